@@ -1,0 +1,1 @@
+"""A small, fast, drop-in replacement for PyTorch."""
