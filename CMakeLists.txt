@@ -1,0 +1,64 @@
+cmake_minimum_required(VERSION 3.21)
+project(rushlight LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# Instruction sets, lowest first.
+set(processor "${CMAKE_SYSTEM_PROCESSOR}")
+if(CMAKE_OSX_ARCHITECTURES)
+  set(processor "${CMAKE_OSX_ARCHITECTURES}")
+endif()
+if(processor MATCHES "^(x86_64|AMD64|amd64)$")
+  set(isas baseline avx2 avx512)
+elseif(processor MATCHES "^(aarch64|arm64|ARM64)$")
+  set(isas baseline neon)
+else()
+  set(isas baseline)
+endif()
+set(RUSHLIGHT_ISAS "${isas}" CACHE STRING "Instruction sets to compile kernels for; name one for a quick build")
+set(avx2_flags -mavx2 -mfma -mf16c)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+
+add_library(common INTERFACE)
+target_include_directories(common INTERFACE native)
+# With contraction off, a multiply-add is fused only where a kernel says `fma`, whatever the compiler inlines.
+target_compile_options(common INTERFACE -Wall -Wno-psabi -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+file(GLOB module_sources CONFIGURE_DEPENDS native/bindings/*.cpp native/runtime/*.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
+
+nanobind_add_module(_native NB_STATIC NOMINSIZE ${module_sources})
+target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_libraries(_native PRIVATE common Python::NumPy Threads::Threads)
+
+# An inline function outside the per-set namespaces (std::vector's, say) is compiled once for every set that uses it,
+# and the linker keeps the first copy that it meets. Linking the lowest set first makes that copy one that all of its
+# callers can run. For the same reason there is no link-time optimisation.
+foreach(isa IN LISTS isas)
+  if(isa IN_LIST RUSHLIGHT_ISAS)
+    string(TOUPPER ${isa} upper)
+    target_compile_definitions(common INTERFACE RUSHLIGHT_HAS_${upper})
+    add_library(kernels_${isa} STATIC ${kernel_sources})
+    target_compile_definitions(kernels_${isa} PRIVATE RUSHLIGHT_ISA=${isa} RUSHLIGHT_ISA_${upper})
+    target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} $<$<CONFIG:Release>:-O2>)
+    target_link_libraries(kernels_${isa} PRIVATE common)
+    target_link_libraries(_native PRIVATE kernels_${isa})
+  endif()
+endforeach()
+
+install(TARGETS _native LIBRARY DESTINATION rushlight)

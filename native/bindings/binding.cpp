@@ -1,0 +1,110 @@
+#include "bindings/binding.h"
+
+#include <unistd.h>
+
+#include "runtime/buffers.h"
+
+namespace rushlight {
+namespace {
+
+PyDataMem_Handler cache_handler = {
+    "rushlight_buffer_cache",
+    1,
+    {
+        nullptr,
+        [](void*, size_t bytes) { return allocate_buffer(bytes); },
+        [](void*, size_t count, size_t size) {
+          size_t bytes;
+          return __builtin_mul_overflow(count, size, &bytes) ? nullptr : allocate_zeroed_buffer(bytes);
+        },
+        [](void*, void* buffer, size_t bytes) { return resize_buffer(buffer, bytes); },
+        [](void*, void* buffer, size_t) { release_buffer(buffer); },
+    },
+};
+
+PyObject* cache_capsule() {
+  static PyObject* const capsule = PyCapsule_New(&cache_handler, "mem_handler", nullptr);
+  return capsule;
+}
+
+nb::object steal_or_raise(PyObject* object) {
+  if (!object) throw nb::python_error();
+  return nb::steal(object);
+}
+
+[[noreturn]] void fail_on_type(nb::handle object, int type, const char* op, const char* name) {
+  const nb::object expected = nb::steal(reinterpret_cast<PyObject*>(PyArray_DescrFromType(type)));
+  const nb::object found = PyArray_Check(object.ptr()) ? object.attr("dtype") : object.type().attr("__name__");
+  PyErr_Format(PyExc_TypeError, "%s: %s must be an array of %S, not %S", op, name, expected.ptr(), found.ptr());
+  throw nb::python_error();
+}
+
+}  // namespace
+
+std::string describe(Shape shape) {
+  std::string text = "(";
+  for (size_t d = 0; d < shape.size(); ++d) text.append(d ? ", " : "").append(std::to_string(shape[d]));
+  return text + (shape.size() == 1 ? ",)" : ")");
+}
+
+nb::object checked_array(nb::handle object, int type, int flags, const char* op, const char* name) {
+  PyArrayObject* array = as_numpy(object);
+  if (!PyArray_Check(object.ptr()) || !PyArray_ISNOTSWAPPED(array) ||
+      (PyArray_TYPE(array) != type && !PyArray_EquivTypenums(PyArray_TYPE(array), type))) {
+    fail_on_type(object, type, op, name);
+  }
+  if (PyArray_CHKFLAGS(array, flags | NPY_ARRAY_ALIGNED)) return nb::borrow(object);
+  if (flags & NPY_ARRAY_WRITEABLE) {
+    const char* fault = !PyArray_ISWRITEABLE(array) ? "read-only"
+                        : !PyArray_ISALIGNED(array) ? "misaligned"
+                                                    : "not contiguous";
+    fail(op, ": cannot write to ", name, ", which is ", fault, ". Pass a copy of it.");
+  }
+  const int64_t* shape = reinterpret_cast<const int64_t*>(PyArray_DIMS(array));
+  nb::object copy = allocate_array(type, Shape(shape, PyArray_NDIM(array)), nullptr);
+  if (PyArray_CopyInto(as_numpy(copy), array) < 0) throw nb::python_error();
+  return copy;
+}
+
+nb::object allocate_array(int type, Shape shape, const int64_t* strides) {
+  static_assert(sizeof(npy_intp) == sizeof(int64_t), "rushlight needs a 64-bit platform");
+  if (shape.size() > kMaxDims) fail("an array can have at most ", kMaxDims, " dimensions, not ", shape.size());
+  PyArray_Descr* dtype = PyArray_DescrFromType(type);
+  const int64_t item_size = PyDataType_ELSIZE(dtype);
+  int64_t bytes = item_size;
+  npy_intp byte_strides[kMaxDims];
+  bool valid = true;
+  for (size_t d = 0; d < shape.size(); ++d) {
+    valid = valid && shape[d] >= 0 && !__builtin_mul_overflow(bytes, shape[d], &bytes);
+    if (strides) byte_strides[d] = strides[d] * item_size;
+  }
+  void* buffer = valid ? allocate_buffer(bytes) : nullptr;
+  if (!buffer) {
+    Py_DECREF(dtype);
+    fail("not enough memory for a result of shape ", shape);
+  }
+  PyObject* array =
+      PyArray_NewFromDescr(&PyArray_Type, dtype, shape.size(), reinterpret_cast<const npy_intp*>(shape.data()),
+                           strides ? byte_strides : nullptr, buffer, NPY_ARRAY_WRITEABLE, nullptr);
+  if (!array) {
+    release_buffer(buffer);
+    throw nb::python_error();
+  }
+  // The array owns the buffer just as if our handler had been the current one.
+  PyArray_ENABLEFLAGS(as_numpy(array), NPY_ARRAY_OWNDATA);
+  reinterpret_cast<PyArrayObject_fields*>(array)->mem_handler = Py_NewRef(cache_capsule());
+  return nb::steal(array);
+}
+
+void use_buffer_cache() { steal_or_raise(PyDataMem_SetHandler(cache_capsule())); }
+
+void ReleasedGil::reacquire() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    // At exit, Python before 3.14 ends a daemon thread by unwinding it from here, which would abort the process.
+    while (true) pause();
+  }
+}
+
+}  // namespace rushlight

@@ -1,0 +1,189 @@
+#include "runtime/buffers.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+namespace rushlight {
+namespace {
+
+constexpr size_t kAlignment = 64;
+constexpr size_t kLargestRequest = size_t{1} << 47;
+constexpr size_t kLargestCached = size_t{256} << 20;
+constexpr size_t kCacheLimit = size_t{1} << 30;
+// The cache may raise the process's peak by this much, or by a quarter, whichever is more.
+constexpr size_t kPeakAllowance = size_t{48} << 20;
+constexpr size_t kHugePageThreshold = size_t{4} << 20;
+
+// Sizes are rounded up to classes: multiples of 64 bytes up to 1 KB, then eight steps to each doubling.
+constexpr int class_of(size_t bytes) {
+  const size_t lines = (std::max<size_t>(bytes, 1) - 1) / kAlignment;
+  const int shift = std::max(static_cast<int>(std::bit_width(lines)), 4) - 4;
+  return 8 * shift + static_cast<int>(lines >> shift);
+}
+
+constexpr size_t capacity_of(int size_class) {
+  const int shift = std::max(size_class / 8, 1) - 1;
+  return (static_cast<size_t>(size_class - 8 * shift + 1) << shift) * kAlignment;
+}
+
+static_assert(capacity_of(class_of(1)) == 64 && capacity_of(class_of(1024)) == 1024);
+static_assert(capacity_of(class_of(1025)) == 1152 && capacity_of(class_of(1 << 20)) == 1 << 20);
+
+constexpr int kCachedClasses = class_of(kLargestCached) + 1;
+
+// Sits just before the buffer that it describes.
+struct Header {
+  void* allocation;
+  Header* next_free;
+  int size_class;
+
+  void* buffer() { return this + 1; }
+  size_t capacity() const { return capacity_of(size_class); }
+};
+
+Header* header_of(void* buffer) { return static_cast<Header*>(buffer) - 1; }
+
+class Cache {
+ public:
+  std::mutex mutex;
+  size_t live = 0, cached = 0;
+
+  // Returns a cached buffer that is large enough, or else makes room for a new one and returns null.
+  Header* take(int size_class) {
+    // A somewhat larger buffer will do, which keeps the cache small when sizes vary from step to step.
+    const int last = std::min(size_class + (capacity_of(size_class) >= 65536 ? 4 : 0), kCachedClasses - 1);
+    for (int candidate = size_class; candidate <= last; ++candidate) {
+      if (free_[candidate]) {
+        last_used_[candidate] = ++clock_;
+        add_live(capacity_of(candidate));
+        return pop(candidate);
+      }
+    }
+    add_live(capacity_of(size_class));
+    shrink_to(peak_ + std::max(kPeakAllowance, peak_ / 4) - live);
+    return nullptr;
+  }
+
+  void put(Header* header) {
+    live -= header->capacity();
+    if (header->size_class >= kCachedClasses) return std::free(header->allocation);
+    header->next_free = free_[header->size_class];
+    free_[header->size_class] = header;
+    last_used_[header->size_class] = ++clock_;
+    cached += header->capacity();
+    shrink_to(kCacheLimit);
+  }
+
+  // Frees the sizes that have gone unused for longest.
+  void shrink_to(size_t limit) {
+    while (cached > limit) {
+      int stalest = -1;
+      for (int i = 0; i < kCachedClasses; ++i) {
+        if (free_[i] && (stalest < 0 || last_used_[i] < last_used_[stalest])) stalest = i;
+      }
+      while (free_[stalest] && cached > limit) std::free(pop(stalest)->allocation);
+    }
+  }
+
+  void clear() {
+    shrink_to(0);
+    peak_ = live;
+  }
+
+ private:
+  void add_live(size_t bytes) {
+    live += bytes;
+    peak_ = std::max(peak_, live);
+  }
+
+  Header* pop(int size_class) {
+    Header* header = free_[size_class];
+    free_[size_class] = header->next_free;
+    cached -= header->capacity();
+    return header;
+  }
+
+  Header* free_[kCachedClasses] = {};
+  uint64_t last_used_[kCachedClasses] = {};
+  uint64_t clock_ = 0;
+  size_t peak_ = 0;
+};
+
+// Never destroyed, since arrays may be freed after static destructors have run.
+Cache& cache = *new Cache;
+
+// Holding the lock across a fork gives the child consistent lists.
+[[maybe_unused]] const int fork_handlers =
+    pthread_atfork([] { cache.mutex.lock(); }, [] { cache.mutex.unlock(); }, [] { cache.mutex.unlock(); });
+
+void* allocate_from_system(int size_class, bool zeroed) {
+  const size_t capacity = capacity_of(size_class), total = capacity + sizeof(Header) + kAlignment;
+  void* allocation = zeroed ? std::calloc(total, 1) : std::malloc(total);
+  if (!allocation) return nullptr;
+  const uintptr_t start = (reinterpret_cast<uintptr_t>(allocation) + sizeof(Header) + kAlignment - 1) & -kAlignment;
+#ifdef MADV_HUGEPAGE
+  if (capacity >= kHugePageThreshold) {
+    madvise(reinterpret_cast<void*>((start + 4095) & -uintptr_t{4096}), capacity - 4096, MADV_HUGEPAGE);
+  }
+#endif
+  return (new (header_of(reinterpret_cast<void*>(start))) Header{allocation, nullptr, size_class})->buffer();
+}
+
+void* allocate(size_t bytes, bool zeroed) {
+  if (bytes > kLargestRequest) return nullptr;
+  const int size_class = class_of(bytes);
+  std::unique_lock lock(cache.mutex);
+  Header* header = cache.take(size_class);
+  lock.unlock();
+  if (header) return zeroed ? std::memset(header->buffer(), 0, bytes) : header->buffer();
+  if (void* buffer = allocate_from_system(size_class, zeroed)) return buffer;
+
+  lock.lock();
+  cache.shrink_to(0);
+  if (void* buffer = allocate_from_system(size_class, zeroed)) return buffer;
+  cache.live -= capacity_of(size_class);
+  cache.clear();
+  return nullptr;
+}
+
+}  // namespace
+
+void* allocate_buffer(size_t bytes) { return allocate(bytes, false); }
+
+void* allocate_zeroed_buffer(size_t bytes) { return allocate(bytes, true); }
+
+void* resize_buffer(void* buffer, size_t bytes) {
+  if (!buffer) return allocate_buffer(bytes);
+  const size_t capacity = header_of(buffer)->capacity();
+  if (bytes <= capacity && bytes >= capacity / 2) return buffer;
+  void* resized = allocate_buffer(bytes);
+  if (resized) {
+    std::memcpy(resized, buffer, std::min(bytes, capacity));
+    release_buffer(buffer);
+  }
+  return resized;
+}
+
+void release_buffer(void* buffer) {
+  if (!buffer) return;
+  std::lock_guard lock(cache.mutex);
+  cache.put(header_of(buffer));
+}
+
+void empty_cache() {
+  std::lock_guard lock(cache.mutex);
+  cache.clear();
+}
+
+size_t cached_bytes() {
+  std::lock_guard lock(cache.mutex);
+  return cache.cached;
+}
+
+}  // namespace rushlight

@@ -1,0 +1,46 @@
+#include "runtime/dispatch.h"
+
+#include <stdexcept>
+
+namespace rushlight {
+
+std::atomic<Isa> active_isa{kBaseline};
+
+const char* isa_name(Isa isa) {
+  static constexpr const char* kNames[kIsaCount] = {"baseline", "neon", "avx2", "avx512"};
+  return kNames[isa];
+}
+
+std::vector<Isa> available_isas() {
+  std::vector<Isa> isas;
+#ifdef RUSHLIGHT_HAS_BASELINE
+  isas.push_back(kBaseline);
+#endif
+#ifdef RUSHLIGHT_HAS_NEON
+  isas.push_back(kNeon);
+#endif
+#ifdef RUSHLIGHT_HAS_AVX2
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) isas.push_back(kAvx2);
+#endif
+#ifdef RUSHLIGHT_HAS_AVX512
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vl")) {
+    isas.push_back(kAvx512);
+  }
+#endif
+  return isas;
+}
+
+void select_isa(const std::string& name) {
+  const std::vector<Isa> isas = available_isas();
+  if (isas.empty()) throw std::invalid_argument("this build has no kernels for this processor: build with 'baseline'");
+  std::string choices;
+  for (Isa isa : isas) {
+    if (name == isa_name(isa) || (name.empty() && isa == isas.back())) return active_isa.store(isa);
+    choices += std::string(choices.empty() ? "" : ", ") + isa_name(isa);
+  }
+  throw std::invalid_argument("the instruction set '" + name +
+                              "' is not available on this machine. Unset RUSHLIGHT_ISA, or choose one of: " + choices);
+}
+
+}  // namespace rushlight

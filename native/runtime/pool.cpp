@@ -1,0 +1,247 @@
+#include "runtime/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+namespace rushlight {
+namespace {
+
+using Task = void (*)(const void*, int64_t);
+
+// Long enough to bridge the Python between two kernels of a training step, since waking a thread costs more than a
+// small kernel does. A spinning worker yields, so it takes little from a process that shares its core.
+constexpr std::chrono::microseconds kSpinTime{500};
+
+thread_local bool running_task = false;
+
+void relax() {
+  for (int i = 0; i < 4; ++i) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("isb");
+#endif
+  }
+}
+
+// Spins until `done()`, giving the core away now and then. Returns false once `kSpinTime` has passed.
+template <class Done>
+bool spin_until(const Done& done) {
+  if (done()) return true;
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  do {
+    for (int i = 0; i < 64; ++i) {
+      if (done()) return true;
+      relax();
+    }
+    sched_yield();
+  } while (std::chrono::steady_clock::now() < deadline);
+  return done();
+}
+
+class Pool {
+ public:
+  // Returns false, having done nothing, if another thread is using the pool.
+  bool try_run(int threads, int64_t count, Task task, const void* context) {
+    std::unique_lock owner(owner_, std::try_to_lock);
+    if (!owner) return false;
+    start_workers(threads - 1);
+    threads_ = std::min(threads, workers_ + 1);
+    task_ = task;
+    context_ = context;
+    for (int i = 0; i < threads_; ++i) {
+      shares_[i].next.store(count * i / threads_, std::memory_order_relaxed);
+      shares_[i].end = count * (i + 1) / threads_;
+    }
+    open_ = true;
+    for (int i = 1; i < threads_; ++i) doorbells_[i].ring();
+
+    // The caller takes whatever nobody has claimed, so it never waits for a worker that is asleep or has no core.
+    work(0);
+    open_ = false;
+    while (!spin_until([this] { return inside_ == 0; })) std::this_thread::sleep_for(std::chrono::microseconds(20));
+    if (failed_.load(std::memory_order_relaxed)) {
+      failed_ = false;
+      std::rethrow_exception(error_);
+    }
+    return true;
+  }
+
+ private:
+  struct alignas(128) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
+  struct alignas(128) Doorbell {
+    std::atomic<bool> rung{false}, asleep{false};
+    std::mutex mutex;
+    std::condition_variable wake;
+
+    void ring() {
+      rung = true;
+      if (asleep) {
+        { std::lock_guard until_waiting(mutex); }
+        wake.notify_one();
+      }
+    }
+
+    void wait() {
+      const auto was_rung = [this] { return rung.load(); };
+      if (!spin_until(was_rung)) {
+        std::unique_lock lock(mutex);
+        asleep = true;
+        wake.wait(lock, was_rung);
+        asleep = false;
+      }
+      rung = false;
+    }
+  };
+
+  void start_workers(int wanted) {
+    if (workers_ >= wanted) return;
+    // Workers inherit this mask, which leaves signals such as Ctrl-C to Python's threads.
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    for (int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    try {
+      for (; workers_ < wanted; ++workers_) std::thread([this, self = workers_ + 1] { serve(self); }).detach();
+    } catch (const std::system_error&) {
+      // The system allows no more threads. Those that we have will run every task.
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  }
+
+  [[noreturn]] void serve(int self) {
+    while (true) {
+      doorbells_[self].wait();
+      // Announce, then look: either the caller waits for us, or we see that its job is over.
+      ++inside_;
+      if (open_ && self < threads_) work(self);
+      --inside_;
+    }
+  }
+
+  void work(int self) {
+    running_task = true;
+    try {
+      for (int i = 0; i < threads_; ++i) {
+        Share& share = shares_[(self + i) % threads_];
+        while (share.next.load(std::memory_order_relaxed) < share.end) {
+          if (const int64_t index = share.next++; index < share.end) task_(context_, index);
+        }
+      }
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+    running_task = false;
+  }
+
+  std::mutex owner_;
+  int workers_ = 0;
+  std::atomic<bool> failed_{false};
+  std::exception_ptr error_;
+
+  alignas(128) std::atomic<bool> open_{false};
+  std::atomic<int> inside_{0};
+  int threads_ = 0;
+  Task task_ = nullptr;
+  const void* context_ = nullptr;
+
+  Share shares_[kMaxThreads];
+  Doorbell doorbells_[kMaxThreads];
+};
+
+// Never destroyed: workers may outlive static destructors. A forked child has none of them, so it starts afresh.
+std::atomic<Pool*> current_pool{nullptr};
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { current_pool = nullptr; });
+
+Pool& pool() {
+  Pool* existing = current_pool;
+  if (existing) return *existing;
+  Pool* fresh = new Pool;
+  if (current_pool.compare_exchange_strong(existing, fresh)) return *fresh;
+  delete fresh;
+  return *existing;
+}
+
+// Reads up to two integers from a file. A missing file or a word, such as "max", leaves them as they are.
+void read_integers(const char* path, long long& first, long long& second) {
+  if (std::FILE* file = std::fopen(path, "r")) {
+    [[maybe_unused]] const int found = std::fscanf(file, "%lld %lld", &first, &second);
+    std::fclose(file);
+  }
+}
+
+int64_t cgroup_cores() {
+  long long quota = 0, period = 0, unused = 0;
+  read_integers("/sys/fs/cgroup/cpu.max", quota, period);
+  read_integers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota, unused);
+  read_integers("/sys/fs/cgroup/cpu/cpu.cfs_period_us", period, unused);
+  return quota > 0 && period > 0 ? ceil_div(quota, period) : kMaxThreads;
+}
+
+// Two hardware threads of one core share its arithmetic units, so they count once.
+int64_t usable_cores() {
+#ifdef __linux__
+  cpu_set_t allowed, cores;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    CPU_ZERO(&cores);
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+      if (!CPU_ISSET(cpu, &allowed)) continue;
+      char path[96];
+      std::snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+      long long first_sibling = cpu, unused = 0;
+      read_integers(path, first_sibling, unused);
+      CPU_SET(first_sibling, &cores);
+    }
+    return CPU_COUNT(&cores);
+  }
+#endif
+  return std::thread::hardware_concurrency();
+}
+
+int default_threads() {
+  const char* requested = std::getenv("OMP_NUM_THREADS");
+  int64_t count = requested ? std::strtoll(requested, nullptr, 10) : 0;
+  if (count <= 0) count = std::min(usable_cores(), cgroup_cores());
+  return std::clamp<int64_t>(count, 1, kMaxThreads);
+}
+
+std::atomic<int> thread_count{0};
+
+}  // namespace
+
+int num_threads() {
+  if (thread_count.load(std::memory_order_relaxed) == 0) {
+    int unset = 0;
+    thread_count.compare_exchange_strong(unset, default_threads());
+  }
+  return thread_count.load(std::memory_order_relaxed);
+}
+
+void set_num_threads(int count) { thread_count = std::clamp(count, 1, kMaxThreads); }
+
+bool in_parallel_region() { return running_task; }
+
+void run_tasks(int64_t count, Task task, const void* context) {
+  if (count > 1 && !running_task) {
+    const int threads = std::min<int64_t>(count, num_threads());
+    if (threads > 1 && pool().try_run(threads, count, task, context)) return;
+  }
+  for (int64_t index = 0; index < count; ++index) task(context, index);
+}
+
+}  // namespace rushlight

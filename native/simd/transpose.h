@@ -1,0 +1,76 @@
+// Transposes, in registers and in memory.
+#pragma once
+
+#include <algorithm>
+
+#include "simd/vec.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+
+// Interleaves runs of `Run` lanes from the lower (or upper) half of each `Span` lanes of a and b.
+template <int Run, int Span, bool Upper, class T>
+RUSHLIGHT_INLINE Vec<T> interleave(Vec<T> a, Vec<T> b) {
+  return shuffle(a, b, [](int i) {
+    const int run = i % Span / Run;
+    return run % 2 * Vec<T>::kLanes + i / Span * Span + Upper * Span / 2 + run / 2 * Run + i % Run;
+  });
+}
+
+// Transposes the square of `Count` runs that each `Count * Run` lanes hold across rows[0], rows[Step], ...
+template <int Count, int Run, int Step, class T>
+RUSHLIGHT_INLINE void transpose_runs(Vec<T>* rows) {
+  RUSHLIGHT_UNROLL
+  for (int round = 1; round < Count; round *= 2) {
+    Vec<T> next[Count];
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < Count / 2; ++i) {
+      next[2 * i] = interleave<Run, Count * Run, false>(rows[i * Step], rows[(i + Count / 2) * Step]);
+      next[2 * i + 1] = interleave<Run, Count * Run, true>(rows[i * Step], rows[(i + Count / 2) * Step]);
+    }
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < Count; ++i) rows[i * Step] = next[i];
+  }
+}
+
+// Transposes a square of kLanes vectors: first within 16-byte blocks, where shuffles are cheap, then the blocks.
+template <class T>
+RUSHLIGHT_INLINE void transpose(Vec<T>* rows) {
+  constexpr int kBlock = 16 / sizeof(T), kBlocks = Vec<T>::kLanes / kBlock;
+  RUSHLIGHT_UNROLL
+  for (int i = 0; i < kBlocks; ++i) transpose_runs<kBlock, 1, 1>(rows + i * kBlock);
+  RUSHLIGHT_UNROLL
+  for (int i = 0; i < kBlock; ++i) transpose_runs<kBlocks, kBlock, kBlock>(rows + i);
+}
+
+// to[column * to_stride + row] = from[row * from_stride + column]
+template <class T>
+void transpose_copy(const T* from, int64_t from_stride, T* to, int64_t to_stride, int64_t rows, int64_t columns) {
+  using V = Vec<T>;
+  constexpr int kLanes = V::kLanes;
+  for (int64_t row = 0; row < rows; row += kLanes) {
+    const int height = std::min<int64_t>(kLanes, rows - row);
+    for (int64_t column = 0; column < columns; column += kLanes) {
+      const int width = std::min<int64_t>(kLanes, columns - column);
+      const T* source = from + row * from_stride + column;
+      T* target = to + column * to_stride + row;
+      V square[kLanes];
+      if (height == kLanes && width == kLanes) {
+        RUSHLIGHT_UNROLL
+        for (int i = 0; i < kLanes; ++i) square[i] = V::load(source + i * from_stride);
+        transpose(square);
+        RUSHLIGHT_UNROLL
+        for (int i = 0; i < kLanes; ++i) square[i].store(target + i * to_stride);
+      } else {
+        RUSHLIGHT_UNROLL
+        for (int i = 0; i < kLanes; ++i) square[i] = i < height ? V::load(source + i * from_stride, width) : V(T(0));
+        transpose(square);
+        RUSHLIGHT_UNROLL
+        for (int i = 0; i < kLanes; ++i) {
+          if (i < width) square[i].store(target + i * to_stride, height);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace rushlight::RUSHLIGHT_ISA
