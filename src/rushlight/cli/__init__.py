@@ -1,0 +1,48 @@
+"""The `rushlight` command.
+
+Arguments are read by hand. Everything after a program's name belongs to that program, even `--` and `--help`, which
+argparse would take for itself; and importing argparse would lengthen the start of every run.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+USAGE = """\
+usage: rushlight run SCRIPT [ARG...]      run a program with `import torch` giving rushlight
+       rushlight run -m MODULE [ARG...]   the same for a module
+       rushlight run -c CODE [ARG...]     the same for a line of code
+       rushlight info                     show the version, instruction set, threads and optional parts"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Carry out a command line and return its exit status."""
+    match list(sys.argv[1:] if arguments is None else arguments):
+        case ["-h" | "--help"] | ["run" | "info", "-h" | "--help"]:
+            print(USAGE)
+            return 0
+        case ["run", "-m" | "-c" as option]:
+            return _refuse(f"{option} needs an argument")
+        case ["run", option, *_] if option.startswith("-") and option not in ("-m", "-c"):
+            return _refuse(f"unknown option {option!r}; Python's own options go first: python -u -m rushlight run ...")
+        case ["run", *command] if command:
+            from rushlight.cli.run import run
+
+            return run(command)
+        case ["run"]:
+            return _refuse("run needs a script, -m MODULE or -c CODE")
+        case ["info"]:
+            from rushlight.cli.info import report
+
+            print(report())
+            return 0
+        case []:
+            return _refuse("a command is needed")
+        case words:
+            return _refuse(f"unknown command {' '.join(words)!r}")
+
+
+def _refuse(reason: str) -> int:
+    print(f"{USAGE}\nrushlight: {reason}", file=sys.stderr)
+    return 2

@@ -1,0 +1,112 @@
+"""Resolve `torch` and its submodules to rushlight's own module objects.
+
+This file imports nothing from rushlight: every child process loads it by path as it starts (see
+`child_path/sitecustomize.py`), and one that never imports torch should not pay for NumPy.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from types import CodeType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution, DistributionFinder
+
+TORCH_VERSION = "2.13.0"
+
+_CHILD_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child_path")
+_METADATA_FILES = {
+    "METADATA": f"Metadata-Version: 2.1\nName: torch\nVersion: {TORCH_VERSION}\nSummary: rushlight, as PyTorch\n",
+    "top_level.txt": "torch\n",
+}
+
+
+def install_as_torch() -> None:
+    """Make `import torch` give rushlight, here and in the Python processes that this one starts.
+
+    Call it before anything imports PyTorch. Calling it again changes nothing.
+    """
+    loaded = sys.modules.get("torch")
+    if loaded is not None and loaded is not sys.modules.get("rushlight"):
+        raise RuntimeError(
+            f"install_as_torch: {loaded!r} is already imported, and the code that imported it would keep it. "
+            "Call install_as_torch() before the first `import torch`, or start the program with `rushlight run`."
+        )
+    install_finder()
+    search_path = os.environ.get("PYTHONPATH")
+    inherited = search_path.split(os.pathsep) if search_path else []
+    os.environ["PYTHONPATH"] = os.pathsep.join([_CHILD_PATH, *(entry for entry in inherited if entry != _CHILD_PATH)])
+
+
+def install_finder() -> None:
+    """Install the alias in this process alone."""
+    # Compared by name, since a child process holds two copies of this module.
+    others = [finder for finder in sys.meta_path if type(finder).__name__ != TorchAliasFinder.__name__]
+    sys.meta_path[:] = [TorchAliasFinder(), *others]
+
+
+class TorchAliasFinder:
+    """Answers for `torch` both to the import system and to `importlib.metadata`."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name.partition(".")[0] != "torch":
+            return None
+        real = find_spec("rushlight" + name.removeprefix("torch"))
+        if real is None:
+            return None
+        loader: Any = _AliasLoader(real)
+        spec = ModuleSpec(name, loader, origin=real.origin)
+        spec.submodule_search_locations, spec.has_location = real.submodule_search_locations, real.has_location
+        return spec
+
+    def find_distributions(self, context: DistributionFinder.Context | None = None) -> Iterator[Distribution]:
+        # A search of chosen directories, such as pip's, is about what is on disk.
+        if context is not None and ((context.name or "torch").lower() != "torch" or context.path is not sys.path):
+            return
+        if (real := find_spec("rushlight")) is not None and real.origin is not None:
+            yield _torch_distribution(os.path.dirname(os.path.dirname(real.origin)))
+
+
+class _AliasLoader:
+    def __init__(self, real: ModuleSpec) -> None:
+        self._real = real
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        module = import_module(self._real.name)
+        self._real = module.__spec__ or self._real
+        return module
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__spec__ = self._real  # The import system has just overwritten it with the alias's.
+        # A first import binds a submodule in its parent, which would replace a function of the same name, such as
+        # `autograd.gradcheck`. So whatever is loaded already counts as imported under both names.
+        for name, loaded in sys.modules.copy().items():
+            if name.startswith(self._real.name + "."):
+                sys.modules.setdefault("torch" + name.removeprefix("rushlight"), loaded)
+
+    def get_code(self, name: str) -> CodeType | None:
+        """Serve `python -m torch.some.module`."""
+        loader: Any = self._real.loader
+        return loader.get_code(self._real.name)
+
+
+def _torch_distribution(site_directory: str) -> Distribution:
+    from importlib.metadata import Distribution
+    from pathlib import Path
+
+    class TorchDistribution(Distribution):
+        def read_text(self, filename: str) -> str | None:
+            return _METADATA_FILES.get(filename)
+
+        def locate_file(self, path: str | os.PathLike[str]) -> Any:
+            return Path(site_directory, path)
+
+    return TorchDistribution()

@@ -1,0 +1,34 @@
+"""Carries the `torch` alias into child processes, which find this directory first on their `PYTHONPATH`.
+
+A child may be any Python. One that is too old, or has no rushlight, is left as it was.
+"""
+
+import os
+import sys
+
+
+def _start() -> None:
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
+
+    if sys.version_info >= (3, 11):  # noqa: UP036
+        from importlib.machinery import SourceFileLoader
+
+        alias = type(sys)("_rushlight_alias")
+        alias.__file__ = os.path.join(os.path.dirname(here), "alias.py")
+        SourceFileLoader(alias.__name__, alias.__file__).exec_module(alias)
+        alias.install_finder()
+
+    # This file hides any other sitecustomize, so it runs that one.
+    this = sys.modules.pop("sitecustomize")
+    try:
+        __import__("sitecustomize")
+    except ImportError as error:
+        if error.name != "sitecustomize":
+            raise
+    finally:
+        sys.modules.setdefault("sitecustomize", this)
+
+
+if __name__ == "sitecustomize":
+    _start()
