@@ -1,5 +1,8 @@
 #include "runtime/dispatch.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <stdexcept>
 
 namespace rushlight {
@@ -41,6 +44,17 @@ void select_isa(const std::string& name) {
   }
   throw std::invalid_argument("the instruction set '" + name +
                               "' is not available on this machine. Unset RUSHLIGHT_ISA, or choose one of: " + choices);
+}
+
+int64_t l2_cache_bytes() {
+  static const int64_t bytes = [] {
+    int64_t reported = 0;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+#endif
+    return reported > 0 ? std::clamp<int64_t>(reported, 256 << 10, 2 << 20) : 512 << 10;
+  }();
+  return bytes;
 }
 
 }  // namespace rushlight

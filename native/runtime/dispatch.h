@@ -4,6 +4,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,9 @@ std::vector<Isa> available_isas();
 
 // Activates the named set, or the best one if the name is empty. Throws std::invalid_argument if it is unavailable.
 void select_isa(const std::string& name);
+
+// The size of one core's second-level cache, or a modest guess.
+int64_t l2_cache_bytes();
 
 template <class Signature>
 struct Dispatcher {
