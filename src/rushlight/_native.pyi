@@ -1,8 +1,9 @@
 """Types of the compiled module. Its source is in `native/`, with one file in `native/bindings/` per section."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 _Array: TypeAlias = NDArray[Any]
 
@@ -21,3 +22,17 @@ def cached_bytes() -> int: ...
 
 def matmul(a: _Array, b: _Array, /) -> _Array: ...
 def linear(input: _Array, weight: _Array, bias: _Array | None) -> _Array: ...
+
+# Elementwise ops, copies and reductions: any strides. Shapes that do not broadcast raise ValueError.
+
+def pointwise_names() -> list[str]: ...
+def pointwise_kernel(name: str, dtype_name: str, /) -> Callable[..., _Array] | None:
+    """Return `kernel(*operands, out)` for float32 or float64. Operands are arrays or numbers; `out` may be None."""
+
+def empty_like_result(dtype: DTypeLike, /, *operands: _Array | complex) -> _Array: ...
+def copy(destination: _Array, source: _Array, /) -> None: ...
+def sum(array: _Array, dims: tuple[int, ...], keepdim: bool, /) -> _Array:
+    """Sum float32 or float64 into a row-major array. With no `dims`, nothing is reduced."""
+
+def amax(array: _Array, dims: tuple[int, ...], keepdim: bool, /) -> _Array: ...
+def amin(array: _Array, dims: tuple[int, ...], keepdim: bool, /) -> _Array: ...

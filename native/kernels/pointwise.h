@@ -1,0 +1,40 @@
+// Elementwise ops over arrays of any strides. pointwise_ops.cpp lists the ops, each a function of vectors, and
+// pointwise.cpp feeds them tiles with contiguous rows, so an op is compiled once however its operands are laid out.
+#pragma once
+
+#include <span>
+
+#include "runtime/dispatch.h"
+#include "runtime/loop.h"
+
+namespace rushlight {
+
+constexpr int kMaxPointwiseInputs = 4;
+constexpr int kMaxPointwiseOperands = 1 + kMaxPointwiseInputs;
+
+using PointwiseLoop = Loop<kMaxPointwiseOperands>;
+
+// The output, then the inputs. A row of an operand is contiguous, or is one value if the operand `repeats`.
+struct PointwiseTile {
+  int64_t rows, columns;
+  char* data[kMaxPointwiseOperands];
+  int64_t row_stride[kMaxPointwiseOperands];  // In bytes.
+  bool repeats[kMaxPointwiseOperands];
+};
+
+struct PointwiseOp {
+  const char* name;
+  int inputs;
+  int64_t grain;        // Elements that are worth another thread.
+  bool has_condition;   // Its first input is an array of bool.
+  void (*on_floats)(const PointwiseTile&);
+  void (*on_doubles)(const PointwiseTile&);
+};
+
+// The same ops in the same order for every instruction set.
+RUSHLIGHT_KERNEL(pointwise_ops, std::span<const PointwiseOp>());
+
+// Runs op number `index` on aligned floats or doubles. The output is disjoint from each input, or is that input.
+RUSHLIGHT_KERNEL(pointwise, void(int index, int64_t item_size, PointwiseLoop& loop));
+
+}  // namespace rushlight

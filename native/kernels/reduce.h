@@ -1,0 +1,15 @@
+// Sums and extremes along any dimensions of an array with any strides.
+#pragma once
+
+#include "runtime/dispatch.h"
+#include "runtime/loop.h"
+
+namespace rushlight {
+
+enum class Reduction { kSum, kMax, kMin };
+
+// The loop's operands are a row-major result, with stride zero along the dimensions to reduce, and a nonempty input.
+// Both hold floats or both doubles. A NaN wins an extreme.
+RUSHLIGHT_KERNEL(reduce_strided, void(Reduction reduction, int64_t item_size, Loop<2>& loop));
+
+}  // namespace rushlight

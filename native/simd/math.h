@@ -1,0 +1,227 @@
+// Elementary functions of vectors, within a few ulp and right for infinities, NaN and denormals. A lane's result never
+// depends on its neighbours, so it does not matter how threads split an array.
+//
+// The float polynomials are minimax fits. The double ones are Taylor series, long enough for every digit.
+#pragma once
+
+#include <array>
+#include <limits>
+#include <numbers>
+
+#include "simd/vec.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+
+template <class T>
+constexpr T kInfinity = std::numeric_limits<T>::infinity();
+
+template <class T>
+constexpr bool kIsFloat = std::is_same_v<T, float>;
+
+// Applies a function of scalars to each lane.
+template <class Function, class V, class... Rest>
+RUSHLIGHT_INLINE V each_lane(Function function, V first, Rest... rest) {
+  typename V::Scalar lanes[V::kLanes];
+  for (int i = 0; i < V::kLanes; ++i) lanes[i] = function(first[i], rest[i]...);
+  return V::load(lanes);
+}
+
+// c[0] + c[1] x + c[2] x^2 + ...
+template <class T, size_t N>
+RUSHLIGHT_INLINE Vec<T> polynomial(Vec<T> x, const std::array<T, N>& c) {
+  Vec<T> sum = c[N - 1];
+  RUSHLIGHT_UNROLL
+  for (int i = N - 2; i >= 0; --i) sum = fma(sum, x, c[i]);
+  return sum;
+}
+
+// `x` with its sign flipped where `sign` has its sign bit set.
+template <class T>
+RUSHLIGHT_INLINE Vec<T> times_sign(Vec<T> x, Vec<T> sign) {
+  using Bits = typename Vec<T>::Mask::Scalar;
+  return bit_cast<T>(bit_cast<Bits>(x) ^ (bit_cast<Bits>(sign) & std::numeric_limits<Bits>::min()));
+}
+
+// Unlike `max` and `min`, these give NaN if either operand is.
+template <class T>
+RUSHLIGHT_INLINE Vec<T> maximum(Vec<T> a, Vec<T> b) {
+  return select(a != a, a, max(a, b));
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> minimum(Vec<T> a, Vec<T> b) {
+  return select(a != a, a, min(a, b));
+}
+
+template <class T>
+struct Format {
+  using Ints = typename Vec<T>::Mask;
+  using Int = typename Ints::Scalar;
+  static constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+  static constexpr Int kBias = std::numeric_limits<T>::max_exponent - 1;
+  // Adding this rounds a small number to an integer, and leaves that integer in the low bits of the sum.
+  static constexpr T kRounder = T(Int{3} << (kFractionBits - 1));
+  // The first part of ln 2 is short enough for its product with any exponent to be exact.
+  static constexpr T kLn2High = 0x1.62e4p-1, kLn2Low = 0x1.7f7d1cf79abcap-20;
+
+  RUSHLIGHT_INLINE static Ints low_bits(Vec<T> sum) { return bit_cast<Int>(sum) - bit_cast<Int>(Vec<T>(kRounder)); }
+  RUSHLIGHT_INLINE static Vec<T> to_real(Ints n) { return bit_cast<T>(n + bit_cast<Int>(Vec<T>(kRounder))) - kRounder; }
+  RUSHLIGHT_INLINE static Vec<T> two_to_the(Ints n) { return bit_cast<T>((n + kBias) << kFractionBits); }
+};
+
+// e^x = 2^exponent (1 + fraction)
+template <class T>
+struct SplitExp {
+  typename Vec<T>::Mask exponent;
+  Vec<T> fraction;
+
+  RUSHLIGHT_INLINE explicit SplitExp(Vec<T> x) {
+    using F = Format<T>;
+    const Vec<T> rounded = fma(x, std::numbers::log2e_v<T>, F::kRounder), n = rounded - F::kRounder;
+    const Vec<T> r = fma(n, -F::kLn2Low, fma(n, -F::kLn2High, x));
+    exponent = F::low_bits(rounded);
+    fraction = fma(r * r, polynomial(r, kSeries), r);
+  }
+
+  static constexpr auto kSeries = [] {
+    if constexpr (kIsFloat<T>) {
+      return std::array{0.499999981f, 0.166665432f, 0.0416672018f, 0.00836658048f, 0.00138825076f};
+    } else {
+      std::array<double, 12> terms{0.5};
+      for (int i = 1; i < 12; ++i) terms[i] = terms[i - 1] / (i + 2);
+      return terms;
+    }
+  }();
+};
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> exp(Vec<T> x) {
+  const SplitExp<T> e(min(T(kIsFloat<T> ? 89 : 710), max(T(kIsFloat<T> ? -150 : -1100), x)));
+  // Scaling in two steps lets the result overflow, or become denormal, with the right rounding.
+  const auto half = e.exponent >> 1;
+  const Vec<T> scale = Format<T>::two_to_the(half);
+  return fma(e.fraction, scale, scale) * Format<T>::two_to_the(e.exponent - half);
+}
+
+// A quicker exp for x <= 0 or NaN, which gives zero in place of most denormal results.
+RUSHLIGHT_INLINE Floats exp_nonpositive(Floats x) {
+  const SplitExp<float> e(max(-88.0f, x));
+  const Floats scale = Format<float>::two_to_the(e.exponent);
+  return fma(e.fraction, scale, scale);
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> expm1(Vec<T> x) {
+  const SplitExp<T> e(min(T(kIsFloat<T> ? 89 : 710), max(T(-50), x)));
+  const Vec<T> half_scale = Format<T>::two_to_the(e.exponent - 1);
+  const Vec<T> half = fma(e.fraction, half_scale, half_scale - T(0.5));
+  return select(abs(x) < std::numeric_limits<T>::epsilon() / 2, x, half + half);
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> tanh(Vec<T> x) {
+  const SplitExp<T> e(min(T(40), abs(x + x)));
+  const Vec<T> scale = Format<T>::two_to_the(e.exponent), grown = fma(e.fraction, scale, scale - T(1));
+  return times_sign(grown / (grown + T(2)), x);
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> sigmoid(Vec<T> x) {
+  return T(1) / (T(1) + exp(-x));
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> log(Vec<T> x) {
+  using F = Format<T>;
+  using V = Vec<T>;
+  using Int = typename F::Int;
+  static constexpr auto kSeries = [] {
+    std::array<T, kIsFloat<T> ? 4 : 10> terms{};
+    for (size_t i = 0; i < terms.size(); ++i) terms[i] = T(2) / T(2 * i + 3);
+    return terms;
+  }();
+  // x = 2^n (1 + f) with 1 + f within a factor of sqrt 2 of one, and log(1 + f) = 2 atanh(s) = 2s + 2s^3 / 3 + ...
+  const auto denormal = x < std::numeric_limits<T>::min();
+  const auto bits = bit_cast<Int>(abs(select(denormal, x * T(0x1p60), x)));
+  const auto exponent = (bits - bit_cast<Int>(V(std::numbers::sqrt2_v<T> / 2))) >> F::kFractionBits;
+  const V n = F::to_real(exponent - (denormal & 60));
+  const V f = bit_cast<T>(bits - (exponent << F::kFractionBits)) - T(1), s = f / (f + T(2)), z = s * s;
+  const V small = fma(s, fma(z, polynomial(z, kSeries), -f), n * F::kLn2Low);  // 2s = f - sf
+  const V result = select(x < kInfinity<T>, fma(n, F::kLn2High, f + small), x);
+  return select(x > T(0), result, select(x == T(0), V(-kInfinity<T>), V(std::numeric_limits<T>::quiet_NaN())));
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> log1p(Vec<T> x) {
+  const Vec<T> sum = x + T(1), lost = x - (sum - T(1));
+  const Vec<T> correction = select((sum > T(0)) & (sum < kInfinity<T>), lost / sum, Vec<T>(T(0)));
+  return select(sum == T(1), x, log(sum) + correction);
+}
+
+template <bool Cosine, class T>
+RUSHLIGHT_INLINE Vec<T> sine_wave(Vec<T> x) {
+  const auto by_libm = [](T lane) { return Cosine ? std::cos(lane) : std::sin(lane); };
+  if constexpr (kIsFloat<T>) {
+    using F = Format<float>;
+    // Subtracts the nearest zero of the wave, n pi. All parts of pi but the last are short, so their products are exact.
+    const Floats size = abs(x);
+    const Floats rounded = fma(size, std::numbers::inv_pi_v<float>, Cosine ? 0.5f : 0.0f) + F::kRounder;
+    const Floats n = rounded - F::kRounder - (Cosine ? 0.5f : 0.0f);
+    Floats r = size;
+    RUSHLIGHT_UNROLL
+    for (const float part : {0x1.92p+1f, 0x1.fb4p-11f, 0x1.444p-23f, 0x1.68c234p-38f}) r = fma(n, -part, r);
+    const Floats z = r * r;
+    r = fma(r * z, polynomial(z, std::array{-0.166666594f, 0.00833306297f, -0.000198093464f, 2.6051817e-06f}), r);
+    r = times_sign(max(-1.0f, min(1.0f, r)), bit_cast<float>(F::low_bits(rounded) << 31));
+    if (!Cosine) r = times_sign(r, x);
+    const auto far = size > 8000.0f;
+    return any(far) ? select(far, each_lane(by_libm, x), r) : r;
+  } else {
+    return each_lane(by_libm, x);
+  }
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> sin(Vec<T> x) {
+  return sine_wave<false>(x);
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> cos(Vec<T> x) {
+  return sine_wave<true>(x);
+}
+
+// The standard normal distribution at x. The tail's relative error grows like x^2 ulp, as its condition number does.
+template <class T>
+struct Normal {
+  Vec<T> cdf, density;
+
+  RUSHLIGHT_INLINE explicit Normal(Vec<T> x) {
+    constexpr T kPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+    if constexpr (kIsFloat<T>) {
+      const Floats bell = exp_nonpositive(x * x * -0.5f), t = 1.0f / fma(abs(x), 0.3125f, 1.0f);
+      constexpr std::array kTail{0.12474106f,   0.123735116f, 0.116641501f,  0.0835633898f,
+                                 0.0345801344f, 0.100103404f, -0.113627394f, 0.0302628214f};
+      const Floats tail = bell * t * polynomial(t, kTail);
+      cdf = select(x > 0.0f, 1.0f - tail, tail);
+      density = bell * kPeak;
+    } else {
+      cdf = each_lane([](T lane) { return std::erfc(-lane / std::numbers::sqrt2) / 2; }, x);
+      density = exp(x * x * -0.5) * kPeak;
+    }
+  }
+};
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> erf(Vec<T> x) {
+  if constexpr (kIsFloat<T>) {
+    constexpr std::array kNear{1.12837917f,    -0.376126258f,    0.112835851f,  -0.0268538119f,
+                               0.00518832756f, -0.000801019252f, 7.8538577e-05f};
+    const Floats far = fma(Normal<float>(abs(x) * -std::numbers::sqrt2_v<float>).cdf, -2.0f, 1.0f);
+    return select(abs(x) < 1.0f, x * polynomial(x * x, kNear), times_sign(far, x));
+  } else {
+    return each_lane([](T lane) { return std::erf(lane); }, x);
+  }
+}
+
+}  // namespace rushlight::RUSHLIGHT_ISA

@@ -1,0 +1,183 @@
+import math
+
+import numpy as np
+import pytest
+from native.awkward import narrowed, random_shape, scrambled
+
+from rushlight import _native
+
+DTYPES = ["float32", "float64"]
+erf, erfc = np.vectorize(math.erf), np.vectorize(math.erfc)
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def gelu(x):
+    return x * erfc(-x / math.sqrt(2)) / 2
+
+
+def gelu_tanh(x):
+    return x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
+
+
+def backward(function):
+    return lambda grad, x: grad * (function(x + 1e-5) - function(x - 1e-5)) / 2e-5
+
+
+# Each of these is held to a few ulp over the whole range of its dtype.
+ELEMENTARY = {
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "log": np.log,
+    "log1p": np.log1p,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tanh": np.tanh,
+    "erf": erf,
+    "erfc": erfc,
+    "sqrt": np.sqrt,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "reciprocal": np.reciprocal,
+    "square": np.square,
+    "neg": np.negative,
+    "abs": np.abs,
+}
+FORMULAS = {
+    "add": lambda a, b: a + b,
+    "sub": lambda a, b: a - b,
+    "mul": lambda a, b: a * b,
+    "div": lambda a, b: a / b,
+    "pow": lambda a, b: a**b,
+    "maximum": lambda a, b: np.maximum(a, b),
+    "minimum": lambda a, b: np.minimum(a, b),
+    "add_scaled": lambda x, other, alpha: x + alpha * other,
+    "addcmul": lambda x, a, b, value: x + value * a * b,
+    "addcdiv": lambda x, a, b, value: x + value * a / b,
+    "clamp": lambda x, low, high: np.minimum(np.maximum(x, low), high),
+    "lerp": lambda start, end, weight: start + weight * (end - start),
+    "lgamma": lambda x: np.array([math.lgamma(value) for value in x]),
+    "tanh_backward": lambda grad, result: grad * (1 - result**2),
+    "sigmoid": sigmoid,
+    "sigmoid_backward": lambda grad, result: grad * result * (1 - result),
+    "relu": lambda x: np.maximum(x, 0),
+    "relu_backward": lambda grad, result: np.where(result <= 0, 0, grad),
+    "leaky_relu": lambda x, slope: np.where(x > 0, x, x * slope),
+    "leaky_relu_backward": lambda grad, x, slope: np.where(x > 0, grad, grad * slope),
+    "silu": lambda x: x * sigmoid(x),
+    "silu_backward": backward(lambda x: x * sigmoid(x)),
+    "gelu": gelu,
+    "gelu_backward": backward(gelu),
+    "gelu_tanh": gelu_tanh,
+    "gelu_tanh_backward": backward(gelu_tanh),
+}
+
+
+def kernel(name, dtype="float32"):
+    return _native.pointwise_kernel(name, dtype)
+
+
+def test_every_op_has_a_reference():
+    assert set(_native.pointwise_names()) == {*ELEMENTARY, *FORMULAS, "where"}
+    assert kernel("no_such_op") is None
+    assert kernel("add", "int64") is None
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("name", ELEMENTARY)
+def test_elementary_functions_are_within_four_ulp(isa, name, dtype):
+    rng, limits = np.random.default_rng(0), np.finfo(dtype)
+    with np.errstate(all="ignore"):
+        sizes = np.concatenate(
+            [
+                [0, 1, np.inf, np.nan, limits.max, limits.tiny, limits.smallest_subnormal],
+                2.0 ** rng.uniform(limits.minexp - limits.nmant, limits.maxexp, 3000),
+                *(rng.uniform(0, top, 3000) for top in (2, 10, 110, 760, 9000)),
+                np.arange(1, 5000, 7) * np.pi / 2,
+            ]
+        )
+        x = np.concatenate([sizes, -sizes]).astype(dtype)
+        expected = ELEMENTARY[name](x.astype(np.float64)).astype(dtype)
+    result, finite = kernel(name, dtype)(x, None), np.isfinite(expected)
+    np.testing.assert_array_equal(result[~finite], expected[~finite])
+    np.testing.assert_array_max_ulp(result[finite], expected[finite], 4)
+    np.testing.assert_array_equal(np.signbit(result[x == 0]), np.signbit(expected[x == 0]))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("name", FORMULAS)
+def test_ops_match_their_formulas_and_pass_on_nan(isa, name, dtype):
+    count = FORMULAS[name].__code__.co_argcount
+    operands = (np.random.default_rng(1).standard_normal((count, 1003)) * 3).astype(dtype)
+    operands[range(count), range(count)] = np.nan
+    with np.errstate(all="ignore"):
+        expected = FORMULAS[name](*operands.astype(np.float64))
+    tolerance = 1e-5 if dtype == "float32" else 1e-8
+    np.testing.assert_allclose(kernel(name, dtype)(*operands, None), expected, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_any_strides_broadcast_and_numbers(isa, threads, dtype):
+    rng = np.random.default_rng(2)
+    for _ in range(150):
+        shape = random_shape(rng)
+        x, a, b = (scrambled(rng.integers(-9, 9, narrowed(shape, rng)).astype(dtype), rng) for _ in range(3))
+        expected = x + 3 * a * b
+        np.testing.assert_array_equal(kernel("addcmul", dtype)(x, a, b, 3, None), expected, strict=True)
+        out = scrambled(np.ones(shape, dtype), rng)
+        assert kernel("addcmul", dtype)(out, 0.5, a, b, out) is out
+        np.testing.assert_array_equal(out, np.broadcast_to(1 + 0.5 * a * b, shape))
+        condition = scrambled(np.asarray(x > 0), rng)
+        np.testing.assert_array_equal(kernel("where", dtype)(condition, a, b, None), np.where(condition, a, b))
+
+
+def test_an_input_that_overlaps_the_output_is_read_first():
+    line = np.arange(100, dtype=np.float32)
+    kernel("add")(line[1:], line[:-1], line[1:])
+    np.testing.assert_array_equal(line[1:], 2 * np.arange(1, 100) - 1)
+    values = np.arange(400, dtype=np.float32).reshape(20, 20)
+    for part in (lambda x: x.T, lambda x: x[0], lambda x: x[:, :1]):
+        square = values.copy()
+        np.testing.assert_array_equal(kernel("sub")(square, part(square), square), values - part(values))
+
+
+def strided(shape, strides):
+    return np.ndarray(shape, np.float32, np.zeros(4096, np.float32), strides=[4 * stride for stride in strides])
+
+
+@pytest.mark.parametrize(
+    ("layouts", "expected"),
+    [
+        ([((3, 4), (1, 3)), ((3, 4), (4, 1))], (1, 3)),
+        ([((3, 4), (4, 1)), ((3, 4), (1, 3))], (4, 1)),
+        ([((4,), (1,)), ((3, 4), (1, 3))], (1, 3)),
+        ([((3, 4), (2, 12)), ((), ())], (1, 3)),
+        ([((3, 1), (1, 1)), ((1, 4), (4, 1))], (4, 1)),
+        ([((2, 3, 4, 5), (60, 1, 15, 3)), ((3, 1, 1), (1, 1, 1))], (60, 1, 15, 3)),
+    ],
+)
+def test_results_have_pytorch_strides(layouts, expected):
+    operands = [strided(*layout) for layout in layouts]
+    assert kernel("add")(*operands, None).strides == tuple(4 * stride for stride in expected)
+    assert _native.empty_like_result(np.dtype(bool), *operands).strides == expected
+
+
+def test_empty_and_zero_dimensional_results():
+    assert kernel("add")(np.ones((0, 3), np.float32), np.ones(3, np.float32), None).shape == (0, 3)
+    result = kernel("sub")(1, 2.5, None)
+    assert (type(result), result.shape, result.item()) == (np.ndarray, (), -1.5)
+
+
+def test_bad_arguments_are_refused():
+    three, four = np.ones(3, np.float32), np.ones(4, np.float32)
+    with pytest.raises(ValueError, match=r"add: shapes \(3,\) and \(4,\)"):
+        kernel("add")(three, four, None)
+    with pytest.raises(ValueError, match="does not broadcast"):
+        kernel("add")(four, four, three)
+    with pytest.raises(TypeError, match="float64"):
+        kernel("add")(three, np.ones(3), None)
+    with pytest.raises(TypeError, match="2 operands"):
+        kernel("add")(three, None)
+    with pytest.raises(RuntimeError, match="read-only"):
+        kernel("neg")(three, np.broadcast_to(three, (2, 3)))
