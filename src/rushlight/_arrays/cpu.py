@@ -1,0 +1,58 @@
+"""The CPU device: NumPy and the native kernels."""
+
+from __future__ import annotations
+
+import contextvars
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rushlight import _native
+from rushlight._arrays.layout import Array, span, strided_view
+
+# NumPy has no complex type made of float16s.
+COMPLEX_HALF = np.dtype([("real", np.float16), ("imag", np.float16)])
+
+# NumPy keeps its warning settings and its allocator in context variables, so ours apply only inside this context and
+# the user's own NumPy is left alone. Call `QUIET.copy().run(function, ...)`: a context cannot be entered twice, as
+# other threads and signal handlers would.
+QUIET = contextvars.Context()
+QUIET.run(np.seterr, all="ignore")
+QUIET.run(_native.use_buffer_cache)
+
+
+def quietly(function: Callable[..., Any], *args: Any) -> Any:
+    return QUIET.copy().run(function, *args)
+
+
+def empty(shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int] | None = None) -> Array:
+    if strides is None:
+        return np.empty(shape, dtype)
+    return strided_view(np.empty(span(shape, strides) * dtype.itemsize, np.uint8), dtype, shape, strides, 0)
+
+
+def assign(destination: Array, source: Array) -> None:
+    """Copy `source` into `destination`, broadcasting and casting as PyTorch does. They may overlap."""
+    if destination.dtype == source.dtype:
+        _native.copy(destination, source)
+    elif source.dtype == COMPLEX_HALF:
+        assign(destination, source["real"] + np.complex64(1j) * source["imag"])
+    elif destination.dtype == COMPLEX_HALF:
+        destination["real"], destination["imag"] = source.real, source.imag
+    else:
+        if source.dtype.kind == "c" and destination.dtype.kind not in "cb":
+            source = source.real
+        if source.dtype.kind not in "biufc" or destination.dtype.kind not in "biufc":
+            source = source.astype(np.complex64 if source.dtype.kind == "c" else np.float32, copy=False)
+        if destination.dtype.kind == "u" and destination.itemsize < 8 and source.dtype.kind == "f":
+            # Negative numbers wrap around only when they pass through a signed type.
+            source = source.astype(np.int64)
+        np.copyto(destination, source, casting="unsafe")
+
+
+def cast(array: Array, dtype: np.dtype[Any]) -> Array:
+    """A copy of `array` with another dtype and the same memory order."""
+    result = np.empty_like(array, dtype)
+    assign(result, array)
+    return result

@@ -1,0 +1,121 @@
+"""Strides, and the block of memory behind an array.
+
+A tensor keeps no storage object. NumPy points every view's `base` at the array that holds the memory, so that
+array, the *root*, is the storage, and offsets are read from the data pointers. Strides here count elements.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = "np.ndarray[Any, Any]"
+Shape: TypeAlias = tuple[int, ...]
+
+
+def root_of(array: Array) -> Array:
+    base = array.base
+    return base if type(base) is np.ndarray else array
+
+
+def address_of(array: Array) -> int:
+    return array.__array_interface__["data"][0]
+
+
+def storage_bytes(array: Array) -> Array:
+    """The whole block of memory that `array` looks into, as a vector of bytes."""
+    return root_of(array).ravel("K").view(np.uint8)
+
+
+def byte_offset(array: Array) -> int:
+    root = root_of(array)
+    return 0 if root is array else address_of(array) - address_of(root)
+
+
+def contiguous_strides(shape: Sequence[int]) -> Shape:
+    return strides_in_order(shape, range(len(shape)))
+
+
+def strides_in_order(shape: Sequence[int], order: Sequence[int]) -> Shape:
+    """Strides without gaps, with the dimensions laid out from `order[0]`, the slowest, to `order[-1]`."""
+    strides, step = [0] * len(shape), 1
+    for dim in reversed(order):
+        strides[dim] = step
+        step *= shape[dim] or 1
+    return tuple(strides)
+
+
+def strides_of(array: Array) -> Shape:
+    """NumPy writes 0 for strides that are never stepped along; PyTorch shows those of a contiguous tensor."""
+    shape, itemsize = array.shape, array.itemsize
+    strides = [stride // itemsize for stride in array.strides]
+    if 0 in strides:
+        step = 1
+        for dim in reversed(range(len(shape))):
+            if strides[dim] == 0 and (shape[dim] == 1 or array.size == 0):
+                strides[dim] = step
+            step = strides[dim] * (shape[dim] or 1)
+    return tuple(strides)
+
+
+def memory_order(array: Array) -> list[int]:
+    """The dimensions from slowest to fastest. Expanded ones say nothing about the order, and keep their place."""
+    strides, shape = array.strides, array.shape
+    stepped = [dim for dim in range(array.ndim) if strides[dim]]
+    ranked = iter(sorted(stepped, key=lambda dim: (-strides[dim], -shape[dim])))
+    return [next(ranked) if strides[dim] else dim for dim in range(array.ndim)]
+
+
+def dense_strides_like(array: Array) -> Shape:
+    return strides_in_order(array.shape, memory_order(array))
+
+
+def is_dense(array: Array) -> bool:
+    """Whether the elements fill a block of memory, each in a place of its own."""
+    return array.flags.forc or array.transpose(memory_order(array)).flags.c_contiguous
+
+
+def has_strides(array: Array, strides: Sequence[int]) -> bool:
+    itemsize = array.itemsize
+    return array.size == 0 or all(
+        size == 1 or actual == wanted * itemsize for size, actual, wanted in zip(array.shape, array.strides, strides)
+    )
+
+
+def is_expanded(array: Array) -> bool:
+    strides = array.strides
+    return 0 in strides and array.size > 0 and any(not step and size > 1 for size, step in zip(array.shape, strides))
+
+
+def span(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """How many elements of storage lie between the first element and the last, both included."""
+    return 0 if 0 in shape else 1 + sum((size - 1) * stride for size, stride in zip(shape, strides))
+
+
+def strided_view(memory: Array, dtype: np.dtype[Any], shape: Sequence[int], strides: Sequence[int], start: int) -> Array:
+    """An array over the bytes `memory`, from byte `start`. NumPy checks the bounds, and raises `ValueError`."""
+    itemsize = dtype.itemsize
+    if 0 in shape:
+        start = min(start, memory.size)
+    return np.ndarray(tuple(shape), dtype, memory, start, tuple(stride * itemsize for stride in strides))
+
+
+def adopt(array: Array) -> Array:
+    """A view of someone else's `array` whose root starts at its first element and ends at its last."""
+    if array.flags.c_contiguous:
+        if array.base is None:
+            return array.view()
+        if array.size and array.dtype.kind in "biufc":
+            return np.asarray(array.data).view(array.dtype)
+    strides = strides_of(array)
+    interface = {
+        "version": 3,
+        "typestr": "|u1",
+        "shape": (span(array.shape, strides) * array.itemsize,),
+        "data": array.__array_interface__["data"],
+    }
+    memory = np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+    return strided_view(memory, array.dtype, array.shape, strides, 0)

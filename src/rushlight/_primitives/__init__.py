@@ -1,0 +1,24 @@
+"""Primitives: the few ops that touch arrays, and the families that supply their rules."""
+
+from rushlight._primitives.fused import fusable, fusable_backward, pull_back
+from rushlight._primitives.mutation import Mutation, Update
+from rushlight._primitives.pointwise import Binary, Pointwise, Unary
+from rushlight._primitives.primitive import Primitive, along_dims, like_input, over_leading_dims, with_batch
+from rushlight._primitives.view import View
+
+__all__ = [
+    "Binary",
+    "Mutation",
+    "Pointwise",
+    "Primitive",
+    "Unary",
+    "Update",
+    "View",
+    "along_dims",
+    "fusable",
+    "fusable_backward",
+    "like_input",
+    "over_leading_dims",
+    "pull_back",
+    "with_batch",
+]

@@ -1,0 +1,52 @@
+"""Choosing between a fused native kernel and its composite twin.
+
+    def softplus(input):
+        return _fused(input) if fusable(input) else _twin(input)
+
+`create_graph` is known only when backward runs, so a fused primitive's reverse rule chooses again, with
+`fusable_backward`: between a primitive for the gradient kernel, and Tensor ops or `pull_back` of the twin.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rushlight._core.devices import CPU_FLOAT32
+from rushlight._core.state import current, switched
+from rushlight._core.tensor import Tensor, alias_of
+from rushlight._tape.backward import gradients
+from rushlight._tape.history import node_of
+from rushlight._tape.nodes import AccumulateGrad
+
+
+def fusable(*tensors: Tensor | None) -> bool:
+    """Whether all are float32 on the CPU, outside any transform."""
+    for tensor in tensors:
+        if tensor is not None and tensor._kind is not CPU_FLOAT32:
+            return False
+    level = current.state.level
+    return level is None or not level.transforms
+
+
+def fusable_backward(*tensors: Tensor | None) -> bool:
+    """Whether a gradient kernel, which has no derivative of its own, may run on these."""
+    return not current.state.grad_enabled and fusable(*tensors)
+
+
+def pull_back(twin: Callable[..., Tensor], grad: Tensor, needs: Sequence[bool], *args: Any) -> list[Tensor | None]:
+    """The gradients of `twin(*args)`, aligned with `args`, found by running and differentiating it."""
+    create_graph = current.state.grad_enabled
+    operands = list(args)
+    with switched(grad_enabled=True, saved_tensor_hooks=None):
+        for place, (arg, need) in enumerate(zip(args, needs)):
+            # Operands must be distinct, with nodes of their own, or one's gradient would include another's.
+            if need and create_graph and node_of(arg) is not None:
+                operands[place] = arg.view_as(arg)
+            elif need:
+                operands[place] = alias_of(arg)
+                operands[place]._node = AccumulateGrad(operands[place])
+        result = twin(*operands)
+    wanted = [operand for operand, need in zip(operands, needs) if need]
+    found = iter(gradients(result, wanted, grad, create_graph=create_graph))
+    return [next(found) if need else None for need in needs]

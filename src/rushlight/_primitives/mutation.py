@@ -1,0 +1,84 @@
+"""Primitives that write into tensors that exist."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rushlight._arrays import cpu
+from rushlight._arrays.cpu import QUIET
+from rushlight._arrays.layout import Array, root_of
+from rushlight._core.promotion import common_device
+from rushlight._core.state import current
+from rushlight._core.tensor import Tensor, mark_written
+from rushlight._primitives.primitive import Primitive, is_recording, like_input
+from rushlight._primitives.rules import parameter_names
+from rushlight._tape.history import check_memory_writable
+
+
+class Mutation(Primitive):
+    """Its forward writes into some of its arrays, as they are stored, and returns nothing. It has no derivative.
+
+    Args:
+        writes: `(*arguments)` to the tensors among them that are written.
+    """
+
+    mutates = True
+
+    def __init__(self, name: str, *, writes: Callable[..., Sequence[Tensor]], **options: Any) -> None:
+        super().__init__(name, **options)
+        self.writes = writes
+
+    def apply(self, *args: Any) -> None:
+        state = current.state
+        if state.level is not None:
+            state.level.intercept(self, args)
+            return
+        written = self.writes(*args)
+        for target in written:
+            check_memory_writable(self.name, target)
+        if written and not written[0]._kind.is_meta:
+            arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
+            QUIET.copy().run(self.forward, written[0]._kind.xp, *arrays)
+        for target in written:
+            mark_written(target)
+
+    __call__ = apply
+
+
+class Update(Primitive):
+    """An op that changes some elements of its first operand, as `scatter` does.
+
+    Its forward writes into the first array and returns nothing. Calling the primitive runs that on a copy; `inplace`
+    runs it on the operand itself where nothing has to be recorded.
+    """
+
+    def __init__(self, name: str, *, forward: Callable[..., None], **options: Any) -> None:
+        def on_a_copy(xp: Any, input: Array, *arguments: Any) -> Array:
+            result = cpu.cast(input, input.dtype)
+            forward(xp, result, *arguments)
+            return result
+
+        options.setdefault("shape", like_input)
+        super().__init__(name, forward=forward, **options)
+        self.update, self.forward, self.finished = forward, lambda *args: cpu.quietly(on_a_copy, *args), True
+
+    def inplace(self, input: Tensor, *others: Any) -> Tensor:
+        state, kind = current.state, input._kind
+        if state.level is not None or kind.is_meta or (kind.wide is not kind and not self.exact):
+            return input.copy_(self(input.clone(), *others))
+        if is_recording(state, (input, *others)):
+            # Only a rule that reads the old values needs them kept.
+            rules = [*self.rules.values(), *([self.backward] if self.backward else [])]
+            reads_input = any(self.parameters[0] in parameter_names(rule)[0] for rule in rules)
+            return input.copy_(self(input.clone() if reads_input else input, *others))
+        check_memory_writable(self.name, input)
+        common_device(self.name, (input, *others))
+        root = root_of(input._array)
+        arrays = [
+            (arg._array.copy() if root_of(arg._array) is root else arg._array) if isinstance(arg, Tensor) else arg
+            for arg in others
+        ]
+        QUIET.copy().run(self.update, kind.xp, input._array, *arrays)
+        mark_written(input)
+        return input

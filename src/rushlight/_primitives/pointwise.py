@@ -1,0 +1,299 @@
+"""The family of elementwise ops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from rushlight import _native
+from rushlight._arrays import cpu, meta
+from rushlight._arrays.cpu import QUIET
+from rushlight._arrays.layout import Array
+from rushlight._core import dtypes as all_dtypes
+from rushlight._core.arguments import check_dtype
+from rushlight._core.devices import CPU, Kind, kind_of
+from rushlight._core.dtypes import DType
+from rushlight._core.promotion import as_number, broadcast_shape, common_device, common_dtype, floating
+from rushlight._core.public import IN_PLACE, write_in_place, write_out
+from rushlight._core.state import ThreadState, current
+from rushlight._core.tensor import Tensor, mark_written, new_tensor
+from rushlight._core.writes import tick
+from rushlight._primitives.primitive import Primitive, is_recording
+from rushlight._primitives.rules import Recipe, parameter_names
+from rushlight._tape.history import check_history_writable, check_memory_writable, node_of, rebase
+from rushlight._tape.nodes import Edges
+
+Kernel = Callable[..., Array]
+
+
+class Pointwise(Primitive):
+    """An elementwise op on any number of operands, called as `op(*operands, out=None)`.
+
+    The family promotes and broadcasts, and handles `out=`, in-place writes, meta and `vmap`. The forward gets operands
+    of one dtype. The rules give the plain derivative times `grad`, so they serve forward mode too.
+
+    Args:
+        to_float: Integers are computed in the default dtype.
+        returns: From the operands' dtype to the result's, if they differ. The forward's result is cast to it.
+        numbers: The forward and the rules cope with Python numbers. Otherwise numbers become 0-d tensors.
+        unpromoted: Parameters that are passed on as they are: a mask, or an option.
+        holomorphic: For complex operands the family conjugates around the rules. If False they are reverse rules as
+            they stand.
+
+    A native kernel with the op's name is used where there is one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        dtypes: Collection[DType] = all_dtypes.ALL,
+        to_float: bool = False,
+        returns: Callable[[DType], DType] | None = None,
+        numbers: bool = False,
+        unpromoted: Sequence[str] = (),
+        holomorphic: bool = True,
+        **options: Any,
+    ) -> None:
+        super().__init__(name, dtypes=dtypes, batch=_broadcast_batch, **options)
+        self.accepted, self.to_float, self.returns = dtypes, to_float, returns
+        self.numbers, self.holomorphic = numbers, holomorphic
+        self.promoted = [place for place, each in enumerate(self.parameters) if each not in unpromoted]
+        self.kernels: dict[Kind, tuple[Kernel, Kind]] = {}
+
+    def apply(self, *operands: Any, out: Any = None) -> Tensor:
+        state = current.state
+        if out is not None:
+            return self._write(state, operands, out)
+        kind, promoted = self._promote(operands)
+        if state.level is not None:
+            return state.level.intercept(self, promoted)
+        kernel, result_kind = self.kernels.get(kind) or self._prepare(kind)
+        result = new_tensor(self._run(kernel, promoted, None), result_kind, state.counter)
+        if state.grad_enabled and self.differentiable:
+            self.record(promoted, result)
+        return result
+
+    __call__ = apply
+
+    def _promote(self, operands: Sequence[Any]) -> tuple[Kind, list[Any]]:
+        promoted = list(operands)
+        kind, simple = None, True
+        for place in self.promoted:
+            operand = operands[place]
+            if isinstance(operand, Tensor):
+                simple = simple and (kind is None or kind is operand._kind)
+                kind = operand._kind
+            elif type(operand) is not float and type(operand) is not int:
+                promoted[place], simple = as_number(self.name, operand), False
+        if kind is None or not simple or not kind.differentiable or len(self.promoted) < len(operands):
+            dtype = common_dtype([promoted[place] for place in self.promoted])
+            kind = kind_of(floating(dtype) if self.to_float else dtype, common_device(self.name, operands))
+        if kind.dtype not in self.accepted:
+            check_dtype(self.name, kind.dtype, self.accepted)
+        numbers = self.numbers
+        for place in self.promoted:
+            operand = promoted[place]
+            if isinstance(operand, Tensor):
+                if operand._kind is not kind:
+                    promoted[place] = operand.to(kind.device, kind.dtype)
+            elif not numbers or (type(operand) is complex and kind.wide is not kind):
+                promoted[place] = self._as_tensor(operand, kind)
+        if not any(isinstance(promoted[place], Tensor) for place in self.promoted):
+            promoted[self.promoted[0]] = self._as_tensor(promoted[self.promoted[0]], kind)
+        return kind, promoted
+
+    def _as_tensor(self, number: Any, kind: Kind) -> Tensor:
+        array = kind.backend.empty((), kind.numpy)
+        if not kind.is_meta:
+            cpu.quietly(cpu.assign, array, self._as_array(number, kind))
+        return new_tensor(array, kind)
+
+    def _as_array(self, number: Any, kind: Kind) -> Array:
+        if type(number) is int and not -(2**63) <= number < 2**64:
+            raise OverflowError(f"{self.name}: the int {number} does not fit in 64 bits. Use a float.")
+        return np.array(number)
+
+    def _run(self, kernel: Kernel, operands: Sequence[Any], out: Array | None) -> Array:
+        try:
+            return kernel(*[each._array if isinstance(each, Tensor) else each for each in operands], out)
+        except ValueError:
+            broadcast_shape(self.name, *[each._array.shape for each in operands if isinstance(each, Tensor)])
+            raise
+
+    def _prepare(self, kind: Kind) -> tuple[Kernel, Kind]:
+        """The kernel for operands of one kind, `(*arrays, out)` to the result's array, and the result's kind."""
+        result_kind = kind.with_dtype(self.returns(kind.dtype)) if self.returns else kind
+        kernel = _native.pointwise_kernel(self.name, kind.dtype.name) if kind.device is CPU else None
+        if kernel is None:
+            run = self._describe_result if kind.is_meta else self._run_in_numpy
+
+            def kernel(*arrays: Any) -> Array:
+                return QUIET.copy().run(run, kind, result_kind, arrays[:-1], arrays[-1])
+
+        self.kernels[kind] = kernel, result_kind
+        return kernel, result_kind
+
+    def _describe_result(self, kind: Kind, result_kind: Kind, operands: Sequence[Any], out: Array | None) -> Array:
+        shape = broadcast_shape(self.name, *[each.shape for each in operands if type(each) is np.ndarray])
+        return meta.empty(shape, result_kind.numpy)
+
+    def _run_in_numpy(self, kind: Kind, result_kind: Kind, operands: Sequence[Any], out: Array | None) -> Array:
+        inputs = operands
+        if kind.wide is not kind or not kind.differentiable:
+            inputs = list(operands)
+            for place in self.promoted:
+                operand = operands[place]
+                if type(operand) is np.ndarray:
+                    if kind.wide is not kind:
+                        inputs[place] = cpu.cast(operand, kind.wide.numpy)
+                elif not kind.differentiable and self.returns is None:
+                    # An int outside the dtype's range wraps around. A comparison sees its true value.
+                    inputs[place] = self._as_array(operand, kind).astype(kind.numpy)
+        made = self.forward(kind.xp, *inputs)
+        if type(made) is not np.ndarray:
+            made = np.array(made)
+        if out is None:
+            ready = made.dtype == result_kind.numpy and made.base is None and made.flags.c_contiguous
+            for operand in operands:
+                if type(operand) is np.ndarray and (operand is made or (made.ndim > 1 and not operand.flags.c_contiguous)):
+                    ready = False
+            if ready:
+                return made
+            out = _native.empty_like_result(result_kind.numpy, *[each for each in operands if type(each) is np.ndarray])
+        cpu.assign(out, made)
+        return out
+
+    def _write(self, state: ThreadState, operands: Sequence[Any], out: Any) -> Tensor:
+        if out is not IN_PLACE:
+            return write_out(self.name, out, self.apply(*operands), operands)
+        name, target = f"{self.name}_", operands[self.promoted[0]]
+        kind, promoted = self._promote(operands)
+        kernel, result_kind = self.kernels.get(kind) or self._prepare(kind)
+        recording = self.differentiable and is_recording(state, promoted)
+        if recording:
+            check_history_writable(name, target)
+        if state.level is not None or kind is not target._kind or result_kind is not kind:
+            if recording or state.level is not None:
+                promoted = [each.clone() if each is target else each for each in promoted]
+            return write_in_place(name, target, self.apply(*promoted))
+        check_memory_writable(name, target)
+        shape = target._array.shape
+        for each in promoted:
+            if isinstance(each, Tensor) and each._array.shape != shape:
+                if broadcast_shape(name, shape, each._array.shape) != shape:
+                    return write_in_place(name, target, self.apply(*promoted))
+        if recording:
+            return self._write_recorded(kernel, target, promoted)
+        if not self.differentiable and state.grad_enabled and target.requires_grad:
+            return write_in_place(name, target, self.apply(*promoted))
+        self._run(kernel, promoted, target._array)
+        mark_written(target)
+        return target
+
+    def _write_recorded(self, kernel: Kernel, target: Tensor, operands: list[Any]) -> Tensor:
+        edges = [node_of(each) if isinstance(each, Tensor) else None for each in operands]
+        mask = sum(1 << place for place, edge in enumerate(edges) if edge is not None)
+        recipe = self.recipes.get(mask) or Recipe(self, [edge is not None for edge in edges])
+        kept = list(operands)
+        if any(operands[place] is target for place in recipe.kept):
+            before = target.clone()
+            kept = [before if each is target else each for each in operands]
+        self._run(kernel, operands, target._array)
+        mark_written(target)
+        value = new_tensor(target._array, target._kind, target._counter)
+        node: Any = self.link(kept, edges, mask, value)
+        if any(isinstance(kept[place], Tensor) and kept[place]._counter is target._counter for place in recipe.kept):
+            # A saved operand is a view of the same base, and may just have been overwritten.
+            target._counter.written_at = tick()
+        rebase(target, node)
+        return target
+
+    def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: list[Any]) -> Sequence[Any]:
+        conjugate = self.holomorphic and grad._kind.dtype.is_complex
+        if conjugate:
+            grad = grad.conj()
+        grads = []
+        for edge, (rule, pick) in zip(edges, recipe.calls):
+            grads.append(None if edge is None else rule(grad, *pick(saved)))  # type: ignore[misc]
+        return [each if each is None else each.conj() for each in grads] if conjugate else grads
+
+    def push_forward(self, tangents: Sequence[Tensor | None], result: Tensor, operands: Sequence[Any]) -> Tensor:
+        """The Jacobian is diagonal, so a rule maps an operand's tangent as it maps the result's gradient."""
+        values = {"result": result, **dict(zip(self.parameters, operands))}
+        total = None
+        for name, tangent in zip(self.parameters, tangents):
+            if tangent is not None:
+                rule = self.rule_for(name)
+                term = rule(tangent.expand_as(result), *[values[each] for each in parameter_names(rule)[0][1:]])
+                total = term if total is None else total + term
+        return total  # type: ignore[return-value]
+
+
+def _broadcast_batch(primitive: Primitive, size: int, batched: Sequence[bool], *operands: Any) -> Tensor:
+    rank = max(each.ndim - has_batch for each, has_batch in zip(operands, batched) if isinstance(each, Tensor))
+    return primitive(
+        *[
+            each[(slice(None), *[None] * (rank + 1 - each.ndim))] if has_batch and each.ndim <= rank else each
+            for each, has_batch in zip(operands, batched)
+        ]
+    )
+
+
+class Unary(Pointwise):
+    """A pointwise op on one operand, with a short path for a tensor that needs no promotion."""
+
+    def apply(self, input: Tensor, out: Any = None) -> Tensor:
+        state = current.state
+        known = self.kernels.get(input._kind)
+        if known is None or out is not None or state.level is not None:
+            return Pointwise.apply(self, input, out=out)
+        result = new_tensor(known[0](input._array, None), known[1], state.counter)
+        edge = input._node if input._view is None else node_of(input) if state.grad_enabled else None
+        if edge is not None and state.grad_enabled and self.differentiable:
+            self.link((input,), (edge,), 1, result)
+        return result
+
+    __call__ = apply
+
+
+class Binary(Pointwise):
+    """A pointwise op on two operands, with a short path for those that need no promotion."""
+
+    def apply(self, input: Any, other: Any, out: Any = None) -> Tensor:
+        state = current.state
+        if isinstance(input, Tensor):
+            kind, left = input._kind, input._array
+            if isinstance(other, Tensor):
+                right, simple = other._array, other._kind is kind
+            else:
+                right, simple = other, self.numbers and type(other) in _PLAIN_NUMBERS[kind.differentiable]
+        elif isinstance(other, Tensor):
+            kind, left, right = other._kind, input, other._array
+            simple = self.numbers and type(input) in _PLAIN_NUMBERS[kind.differentiable]
+        else:
+            return Pointwise.apply(self, input, other, out=out)
+        known = self.kernels.get(kind)
+        if known is None or not simple or state.level is not None or kind.dtype is all_dtypes.bool_:
+            return Pointwise.apply(self, input, other, out=out)
+        if out is not None:
+            return self._write(state, (input, other), out)
+        try:
+            result = new_tensor(known[0](left, right, None), known[1], state.counter)
+        except ValueError:
+            return Pointwise.apply(self, input, other)
+        if state.grad_enabled and self.differentiable:
+            first = None if left is input else input._node if input._view is None else node_of(input)
+            second = None if right is other else other._node if other._view is None else node_of(other)
+            if first is not None or second is not None:
+                mask = 2 if first is None else 1 if second is None else 3
+                self.link((input, other), (first, second), mask, result)
+        return result
+
+    __call__ = apply
+
+
+# The Python numbers that do not promote an integer tensor, and a floating one.
+_PLAIN_NUMBERS = ({int}, {int, float})

@@ -1,0 +1,65 @@
+"""Tensors that a node keeps for the backward pass: checking that they are intact, and saved-tensor hooks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rushlight._core.state import current, switched, watch
+from rushlight._core.tensor import Tensor, alias_of
+from rushlight._tape.history import node_of
+from rushlight._tape.nodes import Node
+
+
+class Packed:
+    """What a saved-tensor hook made of a tensor."""
+
+    __slots__ = ("node", "unpack", "value")
+
+    def __init__(self, value: Any, unpack: Callable[[Any], Tensor], node: Node | None) -> None:
+        self.value, self.unpack, self.node = value, unpack, node
+
+
+def watch_recording(node: Node, saved: list[Any]) -> None:
+    """The optional work on a new node, for when `watch.recording` is set. It may replace items of `saved`."""
+    if watch.anomalies is not None:
+        watch.anomalies.note_origin(node)
+    hooks = current.state.saved_tensor_hooks
+    for place, value in enumerate(saved):
+        if not isinstance(value, Tensor):
+            continue
+        if value._counter.inference:
+            raise RuntimeError(
+                f"{node.name()}: inference tensors cannot be saved for backward. "
+                "Clone the tensor outside inference mode, or make it under `torch.no_grad()` instead."
+            )
+        if hooks is not None and value._wrap is None:
+            pack, unpack = hooks
+            with switched(grad_enabled=False, saved_tensor_hooks=None):
+                saved[place] = Packed(pack(value), unpack, node_of(value))
+
+
+def restore(node: Node, value: Any) -> Any:
+    """A saved value as the backward pass should see it."""
+    if isinstance(value, Tensor):
+        if value._counter.written_at > node.time:
+            raise RuntimeError(
+                f"{node.name()}: a {value.dtype} tensor of shape {tuple(value.shape)} that is needed for the gradient "
+                f"has been modified by an inplace operation, and is now at version {value._version}. "
+                "Use the op without the underscore, or write into a clone."
+            )
+    elif type(value) is Packed:
+        unpacked = value.unpack(value.value)
+        if not isinstance(unpacked, Tensor):
+            raise TypeError(f"{node.name()}: an unpack hook must return a Tensor, not {type(unpacked).__name__}.")
+        unpacked = alias_of(unpacked)
+        unpacked._node = value.node
+        return unpacked
+    return value
+
+
+def freed_error(node: Node) -> RuntimeError:
+    return RuntimeError(
+        f"{node.name()}: trying to backward through the graph a second time, but its saved tensors have been freed. "
+        "Pass retain_graph=True to the first backward() or autograd.grad(), or detach what is carried over."
+    )
