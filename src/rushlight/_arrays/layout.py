@@ -95,7 +95,9 @@ def span(shape: Sequence[int], strides: Sequence[int]) -> int:
     return 0 if 0 in shape else 1 + sum((size - 1) * stride for size, stride in zip(shape, strides))
 
 
-def strided_view(memory: Array, dtype: np.dtype[Any], shape: Sequence[int], strides: Sequence[int], start: int) -> Array:
+def strided_view(
+    memory: Array, dtype: np.dtype[Any], shape: Sequence[int], strides: Sequence[int], start: int
+) -> Array:
     """An array over the bytes `memory`, from byte `start`. NumPy checks the bounds, and raises `ValueError`."""
     itemsize = dtype.itemsize
     if 0 in shape:

@@ -103,7 +103,9 @@ def fitted_number(op: str, value: Any, dtype: DType) -> Number:
         fits = fits and low <= number <= high
         number = int(number) % (high + 1) if fits and not dtype.is_signed else int(number) if fits else number
     if not fits:
-        raise RuntimeError(f"{op}: the value {value} cannot be converted to {dtype} without overflow. Use a wider dtype.")
+        raise RuntimeError(
+            f"{op}: the value {value} cannot be converted to {dtype} without overflow. Use a wider dtype."
+        )
     return number
 
 

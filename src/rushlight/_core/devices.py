@@ -74,7 +74,9 @@ def _parse(name: Any, index: int | None) -> tuple[str, int | None]:
         raise TypeError(f"device: expected a string such as 'cpu' or 'cuda:0', but got {name!r}.")
     kind, colon, digits = name.partition(":")
     if kind not in _TYPES or (colon and (index is not None or not digits.isdecimal())):
-        raise RuntimeError(f"device: cannot read {name!r} as a device. Write a type and maybe an index, as in 'cuda:0'.")
+        raise RuntimeError(
+            f"device: cannot read {name!r} as a device. Write a type and maybe an index, as in 'cuda:0'."
+        )
     if index is not None and operator.index(index) < 0:
         raise RuntimeError(f"device: the index must not be negative, but is {index}.")
     return kind, int(digits) if colon else index

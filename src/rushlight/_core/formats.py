@@ -48,7 +48,9 @@ def format_strides(op: str, shape: Shape, wanted: memory_format) -> Shape:
     if wanted is preserve_format:
         raise RuntimeError(f"{op}: there is no format to preserve here. Use torch.contiguous_format.")
     if len(shape) != CHANNELS_LAST_RANK[wanted]:
-        raise RuntimeError(f"{op}: {wanted} needs a tensor of rank {CHANNELS_LAST_RANK[wanted]}, but got shape {shape}.")
+        raise RuntimeError(
+            f"{op}: {wanted} needs a tensor of rank {CHANNELS_LAST_RANK[wanted]}, but got shape {shape}."
+        )
     return strides_in_order(shape, (0, *range(2, len(shape)), 1))
 
 

@@ -237,7 +237,9 @@ def _entry(op: str, entries: Shape, dim: int) -> int:
     try:
         return entries[dim]
     except IndexError:
-        raise IndexError(f"{op}: dimension {dim} is out of range for a tensor with {len(entries)} dimensions.") from None
+        raise IndexError(
+            f"{op}: dimension {dim} is out of range for a tensor with {len(entries)} dimensions."
+        ) from None
 
 
 _new_object = object.__new__

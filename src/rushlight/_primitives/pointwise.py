@@ -158,7 +158,9 @@ class Pointwise(Primitive):
         if out is None:
             ready = made.dtype == result_kind.numpy and made.base is None and made.flags.c_contiguous
             for operand in operands:
-                if type(operand) is np.ndarray and (operand is made or (made.ndim > 1 and not operand.flags.c_contiguous)):
+                if type(operand) is np.ndarray and (
+                    operand is made or (made.ndim > 1 and not operand.flags.c_contiguous)
+                ):
                     ready = False
             if ready:
                 return made

@@ -147,7 +147,9 @@ class Primitive:
 
     def _run_widened(self, args: Sequence[Any], arrays: list[Any], kind: Kind) -> Any:
         widened = [
-            cpu.cast(array, arg._kind.wide.numpy) if isinstance(arg, Tensor) and arg._kind.wide is not arg._kind else array
+            cpu.cast(array, arg._kind.wide.numpy)
+            if isinstance(arg, Tensor) and arg._kind.wide is not arg._kind
+            else array
             for arg, array in zip(args, arrays)
         ]
         made = self._run_forward(kind, widened)
@@ -164,7 +166,9 @@ class Primitive:
         else:
             on_cpu = kind_of(kind.dtype)
             made = QUIET.copy().run(self._run_widened, args, arrays, on_cpu)
-            parts = [(each.shape, on_cpu.siblings[each.dtype].dtype) for each in (made if type(made) is tuple else [made])]
+            parts = [
+                (each.shape, on_cpu.siblings[each.dtype].dtype) for each in (made if type(made) is tuple else [made])
+            ]
             described = parts if type(made) is tuple else parts[0]
         if type(described) is list:
             return tuple([meta.empty(shape, dtype.numpy) for shape, dtype in described])

@@ -242,5 +242,7 @@ def _apply_hooks(hooks: dict[int, Any], grads: tuple[Any, ...], *more: Any) -> t
             continue
         if not isinstance(returned, tuple | list) or len(returned) != len(grads):
             raise RuntimeError(f"A backward hook must return None or a tuple of {len(grads)} gradients: {returned!r}.")
-        grads = tuple(None if new is None else _checked_replacement(hook, old, new) for old, new in zip(grads, returned))
+        grads = tuple(
+            None if new is None else _checked_replacement(hook, old, new) for old, new in zip(grads, returned)
+        )
     return grads
