@@ -47,9 +47,7 @@ template <class T>
 void run_strips(const Product<T>& p, Strip<T>& strip) {
   strip.bias = p.bias, strip.accumulate = p.accumulate, strip.a_step = p.a.column_stride;
   for (int64_t row = 0; row < p.m; row += strip.rows) {
-    // A strip of one or two rows has too few sums to keep the processor busy, so the last two strips share.
-    const int64_t left = p.m - row;
-    strip.rows = left <= kStripRows ? left : left <= kStripRows + 2 ? 4 : kStripRows;
+    strip.rows = next_strip_rows(p.m - row);
     for (int i = 0; i < kStripRows; ++i) {
       strip.a[i] = p.a.from(row + i, 0).data;
       strip.c[i] = p.c + (row + i) * p.c_stride;

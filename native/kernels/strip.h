@@ -49,6 +49,9 @@ void multiply_strip(const Strip<T>& strip);
 template <class T>
 void pack_panels(Matrix<T> b, int64_t depth, int64_t columns, T* panels, int64_t panel_step);
 
+// A strip of one or two rows has too few sums to keep the processor busy, so the last two strips share what is left.
+inline int next_strip_rows(int64_t left) { return left <= kStripRows ? left : left <= kStripRows + 2 ? 4 : kStripRows; }
+
 // The size of the fewest equal blocks that cover n and are no larger than about `limit`.
 inline int64_t even_block(int64_t n, int64_t limit, int64_t multiple = 1) {
   const int64_t units = (n + multiple - 1) / multiple, most = limit > multiple ? limit / multiple : 1;

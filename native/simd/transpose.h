@@ -60,6 +60,14 @@ void transpose_copy(const T* from, int64_t from_stride, T* to, int64_t to_stride
         transpose(square);
         RUSHLIGHT_UNROLL
         for (int i = 0; i < kLanes; ++i) square[i].store(target + i * to_stride);
+      } else if (4 * height <= kLanes) {
+        for (int i = 0; i < height; ++i) {
+          for (int j = 0; j < width; ++j) target[j * to_stride + i] = source[i * from_stride + j];
+        }
+      } else if (4 * width <= kLanes) {
+        for (int j = 0; j < width; ++j) {
+          for (int i = 0; i < height; ++i) target[j * to_stride + i] = source[i * from_stride + j];
+        }
       } else {
         RUSHLIGHT_UNROLL
         for (int i = 0; i < kLanes; ++i) square[i] = i < height ? V::load(source + i * from_stride, width) : V(T(0));

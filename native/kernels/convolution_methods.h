@@ -1,0 +1,51 @@
+// The ways to compute a convolution, among which convolution.cpp chooses.
+#pragma once
+
+#include "kernels/convolution.h"
+#include "kernels/strip.h"
+#include "runtime/buffers.h"
+#include "runtime/pool.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+
+// How many of `units` equal parts of a job of `products` multiply-adds are worth a thread.
+inline int64_t grain_of(int64_t units, double products) {
+  return std::clamp<double>(kProductGrain / products * units, 1, units);
+}
+
+// Where a result goes: element (d, h, w) of plane c is at data[c * plane + d * steps[0] + h * steps[1] + w * steps[2]].
+struct Planes {
+  float* data;
+  int64_t plane, steps[3];
+};
+
+// Vectors run across channels, so images of any size fill them (convolution_direct.cpp).
+namespace direct {
+void forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output);
+void input_gradient(const Convolution& c, const float* grad, const float* weight, float* input);
+void weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
+}  // namespace direct
+
+// Vectors run along the image, for groups with few channels, as in depthwise layers (convolution_planar.cpp).
+namespace planar {
+void forward(const Convolution& c, const float* input, const float* weight, const float* bias, const Planes& output);
+void weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
+}  // namespace planar
+
+// Calls `layer(index, sums)` on the pool, and leaves in `total` the sum of the `size` values that each call wrote.
+template <class Layer>
+void add_layers(int64_t count, int64_t size, float* total, const Layer& layer) {
+  const int64_t step = round_up(size, 16);
+  Scratch<float> partial((count - 1) * step);
+  parallel_tasks(count, [&](int64_t index) { layer(index, index ? &partial[(index - 1) * step] : total); });
+  if (count == 1) return;
+  parallel_for(size, kStreamingGrain / count + 1, [&](int64_t begin, int64_t end) {
+    for_each_vector<Floats>(begin, end, [&](int64_t i, auto lanes) {
+      Floats sum = Floats::load(total + i, lanes);
+      for (int64_t index = 0; index < count - 1; ++index) sum += Floats::load(&partial[index * step + i], lanes);
+      sum.store(total + i, lanes);
+    });
+  });
+}
+
+}  // namespace rushlight::RUSHLIGHT_ISA

@@ -1,0 +1,225 @@
+// Each lane of a vector works on its own plane. Planes are transposed into that form a band at a time, and then every
+// shape of window is a plain scalar loop that happens to run on many planes at once.
+#include "kernels/pooling.h"
+
+#include <atomic>
+#include <limits>
+#include <vector>
+
+#include "runtime/buffers.h"
+#include "runtime/pool.h"
+#include "simd/transpose.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+namespace {
+
+constexpr int kLanes = Floats::kLanes;
+using Indices = Vec<int32_t>;
+
+// A range of outputs along the outermost axis, with the part of a plane that they read.
+struct Band {
+  int64_t begin[3], end[3];
+  int64_t first_input, inputs, first_output, outputs;
+};
+
+struct Bands {
+  std::vector<Band> list;
+  int64_t most_inputs = 0, most_outputs = 0;
+
+  explicit Bands(const Pooling& p) {
+    const auto is_trivial = [&](int d) { return p.axes[d].input == 1 && p.axes[d].output == 1; };
+    const int axis = !is_trivial(0) ? 0 : !is_trivial(1) ? 1 : 2;
+    const PoolingAxis& cut = p.axes[axis];
+    const int64_t input_slice = p.input_plane() / cut.input, output_slice = p.output_plane() / cut.output;
+    // Small enough for the first-level cache, unless neighbouring bands would then overlap too much.
+    const Window& middle = cut.windows[cut.output / 2];
+    const int64_t room = std::max(20480 / kVectorBytes / input_slice, 4 * (middle.stop - middle.start));
+    const int64_t length = ceil_div(cut.output, ceil_div(cut.input, std::max<int64_t>(room, 1)));
+    for (int64_t begin = 0; begin < cut.output; begin += length) {
+      Band band{{0, 0, 0}, {p.axes[0].output, p.axes[1].output, p.axes[2].output}};
+      band.begin[axis] = begin, band.end[axis] = std::min(begin + length, cut.output);
+      int64_t start = cut.input, stop = 0;
+      for (int64_t i = begin; i < band.end[axis]; ++i) {
+        start = std::min(start, cut.windows[i].start), stop = std::max(stop, cut.windows[i].stop);
+      }
+      band.first_input = start * input_slice, band.inputs = (stop - start) * input_slice;
+      band.first_output = begin * output_slice, band.outputs = (band.end[axis] - begin) * output_slice;
+      most_inputs = std::max(most_inputs, band.inputs), most_outputs = std::max(most_outputs, band.outputs);
+      list.push_back(band);
+    }
+  }
+};
+
+// One output's window.
+struct Box {
+  Window d, h, w;
+  int64_t d_step, h_step, w_step, height, width;
+
+  float divisor() const { return float(d.count) * h.count * w.count; }
+  int64_t first() const { return (d.start * height + h.start) * width + w.start; }
+
+  template <class Visit>
+  RUSHLIGHT_INLINE void for_each_input(const Visit& visit) const {
+    for (int64_t i = d.start; i < d.stop; i += d_step) {
+      for (int64_t j = h.start; j < h.stop; j += h_step) {
+        const int64_t row = (i * height + j) * width;
+        for (int64_t position = row + w.start; position < row + w.stop; position += w_step) visit(position);
+      }
+    }
+  }
+};
+
+// Calls `visit(output within the band, box)`.
+template <class Visit>
+RUSHLIGHT_INLINE void for_each_output(const Pooling& p, const Band& band, const Visit& visit) {
+  Box box{{}, {}, {}, p.axes[0].step, p.axes[1].step, p.axes[2].step, p.axes[1].input, p.axes[2].input};
+  int64_t output = 0;
+  for (int64_t d = band.begin[0]; d < band.end[0]; ++d) {
+    box.d = p.axes[0].windows[d];
+    for (int64_t h = band.begin[1]; h < band.end[1]; ++h) {
+      box.h = p.axes[1].windows[h];
+      for (int64_t w = band.begin[2]; w < band.end[2]; ++w) box.w = p.axes[2].windows[w], visit(output++, box);
+    }
+  }
+}
+
+// Makes one vector of each position in up to kLanes planes. Unused lanes are zero.
+void interleave_planes(const float* planes, int64_t plane, int64_t count, int64_t positions, Floats* vectors) {
+  if (count < kLanes) std::fill_n(vectors, positions, Floats(0.0f));
+  transpose_copy(planes, plane, reinterpret_cast<float*>(vectors), kLanes, count, positions);
+}
+
+template <class T>
+void separate_planes(const Vec<T>* vectors, int64_t positions, T* planes, int64_t plane, int64_t count) {
+  transpose_copy(reinterpret_cast<const T*>(vectors), kLanes, planes, plane, positions, count);
+}
+
+// The values are not negative, so a zero beside each makes it a little-endian 64-bit integer.
+template <class Lanes>
+RUSHLIGHT_INLINE void store_widened(Indices values, int64_t* to, Lanes lanes) {
+  constexpr int kHalf = kLanes / 2;
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+  const auto low = bit_cast<int64_t>(interleave<1, kLanes, false>(values, Indices(0)));
+  const auto high = bit_cast<int64_t>(interleave<1, kLanes, true>(values, Indices(0)));
+  if constexpr (std::is_same_v<Lanes, AllLanes>) {
+    low.store(to), high.store(to + kHalf);
+  } else {
+    low.store(to, std::min(lanes, kHalf)), high.store(to + kHalf, std::max(lanes - kHalf, 0));
+  }
+}
+
+// Calls `reduce(band, inputs, results, spare, first plane, planes)` for every band of every group of planes.
+// `inputs` is indexed by position in the plane, and `spare` is as long as two bands of results.
+template <class Reduce>
+void pool(const Pooling& p, const float* input, float* output, const Reduce& reduce) {
+  const Bands bands(p);
+  const int64_t count = bands.list.size(), grain = kStreamingGrain / kLanes / (bands.most_inputs + 1) + 1;
+  parallel_for(ceil_div(p.planes, kLanes) * count, grain, [&](int64_t begin, int64_t end) {
+    Scratch<Floats> inputs(bands.most_inputs), results(3 * bands.most_outputs);
+    for (int64_t unit = begin; unit < end; ++unit) {
+      const Band& band = bands.list[unit % count];
+      const int64_t first = unit / count * kLanes, planes = std::min<int64_t>(kLanes, p.planes - first);
+      const float* source = input + first * p.input_plane() + band.first_input;
+      interleave_planes(source, p.input_plane(), planes, band.inputs, inputs.data());
+      reduce(band, inputs.data() - band.first_input, results.data(), results.data() + band.outputs, first, planes);
+      float* target = output + first * p.output_plane() + band.first_output;
+      separate_planes(results.data(), band.outputs, target, p.output_plane(), planes);
+    }
+  });
+}
+
+}  // namespace
+
+void max_pool(const Pooling& p, const float* input, float* output, int64_t* indices) {
+  const int64_t last_position = p.input_plane() - 1;
+  const auto reduce = [&](const Band& band, const Floats* inputs, Floats* results, Floats* spare, int64_t first,
+                          int64_t planes) {
+    for_each_output(p, band, [&](int64_t index, const Box& box) {
+      Floats best = -std::numeric_limits<float>::infinity();
+      // A dilated window may miss the input altogether.
+      Indices where = int32_t(std::min(box.first(), last_position));
+      box.for_each_input([&](int64_t position) {
+        const Floats value = inputs[position];
+        const Indices wins = (value > best) | (value != value);
+        best = select(wins, value, best);
+        where = select(wins, Indices(int32_t(position)), where);
+      });
+      results[index] = best, spare[index] = bit_cast<float>(where);
+    });
+    if (!indices) return;
+    float* by_plane = reinterpret_cast<float*>(spare + band.outputs);
+    separate_planes(spare, band.outputs, by_plane, band.outputs, planes);
+    for (int64_t i = 0; i < planes; ++i, by_plane += band.outputs) {
+      int64_t* target = indices + (first + i) * p.output_plane() + band.first_output;
+      for_each_vector<Floats>(0, band.outputs, [&](int64_t j, auto lanes) {
+        store_widened(bit_cast<int32_t>(Floats::load(by_plane + j, lanes)), target + j, lanes);
+      });
+    }
+  };
+  pool(p, input, output, reduce);
+}
+
+void mean_pool(const Pooling& p, const float* input, float* output) {
+  pool(p, input, output, [&](const Band& band, const Floats* inputs, Floats* results, Floats*, int64_t, int64_t) {
+    for_each_output(p, band, [&](int64_t index, const Box& box) {
+      Floats sum = 0.0f;
+      box.for_each_input([&](int64_t position) { sum += inputs[position]; });
+      results[index] = sum / box.divisor();
+    });
+  });
+}
+
+void mean_pool_gradient(const Pooling& p, const float* grad, float* input) {
+  const Bands bands(p);
+  const int64_t plane = p.input_plane();
+  parallel_for(ceil_div(p.planes, kLanes), kStreamingGrain / kLanes / plane + 1, [&](int64_t begin, int64_t end) {
+    Scratch<Floats> grads(bands.most_outputs), sums(bands.most_inputs);
+    for (int64_t first = begin * kLanes; first < std::min(end * kLanes, p.planes); first += kLanes) {
+      const int64_t planes = std::min<int64_t>(kLanes, p.planes - first);
+      float* target = input + first * plane;
+      const bool covers_plane = bands.list.size() == 1 && bands.most_inputs == plane;
+      if (!covers_plane) std::memset(target, 0, planes * plane * sizeof(float));
+      for (const Band& band : bands.list) {
+        const float* source = grad + first * p.output_plane() + band.first_output;
+        interleave_planes(source, p.output_plane(), planes, band.outputs, grads.data());
+        // Bands may overlap, so each starts from what the others have left.
+        if (covers_plane) {
+          std::fill_n(sums.data(), plane, Floats(0.0f));
+        } else {
+          interleave_planes(target + band.first_input, plane, planes, band.inputs, sums.data());
+        }
+        Floats* by_position = sums.data() - band.first_input;
+        for_each_output(p, band, [&](int64_t index, const Box& box) {
+          const Floats share = grads[index] / box.divisor();
+          box.for_each_input([&](int64_t position) { by_position[position] += share; });
+        });
+        separate_planes(sums.data(), band.inputs, target + band.first_input, plane, planes);
+      }
+    }
+  });
+}
+
+bool max_pool_gradient(int64_t planes, int64_t count, int64_t size, const float* grad, const int64_t* indices,
+                       float* input) {
+  std::atomic<bool> valid = true;
+  const int64_t batch = 4096 / (size + 1) + 1;  // Planes that are cleared together and still in the cache.
+  parallel_for(planes, kStreamingGrain / (size + count + 1) + 1, [&, count, size](int64_t begin, int64_t end) {
+    for (int64_t plane = begin, cleared = begin; plane < end; ++plane) {
+      float* target = input + plane * size;
+      if (plane == cleared) {
+        cleared = std::min(end, plane + batch);
+        std::memset(target, 0, (cleared - plane) * size * sizeof(float));
+      }
+      const float* values = grad + plane * count;
+      const int64_t* places = indices + plane * count;
+      for (int64_t i = 0; i < count; ++i) {
+        const uint64_t place = places[i];
+        if (place >= uint64_t(size)) return valid.store(false);
+        target[place] += values[i];
+      }
+    }
+  });
+  return valid;
+}
+
+}  // namespace rushlight::RUSHLIGHT_ISA

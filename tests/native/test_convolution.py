@@ -1,0 +1,154 @@
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from rushlight import _native
+
+
+class Case(NamedTuple):
+    batch: int
+    groups: int
+    inputs: int
+    outputs: int
+    size: tuple
+    kernel: tuple
+    stride: tuple
+    padding: tuple
+    dilation: tuple
+    extra: int = 0  # Outputs beyond, or short of, those that the padded input allows.
+
+    @property
+    def output_size(self):
+        axes = zip(self.size, self.kernel, self.stride, self.padding, self.dilation)
+        return tuple(max((n + 2 * p - d * (k - 1) - 1) // s + 1 + self.extra, 1) for n, k, s, p, d in axes)
+
+    @property
+    def options(self):
+        return self.stride, self.padding, self.dilation, self.groups
+
+
+def square(batch, groups, inputs, outputs, size, kernel, stride=1, padding=0, dilation=1, dims=2):
+    return Case(batch, groups, inputs, outputs, *((n,) * dims for n in (size, kernel, stride, padding, dilation)))
+
+
+def random_case(seed):
+    rng = np.random.default_rng(seed)
+    dims = int(rng.integers(1, 4))
+    batch, groups, inputs, outputs = (int(rng.choice(c)) for c in [[1, 3], [1, 1, 2], *[[1, 2, 5, 8, 17, 35]] * 2])
+    ranges = [(1, [70, 22, 8][dims - 1]), (1, 5), (1, 4), (0, 4), (1, 3)]
+    spatial = (tuple(rng.integers(low, high, dims).tolist()) for low, high in ranges)
+    return Case(batch, groups, inputs, outputs, *spatial, extra=int(rng.integers(-1, 2)))
+
+
+CASES = {
+    "one input channel": square(5, 1, 1, 16, 28, 5),
+    "unpadded": square(9, 1, 16, 32, 12, 5),
+    "stem": square(2, 1, 3, 64, 45, 7, 2, 3),
+    "deep": square(2, 1, 270, 290, 3, 3, 1, 1),
+    "deep and strided": square(3, 1, 70, 300, 19, 3, 2, 1),
+    "three by three": square(2, 1, 70, 50, 23, 3, 1, 1),
+    "three by three, unpadded": square(3, 1, 48, 64, 18, 3),
+    "depthwise": square(2, 11, 1, 1, 70, 3, 1, 1),
+    "depthwise and strided": square(2, 11, 1, 2, 75, 3, 2, 1),
+    "to few channels": square(1, 1, 40, 3, 60, 3, 1, 1),
+    "pointwise": square(4, 2, 20, 30, 13, 1),
+    "pointwise and small": square(4, 1, 20, 30, 3, 1),
+    "pointwise and strided": square(2, 1, 32, 20, 16, 1, 2),
+    "patches": square(2, 1, 3, 20, 32, 8, 8),
+    "long": square(1, 1, 2, 2, 20_000, 5, 2, 3, 3, dims=1),
+    "long and wide": square(2, 1, 16, 24, 2000, 3, 1, 4, 4, dims=1),
+    "volume": square(1, 1, 4, 2, 24, 3, 1, 1, dims=3),
+    "stride beyond the input": square(2, 1, 2, 2, 5, 2, 1000),
+    "empty batch": square(0, 1, 2, 3, 5, 3),
+    "no input channels": square(2, 1, 0, 3, 5, 3),
+}
+
+
+def references(case, input, weight, grad):
+    """Return the output and both gradients, summed tap by tap in float64."""
+    x = input.astype(np.float64).reshape(case.batch, case.groups, case.inputs, *case.size)
+    w = weight.astype(np.float64).reshape(case.groups, case.outputs, case.inputs, *case.kernel)
+    g = grad.astype(np.float64).reshape(case.batch, case.groups, case.outputs, *case.output_size)
+    y, dx, dw = np.zeros_like(g), np.zeros_like(x), np.zeros_like(w)
+    for tap in np.ndindex(case.kernel):
+        axes = zip(case.output_size, tap, case.stride, case.padding, case.dilation)
+        reads = [np.arange(n) * s + t * d - p for n, t, s, p, d in axes]
+        inside = [(read >= 0) & (read < n) for read, n in zip(reads, case.size)]
+        source = (..., *np.ix_(*(read[keep] for read, keep in zip(reads, inside))))
+        target = (..., *np.ix_(*inside))
+        count = int(np.prod([keep.sum() for keep in inside]))
+        x_tap, g_tap = x[source].reshape(*x.shape[:3], count), g[target].reshape(*g.shape[:3], count)
+        y[target] += (w[..., *tap] @ x_tap).reshape(y[target].shape)
+        dx[source] += (w[..., *tap].mT @ g_tap).reshape(dx[source].shape)
+        dw[..., *tap] = (g_tap @ x_tap.mT).sum(0)
+    return y.reshape(grad.shape), dx.reshape(input.shape), dw.reshape(weight.shape)
+
+
+def operands(case):
+    """Small whole numbers, whose sums are exact in any order."""
+    rng, channels = np.random.default_rng(0), case.groups * case.outputs
+    shapes = [
+        (case.batch, case.groups * case.inputs, *case.size),
+        (channels, case.inputs, *case.kernel),
+        (case.batch, channels, *case.output_size),
+        (channels,),
+    ]
+    return [rng.integers(-4, 5, shape).astype(np.float32) for shape in shapes]
+
+
+def check(case):
+    input, weight, grad, bias = operands(case)
+    output, input_grad, weight_grad = references(case, input, weight, grad)
+    shifted = output + bias.reshape(-1, *[1] * len(case.size))
+    results = [
+        (_native.convolution(input, weight, None, case.output_size, *case.options), output),
+        (_native.convolution(np.asfortranarray(input), weight, bias, case.output_size, *case.options), shifted),
+        (_native.convolution_input_gradient(grad, weight, case.size, *case.options), input_grad),
+        (_native.convolution_weight_gradient(grad, input, case.kernel, *case.options), weight_grad),
+    ]
+    for index, (result, expected) in enumerate(results):
+        np.testing.assert_array_equal(result, expected.astype(np.float32), f"result {index} of {case}", strict=True)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_layers(isa, threads, name):
+    check(CASES[name])
+
+
+def test_random_geometry(isa, threads):
+    for seed in range(150):
+        check(random_case(seed))
+
+
+@pytest.mark.parametrize("channels", [1, 40])
+def test_infinity_spreads_no_further_than_its_windows(isa, channels):
+    case = square(2, 1, channels, channels, 20, 3)
+    input, weight, grad, _ = (np.abs(array) + 1 for array in operands(case))
+    input[0, 0, 5, 19] = np.inf
+    with np.errstate(invalid="ignore"):
+        output, _, weight_grad = references(case, input, weight, grad)
+    np.testing.assert_array_equal(_native.convolution(input, weight, None, case.output_size, *case.options), output)
+    result = _native.convolution_weight_gradient(grad, input, case.kernel, *case.options)
+    np.testing.assert_array_equal(result, weight_grad)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"groups": 2}, "do not fit together"),
+        ({"groups": 0}, "groups must be positive"),
+        ({"stride": (0, 1)}, "stride of 0"),
+        ({"padding": (1,)}, "padding must have 2"),
+        ({"size": (3, -1)}, "shape"),
+        ({"size": (3,)}, "do not fit together"),
+        ({"bias": np.ones(3, np.float32)}, "bias has shape"),
+        ({"input": np.ones((2, 2), np.float32)}, "3 to 5 dimensions"),
+        ({"dilation": (2**31 - 1, 2**31 - 1)}, "too large"),
+    ],
+)
+def test_bad_arguments_are_refused(change, message):
+    input, weight = np.ones((1, 2, 5, 5), np.float32), np.ones((4, 2, 3, 3), np.float32)
+    arguments = {"input": input, "weight": weight, "bias": None, "size": (3, 3), "groups": 1}
+    with pytest.raises(RuntimeError, match=message):
+        _native.convolution(**arguments | {"stride": (1, 1), "padding": (0, 0), "dilation": (1, 1)} | change)
