@@ -144,6 +144,19 @@ inline void check_shape(Shape shape, std::initializer_list<int64_t> expected, co
   check_shape(shape, Shape(expected.begin(), expected.size()), op, name);
 }
 
+// A row-major float array of a known shape, or None, for which `data` is null.
+struct OptionalFloats {
+  nb::object object;
+  const float* data = nullptr;
+
+  OptionalFloats(nb::handle given, Shape shape, const char* op, const char* name) {
+    if (given.is_none()) return;
+    const auto array = read_contiguous<float>(given, op, name);
+    check_shape(array.dims(), shape, op, name);
+    object = array.object, data = array.data;
+  }
+};
+
 // Makes NumPy allocate from the buffer cache in the current `contextvars` context.
 void use_buffer_cache();
 

@@ -95,7 +95,8 @@ nb::object allocate_result(int type, Operands inputs, const char* op) {
       if (back > ndim || end[-back] == 1) {
         end[-back] = size;
       } else if (size != 1 && size != end[-back]) {
-        fail<std::invalid_argument>(op, ": shapes ", Shape(end - ndim, end), " and ", input.dims(), " do not broadcast");
+        fail<std::invalid_argument>(op, ": shapes ", Shape(end - ndim, end), " and ", input.dims(),
+                                    " do not broadcast");
       }
     }
     ndim = std::max(ndim, input.ndim);
@@ -106,7 +107,8 @@ nb::object allocate_result(int type, Operands inputs, const char* op) {
 
 bool clobbers(const Operand& out, const Operand& input) {
   bool same = out.data == input.data && out.item_size == input.item_size;
-  for (int d = 0; same && d < out.ndim; ++d) same = out.shape[d] == 1 || out.strides[d] == input.stride_in(out.dims(), d);
+  for (int d = 0; same && d < out.ndim; ++d)
+    same = out.shape[d] == 1 || out.strides[d] == input.stride_in(out.dims(), d);
   if (same) return false;
   const auto [out_low, out_high] = extent(out);
   const auto [low, high] = extent(input);

@@ -16,7 +16,8 @@ struct Operand {
   const int64_t *shape, *strides;
 
   Operand() = default;
-  Operand(void* number, int64_t size) : data(static_cast<char*>(number)), item_size(size), ndim(0), shape(), strides() {}
+  Operand(void* number, int64_t size)
+      : data(static_cast<char*>(number)), item_size(size), ndim(0), shape(), strides() {}
   explicit Operand(PyArrayObject* array)
       : data(PyArray_BYTES(array)),
         item_size(PyArray_ITEMSIZE(array)),

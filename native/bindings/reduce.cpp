@@ -16,7 +16,8 @@ nb::object reduce(Reduction reduction, const char* op, nb::handle object, const 
   for (nb::handle item : dims) {
     const int64_t dim = PyLong_AsLongLong(item.ptr());
     if (dim == -1 && PyErr_Occurred()) throw nb::python_error();
-    if (dim < -input.ndim || dim >= input.ndim) fail<std::out_of_range>(op, ": no dim ", dim, " in shape ", input.dims());
+    if (dim < -input.ndim || dim >= input.ndim)
+      fail<std::out_of_range>(op, ": no dim ", dim, " in shape ", input.dims());
     const uint64_t bit = uint64_t{1} << (dim < 0 ? dim + input.ndim : dim);
     if (reduced & bit) fail(op, ": dim ", dim, " is listed twice");
     reduced |= bit;

@@ -52,8 +52,8 @@ void copy_rows(ByteMatrix to, ByteMatrix from, int64_t rows, int64_t bytes) {
 template <class T>
 bool try_transpose(const ByteMatrix& to, const ByteMatrix& from, int64_t rows, int64_t columns) {
   constexpr int64_t kSize = sizeof(T);
-  const auto bits = reinterpret_cast<intptr_t>(to.data) | reinterpret_cast<intptr_t>(from.data) | to.row_stride |
-                    from.column_stride;
+  const auto bits =
+      reinterpret_cast<intptr_t>(to.data) | reinterpret_cast<intptr_t>(from.data) | to.row_stride | from.column_stride;
   if (to.column_stride != kSize || from.row_stride != kSize || bits % kSize || rows < 4 || columns < 4) return false;
   transpose_copy(reinterpret_cast<const T*>(from.data), from.column_stride / kSize, reinterpret_cast<T*>(to.data),
                  to.row_stride / kSize, columns, rows);

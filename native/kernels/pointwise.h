@@ -25,8 +25,8 @@ struct PointwiseTile {
 struct PointwiseOp {
   const char* name;
   int inputs;
-  int64_t grain;        // Elements that are worth another thread.
-  bool has_condition;   // Its first input is an array of bool.
+  int64_t grain;       // Elements that are worth another thread.
+  bool has_condition;  // Its first input is an array of bool.
   void (*on_floats)(const PointwiseTile&);
   void (*on_doubles)(const PointwiseTile&);
 };

@@ -45,13 +45,6 @@ constexpr PointwiseOp with_condition(PointwiseOp op) {
 // The C library's lgamma writes its sign to a global, which threads would fight over.
 extern "C" double lgamma_r(double, int*) noexcept;
 
-template <class V>
-V lerp(V start, V end, V weight) {
-  // Stepping from the nearer end makes both ends exact.
-  const auto early = abs(weight) < 0.5;
-  return fma(select(early, weight, weight - 1), end - start, select(early, start, end));
-}
-
 // The tanh form of GELU is x sigmoid(x (kLinear + kCubic x^2)).
 constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, kCubic = kLinear * 0.044715;
 
@@ -73,6 +66,68 @@ V silu_slope(V x) {
   return gate * fma(x, 1 - gate, 1);
 }
 
+// log(1 + e^x)
+template <class V>
+V softplus(V x) {
+  return max(0, x) + log1p(exp(-abs(x)));
+}
+
+// tanh(softplus(x)) is n / (n + 2), where n = e^x (e^x + 2). It rounds to one long before x reaches 20.
+template <class V>
+struct MishGate {
+  V value, slope;
+
+  explicit MishGate(V x) {
+    const V e = exp(min(20, x)), n = e * (e + 2), share = 1 / (n + 2);
+    value = n * share, slope = select(x > 20, 0, 4 * e * (e + 1) * share * share);
+  }
+};
+
+template <class V>
+V mish_slope(V x) {
+  const MishGate gate(x);
+  return fma(x, gate.slope, gate.value);
+}
+
+template <class V>
+V clamp(V x, V low, V high) {
+  return minimum(maximum(x, low), high);
+}
+
+template <class V>
+V hard_gate(V x) {
+  return min(6, max(0, x + 3));
+}
+
+template <class V>
+V gate_slope(V x) {
+  const V gate = sigmoid(x);
+  return gate * (1 - gate);
+}
+
+// Zero for NaN too.
+template <class V>
+V sign(V x) {
+  return select(x > 0, 1, select(x < 0, -1, V(0)));
+}
+
+template <class V>
+V huber(V miss, V delta) {
+  return select(abs(miss) < delta, miss * miss / 2, delta * (abs(miss) - delta / 2));
+}
+
+template <class V>
+V smooth_l1(V miss, V beta) {
+  return select(abs(miss) < beta, miss * miss / (2 * beta), abs(miss) - beta / 2);
+}
+
+template <class V>
+V binary_cross_entropy(V p, V y) {
+  return (y - 1) * max(-100, log1p(-p)) - y * max(-100, log(p));
+}
+
+constexpr double kSeluScale = 1.0507009873554805, kSeluFloor = kSeluScale * 1.6732632423543772;
+
 constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4;
 
 // clang-format off
@@ -92,7 +147,7 @@ constexpr PointwiseOp kOps[] = {
     op("add_scaled", kCheap, [](auto x, auto other, auto alpha) { return fma(other, alpha, x); }),
     op("addcmul", kCheap, [](auto x, auto a, auto b, auto value) { return fma(value * a, b, x); }),
     op("addcdiv", kCheap, [](auto x, auto a, auto b, auto value) { return x + value * a / b; }),
-    op("clamp", kCheap, [](auto x, auto low, auto high) { return minimum(maximum(x, low), high); }),
+    op("clamp", kCheap, [](auto x, auto low, auto high) { return clamp(x, low, high); }),
     op("lerp", kCheap, [](auto start, auto end, auto weight) { return lerp(start, end, weight); }),
     with_condition(op("where", kCheap, [](auto condition, auto a, auto b) { return select(condition > 0, a, b); })),
 
@@ -121,6 +176,54 @@ constexpr PointwiseOp kOps[] = {
     op("gelu_backward", kDear, [](auto grad, auto x) { return grad * gelu_slope(x); }),
     op("gelu_tanh", kDear, [](auto x) { return x / (1 + exp(x * fma(x * x, -kCubic, -kLinear))); }),
     op("gelu_tanh_backward", kDear, [](auto grad, auto x) { return grad * gelu_tanh_slope(x); }),
+    op("elu", kDear, [](auto x, auto alpha, auto rate) { return select(x > 0, x, alpha * expm1(x * rate)); }),
+    op("elu_backward", kDear, [](auto grad, auto x, auto alpha, auto rate) {
+      return select(x > 0, grad, grad * alpha * rate * exp(x * rate)); }),
+    op("selu", kDear, [](auto x) { return select(x > 0, x * kSeluScale, expm1(x) * kSeluFloor); }),
+    op("selu_backward", kDear, [](auto grad, auto x) { return grad * select(x > 0, kSeluScale, exp(x) * kSeluFloor); }),
+    op("softplus", kDear, [](auto x, auto beta, auto limit) {
+      return select(x * beta > limit, x, softplus(x * beta) / beta); }),
+    op("softplus_backward", kDear, [](auto grad, auto x, auto beta, auto limit) {
+      return select(x * beta > limit, grad, grad * sigmoid(x * beta)); }),
+    op("log_sigmoid", kDear, [](auto x) { return -softplus(-x); }),
+    op("log_sigmoid_backward", kDear, [](auto grad, auto x) { return grad * sigmoid(-x); }),
+    op("mish", kDear, [](auto x) { return x * MishGate(x).value; }),
+    op("mish_backward", kDear, [](auto grad, auto x) { return grad * mish_slope(x); }),
+    op("hardtanh", kCheap, [](auto x, auto low, auto high) { return clamp(x, low, high); }),
+    op("hardtanh_backward", kCheap, [](auto grad, auto x, auto low, auto high) {
+      return select((x <= low) | (x >= high), 0, grad); }),
+    op("hardsigmoid", kCheap, [](auto x) { return hard_gate(x) / 6; }),
+    op("hardsigmoid_backward", kCheap, [](auto grad, auto x) { return select(abs(x) < 3, grad / 6, 0); }),
+    op("hardswish", kCheap, [](auto x) { return x * hard_gate(x) / 6; }),
+    op("hardswish_backward", kCheap, [](auto grad, auto x) {
+      return select(x <= -3, 0, select(x < 3, grad * (x / 3 + 0.5), grad)); }),
+    op("hardshrink", kCheap, [](auto x, auto radius) { return select(abs(x) <= radius, 0, x); }),
+    op("hardshrink_backward", kCheap, [](auto grad, auto x, auto radius) { return select(abs(x) <= radius, 0, grad); }),
+    op("softshrink", kCheap, [](auto x, auto radius) { return x - clamp(x, -radius, radius); }),
+    op("softshrink_backward", kCheap, [](auto grad, auto x, auto radius) { return select(abs(x) <= radius, 0, grad); }),
+    op("threshold", kCheap, [](auto x, auto limit, auto value) { return select(x <= limit, value, x); }),
+    op("threshold_backward", kCheap, [](auto grad, auto x, auto limit) { return select(x <= limit, 0, grad); }),
+    op("gated", kDear, [](auto x, auto gate) { return x / (1 + exp(-gate)); }),
+    op("gate_backward", kDear, [](auto grad, auto x, auto gate) { return grad * x * gate_slope(gate); }),
+
+    op("mse_loss", kCheap, [](auto x, auto y) { return (x - y) * (x - y); }),
+    op("mse_loss_backward", kCheap, [](auto grad, auto x, auto y) { return 2 * (x - y) * grad; }),
+    op("l1_loss", kCheap, [](auto x, auto y) { return abs(x - y); }),
+    op("l1_loss_backward", kCheap, [](auto grad, auto x, auto y) { return grad * sign(x - y); }),
+    op("huber_loss", kCheap, [](auto x, auto y, auto delta) { return huber(x - y, delta); }),
+    op("huber_loss_backward", kCheap, [](auto grad, auto x, auto y, auto delta) {
+      return grad * clamp(x - y, -delta, delta); }),
+    op("smooth_l1_loss", kCheap, [](auto x, auto y, auto beta) { return smooth_l1(x - y, beta); }),
+    op("smooth_l1_loss_backward", kCheap, [](auto grad, auto x, auto y, auto beta) {
+      return grad * min(1, max(-1, (x - y) / beta)); }),
+    op("soft_margin_loss", kDear, [](auto x, auto y) { return softplus(-x * y); }),
+    op("soft_margin_loss_backward", kDear, [](auto grad, auto x, auto y) { return -grad * y * sigmoid(-x * y); }),
+    op("binary_cross_entropy", kDear, [](auto p, auto y) { return binary_cross_entropy(p, y); }),
+    op("binary_cross_entropy_backward", kCheap, [](auto grad, auto p, auto y) {
+      return grad * (p - y) / max(1e-12, p * (1 - p)); }),
+    op("binary_cross_entropy_with_logits", kDear, [](auto x, auto y) { return fma(1 - y, x, softplus(-x)); }),
+    op("binary_cross_entropy_with_logits_backward", kDear, [](auto grad, auto x, auto y) {
+      return grad * (sigmoid(x) - y); }),
 };
 // clang-format on
 

@@ -53,6 +53,13 @@ RUSHLIGHT_INLINE Vec<T> minimum(Vec<T> a, Vec<T> b) {
   return select(a != a, a, min(a, b));
 }
 
+// Stepping from the nearer end makes both ends exact.
+template <class T>
+RUSHLIGHT_INLINE Vec<T> lerp(Vec<T> start, Vec<T> end, Vec<T> weight) {
+  const auto early = abs(weight) < T(0.5);
+  return fma(select(early, weight, weight - T(1)), end - start, select(early, start, end));
+}
+
 template <class T>
 struct Format {
   using Ints = typename Vec<T>::Mask;
@@ -163,7 +170,8 @@ RUSHLIGHT_INLINE Vec<T> sine_wave(Vec<T> x) {
   const auto by_libm = [](T lane) { return Cosine ? std::cos(lane) : std::sin(lane); };
   if constexpr (kIsFloat<T>) {
     using F = Format<float>;
-    // Subtracts the nearest zero of the wave, n pi. All parts of pi but the last are short, so their products are exact.
+    // Subtracts the nearest zero of the wave, n pi. All parts of pi but the last are short, so their products are
+    // exact.
     const Floats size = abs(x);
     const Floats rounded = fma(size, std::numbers::inv_pi_v<float>, Cosine ? 0.5f : 0.0f) + F::kRounder;
     const Floats n = rounded - F::kRounder - (Cosine ? 0.5f : 0.0f);

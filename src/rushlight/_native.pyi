@@ -82,3 +82,133 @@ def max_pool(
 def max_pool_gradient(grad: _Array, indices: _Array, size: _Sizes, /) -> _Array: ...
 def mean_pool(input: _Array, windows: tuple[_Array, ...], /) -> _Array: ...
 def mean_pool_gradient(grad: _Array, windows: tuple[_Array, ...], size: _Sizes, /) -> _Array: ...
+
+# Softmax and the losses of a classifier: float32. `reduction` is "none", "mean" or "sum".
+
+def softmax(input: _Array, dim: int, logarithm: bool, /) -> _Array: ...
+def softmax_backward(grad: _Array, result: _Array, dim: int, logarithm: bool, /) -> _Array: ...
+def class_loss(
+    input: _Array,
+    target: _Array,
+    weight: _Array | None,
+    from_logits: bool,
+    ignore_index: int,
+    smoothing: float,
+    reduction: str,
+) -> tuple[_Array, _Array]: ...
+def class_loss_backward(
+    grad: _Array,
+    normalizers: _Array,
+    input: _Array,
+    target: _Array,
+    weight: _Array | None,
+    from_logits: bool,
+    ignore_index: int,
+    smoothing: float,
+    reduction: str,
+) -> _Array: ...
+
+# Norms: float32. A forward gives the result and two statistics; a backward, gradients for input, weight and bias.
+
+_Triple: TypeAlias = tuple[_Array, _Array, _Array]
+
+def layer_norm(
+    input: _Array, weight: _Array | None, bias: _Array | None, rank: int, eps: float, centered: bool
+) -> _Triple: ...
+def layer_norm_backward(
+    grad: _Array,
+    input: _Array,
+    weight: _Array | None,
+    mean: _Array,
+    rstd: _Array,
+    wants_input: bool,
+    rank: int,
+    centered: bool,
+) -> _Triple: ...
+def group_norm(input: _Array, weight: _Array | None, bias: _Array | None, groups: int, eps: float) -> _Triple: ...
+def group_norm_backward(
+    grad: _Array, input: _Array, weight: _Array | None, mean: _Array, rstd: _Array, wants_input: bool, groups: int
+) -> _Triple: ...
+def batch_norm(input: _Array, weight: _Array | None, bias: _Array | None, eps: float) -> _Triple: ...
+def frozen_batch_norm(
+    input: _Array, weight: _Array | None, bias: _Array | None, mean: _Array, variance: _Array, eps: float
+) -> _Array: ...
+def batch_norm_backward(
+    grad: _Array,
+    input: _Array,
+    weight: _Array | None,
+    mean: _Array,
+    variance: _Array,
+    wants_input: bool,
+    eps: float,
+    training: bool,
+) -> _Triple: ...
+
+# Attention: float32 of shape (batch, heads, length, depth).
+
+def attention(
+    query: _Array, key: _Array, value: _Array, mask: _Array | None, scale: float, causal: bool
+) -> tuple[_Array, _Array]: ...
+def attention_backward(
+    grad: _Array,
+    result: _Array,
+    normalizers: _Array,
+    query: _Array,
+    key: _Array,
+    value: _Array,
+    mask: _Array | None,
+    scale: float,
+    causal: bool,
+) -> _Triple: ...
+
+# Distances between the rows of (batch, rows, depth) and the columns of (batch, depth, columns): float32.
+
+def distances(rows: _Array, columns: _Array, p: float, /) -> _Array: ...
+def distances_backward(grad: _Array, result: _Array, rows: _Array, columns: _Array, p: float, /) -> _Array: ...
+
+# Optimizer steps, in place: float32. The list of a state that is not in use is empty. Step counts go up by one.
+
+def sgd_step(
+    params: list[_Array],
+    grads: list[_Array],
+    buffers: list[_Array],
+    lr: float,
+    momentum: float,
+    dampening: float,
+    weight_decay: float,
+    nesterov: bool,
+    maximize: bool,
+    first: bool,
+    /,
+) -> None: ...
+def adam_step(
+    params: list[_Array],
+    grads: list[_Array],
+    averages: list[_Array],
+    squares: list[_Array],
+    largest_squares: list[_Array],
+    counts: list[_Array],
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    weight_decay: float,
+    decoupled: bool,
+    maximize: bool,
+    /,
+) -> None: ...
+def rmsprop_step(
+    params: list[_Array],
+    grads: list[_Array],
+    squares: list[_Array],
+    averages: list[_Array],
+    buffers: list[_Array],
+    counts: list[_Array],
+    lr: float,
+    alpha: float,
+    eps: float,
+    weight_decay: float,
+    momentum: float,
+    maximize: bool,
+    /,
+) -> None: ...

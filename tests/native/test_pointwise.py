@@ -22,8 +22,20 @@ def gelu_tanh(x):
     return x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
 
 
+def softplus(x):
+    return np.logaddexp(0, x)
+
+
+def huber(miss, delta):
+    return np.where(abs(miss) < delta, miss**2 / 2, delta * (abs(miss) - delta / 2))
+
+
+def slope(function, x, *others):
+    return (function(x + 1e-5, *others) - function(x - 1e-5, *others)) / 2e-5
+
+
 def backward(function):
-    return lambda grad, x: grad * (function(x + 1e-5) - function(x - 1e-5)) / 2e-5
+    return lambda grad, x: grad * slope(function, x)
 
 
 # Each of these is held to a few ulp over the whole range of its dtype.
@@ -71,6 +83,30 @@ FORMULAS = {
     "gelu_backward": backward(gelu),
     "gelu_tanh": gelu_tanh,
     "gelu_tanh_backward": backward(gelu_tanh),
+    "threshold": lambda x, limit, value: np.where(x <= limit, value, x),
+    "threshold_backward": lambda grad, x, limit: np.where(x <= limit, 0, grad),
+    "gated": lambda x, gate: x * sigmoid(gate),
+    "gate_backward": lambda grad, x, gate: grad * x * slope(sigmoid, gate),
+}
+# A formula and its options. Each op also has a `_backward` kernel, which takes a gradient and the same operands.
+DIFFERENTIATED = {
+    "elu": (lambda x, alpha, rate: np.where(x > 0, x, alpha * np.expm1(x * rate)), 1.5, 0.5),
+    "selu": (lambda x: 1.0507009873554805 * np.where(x > 0, x, 1.6732632423543772 * np.expm1(x)),),
+    "softplus": (lambda x, beta, limit: np.where(x * beta > limit, x, softplus(x * beta) / beta), 2, 3),
+    "log_sigmoid": (lambda x: -softplus(-x),),
+    "mish": (lambda x: x * np.tanh(softplus(x)),),
+    "hardtanh": (lambda x, low, high: np.clip(x, low, high), -1, 2),
+    "hardsigmoid": (lambda x: np.clip(x / 6 + 0.5, 0, 1),),
+    "hardswish": (lambda x: x * np.clip(x / 6 + 0.5, 0, 1),),
+    "hardshrink": (lambda x, radius: x * (abs(x) > radius), 0.5),
+    "softshrink": (lambda x, radius: np.sign(x) * np.maximum(abs(x) - radius, 0), 0.5),
+    "mse_loss": (lambda x, y: (x - y) ** 2, 0.25),
+    "l1_loss": (lambda x, y: abs(x - y), 0.25),
+    "huber_loss": (lambda x, y, delta: huber(x - y, delta), 0.25, 2),
+    "smooth_l1_loss": (lambda x, y, beta: huber(x - y, beta) / beta, 0.25, 2),
+    "soft_margin_loss": (lambda x, y: softplus(-x * y), -1),
+    "binary_cross_entropy": (lambda p, y: -y * np.log(p) - (1 - y) * np.log(1 - p), 0.25),
+    "binary_cross_entropy_with_logits": (lambda x, y: y * softplus(-x) + (1 - y) * softplus(x), 0.25),
 }
 
 
@@ -79,7 +115,8 @@ def kernel(name, dtype="float32"):
 
 
 def test_every_op_has_a_reference():
-    assert set(_native.pointwise_names()) == {*ELEMENTARY, *FORMULAS, "where"}
+    gradients = [f"{name}_backward" for name in DIFFERENTIATED]
+    assert set(_native.pointwise_names()) == {*ELEMENTARY, *FORMULAS, *DIFFERENTIATED, *gradients, "where"}
     assert kernel("no_such_op") is None
     assert kernel("add", "int64") is None
 
@@ -115,6 +152,18 @@ def test_ops_match_their_formulas_and_pass_on_nan(isa, name, dtype):
         expected = FORMULAS[name](*operands.astype(np.float64))
     tolerance = 1e-5 if dtype == "float32" else 1e-8
     np.testing.assert_allclose(kernel(name, dtype)(*operands, None), expected, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("name", DIFFERENTIATED)
+def test_activations_and_losses_with_their_gradients(isa, name, dtype):
+    function, *options = DIFFERENTIATED[name]
+    x = np.linspace(0.1, 0.9, 99) if name == "binary_cross_entropy" else np.append(np.arange(-9.01, 9, 0.1), [-95, 95])
+    x, tolerance = x.astype(dtype), 1e-5 if dtype == "float32" else 1e-7
+    result, gradient = kernel(name, dtype)(x, *options, None), kernel(f"{name}_backward", dtype)(2, x, *options, None)
+    np.testing.assert_allclose(result, function(x.astype(float), *options), rtol=tolerance, atol=tolerance)
+    np.testing.assert_allclose(gradient, 2 * slope(function, x.astype(float), *options), rtol=tolerance, atol=tolerance)
+    assert np.isnan(kernel(name, dtype)(np.nan, *options, None))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
