@@ -100,7 +100,7 @@ void convolve(const Convolution& c, const float* input, const float* weight, con
     multiply_images(c, {weight, c.inputs, 1}, c.outputs, c.inputs, input, bias, output);
   } else if (c.outputs < kLanes) {
     planar::forward(c, input, weight, bias, row_major(output, c.axes[0].output, c.axes[1].output, c.axes[2].output));
-  } else {
+  } else if (!winograd::forward(c, input, weight, bias, output)) {
     direct::forward(c, input, weight, bias, output);
   }
 }
@@ -110,13 +110,17 @@ void convolve_input_gradient(const Convolution& c, const float* grad, const floa
     multiply_images(c, {weight, 1, c.inputs}, c.inputs, c.outputs, grad, nullptr, input);
   } else if (c.inputs < kLanes) {
     input_gradient_by_phase(c, grad, weight, input);
-  } else {
+  } else if (!winograd::input_gradient(c, grad, weight, input)) {
     direct::input_gradient(c, grad, weight, input);
   }
 }
 
 void convolve_weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight) {
-  (2 * c.outputs < kLanes ? planar::weight_gradient : direct::weight_gradient)(c, grad, input, weight);
+  if (2 * c.outputs < kLanes) {
+    planar::weight_gradient(c, grad, input, weight);
+  } else if (!winograd::weight_gradient(c, grad, input, weight)) {
+    direct::weight_gradient(c, grad, input, weight);
+  }
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA

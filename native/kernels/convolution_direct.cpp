@@ -2,6 +2,7 @@
 // sum of a pixel's offset and a tap's. Vectors run across channels, so results are transposed on their way out.
 #include <vector>
 
+#include "kernels/channel_rows.h"
 #include "kernels/convolution_methods.h"
 #include "kernels/padded_plane.h"
 #include "simd/transpose.h"
@@ -27,31 +28,6 @@ struct Lattice {
       for (int64_t w = index[3]; w < last; ++w) *offsets++ = row + w * step;
       for (int d = 2; ++index[d] == sizes[d] && d > 0; --d) index[d] = 0;
     }
-  }
-};
-
-// An array of shape (images, channels, plane), seen as one row for each channel that runs through all the images.
-template <class T>
-struct ChannelRows {
-  T* data;
-  int64_t channels, plane;
-
-  // Calls `body(pointer, done, length)` for each contiguous run among `count` elements of a row, from `first` on.
-  template <class Body>
-  void for_each_run(int64_t channel, int64_t first, int64_t count, const Body& body) const {
-    int64_t image = first / plane, start = first % plane;
-    for (int64_t done = 0; done < count; ++image, start = 0) {
-      const int64_t length = std::min(plane - start, count - done);
-      body(data + (image * channels + channel) * plane + start, done, length);
-      done += length;
-    }
-  }
-
-  // Writes a block that is held as [element][channel].
-  void store(const float* block, int64_t step, int64_t channel, int64_t width, int64_t first, int64_t count) const {
-    for_each_run(channel, first, count, [&](float* run, int64_t done, int64_t length) {
-      transpose_copy(block + done * step, step, run, plane, length, width);
-    });
   }
 };
 
@@ -268,17 +244,7 @@ void weight_gradient(const Convolution& c, const float* grad, const float* input
 // One product for each tap, over just those pixels that it joins: nothing is spent on padding or between strides.
 void input_gradient(const Convolution& c, const float* grad, const float* weight, float* input) {
   const int64_t channels = c.groups * c.outputs, plane = c.output_plane(), taps = c.taps();
-  const int64_t pixel_step = channels % 256 ? channels : channels + 16;
-  Scratch<float> by_pixel(c.batch * plane * pixel_step);
-  parallel_for(c.batch * plane, kStreamingGrain / channels + 1, [&](int64_t begin, int64_t end) {
-    ChannelRows<const float>{grad, channels, plane}.for_each_run(
-        0, begin, end - begin, [&](const float* run, int64_t done, int64_t length) {
-          for (int64_t first = 0; first < length; first += 64) {
-            transpose_copy(run + first, plane, &by_pixel[(begin + done + first) * pixel_step], pixel_step, channels,
-                           std::min<int64_t>(64, length - first));
-          }
-        });
-  });
+  const PixelRows by_pixel(c.batch * plane, {grad, channels, plane});
 
   const int64_t room = l2_cache_bytes() * 5 / 8 / sizeof(float) / taps, depth = even_block(c.outputs, 256);
   const int64_t widest = std::clamp(room / depth, kWidth, kBlockChannels);
@@ -308,7 +274,7 @@ void input_gradient(const Convolution& c, const float* grad, const float* weight
           strip.use_packed(&panels[tap * tap_step]);
           strip.rows = 0;
           readers.for_each_pair(tap, [&](int64_t pixel, int64_t reader) {
-            strip.a[strip.rows] = &by_pixel[reader * pixel_step + channel];
+            strip.a[strip.rows] = by_pixel[reader] + channel;
             strip.c[strip.rows] = &sums[pixel * units.width];
             if (++strip.rows == kStripRows) multiply_strip(strip), strip.rows = 0;
           });

@@ -32,6 +32,14 @@ void forward(const Convolution& c, const float* input, const float* weight, cons
 void weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
 }  // namespace planar
 
+// Fewer multiplications for 3x3 filters with many channels (convolution_winograd.cpp). These return false, and leave
+// the work to another method, if they do not apply, would be slower, or meet a value that is not finite.
+namespace winograd {
+bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output);
+bool input_gradient(const Convolution& c, const float* grad, const float* weight, float* input);
+bool weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
+}  // namespace winograd
+
 // Calls `layer(index, sums)` on the pool, and leaves in `total` the sum of the `size` values that each call wrote.
 template <class Layer>
 void add_layers(int64_t count, int64_t size, float* total, const Layer& layer) {

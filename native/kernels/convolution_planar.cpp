@@ -129,8 +129,7 @@ void correlate(const Band& band, const float* weight, const float* bias, float* 
 
 constexpr auto kCorrelations = []<int... I>(std::integer_sequence<int, I...>) {
   return std::array{correlate<I + 1>...};
-}
-(std::make_integer_sequence<int, kBlockChannels>());
+}(std::make_integer_sequence<int, kBlockChannels>());
 
 void store_rows(const Band& band, const float* flat, float* plane, int64_t step) {
   const int64_t width = band.c.axes[2].output;

@@ -42,41 +42,71 @@ RUSHLIGHT_INLINE void transpose(Vec<T>* rows) {
   for (int i = 0; i < kBlock; ++i) transpose_runs<kBlocks, kBlock, kBlock>(rows + i);
 }
 
+// Transposes `count` whole squares at even distances. Kept out of line, where the compiler spills no registers.
+template <class T>
+__attribute__((noinline)) void transpose_squares(const T* from, int64_t from_stride, T* to, int64_t to_stride,
+                                                 int64_t count, int64_t from_step, int64_t to_step) {
+  constexpr int kLanes = Vec<T>::kLanes;
+  for (; count > 0; --count, from += from_step, to += to_step) {
+    Vec<T> square[kLanes];
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < kLanes; ++i) square[i] = Vec<T>::load(from + i * from_stride);
+    transpose(square);
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < kLanes; ++i) square[i].store(to + i * to_stride);
+  }
+}
+
+template <class T>
+__attribute__((noinline)) void transpose_part_of_square(const T* from, int64_t from_stride, T* to, int64_t to_stride,
+                                                        int height, int width) {
+  using V = Vec<T>;
+  constexpr int kLanes = V::kLanes;
+  if (4 * height <= kLanes) {
+    for (int i = 0; i < height; ++i) {
+      for (int j = 0; j < width; ++j) to[j * to_stride + i] = from[i * from_stride + j];
+    }
+  } else if (4 * width <= kLanes) {
+    for (int j = 0; j < width; ++j) {
+      for (int i = 0; i < height; ++i) to[j * to_stride + i] = from[i * from_stride + j];
+    }
+  } else {
+    V square[kLanes];
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < kLanes; ++i) square[i] = i < height ? V::load(from + i * from_stride, width) : V(T(0));
+    transpose(square);
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < kLanes; ++i) {
+      if (i < width) square[i].store(to + i * to_stride, height);
+    }
+  }
+}
+
 // to[column * to_stride + row] = from[row * from_stride + column]
 template <class T>
 void transpose_copy(const T* from, int64_t from_stride, T* to, int64_t to_stride, int64_t rows, int64_t columns) {
-  using V = Vec<T>;
-  constexpr int kLanes = V::kLanes;
-  for (int64_t row = 0; row < rows; row += kLanes) {
-    const int height = std::min<int64_t>(kLanes, rows - row);
-    for (int64_t column = 0; column < columns; column += kLanes) {
-      const int width = std::min<int64_t>(kLanes, columns - column);
-      const T* source = from + row * from_stride + column;
-      T* target = to + column * to_stride + row;
-      V square[kLanes];
-      if (height == kLanes && width == kLanes) {
-        RUSHLIGHT_UNROLL
-        for (int i = 0; i < kLanes; ++i) square[i] = V::load(source + i * from_stride);
-        transpose(square);
-        RUSHLIGHT_UNROLL
-        for (int i = 0; i < kLanes; ++i) square[i].store(target + i * to_stride);
-      } else if (4 * height <= kLanes) {
-        for (int i = 0; i < height; ++i) {
-          for (int j = 0; j < width; ++j) target[j * to_stride + i] = source[i * from_stride + j];
-        }
-      } else if (4 * width <= kLanes) {
-        for (int j = 0; j < width; ++j) {
-          for (int i = 0; i < height; ++i) target[j * to_stride + i] = source[i * from_stride + j];
-        }
-      } else {
-        RUSHLIGHT_UNROLL
-        for (int i = 0; i < kLanes; ++i) square[i] = i < height ? V::load(source + i * from_stride, width) : V(T(0));
-        transpose(square);
-        RUSHLIGHT_UNROLL
-        for (int i = 0; i < kLanes; ++i) {
-          if (i < width) square[i].store(target + i * to_stride, height);
-        }
-      }
+  constexpr int64_t kLanes = Vec<T>::kLanes;
+  for (int64_t row = 0; row < rows; row += kLanes, from += kLanes * from_stride, to += kLanes) {
+    const int64_t height = std::min(kLanes, rows - row), squares = height == kLanes ? columns / kLanes : 0;
+    if (squares) transpose_squares(from, from_stride, to, to_stride, squares, kLanes, kLanes * to_stride);
+    for (int64_t column = squares * kLanes; column < columns; column += kLanes) {
+      const int width = std::min(kLanes, columns - column);
+      transpose_part_of_square(from + column, from_stride, to + column * to_stride, to_stride, height, width);
+    }
+  }
+}
+
+// The same, a few columns at a time, so that the rows of `to` are written in order.
+template <class T>
+void transpose_copy_by_columns(const T* from, int64_t from_stride, T* to, int64_t to_stride, int64_t rows,
+                               int64_t columns) {
+  constexpr int64_t kLanes = Vec<T>::kLanes;
+  for (int64_t column = 0; column < columns; column += kLanes, from += kLanes, to += kLanes * to_stride) {
+    const int64_t width = std::min(kLanes, columns - column), squares = width == kLanes ? rows / kLanes : 0;
+    if (squares) transpose_squares(from, from_stride, to, to_stride, squares, kLanes * from_stride, kLanes);
+    for (int64_t row = squares * kLanes; row < rows; row += kLanes) {
+      const int height = std::min(kLanes, rows - row);
+      transpose_part_of_square(from + row * from_stride, from_stride, to + row, to_stride, height, width);
     }
   }
 }

@@ -49,6 +49,9 @@ CASES = {
     "deep and strided": square(3, 1, 70, 300, 19, 3, 2, 1),
     "three by three": square(2, 1, 70, 50, 23, 3, 1, 1),
     "three by three, unpadded": square(3, 1, 48, 64, 18, 3),
+    "three by three, few tiles": square(2, 1, 150, 170, 9, 3, 1, 1),
+    "three by three, widely padded": square(4, 1, 67, 65, 10, 3, 1, 3),
+    "three by three, in parts": square(13, 1, 65, 66, 25, 3, 1, 1),
     "depthwise": square(2, 11, 1, 1, 70, 3, 1, 1),
     "depthwise and strided": square(2, 11, 1, 2, 75, 3, 2, 1),
     "to few channels": square(1, 1, 40, 3, 60, 3, 1, 1),
@@ -121,7 +124,7 @@ def test_random_geometry(isa, threads):
         check(random_case(seed))
 
 
-@pytest.mark.parametrize("channels", [1, 40])
+@pytest.mark.parametrize("channels", [1, 70])
 def test_infinity_spreads_no_further_than_its_windows(isa, channels):
     case = square(2, 1, channels, channels, 20, 3)
     input, weight, grad, _ = (np.abs(array) + 1 for array in operands(case))
