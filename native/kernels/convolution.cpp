@@ -16,7 +16,7 @@ bool is_matrix_product(const Convolution& c) {
   for (const Axis& axis : c.axes) {
     if (axis.kernel != 1 || axis.stride != 1 || axis.padding != 0 || axis.input != axis.output) return false;
   }
-  return c.input_plane() >= 8 * kLanes || (c.batch == 1 && c.input_plane() < 32);
+  return c.input_plane() >= 8 * kLanes || c.batch == 1;
 }
 
 // `weight` is the first group's matrix, with a row for each of the `rows` channels of the result.

@@ -138,7 +138,18 @@ void store_rows(const Band& band, const float* flat, float* plane, int64_t step)
     return;
   }
   for (const Band::Row& row : band.rows) {
-    for (int64_t w = 0; w < width; ++w) plane[row.result + w * step] = flat[row.flat + w];
+    const float* from = flat + row.flat;
+    float* to = plane + row.result;
+    int64_t w = 0;
+    // The elements in between are written back as they were. The last vector stops short of the next band's.
+    for (; step == 2 && w + kLanes <= width; w += kLanes) {
+      const Floats values = Floats::load(from + w);
+      float *low = to + 2 * w, *high = low + kLanes - 1;
+      const Floats old_low = Floats::load(low), old_high = Floats::load(high);
+      shuffle(values, old_low, [](int i) { return i % 2 ? kLanes + i : i / 2; }).store(low);
+      shuffle(values, old_high, [](int i) { return i % 2 ? (kLanes + i) / 2 : kLanes + i; }).store(high);
+    }
+    for (; w < width; ++w) to[w * step] = from[w];
   }
 }
 
