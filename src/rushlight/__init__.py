@@ -1,1 +1,76 @@
 """A small, fast, drop-in replacement for PyTorch."""
+
+# ruff: noqa: F401, F403
+from math import e, inf, nan, pi
+
+from rushlight import _C
+from rushlight._core.devices import Device as device
+from rushlight._core.devices import get_default_device, set_default_device
+from rushlight._core.dtypes import DType as dtype
+from rushlight._core.dtypes import (
+    bfloat16,
+    complex32,
+    complex64,
+    complex128,
+    float8_e4m3fn,
+    float8_e4m3fnuz,
+    float8_e5m2,
+    float8_e5m2fnuz,
+    float8_e8m0fnu,
+    float16,
+    float32,
+    float64,
+    get_default_dtype,
+    int8,
+    int16,
+    int32,
+    int64,
+    set_default_dtype,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from rushlight._core.dtypes import bool_ as bool
+from rushlight._core.formats import (
+    channels_last,
+    channels_last_3d,
+    contiguous_format,
+    jagged,
+    layout,
+    memory_format,
+    preserve_format,
+    sparse_bsc,
+    sparse_bsr,
+    sparse_coo,
+    sparse_csc,
+    sparse_csr,
+    strided,
+)
+from rushlight._core.limits import finfo, iinfo
+from rushlight._core.promotion import can_cast, promote_types
+from rushlight._core.tensor import Size, Tensor
+from rushlight._functions import *
+from rushlight._lazy import lazy_attributes as _lazy_attributes
+from rushlight._tape.modes import (
+    enable_grad,
+    inference_mode,
+    is_grad_enabled,
+    is_inference_mode_enabled,
+    no_grad,
+    set_grad_enabled,
+)
+from rushlight._threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
+
+half, float, double = float16, float32, float64
+short, int, long = int16, int32, int64
+chalf, cfloat, cdouble = complex32, complex64, complex128
+newaxis = None
+
+# Submodules load on first use, and so do these names from them.
+__getattr__ = _lazy_attributes(
+    __name__,
+    {
+        "install_as_torch": "compat",
+    },
+)

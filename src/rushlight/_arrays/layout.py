@@ -105,6 +105,14 @@ def strided_view(
     return np.ndarray(tuple(shape), dtype, memory, start, tuple(stride * itemsize for stride in strides))
 
 
+def restrided(array: Array, shape: Shape, byte_strides: Sequence[int]) -> Array:
+    """Another view from the first element of `array`, which must reach no further than `array` does."""
+    if array.flags.c_contiguous and array.size:
+        return np.ndarray(shape, array.dtype, array, 0, byte_strides)
+    memory = storage_bytes(array)
+    return np.ndarray(shape, array.dtype, memory, min(byte_offset(array), memory.size), byte_strides)
+
+
 def adopt(array: Array) -> Array:
     """A view of someone else's `array` whose root starts at its first element and ends at its last."""
     if array.flags.c_contiguous:

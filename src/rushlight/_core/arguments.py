@@ -43,6 +43,17 @@ def spread_ints(op: str, name: str, spread: Sequence[Any], keyword: Any = None) 
     return as_ints(op, name, keyword if not spread else spread[0] if len(spread) == 1 else spread)
 
 
+def check_sizes(op: str, shape: Shape) -> Shape:
+    count = 1
+    for size in shape:
+        if size < 0:
+            raise RuntimeError(f"{op}: the shape {shape} has the negative dimension {size}. Sizes start at 0.")
+        count *= size or 1
+    if count >= 1 << 59 or len(shape) > 64:
+        raise RuntimeError(f"{op}: a tensor of shape {shape} would overflow the storage size. Use a smaller one.")
+    return shape
+
+
 def normalize_dim(op: str, dim: int, ndim: int) -> int:
     """`dim` counted from the front. A 0-d tensor has the dimensions 0 and -1, both given back as 0."""
     if type(dim) is not int:

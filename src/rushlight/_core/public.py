@@ -31,6 +31,12 @@ EXPORTS: dict[str, dict[str, Any]] = defaultdict(dict)
 IN_PLACE: Any = object()
 
 _NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input", "x1": "input", "x2": "other"}
+# Older code passes these keywords by position, before the tensors that they scale: `add(x, 2, y)`.
+_OLD_SCALES = {
+    **dict.fromkeys(("add", "sub"), ("alpha",)),
+    **dict.fromkeys(("addcmul", "addcdiv"), ("value",)),
+    **dict.fromkeys(("addmm", "addmv", "addr", "addbmm", "baddbmm"), ("beta", "alpha")),
+}
 _RECOVERABLE = (TypeError, AttributeError, MemoryError)
 
 
@@ -100,6 +106,12 @@ def _recover(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, An
         rest = {name: value for name, value in kwargs.items() if name != "out"}
         result = _call(guard, form, args, rest)
         return result if kwargs["out"] is None else write_out(form.name, kwargs["out"], result, (*args, *rest.values()))
+    scales = _OLD_SCALES.get(form.name.rstrip("_"), ())
+    operands = tuple(arg for arg in args if isinstance(arg, Tensor))
+    if scales and len(args) > len(operands) == code.co_argcount and len(args) - len(operands) <= len(scales):
+        warnings.warn(f"{form.name}: a scale by position is deprecated. Pass {scales[-1]}= instead.", stacklevel=3)
+        numbers = [arg for arg in args if not isinstance(arg, Tensor)]
+        return _call(guard, form, operands, dict(**dict(zip(scales, numbers)), **kwargs))
     respelled = {name if name in names else _NUMPY_SPELLINGS.get(name, name): value for name, value in kwargs.items()}
     if len(respelled) == len(kwargs) and respelled.keys() != kwargs.keys() and respelled.keys() <= {*names, "out"}:
         return _call(guard, form, args, respelled)
@@ -268,10 +280,10 @@ def member(function: Function) -> Function:
     return function
 
 
-def attribute(function: Function) -> Function:
+def attribute(function: Function, setter: Callable[[Tensor, Any], Any] | None = None) -> Function:
     """Offer a function of one tensor as a property that `__torch_function__` sees, as for `T`."""
     name = function.__name__
-    attach(name, property(_guard(Form(name, METHODS, function, function)), doc=function.__doc__))
+    attach(name, property(_guard(Form(name, METHODS, function, function)), setter, doc=function.__doc__))
     return function
 
 

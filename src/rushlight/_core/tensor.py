@@ -269,6 +269,11 @@ def alias_of(tensor: Tensor, cls: type[Tensor] = Tensor) -> Tensor:
     return alias
 
 
+def is_batched(tensor: Tensor) -> bool:
+    """Whether `tensor` stands for a whole batch inside `vmap`, so that its array holds no values to read."""
+    return tensor._wrap is not None and tensor._wrap.batched
+
+
 def mark_written(tensor: Tensor) -> None:
     counter = own_counter(tensor)
     counter.version += 1

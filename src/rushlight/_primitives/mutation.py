@@ -13,7 +13,8 @@ from rushlight._core.state import current
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._primitives.primitive import Primitive, is_recording, like_input
 from rushlight._primitives.rules import parameter_names
-from rushlight._tape.history import check_memory_writable
+from rushlight._tape.history import check_history_writable, check_memory_writable, node_of, rebase
+from rushlight._tape.nodes import Edges, Node
 
 
 class Mutation(Primitive):
@@ -44,6 +45,50 @@ class Mutation(Primitive):
             mark_written(target)
 
     __call__ = apply
+
+
+class CopyBackwards(Node):
+    __slots__ = ()
+
+    def propagate(self, grad: Tensor, edges: Edges, keep: bool) -> Sequence[Any]:
+        return None if edges[0] is None else grad.new_zeros(grad._array.shape), grad
+
+
+class Write(Mutation):
+    """`copy_`, the one write that has a derivative. Under a transform, every in-place op ends in it."""
+
+    def apply(self, *args: Any) -> None:
+        state = current.state
+        if state.level is not None:
+            state.level.intercept(self, args)
+            return
+        target, source = args
+        node = self.prepare_node(target, source) if state.grad_enabled else None
+        check_memory_writable("copy_", target)
+        if not target._kind.is_meta:
+            QUIET.copy().run(cpu.assign, target._array, source._array)
+        mark_written(target)
+        if node is not None:
+            rebase(target, node)
+
+    __call__ = apply
+
+    @staticmethod
+    def prepare_node(target: Tensor, source: Tensor) -> Node | None:
+        """The history that the write will give `target`, if any. Refuses a write that cannot be recorded."""
+        if not target._kind.differentiable:
+            return None
+        old, new = node_of(target), node_of(source)
+        if old is None and new is None and (target._view is None or target._view.base._node is None):
+            return None
+        check_history_writable("copy_", target)
+        # Through a view, the way to the old values is the base's.
+        return CopyBackwards((old if target._view is None else None, new), target)
+
+
+write = Write(
+    "copy_", forward=lambda xp, target, source: cpu.assign(target, source), writes=lambda target, source: (target,)
+)
 
 
 class Update(Primitive):

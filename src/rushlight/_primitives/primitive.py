@@ -42,14 +42,15 @@ class Primitive:
         exact: The forward only moves or compares elements. Otherwise half types are computed in float32.
         finished: The forward raises no NumPy warning and returns fresh arrays in their final layout, as native kernels
             do. Otherwise the results are made contiguous and independent of the arguments.
-        shape: For the meta device: `(*arguments)`, with tensors, to `(shape, dtype)` or a list of those. Without it
-            the forward runs on zeros.
+        shape: For the meta device: `(*arguments)`, with tensors, to `(shape, dtype)`, `(shape, dtype, strides)` or
+            a list of those. Without it the forward runs on zeros.
         batch: For `vmap`: `(primitive, size, batched, *arguments)` to results with the batch first. `batched` tells
             which arguments have it, also first. Without it `vmap` loops.
         linear: The op is linear in its floating operands taken together, so it is its own forward rule.
         tangent: The forward rule: `(tangents, result, *arguments)`, with None for constants. Without either, the
             reverse rule is transposed.
         random: The forward draws random numbers, so `vmap` applies its `randomness`.
+        shown_as: The name in `grad_fn`, if it is not the primitive's.
     """
 
     mutates = False
@@ -69,11 +70,13 @@ class Primitive:
         linear: bool = False,
         tangent: Callable[..., Any] | None = None,
         random: bool = False,
+        shown_as: str | None = None,
         **rules: Rule,
     ) -> None:
         self.name, self.forward, self.backward, self.rules = name, forward, backward, rules
         self.auxiliary, self.dtypes, self.exact, self.finished = auxiliary, dtypes, exact, finished
         self.shape, self.batch, self.linear, self.tangent, self.random = shape, batch, linear, tangent, random
+        self.shown_as = shown_as or name
         names, self.variadic = parameter_names(forward)
         self.parameters = names[1:]
         self.differentiable = backward is not None or bool(rules)
@@ -171,8 +174,8 @@ class Primitive:
             ]
             described = parts if type(made) is tuple else parts[0]
         if type(described) is list:
-            return tuple([meta.empty(shape, dtype.numpy) for shape, dtype in described])
-        return meta.empty(described[0], described[1].numpy)
+            return tuple([meta.empty(shape, dtype.numpy, *strides) for shape, dtype, *strides in described])
+        return meta.empty(described[0], described[1].numpy, *described[2:])
 
     def record(self, args: Sequence[Any], result: Any) -> PrimitiveNode | None:
         """Give `result` its history, if an argument needs a gradient."""

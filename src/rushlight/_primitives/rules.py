@@ -84,7 +84,7 @@ class PrimitiveNode(Node):
     saved: list[Any] | None
 
     def name(self) -> str:
-        return f"{self.recipe.primitive.name.title().replace('_', '')}Backward0"
+        return f"{self.recipe.primitive.shown_as.title().replace('_', '')}Backward0"
 
     def propagate(self, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:
         saved, recipe, time = self.saved, self.recipe, self.time

@@ -32,7 +32,7 @@ class ViewOrigin:
     __slots__ = ("base", "base_array", "options", "previous", "restriction", "step", "version")
 
     base: Tensor
-    base_array: Array
+    base_array: Array | None
     previous: ViewOrigin | None
     restriction: str | None
 
@@ -89,11 +89,11 @@ def _refresh(view: Tensor) -> None:
                 "so its gradient cannot be found. Clone the view, or make it again after the write."
             )
         with switched(grad_enabled=True, level=base._wrap and base._wrap.level, subclasses_enabled=False):
-            _replace_node(view, origin.replay(base)._node)
+            replace_node(view, origin.replay(base)._node)
     origin.version = view._counter.version
 
 
-def _replace_node(tensor: Tensor, node: Node) -> None:
+def replace_node(tensor: Tensor, node: Node) -> None:
     old = tensor._node
     # `retain_grad` follows the tensor; hooks stay with the value that they were registered on.
     if old is not None and old.hooks is not None and old.hooks.retained is not None:
@@ -139,9 +139,9 @@ def rebase(target: Tensor, node: Node) -> None:
     """Note that `target` now holds the value that `node` stands for."""
     origin = target._view
     if origin is None:
-        _replace_node(target, node)
+        replace_node(target, node)
     else:
-        _replace_node(origin.base, CopySlices(origin, node))
+        replace_node(origin.base, CopySlices(origin, node))
         origin.version = -1
 
 

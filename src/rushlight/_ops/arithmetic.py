@@ -1,0 +1,300 @@
+"""Sums, differences, products, quotients and powers, element by element."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rushlight._core import dtypes
+from rushlight._core.dtypes import COMPLEXES, NUMBERS, DType
+from rushlight._core.promotion import as_number, common_dtype, dtype_of_number
+from rushlight._core.public import IN_PLACE, method, operator, public
+from rushlight._core.tensor import Tensor
+from rushlight._core.types import Number, Operand
+from rushlight._ops.comparison import where
+from rushlight._primitives.pointwise import Binary, Pointwise, Unary
+
+_add = Binary(
+    "add",
+    forward=lambda xp, input, other: input + other,
+    d_input=lambda grad: grad,
+    d_other=lambda grad: grad,
+    numbers=True,
+)
+_sub = Binary(
+    "sub",
+    dtypes=NUMBERS,
+    forward=lambda xp, input, other: input - other,
+    d_input=lambda grad: grad,
+    d_other=lambda grad: _neg(grad),
+    numbers=True,
+)
+_add_scaled = Pointwise(
+    "add_scaled",
+    forward=lambda xp, input, other, alpha: input + other * alpha,
+    d_input=lambda grad: grad,
+    d_other=lambda grad, alpha: _mul(grad, alpha),
+    numbers=True,
+    shown_as="add",
+)
+_mul = Binary(
+    "mul",
+    forward=lambda xp, input, other: input * other,
+    d_input=lambda grad, other: _mul(grad, other),
+    d_other=lambda grad, input: _mul(grad, input),
+    numbers=True,
+)
+_div = Binary(
+    "div",
+    forward=lambda xp, input, other: xp.divide(input, other),
+    d_input=lambda grad, other: _div(grad, other),
+    # Dividing twice keeps `other ** 2` from overflowing.
+    d_other=lambda grad, input, other: _mul(_neg(grad), _div(_div(input, other), other)),
+    to_float=True,
+    numbers=True,
+)
+_neg = Unary("neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg(grad))
+
+
+def _checked_alpha(op: str, alpha: Any, input: Operand, other: Operand) -> Number:
+    alpha = as_number(op, alpha.item() if isinstance(alpha, Tensor) else alpha)
+    dtype = common_dtype([each if isinstance(each, Tensor) else as_number(op, each) for each in (input, other)])
+    if dtype_of_number(alpha).category > max(dtype.category, dtypes.INTEGER) or (
+        type(alpha) is bool and dtype is not dtypes.bool_
+    ):
+        raise RuntimeError(f"{op}: alpha must not be a {type(alpha).__name__}, here {alpha}, for operands of {dtype}.")
+    return bool(alpha) if dtype is dtypes.bool_ else alpha
+
+
+@public(method=True, inplace=True)
+def add(input: Operand, other: Operand, *, alpha: Number = 1, out: Tensor | None = None) -> Tensor:
+    """Return `input + alpha * other`.
+
+    >>> rl.add(rl.tensor([1, 2]), 3, alpha=10)
+    tensor([31, 32])
+    """
+    if type(alpha) is int and alpha == 1:
+        return _add(input, other, out)
+    return _add_scaled(input, other, _checked_alpha("add", alpha, input, other), out=out)
+
+
+def _subtract(input: Any, other: Any, out: Any = None) -> Tensor:
+    for operand in (input, other):
+        if type(operand) is bool or (isinstance(operand, Tensor) and operand._kind.dtype is dtypes.bool_):
+            raise NotImplementedError("sub: subtraction with a bool is not supported. Use `~` or `^` on masks.")
+    return _sub(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["subtract"])
+def sub(input: Operand, other: Operand, *, alpha: Number = 1, out: Tensor | None = None) -> Tensor:
+    """Return `input - alpha * other`."""
+    if type(alpha) is int and alpha == 1:
+        return _subtract(input, other, out)
+    scale = _checked_alpha("sub", alpha, input, other)
+    return _subtract(input, other) if type(scale) is bool else _add_scaled(input, other, -scale, out=out)
+
+
+@public
+def rsub(input: Tensor, other: Operand, alpha: Number = 1) -> Tensor:
+    """Return `other - alpha * input`."""
+    return sub(other, input, alpha=alpha)
+
+
+@public(method=True, inplace=True, aliases=["multiply"])
+def mul(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input * other`."""
+    return _mul(input, other, out)
+
+
+@public(method=True, inplace=True)
+def true_divide(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input / other`. Integers are divided as floats."""
+    return _div(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["divide"])
+def div(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input / other`. Integers are divided as floats."""
+    return _div(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["negative"])
+def neg(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return `-input`."""
+    return _neg(input, out)
+
+
+@public(method=True)
+def positive(input: Tensor) -> Tensor:
+    """Return `input` itself."""
+    if input._kind.dtype is dtypes.bool_:
+        raise RuntimeError("positive: unary `+` is not supported on a bool tensor.")
+    return input
+
+
+_conj = Unary(
+    "conj",
+    dtypes=COMPLEXES,
+    forward=lambda xp, input: xp.conjugate(input),
+    d_input=lambda grad: _conj(grad),
+    holomorphic=False,
+)
+
+
+@public(method=True)
+def conj(input: Tensor) -> Tensor:
+    """Return the complex conjugate, as a new tensor. A real tensor is returned itself."""
+    return _conj(input) if input._kind.dtype.is_complex else input
+
+
+def _sgn_rule(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
+    if not input.is_complex():
+        return grad.new_zeros(()).expand_as(grad)
+    return where(input == 0, 0, 1j * result * (conj(result) * grad).imag / _abs(input))
+
+
+_sgn = Unary(
+    "sgn",
+    forward=lambda xp, input: input if input.dtype == bool else xp.sign(input),
+    d_input=_sgn_rule,
+    holomorphic=False,
+)
+_abs = Unary(
+    "abs",
+    dtypes=NUMBERS,
+    forward=lambda xp, input: xp.abs(input),
+    d_input=lambda grad, input: _mul(grad, _sgn(input)),
+    returns=DType.to_real,
+    holomorphic=False,
+)
+
+
+@public(method=True, inplace=True)
+def sgn(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return `input / abs(input)`, and 0 for 0."""
+    return _sgn(input, out)
+
+
+@public(name="abs", method=True, inplace=True, aliases=["absolute"])
+def absolute(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return the absolute value of each element."""
+    if out is IN_PLACE and input.is_complex():
+        raise RuntimeError("abs_: a complex tensor cannot hold its own absolute value in place. Use `abs`.")
+    return _abs(input, out)
+
+
+_square = Unary(
+    "square",
+    forward=lambda xp, input: input * input,
+    d_input=lambda grad, input: _mul(grad, _mul(input, 2)),
+    shown_as="pow",
+)
+_sqrt = Unary(
+    "sqrt",
+    forward=lambda xp, input: xp.sqrt(input),
+    d_input=lambda grad, result: _div(grad, _mul(result, 2)),
+    to_float=True,
+)
+_rsqrt = Unary(
+    "rsqrt",
+    forward=lambda xp, input: 1 / xp.sqrt(input),
+    d_input=lambda grad, result: grad * -0.5 * (result * result * result),
+    to_float=True,
+)
+_reciprocal = Unary(
+    "reciprocal",
+    forward=lambda xp, input: 1 / input,
+    d_input=lambda grad, result: _mul(_neg(grad), _square(result)),
+    to_float=True,
+)
+
+
+def _pow_by_base(grad: Tensor, input: Tensor, exponent: Any) -> Tensor:
+    if not isinstance(exponent, Tensor):
+        return grad * (exponent * power(input, exponent - 1)) if exponent else grad.new_zeros(()).expand_as(grad)
+    return where(exponent == 0, 0, grad * (exponent * _pow(input, exponent - 1)))
+
+
+def _pow_by_exponent(grad: Tensor, input: Any, exponent: Tensor, result: Tensor) -> Tensor:
+    base = input if isinstance(input, Tensor) else result.new_full((), input)
+    # 0 ** x is flat for x >= 0, where the formula gives 0 * -inf.
+    flat = (base == 0) * (exponent.real >= 0) * (exponent == exponent.real)
+    return grad * where(flat, 0, result * base.log())
+
+
+def _raised(xp: Any, input: Any, exponent: Any) -> Any:
+    if xp.result_type(input, exponent).kind != "i":
+        return xp.power(input, exponent)
+    # A whole number to a negative power is 0, unless it is 1 or -1.
+    negative = exponent < 0
+    return xp.power(input, xp.where(negative, exponent & 1, exponent)) * (~negative | (xp.abs(input) == 1))
+
+
+_pow = Binary("pow", forward=_raised, d_input=_pow_by_base, d_exponent=_pow_by_exponent, numbers=True)
+_SIMPLE_POWERS: dict[Any, Callable[..., Tensor]] = {2: _square, 0.5: _sqrt, -0.5: _rsqrt, -1: _reciprocal}
+
+
+@public(name="pow", method=True, inplace=True)
+def power(input: Operand, exponent: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input ** exponent`."""
+    if isinstance(input, Tensor) and (type(exponent) is int or type(exponent) is float):
+        if input._kind.differentiable:
+            if exponent in _SIMPLE_POWERS:
+                return _SIMPLE_POWERS[exponent](input, out)
+        elif type(exponent) is int and exponent < 0:
+            raise RuntimeError(
+                f"pow: integers to negative integer powers, here {exponent}, are not allowed. Use floats."
+            )
+    return _pow(input, exponent, out)
+
+
+@public(method=True, inplace=True)
+def square(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return `input * input`."""
+    return power(input, 2, out=out)
+
+
+@public(method=True, inplace=True)
+def sqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return the square root of each element."""
+    return _sqrt(input, out)
+
+
+@public(method=True, inplace=True)
+def rsqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return `1 / sqrt(input)`."""
+    return _rsqrt(input, out)
+
+
+@public(method=True, inplace=True)
+def reciprocal(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return `1 / input`."""
+    return _reciprocal(input, out)
+
+
+def binary_operators(name: str, run: Callable[..., Tensor]) -> None:
+    """Offer `run(input, other, out=None)` as `__name__`, its reflected form and its in-place form."""
+    operator(f"__{name}__", run)
+    operator(f"__r{name}__", lambda self, other: run(other, self))
+    operator(f"__i{name}__", lambda self, other: run(self, other, out=IN_PLACE))
+
+
+binary_operators("add", _add.apply)
+binary_operators("sub", _subtract)
+binary_operators("mul", _mul.apply)
+binary_operators("truediv", _div.apply)
+binary_operators("div", _div.apply)
+binary_operators("pow", power)
+
+
+@method
+def __neg__(self: Tensor) -> Tensor:
+    return _neg.apply(self)
+
+
+@method
+def __abs__(self: Tensor) -> Tensor:
+    return _abs.apply(self)
+
+
+method(name="__pos__")(positive)

@@ -1,0 +1,145 @@
+"""Comparing elements, and choosing between them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rushlight._core import dtypes
+from rushlight._core.dtypes import REALS, DType
+from rushlight._core.promotion import as_number, common_dtype
+from rushlight._core.public import operator, public
+from rushlight._core.tensor import Tensor
+from rushlight._core.types import Operand
+from rushlight._ops.conversion import cast
+from rushlight._ops.nonzero import nonzero
+from rushlight._primitives.pointwise import Binary, Pointwise
+
+
+def boolean(dtype: DType) -> DType:
+    return dtypes.bool_
+
+
+_eq = Binary("eq", forward=lambda xp, input, other: input == other, returns=boolean, numbers=True)
+_ne = Binary("ne", forward=lambda xp, input, other: input != other, returns=boolean, numbers=True)
+_lt = Binary("lt", forward=lambda xp, input, other: input < other, returns=boolean, numbers=True, dtypes=REALS)
+_le = Binary("le", forward=lambda xp, input, other: input <= other, returns=boolean, numbers=True, dtypes=REALS)
+_gt = Binary("gt", forward=lambda xp, input, other: input > other, returns=boolean, numbers=True, dtypes=REALS)
+_ge = Binary("ge", forward=lambda xp, input, other: input >= other, returns=boolean, numbers=True, dtypes=REALS)
+
+for _comparison in (_eq, _ne, _lt, _le, _gt, _ge):
+    operator(f"__{_comparison.name}__", _comparison.apply)
+
+
+@public(method=True, inplace=True)
+def eq(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input == other` elementwise."""
+    return _eq(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["not_equal"])
+def ne(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input != other` elementwise."""
+    return _ne(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["less"])
+def lt(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input < other` elementwise."""
+    return _lt(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["less_equal"])
+def le(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input <= other` elementwise."""
+    return _le(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["greater"])
+def gt(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input > other` elementwise."""
+    return _gt(input, other, out)
+
+
+@public(method=True, inplace=True, aliases=["greater_equal"])
+def ge(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input >= other` elementwise."""
+    return _ge(input, other, out)
+
+
+_where = Pointwise(
+    "where",
+    forward=lambda xp, condition, input, other: xp.where(condition, input, other),
+    d_input=lambda grad, condition: _where(condition, grad, 0),
+    d_other=lambda grad, condition: _where(condition, 0, grad),
+    unpromoted=["condition"],
+    numbers=True,
+)
+
+
+@public
+def where(
+    condition: Tensor, input: Operand | None = None, other: Operand | None = None, *, out: Tensor | None = None
+) -> Any:
+    """Return `input` where `condition` holds and `other` elsewhere; given only `condition`, the indices where it holds.
+
+    >>> rl.where(rl.tensor([True, False]), rl.tensor([1.0, 2.0]), 0)
+    tensor([1., 0.])
+    """
+    if input is None and other is None:
+        return nonzero(condition, as_tuple=True)
+    if condition._kind.dtype is not dtypes.bool_:
+        if condition.dtype is not dtypes.uint8:
+            raise RuntimeError(f"where: condition must be a boolean tensor, but has dtype {condition.dtype}.")
+        condition = cast(condition, dtypes.bool_)
+    return _where(condition, input, other, out=out)
+
+
+@public(name="where", into="Tensor")
+def where_method(self: Tensor, condition: Tensor, other: Operand) -> Tensor:
+    """Return this tensor where `condition` holds, and `other` elsewhere."""
+    return where(condition, self, other)
+
+
+def _share_of_winner(grad: Tensor, loses: Tensor, ties: Tensor) -> Tensor:
+    return _where(loses, 0, _where(ties, grad / 2, grad))
+
+
+_maximum = Binary(
+    "maximum",
+    dtypes=REALS,
+    forward=lambda xp, input, other: xp.maximum(input, other),
+    d_input=lambda grad, input, other: _share_of_winner(grad, input < other, input == other),
+    d_other=lambda grad, input, other: _share_of_winner(grad, input > other, input == other),
+)
+_minimum = Binary(
+    "minimum",
+    dtypes=REALS,
+    forward=lambda xp, input, other: xp.minimum(input, other),
+    d_input=lambda grad, input, other: _share_of_winner(grad, input > other, input == other),
+    d_other=lambda grad, input, other: _share_of_winner(grad, input < other, input == other),
+)
+
+
+@public(method=True)
+def maximum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return the larger of each pair of elements, or NaN if either is. A tie shares the gradient."""
+    return _maximum(input, other, out)
+
+
+@public(method=True)
+def minimum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return the smaller of each pair of elements, or NaN if either is. A tie shares the gradient."""
+    return _minimum(input, other, out)
+
+
+@public(method=True)
+def equal(input: Tensor, other: Tensor) -> bool:
+    """Return whether two tensors have the same shape and elements."""
+    return input._array.shape == other._array.shape and bool(_eq(input, other).all())
+
+
+@public
+def result_type(tensor1: Operand, tensor2: Operand) -> DType:
+    """Return the dtype that arithmetic on these two operands gives."""
+    pair = (tensor1, tensor2)
+    return common_dtype([each if isinstance(each, Tensor) else as_number("result_type", each) for each in pair])

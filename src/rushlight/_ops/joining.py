@@ -1,0 +1,114 @@
+"""Joining tensors along a dimension, old or new."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+from rushlight._arrays import cpu
+from rushlight._arrays.layout import Array, Shape
+from rushlight._core import formats
+from rushlight._core.arguments import normalize_dim
+from rushlight._core.promotion import promote_types
+from rushlight._core.public import public
+from rushlight._core.tensor import Tensor
+from rushlight._ops.conversion import cast
+from rushlight._primitives.primitive import Primitive, along_dims
+
+
+def _joined_shape(dim: int, shapes: Sequence[Shape]) -> Shape:
+    return (*shapes[0][:dim], sum([shape[dim] for shape in shapes]), *shapes[0][dim + 1 :])
+
+
+def _concatenated(xp: Any, dim: int, *tensors: Array) -> Array:
+    result = xp.empty(_joined_shape(dim, [each.shape for each in tensors]), tensors[0].dtype)
+    if result.size < len(tensors) * 1024:
+        return xp.concatenate(tensors, dim, result)
+    leading, start = (slice(None),) * dim, 0
+    for each in tensors:
+        cpu.assign(result[(*leading, slice(start, start := start + each.shape[dim]))], each)
+    return result
+
+
+def _stacked(xp: Any, dim: int, *tensors: Array) -> Array:
+    key = (slice(None),) * dim + (None, ...)
+    return _concatenated(xp, dim, *[each[key] for each in tensors])
+
+
+_cat = Primitive(
+    "cat",
+    forward=_concatenated,
+    backward=lambda grad, needs, dim, tensors_shape: (None, *grad.split([shape[dim] for shape in tensors_shape], dim)),
+    exact=True,
+    shape=lambda dim, *tensors: (_joined_shape(dim, [each.shape for each in tensors]), tensors[0].dtype),
+    batch=along_dims,
+    linear=True,
+)
+_stack = Primitive(
+    "stack",
+    forward=_stacked,
+    backward=lambda grad, needs, dim: (None, *grad.unbind(dim)),
+    exact=True,
+    shape=lambda dim, first, *rest: ((*first.shape[:dim], len(rest) + 1, *first.shape[dim:]), first.dtype),
+    batch=along_dims,
+    linear=True,
+)
+
+
+def _promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+    if not isinstance(tensors, tuple | list):
+        raise TypeError(f"{op}: tensors must be a list or a tuple of tensors, not {type(tensors).__name__}.")
+    if not tensors:
+        raise (ValueError if op == "cat" else RuntimeError)(f"{op}: expected a non-empty list of tensors.")
+    kinds = {each._kind for each in tensors}
+    if len(kinds) == 1:
+        return tensors
+    dtype = reduce(promote_types, [kind.dtype for kind in kinds])
+    return [cast(each, dtype) for each in tensors]
+
+
+@public(aliases=["concat", "concatenate"], out=True)
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """Join tensors along `dim`, in which alone their shapes may differ.
+
+    >>> rl.cat([rl.zeros(2), rl.ones(1)])
+    tensor([0., 0., 1.])
+    """
+    tensors = _promoted("cat", tensors)
+    shapes = [each._array.shape for each in tensors]
+    if () in shapes:
+        raise RuntimeError(f"cat: the zero-dimensional tensor at position {shapes.index(())} has no dim. Use `stack`.")
+    first = next((shape for shape in shapes if shape != (0,)), None)
+    if first is None:
+        return _cat(0, *tensors)
+    dim = normalize_dim("cat", dim, len(first))
+    before, after = first[:dim], first[dim + 1 :]
+    for place, shape in enumerate(shapes):
+        if shape is not first and (len(shape) != len(first) or shape[:dim] != before or shape[dim + 1 :] != after):
+            if shape != (0,):
+                raise RuntimeError(
+                    f"cat: sizes of tensors must match except in dimension {dim}, but tensor {place} has shape {shape} "
+                    f"and an earlier one {first}."
+                )
+            # An empty vector joins anything.
+            tensors = [*tensors[:place], tensors[place].view(*before, 0, *after), *tensors[place + 1 :]]
+    if len(first) in (4, 5) and not tensors[0]._array.flags.c_contiguous:
+        wanted = formats.channels_last if len(first) == 4 else formats.channels_last_3d
+        if all(each.is_contiguous(wanted) for each in tensors):
+            return _cat(dim, *tensors).contiguous(wanted)
+    return _cat(dim, *tensors)
+
+
+@public(out=True)
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """Join tensors of one shape along a new dimension `dim`."""
+    tensors = _promoted("stack", tensors)
+    first = tensors[0]._array.shape
+    for place, each in enumerate(tensors):
+        if each._array.shape != first:
+            raise RuntimeError(
+                f"stack: expects each tensor to be equal size, but got {first} at entry 0 and {each._array.shape} at "
+                f"entry {place}. Pad them, or use `cat`."
+            )
+    return _stack(normalize_dim("stack", dim, len(first) + 1), *tensors)

@@ -1,0 +1,134 @@
+"""The older ways to make and name tensors: `Tensor(...)`, `FloatTensor(...)`, `type()` and `new()`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from rushlight._core import dtypes, formats
+from rushlight._core.arguments import as_ints, check_sizes
+from rushlight._core.devices import CPU, Device, Kind, kind_of
+from rushlight._core.dtypes import DType
+from rushlight._core.public import EXPORTS, TORCH, attach, method, public
+from rushlight._core.tensor import Size, Tensor
+from rushlight._core.types import DeviceLike
+from rushlight._ops.conversion import SHORT_NAMES, as_subclass
+from rushlight._ops.creation import filled
+from rushlight._ops.from_data import as_tensor
+
+
+def _construct(op: str, kind: Kind, args: tuple[Any, ...], device: DeviceLike, size: Any = None) -> Tensor:
+    if device is not None and Device(device).type != kind.device.type:
+        raise RuntimeError(f"{op}: this constructor makes tensors on {kind.device}, not {device}. Use `torch.tensor`.")
+    first = args[0] if len(args) == 1 else None
+    if isinstance(first, Tensor):
+        if first._kind is not kind and op != "Tensor":
+            raise TypeError(f"{op}: expected a tensor of {kind}, but got {first._kind}. Use `.to`.")
+        return as_subclass(first, Tensor)
+    if hasattr(first, "_untyped_storage") or hasattr(first, "untyped"):
+        return filled(kind, (0,), None).set_(first)
+    if first is None or isinstance(first, int | np.integer | Size):
+        shape = as_ints(op, "size", first if first is not None else args or (0 if size is None else size))
+        return filled(kind, check_sizes(op, shape), None)
+    if not hasattr(first, "__len__") or isinstance(first, str):
+        raise TypeError(f"{op}: data must be a sequence, not {type(first).__name__}. Use `torch.tensor`.")
+    return as_tensor(first, kind.dtype, kind.device)
+
+
+def _new_of_class(cls: type[Tensor], *args: Any, device: DeviceLike = None, size: Any = None, data: Any = None) -> Any:
+    made = _construct("Tensor", kind_of(dtypes.default.dtype), args if data is None else (data,), device, size)
+    return made if cls is Tensor else as_subclass(made, cls) if made.requires_grad else Tensor._make_subclass(cls, made)
+
+
+attach("__new__", staticmethod(_new_of_class))
+
+
+@method
+def new(self: Tensor, *args: Any, device: DeviceLike = None) -> Tensor:
+    """Return a tensor of this one's dtype and device: unfilled if given sizes, or holding a sequence."""
+    return _construct("new", self._kind, args, device)
+
+
+class TensorType(type):
+    """The class of `FloatTensor` and its relatives, which make plain tensors and recognise them in `isinstance`."""
+
+    dtype: DType
+    device: Device
+    layout, is_sparse = formats.strided, False
+
+    @property
+    def is_cuda(cls) -> bool:
+        return cls.device.type == "cuda"
+
+    def __call__(cls, *args: Any, device: DeviceLike = None) -> Tensor:
+        return _construct(cls.__name__, kind_of(cls.dtype, cls.device), args, device)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, Tensor) and instance.dtype is cls.dtype and instance.device.type == cls.device.type
+
+
+_TITLES = {dtype: name.title() for name, dtype in SHORT_NAMES.items() if not dtype.is_complex}
+_TITLES[dtypes.bfloat16] = "BFloat16"
+_COMPLEX_TITLES = {
+    dtypes.complex32: "ComplexHalf",
+    dtypes.complex64: "ComplexFloat",
+    dtypes.complex128: "ComplexDouble",
+}
+_BY_NAME: dict[str, TensorType] = {}
+
+
+def tensor_types(device: Device) -> dict[str, TensorType]:
+    """`FloatTensor` and its relatives for one device."""
+    module = "torch" if device is CPU else f"torch.{device.type}"
+    types = {}
+    for dtype, title in _TITLES.items():
+        members = {"dtype": dtype, "device": device, "__module__": module}
+        made = TensorType(f"{title}Tensor", (), members)
+        types[made.__name__] = _BY_NAME.setdefault(f"{module}.{title}Tensor", made)
+    return types
+
+
+EXPORTS[TORCH].update(tensor_types(CPU))
+EXPORTS["cuda"].update(tensor_types(Device("cuda")))
+
+
+def _named_type(op: str, wanted: Any) -> TensorType:
+    found = _BY_NAME.get(wanted) if isinstance(wanted, str) else wanted
+    if not isinstance(found, TensorType):
+        error = ValueError if isinstance(wanted, str) else TypeError
+        raise error(f"{op}: invalid type {wanted!r}. Pass a dtype, or a type such as torch.FloatTensor.")
+    return found
+
+
+@method(name="type")
+def type_(self: Tensor, dtype: Any = None, non_blocking: bool = False, **options: Any) -> Any:
+    """Return a name such as 'torch.FloatTensor', or convert to a dtype, a tensor type or such a name."""
+    if dtype is None:
+        title = {**_TITLES, **_COMPLEX_TITLES}.get(self.dtype, self.dtype.name.title().replace("Ui", "UI"))
+        return f"torch.{'' if self.is_cpu else self.device.type + '.'}{title}Tensor"
+    if dtype is Tensor or dtype == "torch.Tensor":
+        dtype = dtypes.default.dtype
+    if isinstance(dtype, DType):
+        return self.to(dtype, **options)
+    wanted = _named_type("type", dtype)
+    return self.to(wanted.device, wanted.dtype, **options)
+
+
+@public
+def set_default_tensor_type(t: Any, /) -> None:
+    """Set the default dtype to that of a type such as `DoubleTensor`."""
+    wanted = _named_type("set_default_tensor_type", t)
+    if wanted.is_cuda:
+        raise TypeError(f"set_default_tensor_type: {t!r} is not available. Use `set_default_device`.")
+    dtypes.set_default_dtype(wanted.dtype)
+
+
+@public
+def typename(obj: object, /) -> str:
+    """Return the name of a tensor's type, or the qualified name of anything else."""
+    if isinstance(obj, Tensor):
+        return type_(obj)
+    module = getattr(obj, "__module__", None)
+    name = getattr(obj, "__qualname__", type(obj).__name__)
+    return name if module in (None, "builtins") else f"{module}.{name}"

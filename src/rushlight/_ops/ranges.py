@@ -1,0 +1,163 @@
+"""Factories of evenly spaced numbers, and of identity matrices."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from rushlight._arrays import cpu
+from rushlight._arrays.layout import Array
+from rushlight._core import dtypes, formats
+from rushlight._core.arguments import as_int, check_dtype, check_sizes
+from rushlight._core.devices import Kind
+from rushlight._core.dtypes import DType
+from rushlight._core.promotion import as_number
+from rushlight._core.public import public
+from rushlight._core.tensor import Tensor
+from rushlight._core.types import DeviceLike, Operand
+from rushlight._ops.creation import deliver, filled, requested_kind
+from rushlight._primitives.primitive import Primitive
+
+
+def _stored(array: Array, kind: Kind) -> Array:
+    return array if array.dtype == kind.numpy else cpu.cast(array, kind.numpy)
+
+
+def _count_up(xp: Any, kind: Kind, count: int, start: Any, step: Any) -> Array:
+    if type(start) is int and type(step) is int:
+        return _stored(xp.arange(start, start + count * step, step, xp.int64), kind)
+    return _stored(xp.arange(count, dtype=xp.float64) * step + start, kind)
+
+
+def _space_evenly(xp: Any, kind: Kind, count: int, start: Any, end: Any, base: float | None) -> Array:
+    # Each half is counted from its own end, which makes both ends exact.
+    step, half = (end - start) / max(count - 1, 1), count // 2 or count
+    values = xp.concatenate([start + step * xp.arange(half), end - step * xp.arange(count - half)[::-1]])
+    return _stored(values if base is None else base**values, kind)
+
+
+def _vector(kind: Kind, count: int, *options: Any) -> tuple[Any, ...]:
+    return (count,), kind.dtype
+
+
+_arange = Primitive("arange", forward=_count_up, exact=True, shape=_vector)
+_linspace = Primitive("linspace", forward=_space_evenly, exact=True, shape=_vector)
+
+
+def _number(op: str, value: Any) -> Any:
+    if isinstance(value, Tensor):
+        if value.ndim:
+            error = TypeError if op == "arange" else RuntimeError
+            raise error(f"{op}: expected a number or a 0-dimensional tensor, but got shape {tuple(value.shape)}.")
+        return value.item()
+    return as_number(op, value)
+
+
+@public
+def arange(
+    start: Operand | None = None,
+    end: Operand | None = None,
+    step: Operand = 1,
+    *,
+    out: Tensor | None = None,
+    dtype: DType | None = None,
+    layout: formats.layout | None = None,
+    device: DeviceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """Return the numbers from `start` (or 0) up to but without `end`, `step` apart.
+
+    >>> rl.arange(1, 2.5, 0.5)
+    tensor([1.0000, 1.5000, 2.0000])
+    """
+    if start is None or end is None:
+        start, end = 0, start if end is None else end
+    first, last, stride = bounds = [_number("arange", each) for each in (start, end, step)]
+    whole = all(isinstance(each, int) for each in bounds)
+    kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64 if whole else None)
+    if kind.dtype.is_complex or kind.dtype is dtypes.bool_:
+        check_dtype("arange", kind.dtype, dtypes.REALS - dtypes.BOOLS)
+    if not stride or not math.isfinite(first) or not math.isfinite(last) or not (last - first) * stride >= 0:
+        raise RuntimeError(
+            f"arange: cannot step from {first} to {last} by {stride}. "
+            "The bounds must be finite, and the step nonzero with the sign of their difference."
+        )
+    count = -((first - last) // stride) if whole else math.ceil((last - first) / stride)
+    if not kind.differentiable:
+        if kind.dtype is dtypes.int64 and int(stride):
+            count = -((int(first) - int(last)) // int(stride))
+        first, stride = int(first), int(stride) or 0.0
+    check_sizes("arange", (count,))
+    return deliver("arange", _arange(kind, count, +first, +stride), requires_grad, out)
+
+
+def _spaced(
+    op: str, start: Any, end: Any, steps: int, base: Any, dtype: Any, device: Any, layout: Any, out: Any
+) -> Any:
+    first, last, count = _number(op, start), _number(op, end), as_int(op, "steps", steps)
+    if count < 0:
+        raise RuntimeError(f"{op}: the number of steps must be non-negative, but is {count}.")
+    is_complex = complex in (type(first), type(last))
+    kind = requested_kind(op, dtype, device, layout, out, dtypes.default.dtype.to_complex() if is_complex else None)
+    if is_complex and not kind.dtype.is_complex:
+        raise RuntimeError(f"{op}: the ends {first} and {last} are complex, but dtype is {kind.dtype}. Leave it out.")
+    if not kind.differentiable and base is None:
+        first, last = int(first), int(last)
+    return _linspace(kind, check_sizes(op, (count,))[0], first, last, base)
+
+
+@public
+def linspace(
+    start: Operand,
+    end: Operand,
+    steps: int,
+    *,
+    out: Tensor | None = None,
+    dtype: DType | None = None,
+    layout: formats.layout | None = None,
+    device: DeviceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
+    result = _spaced("linspace", start, end, steps, None, dtype, device, layout, out)
+    return deliver("linspace", result, requires_grad, out)
+
+
+@public
+def logspace(
+    start: Operand,
+    end: Operand,
+    steps: int,
+    base: float = 10.0,
+    *,
+    out: Tensor | None = None,
+    dtype: DType | None = None,
+    layout: formats.layout | None = None,
+    device: DeviceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """Return `base ** linspace(start, end, steps)`."""
+    result = _spaced("logspace", start, end, steps, float(base), dtype, device, layout, out)
+    return deliver("logspace", result, requires_grad, out)
+
+
+@public
+def eye(
+    n: int,
+    m: int | None = None,
+    *,
+    out: Tensor | None = None,
+    dtype: DType | None = None,
+    layout: formats.layout | None = None,
+    device: DeviceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """Return a matrix of `n` rows and `m` (or `n`) columns, with ones on the diagonal and zeros elsewhere."""
+    shape = check_sizes("eye", (as_int("eye", "n", n), as_int("eye", "m", n if m is None else m)))
+    result = filled(requested_kind("eye", dtype, device, layout, out), shape, 0)
+    result.diagonal().fill_(1)
+    return deliver("eye", result, requires_grad, out)
