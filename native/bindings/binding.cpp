@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "bindings/broadcast.h"
+#include "kernels/copy.h"
 #include "runtime/buffers.h"
 
 namespace rushlight {
@@ -62,7 +64,10 @@ nb::object checked_array(nb::handle object, int type, int flags, const char* op,
   }
   const int64_t* shape = reinterpret_cast<const int64_t*>(PyArray_DIMS(array));
   nb::object copy = allocate_array(type, Shape(shape, PyArray_NDIM(array)), nullptr);
-  if (PyArray_CopyInto(as_numpy(copy), array) < 0) throw nb::python_error();
+  const Operand out(as_numpy(copy)), input(array);
+  Loop<2> loop;
+  fill_loop(loop, out, {&input, 1});
+  if (loop.size()) copy_strided(loop, out.item_size);
   return copy;
 }
 
