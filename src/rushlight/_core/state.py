@@ -43,7 +43,7 @@ current = _Current()
 
 
 class _Watch:
-    """Process-wide switches that stay off until a feature is first used, so that programs without it skip its checks."""
+    """Process-wide switches that stay off until a feature is first used, so that other programs skip its checks."""
 
     __slots__ = ("anomalies", "overrides", "recording")
 

@@ -22,7 +22,7 @@ from rushlight._core.tensor import Size, Tensor, new_tensor
 from rushlight._core.types import DeviceLike
 from rushlight._ops.creation import requested_kind
 
-_NUMBERS = (bool, int, float, complex)
+_NUMBERS: tuple[Any, ...] = (bool, int, float, complex)
 _NESTING = {list, tuple, range, Size}
 _MAX_DEPTH = 64
 

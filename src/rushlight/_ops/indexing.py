@@ -40,7 +40,7 @@ def _out_of_bounds(shape: Shape, dim: int, indices: Sequence[Array]) -> IndexErr
     return IndexError(f"Cannot index a tensor of shape {shape} with shapes {[index.shape for index in indices]}.")
 
 
-def _pick(xp: Any, input: Array, dim: int, *indices: Array) -> Array:
+def _pick(xp: Any, input: Any, dim: int, *indices: Array) -> Array:
     plain = input.flags.c_contiguous and all([index.flags.c_contiguous for index in indices])
     try:
         if plain and len(indices) == 1:
@@ -59,7 +59,7 @@ def _pick(xp: Any, input: Array, dim: int, *indices: Array) -> Array:
     return result
 
 
-def _put(xp: Any, input: Array, values: Array, accumulate: bool, dim: int, *indices: Array) -> None:
+def _put(xp: Any, input: Any, values: Array, accumulate: bool, dim: int, *indices: Array) -> None:
     key = (*[ALL] * dim, *indices)
     try:
         if accumulate:
@@ -223,7 +223,8 @@ def _split_index(input: Tensor, index: Any) -> tuple[Tensor, dict[int, Tensor]]:
 
 def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, list[Tensor]]:
     """The arguments of `picked` and `put`. Dimensions that are not adjacent move to the front."""
-    dims, indices = [], []
+    dims: list[int] = []
+    indices: list[Tensor] = []
     for dim, picker in pickers.items():
         found = nonzero_indices(picker) if picker._kind.dtype is dtypes.bool_ else (picker,)
         dims += range(dim, dim + len(found))

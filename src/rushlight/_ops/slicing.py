@@ -15,7 +15,7 @@ from rushlight._ops.joining import cat, stack
 from rushlight._primitives.primitive import Primitive
 from rushlight._primitives.view import View
 
-ALL = slice(None)
+ALL: Any = slice(None)
 
 
 def _place_in_zeros(xp: Any, part: Array, shape: Shape, view: View, options: tuple[Any, ...]) -> Array:
@@ -115,8 +115,7 @@ def _pieces(xp: Any, input: Array, dim: int, sizes: Shape) -> tuple[Array, ...]:
 
 
 def _entries(xp: Any, input: Array, dim: int) -> tuple[Array, ...]:
-    leading = (ALL,) * dim
-    return tuple([input[(*leading, index, ...)] for index in range(input.shape[dim])])
+    return tuple([input[along(dim, index)] for index in range(input.shape[dim])])
 
 
 _split = View(

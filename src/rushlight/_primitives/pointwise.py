@@ -219,7 +219,7 @@ class Pointwise(Primitive):
             grad = grad.conj()
         grads = []
         for edge, (rule, pick) in zip(edges, recipe.calls):
-            grads.append(None if edge is None else rule(grad, *pick(saved)))  # type: ignore[misc]
+            grads.append(None if edge is None else rule(grad, *pick(saved)))
         return [each if each is None else each.conj() for each in grads] if conjugate else grads
 
     def push_forward(self, tangents: Sequence[Tensor | None], result: Tensor, operands: Sequence[Any]) -> Tensor:

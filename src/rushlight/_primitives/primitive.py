@@ -223,10 +223,10 @@ class Primitive:
     def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: list[Any]) -> Sequence[Any]:
         if recipe.joint:
             rule, pick = recipe.calls[0]
-            return rule(grad, [edge is not None for edge in edges], *pick(saved))  # type: ignore[misc]
+            return rule(grad, [edge is not None for edge in edges], *pick(saved))
         grads = []
         for edge, (rule, pick) in zip(edges, recipe.calls):
-            grads.append(None if edge is None else rule(grad, *pick(saved)))  # type: ignore[misc]
+            grads.append(None if edge is None else rule(grad, *pick(saved)))
         return grads
 
     def __repr__(self) -> str:

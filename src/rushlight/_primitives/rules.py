@@ -49,6 +49,7 @@ class Recipe:
         # Where the starred operands begin. They are saved as one tuple.
         self.starred = len(names) - 1 if primitive.variadic else None
         self.joint = primitive.backward is not None
+        rules: list[Any]
         if primitive.backward is not None:
             rules, skipped = [primitive.backward], 2
         else:

@@ -39,7 +39,7 @@ def _set_requires_grad(self: Tensor, wanted: bool) -> None:
     elif self._node is None:
         if not self._kind.differentiable:
             raise RuntimeError(
-                f"Only tensors of floating point and complex dtype can require gradients, but this one is {self.dtype}. "
+                f"Only tensors of floating point and complex dtype can require gradients, but this is {self.dtype}. "
                 "Convert it with `.float()`."
             )
         if self._counter.inference and not current.state.counter.inference:

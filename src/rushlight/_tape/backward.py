@@ -52,7 +52,7 @@ def _seed(op: str, index: int, output: Any, root: Any, given: Any) -> Tensor:
         raise TypeError(f"{op}: gradients must be Tensors or None, but got {type(given).__name__}.")
     if given._array.shape != root.shape:
         raise RuntimeError(
-            f"{op}: mismatch in shape: gradient {index} has shape {tuple(given.shape)}, but its output has {root.shape}."
+            f"{op}: mismatch in shape: gradient {index} has shape {tuple(given.shape)}, and its output {root.shape}."
         )
     if given.is_complex() != root.kind.dtype.is_complex:
         raise RuntimeError(

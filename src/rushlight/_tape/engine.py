@@ -116,7 +116,7 @@ class BackwardPass:
         if hooks is not None:
             for hook in list(hooks.tensor.values()):
                 grad = _checked_replacement(hook, grad, hook(grad))
-            retained = hooks.retained and hooks.retained()
+            retained = None if hooks.retained is None else hooks.retained()
             if retained is not None:
                 retained._grad = grad.clone() if retained._grad is None else retained._grad + grad
         return grad

@@ -1,0 +1,8 @@
+# Written by scripts/write_stubs.py.
+# mypy: disable-error-code="override, misc"
+
+from typing import Any
+
+__all__ = [
+]
+
