@@ -1,0 +1,33 @@
+"""Neural networks: `Module`, the layers, and their initialization and tools. Most of it loads on first use."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rushlight.nn import modules
+from rushlight.nn.modules.module import Module as Module
+from rushlight.nn.parameter import Buffer as Buffer
+from rushlight.nn.parameter import Parameter as Parameter
+from rushlight.nn.parameter import UninitializedBuffer as UninitializedBuffer
+from rushlight.nn.parameter import UninitializedParameter as UninitializedParameter
+
+if TYPE_CHECKING:
+    from rushlight.nn import attention, functional, grad, init, parallel, utils  # noqa: F401
+    from rushlight.nn.modules import *  # noqa: F403
+    from rushlight.nn.parallel import DataParallel as DataParallel
+else:
+    _SUBMODULES = ("attention", "common_types", "functional", "grad", "init", "parallel", "utils")
+    __all__ = ["Buffer", "DataParallel", "Parameter", "UninitializedBuffer", "UninitializedParameter"]
+    __all__ += [*modules.__all__, "functional", "init", "utils"]
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return import_module(f"{__name__}.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = import_module(f"{__name__}.parallel") if name == "DataParallel" else modules
+        return globals().setdefault(name, getattr(home, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_SUBMODULES, *__all__})
