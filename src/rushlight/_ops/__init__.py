@@ -1,11 +1,18 @@
 """The operators, one family to a file. Importing a family registers its public names and its `Tensor` methods."""
 
 # ruff: noqa: F401
+import rushlight._ops.activations
 import rushlight._ops.arithmetic
+import rushlight._ops.batch_norm
+import rushlight._ops.class_losses
 import rushlight._ops.comparison
 import rushlight._ops.conversion
 import rushlight._ops.convolution
 import rushlight._ops.creation
+import rushlight._ops.ctc_loss
+import rushlight._ops.distances
+import rushlight._ops.dot_product_attention
+import rushlight._ops.element_losses
 import rushlight._ops.exponential
 import rushlight._ops.extrema
 import rushlight._ops.folding
@@ -14,7 +21,10 @@ import rushlight._ops.from_data
 import rushlight._ops.indexing
 import rushlight._ops.joining
 import rushlight._ops.legacy
+import rushlight._ops.margin_losses
 import rushlight._ops.nonzero
+import rushlight._ops.normalization
+import rushlight._ops.numbered_losses
 import rushlight._ops.pooling
 import rushlight._ops.printing
 import rushlight._ops.products
@@ -22,6 +32,7 @@ import rushlight._ops.ranges
 import rushlight._ops.reshaping
 import rushlight._ops.restriding
 import rushlight._ops.slicing
+import rushlight._ops.softmax
 import rushlight._ops.squashing
 import rushlight._ops.sums
 import rushlight._ops.unpooling

@@ -10,14 +10,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor, alias_of
+from rushlight._primitives.primitive import Primitive
 from rushlight._tape.backward import gradients
 from rushlight._tape.history import node_of
 from rushlight._tape.nodes import AccumulateGrad
+
+MaybeTensor = TypeVar("MaybeTensor", bound="Tensor | None")
+
+
+def kernel_primitive(name: str, forward: Callable[..., Any], **options: Any) -> Primitive:
+    """A primitive that runs a native kernel, for `fusable` tensors only."""
+    return Primitive(name, forward=forward, exact=True, finished=True, **options)
 
 
 def fusable(*tensors: Tensor | None) -> bool:
@@ -32,6 +40,16 @@ def fusable(*tensors: Tensor | None) -> bool:
 def fusable_backward(*tensors: Tensor | None) -> bool:
     """Whether a gradient kernel, which has no derivative of its own, may run on these."""
     return not current.state.grad_enabled and fusable(*tensors)
+
+
+def widened(tensor: MaybeTensor) -> MaybeTensor:
+    """A half-precision tensor as float32, so that a twin rounds only once, or a fused kernel can serve."""
+    return tensor if tensor is None or tensor._kind.wide is tensor._kind else tensor.to(tensor._kind.wide.dtype)
+
+
+def narrowed(result: Tensor, like: Tensor) -> Tensor:
+    """`result` with the dtype of `like`."""
+    return result if result._kind is like._kind else result.to(like._kind.dtype)
 
 
 def pull_back(twin: Callable[..., Tensor], grad: Tensor, needs: Sequence[bool], *args: Any) -> list[Tensor | None]:

@@ -36,8 +36,9 @@ class Primitive:
             with no rule at all is not differentiable.
         backward: Instead of those, one rule for all operands: `(grad, needs, ...)` to a sequence of gradients. Both
             `needs` and that sequence are aligned with the arguments.
-        auxiliary: Only the first result is differentiable, and `grad` is its gradient. Otherwise, with several
-            results, `grad` is a tuple with None for those that have none.
+        auxiliary: Only the first result is differentiable, and `grad` is its gradient. A rule that asks for
+            `extras` in place of `result` gets the others, and leaves the first free to be overwritten. Without this
+            option, `grad` for several results is a tuple with None for those that have none.
         dtypes: What the first tensor's dtype may be.
         exact: The forward only moves or compares elements. Otherwise half types are computed in float32.
         finished: The forward raises no NumPy warning and returns fresh arrays in their final layout, as native kernels

@@ -38,10 +38,10 @@ def _shape_of(value: Any) -> Any:
 class Recipe:
     """What to save and which rules to run, for one primitive and one choice of operands that need a gradient.
 
-    The saved list holds the kept arguments, then the shapes asked for, then the result.
+    The saved list holds the kept arguments, then the shapes asked for, then the result or its `extras`.
     """
 
-    __slots__ = ("calls", "joint", "keeps_result", "kept", "measured", "pick", "primitive", "starred")
+    __slots__ = ("calls", "joint", "keeps_extras", "keeps_result", "kept", "measured", "pick", "primitive", "starred")
 
     def __init__(self, primitive: Primitive, needs: Sequence[bool]) -> None:
         self.primitive = primitive
@@ -58,10 +58,10 @@ class Recipe:
         wanted = {name for each in asked for name in each}
         kept = [name for name in names if name in wanted]
         measured = [name for name in names if f"{name}_shape" in wanted and f"{name}_shape" not in names]
-        order = [*kept, *(f"{name}_shape" for name in measured), "result"]
+        order = [*kept, *(f"{name}_shape" for name in measured), "extras" if "extras" in wanted else "result"]
         self.kept = [names.index(name) for name in kept]
         self.measured = [names.index(name) for name in measured]
-        self.keeps_result = "result" in wanted
+        self.keeps_result, self.keeps_extras = "result" in wanted, "extras" in wanted
         self.pick = _picker(self.kept)
         self.calls = [(rule, _picker([order.index(name) for name in each])) for rule, each in zip(rules, asked)]
 
@@ -75,6 +75,8 @@ class Recipe:
         if self.keeps_result:
             # The result points to the node, so the node keeps an alias without history.
             saved.append(tuple(map(alias_of, result)) if type(result) is tuple else alias_of(result))
+        elif self.keeps_extras:
+            saved.append(result[1:])
         return saved
 
 

@@ -1,0 +1,153 @@
+"""Scaled dot-product attention."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from rushlight import _native
+from rushlight._arrays.layout import Shape
+from rushlight._core import dtypes
+from rushlight._core.arguments import check_dtype, check_same_dtype
+from rushlight._core.promotion import broadcast_shape, broadcasts_to
+from rushlight._core.public import FUNCTIONAL, public
+from rushlight._core.tensor import Tensor
+from rushlight._ops.softmax import softmax
+from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
+
+_OP = "scaled_dot_product_attention"
+
+
+def _for_each_head(shared: Tensor, heads: int) -> Tensor:
+    """Keys or values with a copy for each of the neighbouring query heads that share them."""
+    *batch, own, length, depth = shared.shape
+    return (
+        shared
+        if own == heads
+        else shared.unsqueeze(-3).expand(*batch, own, heads // own, length, depth).flatten(-4, -3)
+    )
+
+
+def _twin(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, causal: bool, dropout_p: float = 0.0
+) -> Tensor:
+    scores = (query * scale) @ key.mT
+    if causal:
+        hidden = query.new_ones(scores.shape[-2:], dtype=dtypes.bool_).triu(1)
+        scores = scores.masked_fill(hidden, -math.inf)
+    if mask is None:
+        weights = softmax(scores, -1)
+    else:
+        scores = scores + mask
+        blind = (scores == -math.inf).all(-1, keepdim=True)
+        weights = softmax(scores.masked_fill(blind, 0), -1).masked_fill(blind, 0)
+    if dropout_p:
+        weights = weights * weights.new_empty(weights.shape).bernoulli_(1 - dropout_p) / (1 - dropout_p or 1)
+    return weights @ value
+
+
+def _grouped_twin(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, causal: bool) -> Tensor:
+    heads = query.shape[1]
+    return _twin(query, _for_each_head(key, heads), _for_each_head(value, heads), mask, scale, causal)
+
+
+def _backward(
+    grad: Tensor,
+    needs: Sequence[bool],
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    scale: float,
+    causal: bool,
+    result: tuple[Tensor, Tensor],
+) -> Sequence[Tensor | None]:
+    if not needs[3] and fusable_backward(grad):
+        return _gradients(grad, *result, query, key, value, mask, scale, causal)
+    return pull_back(_grouped_twin, grad, needs, query, key, value, mask, scale, causal)
+
+
+_gradients = kernel_primitive(f"{_OP}_backward", lambda xp, *arguments: _native.attention_backward(*arguments))
+_fused = kernel_primitive(
+    _OP,
+    lambda xp, query, key, value, mask, scale, causal: _native.attention(query, key, value, mask, scale, causal),
+    backward=_backward,
+    auxiliary=True,
+)
+
+
+def _batch_shape(query: Shape, key: Shape, value: Shape, enable_gqa: bool) -> Shape:
+    """The sizes before the last two, as the result has them."""
+    if min(len(query), len(key), len(value)) < 2 or query[-1] != key[-1] or key[-2] != value[-2]:
+        raise RuntimeError(
+            f"{_OP}: got query {query}, key {key} and value {value}, but their shapes must be (..., L, E), "
+            "(..., S, E) and (..., S, V)."
+        )
+    if query[:-2] == key[:-2] == value[:-2]:
+        return query[:-2]
+    if not enable_gqa:
+        return broadcast_shape(_OP, query[:-2], key[:-2], value[:-2])
+    if min(len(query), len(key), len(value)) < 3 or any(not each[-3] or query[-3] % each[-3] for each in (key, value)):
+        raise RuntimeError(
+            f"{_OP}: got query {query}, key {key} and value {value}. With enable_gqa, the number of heads in key and "
+            "value (dimension -3) must divide that of the query."
+        )
+    return (*broadcast_shape(_OP, query[:-3], key[:-3], value[:-3]), query[-3])
+
+
+def _added_mask(mask: Tensor, query: Tensor, scores: Shape) -> Tensor:
+    if not broadcasts_to(mask._array.shape, scores):
+        raise RuntimeError(f"{_OP}: attn_mask of shape {tuple(mask.shape)} does not broadcast to the scores, {scores}.")
+    if mask.dtype is dtypes.bool_:
+        return query.new_zeros((), dtype=query._kind.wide.dtype).where(mask, -math.inf)
+    if mask.dtype not in (dtypes.float32, query.dtype):
+        raise RuntimeError(f"{_OP}: attn_mask is {mask.dtype}, but must be bool, float32 or the query's {query.dtype}.")
+    return widened(mask)
+
+
+def _as_heads(tensor: Tensor, batch: Shape) -> Tensor:
+    """`tensor` broadcast to `batch`, with four dimensions."""
+    matrix = tensor.shape[-2:]
+    return tensor.expand(*batch, *matrix).reshape(-1, batch[-1] if batch else 1, *matrix)
+
+
+@public(into=FUNCTIONAL)
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    *,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Tensor:
+    """Return `softmax(query @ key.mT * scale + attn_mask) @ value`. A query that may see no key gives zeros.
+
+    Args:
+        attn_mask: Added to the scores; or bool, and True where a query may see a key.
+        dropout_p: The share of the weights to drop, whether or not a model is training.
+        is_causal: Query `i` sees only the keys up to `i`.
+        scale: By default, one over the square root of the last size of `query`.
+        enable_gqa: Neighbouring query heads (dimension -3) may share a head of keys and values.
+    """
+    queries, keys, values = query._array.shape, key._array.shape, value._array.shape
+    batch = _batch_shape(queries, keys, values, enable_gqa)
+    check_same_dtype(_OP, query, key, value)
+    check_dtype(_OP, query._kind.dtype, dtypes.REAL_FLOATS)
+    scale, causal = float(max(queries[-1], 1) ** -0.5 if scale is None else scale), bool(is_causal)
+    mask = None if attn_mask is None else _added_mask(attn_mask, query, (*batch, queries[-2], keys[-2]))
+    given, query, key, value = query, widened(query), widened(key), widened(value)
+
+    fused = not dropout_p and 0 not in (*queries, *keys, *values) and fusable(query, key, value, mask)
+    if fused and queries[:-2] == batch and len(batch) == 2 and keys[:-2] == values[:-2] == (batch[0], keys[-3]):
+        return narrowed(_fused(query, key, value, mask, scale, causal)[0], given)
+    if enable_gqa and batch:
+        key, value = _for_each_head(key, batch[-1]), _for_each_head(value, batch[-1])
+    if not fused:
+        return narrowed(_twin(query, key, value, mask, scale, causal, dropout_p), given)
+    if mask is not None and len(batch) > 2 and mask.ndim > 2:
+        mask = _as_heads(mask, batch)
+    result = _fused(*[_as_heads(each, batch) for each in (query, key, value)], mask, scale, causal)[0]
+    return narrowed(result.reshape(*batch, queries[-2], values[-1]), given)

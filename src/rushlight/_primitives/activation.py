@@ -1,0 +1,64 @@
+"""The family of elementwise ops that have a native kernel for their gradient too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from rushlight import _native
+from rushlight._arrays.layout import Array
+from rushlight._core.arguments import check_dtype, fitted_number
+from rushlight._core.devices import CPU_FLOAT32
+from rushlight._core.dtypes import REAL_FLOATS, DType
+from rushlight._core.state import current
+from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._primitives.fused import fusable_backward, kernel_primitive
+from rushlight._primitives.pointwise import Pointwise
+from rushlight._primitives.rules import Recipe, Rule, parameter_names
+from rushlight._tape.history import node_of
+from rushlight._tape.nodes import Edges
+
+
+def float32_kernel(name: str) -> Callable[..., Array]:
+    """The native elementwise kernel `(*operands, out)` with this name."""
+    kernel = _native.pointwise_kernel(name, "float32")
+    if kernel is None:
+        raise ImportError(f"The compiled module has no kernel '{name}'. Build rushlight again.")
+    return kernel
+
+
+class Activation(Pointwise):
+    """A pointwise op on one tensor and some numbers, called as `op(input, *options, out=None)`.
+
+    `d_input` is the twin of the native kernel `<name>_backward`, and takes the same arguments.
+    """
+
+    def __init__(
+        self, name: str, *, forward: Callable[..., Array], d_input: Rule, dtypes: Collection[DType] = REAL_FLOATS
+    ) -> None:
+        options = parameter_names(forward)[0][2:]
+        super().__init__(name, forward=forward, d_input=d_input, dtypes=dtypes, unpromoted=options)
+        self.kernel, gradient = float32_kernel(name), float32_kernel(f"{name}_backward")
+        self.gradient = kernel_primitive(f"{name}_backward", lambda xp, *operands: gradient(*operands, None))
+        self.no_edges = (None,) * len(options)
+
+    def apply(self, input: Tensor, *options: Any, out: Any = None) -> Tensor:
+        state, kind = current.state, input._kind
+        simple = kind is CPU_FLOAT32 and out is None and state.level is None
+        for option in options:
+            simple = simple and (type(option) is float or type(option) is int)
+        if not simple:
+            check_dtype(self.name, kind.dtype, self.accepted)
+            numbers = [fitted_number(self.name, option, kind.wide.dtype) for option in options]
+            return Pointwise.apply(self, input, *numbers, out=out)
+        result = new_tensor(self.kernel(input._array, *options, None), kind, state.counter)
+        if state.grad_enabled and (edge := node_of(input)) is not None:
+            self.link((input, *options), (edge, *self.no_edges), 1, result)
+        return result
+
+    __call__ = apply
+
+    def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: list[Any]) -> Sequence[Any]:
+        if fusable_backward(grad):
+            return (self.gradient(grad, *saved), *self.no_edges)
+        return super().run_rules(recipe, grad, edges, saved)
