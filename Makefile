@@ -1,0 +1,65 @@
+# Every target sets up what it needs. All that is assumed is Python 3.11 or later and a C++20 compiler.
+#
+# .venv holds an editable install without PyTorch, so a change to Python needs no rebuild and a change to C++ recompiles
+# only what it touches. .venv-parity has PyTorch too, and installs a wheel made from the same compiled objects.
+
+PYTHON ?= python3
+# Passed on to pytest or to the demo: make test ARGS="-k optim"
+ARGS ?=
+
+PIP := -m pip --disable-pip-version-check --quiet
+NATIVE_SOURCES := CMakeLists.txt $(shell find native -name '*.cpp' -o -name '*.h')
+PYTHON_SOURCES := $(shell find src -name '*.py')
+# In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
+IN_PLACE := --no-build-isolation
+
+.PHONY: demo test parity lint clean
+.DELETE_ON_ERROR:
+
+demo: .venv/examples.stamp
+	.venv/bin/python examples/mnist.py $(ARGS)
+
+test: .venv/test.stamp
+	.venv/bin/python -m pytest -n auto tests --ignore tests/parity $(ARGS)
+
+parity: .venv-parity/rushlight.stamp
+	.venv-parity/bin/python -m pytest -n auto tests/parity $(ARGS)
+
+lint: .venv/lint.stamp
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+clean:
+	rm -rf .venv .venv-parity build
+
+.venv/tools.stamp: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python $(PIP) install 'scikit-build-core>=0.10' 'nanobind>=2.4' 'numpy>=2.3' cmake ninja
+	touch $@
+
+# $(call install,EXTRAS)
+install = .venv/bin/python $(PIP) install $(IN_PLACE) --editable '.[$(1)]'
+
+.venv/examples.stamp: .venv/tools.stamp $(NATIVE_SOURCES)
+	@echo "Compiling the kernels, which takes a few minutes the first time."
+	$(call install,examples)
+	.venv/bin/python $(PIP) install --no-deps mlxtend
+	touch $@
+
+.venv/test.stamp .venv/lint.stamp: .venv/%.stamp: .venv/examples.stamp
+	$(call install,$*)
+	touch $@
+
+.venv-parity/torch.stamp:
+	$(PYTHON) -m venv .venv-parity
+	.venv-parity/bin/python $(PIP) install torch==2.13.0
+	touch $@
+
+.venv-parity/rushlight.stamp: .venv-parity/torch.stamp .venv/examples.stamp $(PYTHON_SOURCES)
+	rm -rf build/wheel
+	.venv/bin/python $(PIP) wheel $(IN_PLACE) --no-deps --wheel-dir build/wheel .
+	.venv-parity/bin/python $(PIP) install --force-reinstall --no-deps build/wheel/*.whl
+	.venv-parity/bin/python $(PIP) install "$$(echo build/wheel/*.whl)[test]"
+	touch $@

@@ -1,0 +1,144 @@
+"""The loop shared by optimizers that update each parameter on its own.
+
+Rules are written in Tensor ops and never read a value in Python, so a step can be traced. The step count is a tensor
+for that reason, and any hyperparameter may be one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import rushlight as rl
+from rushlight import Tensor
+from rushlight.optim.optimizer import Optimizer, ParamsT
+
+Group = dict[str, Any]
+State = dict[str, Any]
+
+_NOT_NEGATIVE = (
+    "lr", "eps", "weight_decay", "momentum", "momentum_decay", "lr_decay", "alpha", "rho", "initial_accumulator_value",
+)  # fmt: skip
+
+
+class RuleOptimizer(Optimizer):
+    """A subclass gives `_initial_state` and `_update`. Options named alike mean the same in all of them.
+
+    `foreach`, `fused` and `capturable` choose between implementations in PyTorch. They cannot change a result here,
+    and are kept only so that state dicts carry them.
+    """
+
+    def __init__(self, params: ParamsT, defaults: Group) -> None:
+        for name in _NOT_NEGATIVE:
+            value = defaults.get(name, 0)
+            if isinstance(value, Tensor) and value.numel() != 1:
+                raise ValueError(f"{type(self).__name__}: a Tensor {name} must have 1 element, not {value.numel()}")
+            self._require(isinstance(value, tuple | list) or value >= 0, name, value, "at least 0")
+        if "betas" in defaults:
+            betas = defaults["betas"] = tuple(defaults["betas"])
+            self._require(len(betas) == 2 and all(0 <= beta < 1 for beta in betas), "betas", betas, "two in [0, 1)")
+        super().__init__(params, defaults)
+
+    def _require(self, holds: object, name: str, value: object, wanted: str) -> None:
+        if not holds:
+            raise ValueError(f"{type(self).__name__}: Invalid {name} value: {value!r}. It must be {wanted}.")
+
+    def _initial_state(self, param: Tensor, group: Group) -> State:
+        """Return the state of a parameter before its first update."""
+        raise NotImplementedError
+
+    def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
+        """Change `param` and `state` in place, but never `grad`. All are real, and `state["step"]` counts this step."""
+        raise NotImplementedError
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update every parameter that has a gradient. `closure`, if given, runs first and its result is returned."""
+        loss = None
+        if closure is not None:
+            with rl.enable_grad():
+                loss = closure()
+        with rl.set_grad_enabled(self.defaults.get("differentiable", False)):
+            for group in self.param_groups:
+                self._step_group(group)
+        return loss
+
+    def _step_group(self, group: Group) -> None:
+        for param in group["params"]:
+            if (grad := param.grad) is None:
+                continue
+            state = self._state_of(param, group)
+            if rl.is_grad_enabled():
+                # The graph of the previous step has saved these tensors.
+                state.update({key: value.clone() for key, value in state.items() if isinstance(value, Tensor)})
+            if "step" in state:
+                state["step"].add_(1)
+            if param.is_complex():
+                param, grad = rl.view_as_real(param), rl.view_as_real(grad.resolve_conj())
+                state = {key: rl.view_as_real(value) if value.is_complex() else value for key, value in state.items()}
+            self._update(param, -grad if group.get("maximize") else grad, state, group)
+
+    def _state_of(self, param: Tensor, group: Group) -> State:
+        state = self.state[param]
+        if not state:
+            state.update(self._initial_state(param, group))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Older PyTorch saved fewer options, and plain numbers for scalar state.
+        for group in self.param_groups:
+            for option, default in self.defaults.items():
+                group.setdefault(option, default)
+        for entries in self.state.values():
+            for key in ("step", "mu_product", "eta", "mu"):
+                if isinstance(entries, dict) and isinstance(entries.get(key), int | float):
+                    entries[key] = scalar(entries[key])
+
+
+def scalar(value: float) -> Tensor:
+    """Return a 0-d tensor for state such as the step count."""
+    return rl.tensor(
+        float(value), dtype=rl.float64 if rl.get_default_dtype() is rl.float64 else rl.float32, device="cpu"
+    )
+
+
+def zero_state(param: Tensor, *names: str) -> State:
+    """Return a step count of 0, and zeros like `param` under each name."""
+    return {"step": scalar(0)} | {name: rl.zeros_like(param) for name in names}
+
+
+def filled_like(param: Tensor, value: float) -> Tensor:
+    """Return a tensor like `param` with `value` in every real and imaginary part."""
+    return rl.full_like(param, complex(value, value) if param.is_complex() else value)
+
+
+def is_on(option: float | Tensor) -> bool:
+    """Whether a hyperparameter may be other than 0. A tensor's value is not read."""
+    return isinstance(option, Tensor) or option != 0
+
+
+def decay_weights(param: Tensor, grad: Tensor, group: Group) -> Tensor:
+    """Apply weight decay, to `param` itself if it is decoupled, and return the gradient to use."""
+    decay = group["weight_decay"]
+    if not is_on(decay):
+        return grad
+    if group.get("decoupled_weight_decay"):
+        param.mul_(1 - group["lr"] * decay)
+        return grad
+    return grad + decay * (param.clone() if isinstance(decay, Tensor) and decay.requires_grad else param)
+
+
+def average(running: Tensor, value: Tensor, keep: float | Tensor) -> Tensor:
+    """Move `running` towards `value`, keeping the fraction `keep` of itself, and return it."""
+    weight = 1 - keep
+    return running.lerp_(value, weight.to(running.dtype) if isinstance(weight, Tensor) else weight)
+
+
+def average_square(running: Tensor, value: Tensor, keep: float | Tensor) -> Tensor:
+    """Like `average` of `value ** 2`, but a square that overflows leaves infinity behind and not NaN."""
+    return running.mul_(keep).add_((1 - keep) * value * value)
+
+
+def bias_correction(beta: float | Tensor, state: State) -> Tensor:
+    """Return `1 - beta ** step`, in float64: for a beta near 1 the subtraction cancels most digits."""
+    return 1 - beta ** state["step"].double()

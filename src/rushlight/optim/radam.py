@@ -1,0 +1,56 @@
+"""Rectified Adam (Liu and others, 2020)."""
+
+from __future__ import annotations
+
+import rushlight as rl
+from rushlight import Tensor
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    State,
+    average,
+    average_square,
+    bias_correction,
+    decay_weights,
+    zero_state,
+)
+from rushlight.optim.optimizer import ParamsT
+
+
+class RAdam(RuleOptimizer):
+    """Adam that trusts its mean square only as far as it has seen enough gradients, and so needs no warm-up."""
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float | Tensor = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        decoupled_weight_decay: bool = False,
+        *,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        capturable: bool = False,
+        differentiable: bool = False,
+    ) -> None:
+        defaults = dict(
+            lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, decoupled_weight_decay=decoupled_weight_decay,
+            foreach=foreach, maximize=maximize, capturable=capturable, differentiable=differentiable,
+        )  # fmt: skip
+        super().__init__(params, defaults)
+
+    def _initial_state(self, param: Tensor, group: Group) -> State:
+        return zero_state(param, "exp_avg", "exp_avg_sq")
+
+    def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
+        beta1, beta2 = group["betas"]
+        grad = decay_weights(param, grad, group)
+        mean, square = average(state["exp_avg"], grad, beta1), average_square(state["exp_avg_sq"], grad, beta2)
+        # How many gradients the mean square stands for, in the end and now.
+        correction, limit = bias_correction(beta2, state), 2 / (1 - beta2) - 1
+        samples = limit - 2 * state["step"].double() * (1 - correction) / correction
+        # The absolute value keeps NaN out of the branch that `where` drops.
+        trust = ((samples - 4) * (samples - 2) * limit / ((limit - 4) * (limit - 2) * samples)).abs()
+        scale = rl.where(samples > 5, (trust * correction).sqrt() / (square.sqrt() + group["eps"]), 1.0)
+        param.sub_(group["lr"] / bias_correction(beta1, state) * mean * scale)

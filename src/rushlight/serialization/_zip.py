@@ -1,0 +1,133 @@
+"""PyTorch's zip format: `data.pkl` and one `data/<key>` for each storage, uncompressed, in one top folder."""
+
+from __future__ import annotations
+
+import contextlib
+import mmap
+import struct
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from rushlight._arrays.layout import Array
+from rushlight.serialization._container import PIECE_SIZE, Container, mapped_block, write_all
+from rushlight.serialization._foreign import describe_zip
+
+SIGNATURE = b"PK\x03\x04"
+_ALIGNMENT = 64
+_LOCAL_HEADER = struct.Struct("<4s22xHH")  # the signature, and the lengths of the name and of the extra fields
+_ZIP64_FIELD_SIZE = 20
+_BEST_DEFLATE_RATIO = 1032
+
+
+def write_zip(file: IO[bytes], pickled: bytes, blocks: Mapping[str, Array], with_byteorder: bool) -> None:
+    records: dict[str, Any] = {"data.pkl": pickled, ".storage_alignment": b"%d" % _ALIGNMENT}
+    if with_byteorder:
+        records["byteorder"] = sys.byteorder.encode()
+    records |= {f"data/{key}": block.data for key, block in blocks.items()} | {"version": b"3\n"}
+    output: Any = _ForwardOnly(file)
+    with zipfile.ZipFile(output, "w") as archive:
+        for name, data in records.items():
+            entry = zipfile.ZipInfo(f"archive/{name}")
+            large = len(data) > zipfile.ZIP64_LIMIT // 2
+            unpadded = output.tell() + _LOCAL_HEADER.size + len(entry.filename) + 4 + large * _ZIP64_FIELD_SIZE
+            padding = -unpadded % _ALIGNMENT
+            entry.extra = b"FB" + struct.pack("<H", padding) + bytes(padding)
+            with archive.open(entry, "w", force_zip64=large) as record:
+                for start in range(0, len(data), PIECE_SIZE):
+                    record.write(data[start : start + PIECE_SIZE])
+            entry.extra = b""  # The central directory needs no padding.
+
+
+class _ForwardOnly:
+    """Hides `seek` from zipfile, as it does not work on pipes, gzip streams or files opened for appending."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._position = file, 0
+
+    def write(self, data: bytes) -> int:
+        write_all(self._file, data)
+        self._position += len(data)
+        return len(data)
+
+    def tell(self) -> int:
+        return self._position
+
+    def flush(self) -> None:
+        if hasattr(self._file, "flush"):
+            self._file.flush()
+
+
+class ZipContainer(Container):
+    def __init__(self, file: IO[bytes], name: str, mapping: mmap.mmap | None = None) -> None:
+        super().__init__(file, name)
+        with self._reading():
+            self._archive = zipfile.ZipFile(file)
+        self._mapping, names = mapping, self._archive.namelist()
+        self._folder = names[0].partition("/")[0] if names else ""
+        self._entries = {entry.filename.removeprefix(f"{self._folder}/"): entry for entry in self._archive.infolist()}
+        if f"{self._folder}/data.pkl" not in names or "constants.pkl" in self._entries:
+            raise RuntimeError(f"load: {name} is not a checkpoint: it is {describe_zip(names)}.")
+        # A file saved with checksums turned off has zeros for all of them.
+        self._has_checksums = any(entry.CRC for entry in self._entries.values())
+        if "byteorder" in self._entries:
+            self.byteorder = self._record("byteorder").tobytes().decode("latin-1")
+            if self.byteorder not in ("little", "big"):
+                raise self.corrupt(f"its byte order is {self.byteorder!r}")
+
+    def pickle(self) -> bytes:
+        return self._record("data.pkl").tobytes()
+
+    def block(self, key: str, size: int) -> Array:
+        entry = self._entries.get(f"data/{key}")
+        if entry is None or entry.file_size != size:
+            found = "is missing" if entry is None else f"has {entry.file_size}"
+            raise self.corrupt(f"storage {key!r} should have {size} bytes, but {found}")
+        return self._record(f"data/{key}")
+
+    def _record(self, name: str) -> Array:
+        entry = self._entries[name]
+        size, start = entry.file_size, self._data_offset(entry)
+        self.check_range(start, entry.compress_size)
+        stored = entry.compress_type == zipfile.ZIP_STORED
+        if size > entry.compress_size * (1 if stored else _BEST_DEFLATE_RATIO):
+            raise self.corrupt(f"record {name!r} claims {size} bytes, but takes up {entry.compress_size}")
+        self.file.seek(start)
+        # Kernels need aligned elements, which an archive that other tools have repacked may not have.
+        if self._mapping is not None and stored and start % 16 == 0:
+            if self._has_checksums:  # Read past the mapping, so that its pages stay out of this process until used.
+                self._verify(entry, (self.file.read(min(left, PIECE_SIZE)) for left in range(size, 0, -PIECE_SIZE)))
+            return mapped_block(self._mapping, start, size)
+        block = np.empty(size, np.uint8)
+        if stored:
+            self._verify(entry, self.fill(block, self.file))
+        else:
+            with self._reading(), self._archive.open(entry) as stream:
+                self._verify(entry, self.fill(block, stream))
+        return block
+
+    def _data_offset(self, entry: zipfile.ZipInfo) -> int:
+        self.check_range(entry.header_offset, _LOCAL_HEADER.size)
+        self.file.seek(entry.header_offset)
+        signature, name_size, extra_size = _LOCAL_HEADER.unpack(self.file.read(_LOCAL_HEADER.size))
+        if signature != SIGNATURE:
+            raise self.corrupt(f"record {entry.filename!r} is not where the directory says")
+        return entry.header_offset + _LOCAL_HEADER.size + name_size + extra_size
+
+    def _verify(self, entry: zipfile.ZipInfo, pieces: Iterable[Any]) -> None:
+        checksum = 0
+        for piece in pieces:
+            checksum = zlib.crc32(piece, checksum) if self._has_checksums else 0
+        if checksum != entry.CRC:
+            raise self.corrupt(f"the checksum of record {entry.filename!r} does not match")
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError) as error:
+            raise self.corrupt(f"its zip structure cannot be read ({error})") from error

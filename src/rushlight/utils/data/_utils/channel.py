@@ -1,0 +1,147 @@
+"""Messages between a loader and one worker.
+
+A small message goes through a socket. A large one is written to a file that lives in memory and has no name, and the
+socket carries only its descriptor: the sender never waits for the reader, the reader maps the batch without a copy,
+and the kernel frees the memory however the processes end.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import mmap
+import os
+import pickle
+import socket
+import struct
+import weakref
+from typing import Any
+
+import numpy as np
+from rushlight._arrays.layout import memory_order, strided_view, strides_in_order
+from rushlight._core.devices import CPU, kind_of
+from rushlight._core.dtypes import DType
+from rushlight._core.tensor import new_tensor
+from rushlight.multiprocessing._memory import memory_file
+
+from rushlight import Tensor
+
+_LARGEST_INLINE = 32 << 10
+_ALIGNMENT = 64
+_HEADER = struct.Struct("=QQ")  # the bytes in the message, and the number of its parts
+
+# A mapping holds a descriptor open. A program that keeps all its batches would run out of them, and so gets copies.
+_MOST_MAPPINGS = 64
+_mappings: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+
+
+class Channel:
+    """One end of a connection. `send` and `receive` raise `EOFError` once the other end has gone."""
+
+    def __init__(self, end: socket.socket) -> None:
+        self._socket = end
+
+    @classmethod
+    def pair(cls) -> tuple[Channel, Channel]:
+        one, other = socket.socketpair()
+        return cls(one), cls(other)
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def hang_up(self) -> None:
+        """Close, and let the other end know even though forked processes hold copies of this one."""
+        with self._socket, contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def send(self, message: object) -> None:
+        parts = _pickle(message)
+        pieces: list[Any] = [struct.pack(f"={len(parts)}Q", *map(len, parts))]
+        size = len(pieces[0])
+        for part in parts:
+            pieces += [bytes(-size % _ALIGNMENT), part]
+            size += len(pieces[-2]) + len(part)
+        header = _HEADER.pack(size, len(parts))
+        self._socket.settimeout(None)  # The program may have set a default for its downloads.
+        try:
+            if size <= _LARGEST_INLINE:
+                self._socket.sendall(b"".join([header, *pieces]))
+                return
+            with memory_file() as file:
+                file.writelines(pieces)
+                file.flush()
+                socket.send_fds(self._socket, [header], [file.fileno()])
+        except ConnectionError:
+            raise EOFError from None
+
+    def receive(self) -> Any:
+        self._socket.settimeout(None)
+        try:
+            header, descriptors, _, _ = socket.recv_fds(self._socket, _HEADER.size, 1)
+            size, count = _HEADER.unpack(header + self._read(_HEADER.size - len(header)))
+            body = memoryview(self._read(size) if size <= _LARGEST_INLINE else _take_file(descriptors, size))
+        except ConnectionError:
+            raise EOFError from None
+        parts, end = [], 8 * count
+        for length in struct.unpack_from(f"={count}Q", body):
+            start = end + -end % _ALIGNMENT
+            parts.append(body[start : (end := start + length)])
+        return pickle.loads(parts[0], buffers=parts[1:])
+
+    def _read(self, size: int) -> bytearray:
+        rest = memoryview(data := bytearray(size))
+        while rest:
+            if not (count := self._socket.recv_into(rest)):
+                raise EOFError
+            rest = rest[count:]
+        return data
+
+
+def _take_file(descriptors: list[int], size: int) -> Any:
+    if not descriptors:
+        raise RuntimeError("DataLoader: too many open files to receive a batch. Close some, or raise `ulimit -n`.")
+    try:
+        mapping = mmap.mmap(descriptors[0], size, mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0))
+    finally:
+        os.close(descriptors[0])
+    if len(_mappings) >= _MOST_MAPPINGS:
+        return bytearray(mapping)
+    _mappings.add(mapping)
+    return mapping
+
+
+def _pickle(message: object) -> list[memoryview]:
+    """Return the pickle, and then the memory of each large array and tensor in it."""
+    stream, large = io.BytesIO(), []
+
+    def keep_in_pickle(buffer: pickle.PickleBuffer) -> bool:
+        # A label that outlives its batch should not keep the images' memory alive.
+        if buffer.raw().nbytes > _LARGEST_INLINE:
+            large.append(buffer.raw())
+            return False
+        return True
+
+    _BatchPickler(stream, 5, buffer_callback=keep_in_pickle).dump(message)
+    return [stream.getbuffer(), *large]
+
+
+class _BatchPickler(pickle.Pickler):
+    """Sends a tensor's own elements, where plain pickling would send all of the storage that it views."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Tensor) and value.grad_fn is not None:
+            raise RuntimeError("DataLoader: a batch has autograd history, which cannot leave its worker. Detach it.")
+        if type(value) is not Tensor or value.device is not CPU or value.requires_grad or vars(value):
+            return NotImplemented
+        array = value._array
+        order = memory_order(array)
+        elements = np.require(array.transpose(order).ravel(), requirements="W").view(np.uint8)
+        return _tensor_over, (pickle.PickleBuffer(elements), value.dtype, array.shape, order)
+
+
+def _tensor_over(memory: Any, dtype: DType, shape: tuple[int, ...], order: list[int]) -> Tensor:
+    array = strided_view(np.frombuffer(memory, np.uint8), dtype.numpy, shape, strides_in_order(shape, order), 0)
+    return new_tensor(array, kind_of(dtype, CPU))

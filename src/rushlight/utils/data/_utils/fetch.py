@@ -1,0 +1,62 @@
+"""Making one batch, in the main process or in a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+import rushlight as rl
+from rushlight import Tensor
+from rushlight.utils.data._utils.collate import collate_tensor_fn, default_collate, default_collate_fn_map
+from rushlight.utils.data.dataset import IterableDataset, Subset, TensorDataset, samples_at
+
+
+class Fetcher:
+    """Makes the batch for a key or, if `batched`, a list of keys. For a stream, only the number of keys matters."""
+
+    def __init__(self, dataset: Any, collate_fn: Callable[[Any], Any], batched: bool, drop_last: bool) -> None:
+        self.dataset, self._collate, self._batched, self._drop_last = dataset, collate_fn, batched, drop_last
+        self._stream: Iterator[Any] | None = None
+
+    def begin_epoch(self) -> None:
+        if isinstance(self.dataset, IterableDataset):
+            self._stream = iter(self.dataset)
+
+    def fetch(self, keys: Any) -> Any:
+        """Return the batch, or raise `StopIteration` at the end of a stream."""
+        if self._stream is not None:
+            return self._collate(self._take(self._stream, len(keys)) if self._batched else next(self._stream))
+        if not self._batched:
+            return self._collate(self.dataset[keys])
+        if self._collate is default_collate and (batch := _gather_rows(self.dataset, keys)) is not None:
+            return batch
+        return self._collate(samples_at(self.dataset, keys))
+
+    def _take(self, stream: Iterator[Any], count: int) -> list[Any]:
+        samples = list(islice(stream, count))
+        if len(samples) < count:
+            self._stream = iter(())  # Some iterators would begin again if asked again.
+            if self._drop_last or not samples:
+                raise StopIteration
+        return samples
+
+
+def _gather_rows(dataset: Any, keys: Any) -> list[Tensor] | None:
+    """Batch a plain `TensorDataset` with one indexing op for each tensor, and not one for each sample as well."""
+    subsets = []
+    while type(dataset) is Subset:
+        subsets.append(dataset.indices)
+        dataset = dataset.dataset
+    if type(dataset) is not TensorDataset or type(keys) is not list:
+        return None
+    if default_collate_fn_map.get(Tensor) is not collate_tensor_fn or {*map(type, dataset.tensors)} != {Tensor}:
+        return None
+    for indices in subsets:
+        keys = [indices[key] for key in keys]
+    if not keys or not {*map(type, keys)} <= {int, np.int64}:
+        return None
+    rows = rl.from_numpy(np.array(keys, np.int64))
+    return [tensor[rows].contiguous() for tensor in dataset.tensors]
