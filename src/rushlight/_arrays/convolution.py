@@ -15,18 +15,15 @@ from rushlight import _native
 from rushlight._arrays import patches
 from rushlight._arrays.layout import Array, Shape
 from rushlight._arrays.patches import Sliding
+from rushlight._arrays.products import matmul
 
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_FLOAT32 = np.dtype(np.float32)
 # Patches are many times larger than their images, so a batch goes through in parts with about this many elements.
 _PATCH_ELEMENTS = 1 << 20
 
 
 def _is_native(array: Array) -> bool:
     return type(array) is np.ndarray and array.dtype == _FLOAT32
-
-
-def _matmul(a: Array, b: Array) -> Array:
-    return _native.matmul(a, b) if type(a) is np.ndarray and a.dtype == _FLOAT64 else a @ b
 
 
 def _parts(batch: int, channels: int, kernel: Shape, positions: Shape) -> list[slice]:
@@ -59,7 +56,7 @@ def convolve(
     output = xp.empty((len(input), len(weight), *size), input.dtype)
     for part in _parts(*input.shape[:2], kernel, size):
         columns = _by_group(patches.extract(xp, input[part], kernel, size, sliding), groups, len(size))
-        output[part] = _matmul(_filters(weight, groups), columns).reshape(output[part].shape)
+        output[part] = matmul(xp, _filters(weight, groups), columns).reshape(output[part].shape)
     return _biased(output, bias)
 
 
@@ -72,7 +69,7 @@ def input_gradient(
     channels, kernel, positions = groups * weight.shape[1], weight.shape[2:], output.shape[2:]
     input = xp.empty((len(output), channels, *size), output.dtype)
     for part in _parts(len(output), channels, kernel, positions):
-        columns = _matmul(_filters(weight, groups).swapaxes(1, 2), _by_group(output[part], groups, len(size)))
+        columns = matmul(xp, _filters(weight, groups).swapaxes(1, 2), _by_group(output[part], groups, len(size)))
         input[part] = patches.accumulate(
             xp, columns.reshape(len(columns), channels, *kernel, *positions), size, sliding
         )
@@ -87,7 +84,7 @@ def weight_gradient(xp: ModuleType, output: Array, input: Array, size: Shape, sl
     for part in _parts(*input.shape[:2], size, positions):
         columns = _by_group(patches.extract(xp, input[part], size, positions, sliding), groups, len(size))
         rows = _by_group(output[part], groups, len(size))
-        weight += _matmul(_side_by_side(rows), _side_by_side(columns).swapaxes(1, 2)).reshape(weight.shape)
+        weight += matmul(xp, _side_by_side(rows), _side_by_side(columns).swapaxes(1, 2)).reshape(weight.shape)
     return weight
 
 

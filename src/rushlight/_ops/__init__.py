@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401
 import rushlight._ops.activations
+import rushlight._ops.added_products
 import rushlight._ops.arithmetic
 import rushlight._ops.batch_norm
 import rushlight._ops.class_losses

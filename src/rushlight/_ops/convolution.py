@@ -18,11 +18,7 @@ from rushlight._core.public import FUNCTIONAL, TORCH, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._ops.spatial import is_channels_last, per_dim, to_channels_last
-from rushlight._primitives import Primitive, with_batch
-
-
-def _conj(tensor: Tensor) -> Tensor:
-    return tensor.conj() if tensor._kind.dtype.is_complex else tensor
+from rushlight._primitives import Bilinear, conjugated, with_batch
 
 
 def _bias_gradient(grad: Tensor) -> Tensor:
@@ -33,7 +29,7 @@ def _into_channels(images: Tensor) -> Tensor:
     return images.transpose(0, 1).flatten(1, 2)
 
 
-def _batch_images(primitive: Primitive, count: int, batched: Sequence[bool], *args: Any) -> Tensor:
+def _batch_images(primitive: Bilinear, count: int, batched: Sequence[bool], *args: Any) -> Tensor:
     """Mapped images join the batch. Mapped filters become more groups."""
     if not batched[1] and not batched[2]:
         return primitive(args[0].flatten(0, 1), *args[1:]).unflatten(0, args[0].shape[:2])
@@ -43,48 +39,48 @@ def _batch_images(primitive: Primitive, count: int, batched: Sequence[bool], *ar
     return result.unflatten(1, (count, result.shape[1] // count)).transpose(0, 1)
 
 
-def _batch_filters(primitive: Primitive, count: int, batched: Sequence[bool], *args: Any) -> Tensor:
+def _batch_filters(primitive: Bilinear, count: int, batched: Sequence[bool], *args: Any) -> Tensor:
     output, input, size, sliding, groups = with_batch(count, batched, args)
     result = primitive(_into_channels(output), _into_channels(input), size, sliding, count * groups)
     return result.unflatten(0, (count, output.shape[2]))
 
 
-_convolve: Primitive = Primitive(
+_convolve: Bilinear = Bilinear(
     "convolution",
     forward=kernels.convolve,
     d_input=lambda grad, weight, input_shape, sliding, groups: _input_gradient(
-        grad, _conj(weight), None, input_shape[2:], sliding, groups
+        grad, conjugated(weight), None, input_shape[2:], sliding, groups
     ),
     d_weight=lambda grad, input, weight_shape, sliding, groups: _weight_gradient(
-        grad, _conj(input), weight_shape[2:], sliding, groups
+        grad, conjugated(input), weight_shape[2:], sliding, groups
     ),
     d_bias=_bias_gradient,
     shape=lambda input, weight, bias, size, *_: ((len(input), len(weight), *size), input.dtype),
     batch=_batch_images,
 )
 
-_input_gradient: Primitive = Primitive(
+_input_gradient: Bilinear = Bilinear(
     "transposed_convolution",
     forward=kernels.input_gradient,
     d_output=lambda grad, weight, output_shape, sliding, groups: _convolve(
-        grad, _conj(weight), None, output_shape[2:], sliding, groups
+        grad, conjugated(weight), None, output_shape[2:], sliding, groups
     ),
     d_weight=lambda grad, output, weight_shape, sliding, groups: _weight_gradient(
-        _conj(output), grad, weight_shape[2:], sliding, groups
+        conjugated(output), grad, weight_shape[2:], sliding, groups
     ),
     d_bias=_bias_gradient,
     shape=lambda output, weight, bias, size, _, groups: ((len(output), groups * weight.shape[1], *size), output.dtype),
     batch=_batch_images,
 )
 
-_weight_gradient: Primitive = Primitive(
+_weight_gradient: Bilinear = Bilinear(
     "convolution_weight_gradient",
     forward=kernels.weight_gradient,
     d_output=lambda grad, input, output_shape, sliding, groups: _convolve(
-        _conj(input), grad, None, output_shape[2:], sliding, groups
+        conjugated(input), grad, None, output_shape[2:], sliding, groups
     ),
     d_input=lambda grad, output, input_shape, sliding, groups: _input_gradient(
-        _conj(output), grad, None, input_shape[2:], sliding, groups
+        conjugated(output), grad, None, input_shape[2:], sliding, groups
     ),
     shape=lambda output, input, size, _, groups: ((output.shape[1], input.shape[1] // groups, *size), output.dtype),
     batch=_batch_filters,

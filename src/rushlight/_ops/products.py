@@ -1,121 +1,214 @@
-"""Matrix products."""
+"""Matrix products.
+
+Most products have one plain matrix, a weight. Such a product and its two gradients are three primitives that
+differentiate into each other, with no transposed views in between and no gradient to sum over a batch afterwards.
+`_matmul` takes the rest, where the right operand is a stack of matrices.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
-from rushlight import _native
-from rushlight._arrays.layout import Array, Shape
+from rushlight._arrays import products as kernels
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.dtypes import NUMBERS
 from rushlight._core.promotion import broadcast_shape
 from rushlight._core.public import FUNCTIONAL, operator, public
 from rushlight._core.tensor import Tensor
-from rushlight._ops.reshaping import adjoint
-from rushlight._primitives.fused import fusable
-from rushlight._primitives.primitive import Primitive
+from rushlight._ops.reshaping import adjoint, reshaped
+from rushlight._ops.sums import summed
+from rushlight._primitives import Bilinear, conjugated, with_batch
 
 
-def _multiply(xp: Any, input: Array, other: Array) -> Array:
-    return _native.matmul(input, other) if input.dtype.kind == "f" else xp.matmul(input, other)
-
-
-def _product_shape(input: Tensor, other: Tensor) -> tuple[Any, ...]:
-    batch = broadcast_shape("matmul", input.shape[:-2], other.shape[:-2])
-    return (*batch, input.shape[-2], other.shape[-1]), input.dtype
-
-
-def _as_rows(tensor: Tensor) -> Tensor:
-    return tensor if tensor._array.ndim == 2 else tensor.flatten(0, -2) if tensor._array.ndim > 2 else tensor[None]
-
-
-def _by_right_operand(grad: Tensor, input: Tensor, other_shape: Shape) -> Tensor:
-    if len(other_shape) == 2:
-        # One tall product, instead of a product for each matrix and then their sum.
-        input, grad = _as_rows(input), _as_rows(grad)
-    return _matmul(adjoint(input), grad)
-
-
-def _multiply_each(self: Primitive, size: int, batched: Sequence[bool], *operands: Tensor) -> Tensor:
+def _batch_stacks(primitive: Bilinear, size: int, batched: Sequence[bool], *operands: Tensor) -> Tensor:
     rank = max(each.ndim - has_batch for each, has_batch in zip(operands, batched))
-    return self(*[x[(slice(None), *[None] * (rank + 1 - x.ndim))] if has else x for x, has in zip(operands, batched)])
+    aligned = [x[(slice(None), *[None] * (rank + 1 - x.ndim))] if has else x for x, has in zip(operands, batched)]
+    return primitive(*aligned)
 
 
-def _product_tangent(tangents: Sequence[Any], result: Tensor, input: Tensor, other: Tensor) -> Tensor:
-    terms = [
-        _matmul(*pair) for pair in ((tangents[0], other), (input, tangents[1])) if all(x is not None for x in pair)
-    ]
-    return terms[0] if len(terms) == 1 else terms[0] + terms[1]
-
-
-_matmul = Primitive(
-    "mm",
-    forward=_multiply,
-    d_input=lambda grad, other: _matmul(grad, adjoint(other)),
-    d_other=_by_right_operand,
+_matmul: Bilinear = Bilinear(
+    "matmul",
+    forward=kernels.matmul,
+    d_input=lambda grad, other: _matmul.apply(grad, adjoint(other)),
+    d_other=lambda grad, input: _matmul.apply(adjoint(input), grad),
     dtypes=NUMBERS,
-    shape=_product_shape,
-    batch=_multiply_each,
-    tangent=_product_tangent,
+    finished=True,
+    shape=lambda input, other: (
+        (*broadcast_shape("matmul", input.shape[:-2], other.shape[:-2]), input.shape[-2], other.shape[-1]),
+        input.dtype,
+    ),
+    batch=_batch_stacks,
+    shown_as="bmm",
 )
+
+
+def _stacked_rows(rows: Tensor) -> Tensor:
+    return reshaped(rows, (len(rows), math.prod(rows.shape[1:-1]), rows.shape[-1]))
+
+
+def _batch_rows(primitive: Bilinear, size: int, batched: Sequence[bool], rows: Tensor, matrix: Tensor) -> Tensor:
+    if not batched[1]:
+        return primitive(rows, matrix)
+    rows = rows if batched[0] else rows[None]
+    return reshaped(_matmul(_stacked_rows(rows), matrix), (size, *rows.shape[1:-1], matrix.shape[-1]))
+
+
+def _batch_linear(primitive: Bilinear, size: int, batched: Sequence[bool], *args: Tensor) -> Tensor:
+    if not batched[1] and not batched[2]:
+        return primitive(*args)
+    input, weight, bias = args
+    if batched[0] or batched[1]:
+        product = _batch_rows(_rows_by_matrix, size, batched, input, weight.mT)
+    else:
+        product = primitive(input, weight, None)[None]
+    if batched[2]:
+        bias = reshaped(bias, (size, *[1] * (product.ndim - 2), bias.shape[-1]))
+    return product if bias is None else product + bias
+
+
+def _batch_outer_sums(primitive: Bilinear, size: int, batched: Sequence[bool], *operands: Tensor) -> Tensor:
+    left, right = map(_stacked_rows, with_batch(size, batched, operands))
+    return _matmul(left.mT, right)
+
+
+def _row_sum(grad: Tensor) -> Tensor:
+    rank = grad._array.ndim
+    return grad if rank == 1 else summed.apply(grad, (0,) if rank == 2 else tuple(range(rank - 1)), False)
+
+
+_linear: Bilinear = Bilinear(
+    "linear",
+    forward=kernels.linear,
+    d_input=lambda grad, weight: _rows_by_matrix.apply(grad, conjugated(weight)),
+    d_weight=lambda grad, input: _outer_sum.apply(grad, conjugated(input)),
+    d_bias=_row_sum,
+    dtypes=NUMBERS,
+    finished=True,
+    shape=lambda input, weight, bias: ((*input.shape[:-1], len(weight)), input.dtype),
+    batch=_batch_linear,
+    shown_as="addmm",
+)
+
+_rows_by_matrix: Bilinear = Bilinear(
+    "matmul",
+    forward=lambda xp, rows, matrix: kernels.linear(xp, rows, matrix.T, None),
+    d_rows=lambda grad, matrix: _linear.apply(grad, conjugated(matrix), None),
+    d_matrix=lambda grad, rows: _outer_sum.apply(conjugated(rows), grad),
+    dtypes=NUMBERS,
+    finished=True,
+    shape=lambda rows, matrix: ((*rows.shape[:-1], matrix.shape[1]), rows.dtype),
+    batch=_batch_rows,
+    shown_as="mm",
+)
+
+_outer_sum: Bilinear = Bilinear(
+    "outer_sum",
+    forward=kernels.outer_sum,
+    d_left=lambda grad, right: _linear.apply(conjugated(right), grad, None),
+    d_right=lambda grad, left: _rows_by_matrix.apply(conjugated(left), grad),
+    finished=True,
+    shape=lambda left, right: ((left.shape[-1], right.shape[-1]), left.dtype),
+    batch=_batch_outer_sums,
+    shown_as="mm",
+)
+
+
+def _product(op: str, input: Tensor, other: Tensor) -> Tensor:
+    left, right = input._array.shape, other._array.shape
+    if input._kind is not other._kind:
+        check_same_dtype(op, input, other)
+    if not left or not right or left[-1] != right[-2 if len(right) > 1 else 0]:
+        raise RuntimeError(
+            f"{op}: shapes {left} and {right} cannot be multiplied. The first needs as many columns as the second "
+            "has rows."
+        )
+    if len(right) == 2:
+        return _rows_by_matrix.apply(input, other)
+    if len(right) == 1:
+        return reshaped(_linear.apply(input, reshaped(other, (1, *right)), None), left[:-1])
+    if len(left) == 1:
+        return _matmul.apply(input.unsqueeze(0), other).squeeze(-2)
+    if left[:-2] != right[:-2]:
+        broadcast_shape(op, left[:-2], right[:-2])
+    return _matmul.apply(input, other)
 
 
 @public(method=True, out=True, aliases=["linalg.matmul"])
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """Return the matrix product. Leading dimensions broadcast; a vector is a row on the left, a column on the right."""
-    left, right = input._array.shape, other._array.shape
-    if input._kind is not other._kind:
-        check_same_dtype("matmul", input, other)
-    if not left or not right or left[-1] != right[-2 if len(right) > 1 else 0]:
-        raise RuntimeError(
-            f"matmul: shapes {left} and {right} cannot be multiplied. The first needs as many columns as the second "
-            "has rows."
-        )
-    if len(right) == 1:
-        return matmul(input, other.unsqueeze(1)).squeeze(-1)
-    if len(left) == 1:
-        return _matmul(input.unsqueeze(0), other).squeeze(-2)
-    if len(left) > 2 and len(right) > 2:
-        broadcast_shape("matmul", left[:-2], right[:-2])
-    return _matmul(input, other)
+    return _product("matmul", input, other)
 
 
 operator("__matmul__", matmul)
 operator("__rmatmul__", lambda self, other: matmul(other, self))
 
 
+def strict_product(op: str, input: Tensor, other: Tensor, ranks: tuple[int, int]) -> Tensor:
+    """The product of operands that have exactly these numbers of dimensions, and are not broadcast."""
+    left, right = input._array.shape, other._array.shape
+    if (len(left), len(right)) != ranks:
+        raise RuntimeError(
+            f"{op}: needs operands with {ranks[0]} and {ranks[1]} dimensions, but got shapes {left} and {right}. "
+            "`matmul` takes any."
+        )
+    if left[:-2] != right[:-2]:
+        raise RuntimeError(f"{op}: shapes {left} and {right} have different batch sizes. `matmul` can broadcast them.")
+    return _product(op, input, other)
+
+
 @public(method=True, out=True)
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     """Return the product of two matrices."""
-    if input._array.ndim != 2 or mat2._array.ndim != 2:
-        raise RuntimeError(f"mm: needs two matrices, but got shapes {tuple(input.shape)} and {tuple(mat2.shape)}.")
-    return matmul(input, mat2)
+    return strict_product("mm", input, mat2, (2, 2))
 
 
-_linear = Primitive(
-    "linear",
-    forward=lambda xp, input, weight, bias: _native.linear(input, weight, bias),
-    d_input=lambda grad, weight: matmul(grad, weight),
-    d_weight=lambda grad, input: _matmul(_as_rows(grad).t(), _as_rows(input)),
-    d_bias=lambda grad: grad,
-    finished=True,
-    shown_as="addmm",
-)
+@public(method=True, out=True)
+def bmm(input: Tensor, mat2: Tensor) -> Tensor:
+    """Return the products of two equally long stacks of matrices."""
+    return strict_product("bmm", input, mat2, (3, 3))
+
+
+@public(method=True, out=True)
+def mv(input: Tensor, vec: Tensor) -> Tensor:
+    """Return the product of a matrix and a vector."""
+    return strict_product("mv", input, vec, (2, 1))
+
+
+@public(method=True, out=True)
+def dot(input: Tensor, tensor: Tensor) -> Tensor:
+    """Return the sum of the products of two vectors' elements."""
+    return strict_product("dot", input, tensor, (1, 1))
+
+
+@public(method=True, out=True)
+def vdot(input: Tensor, other: Tensor) -> Tensor:
+    """Like `dot`, with the complex conjugate of `input`."""
+    return strict_product("vdot", conjugated(input), other, (1, 1))
+
+
+@public(method=True, out=True, aliases=["ger"])
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """Return the matrix of `input[i] * vec2[j]`."""
+    if input._array.ndim != 1 or vec2._array.ndim != 1:
+        raise RuntimeError(
+            f"outer: needs two vectors, but got shapes {tuple(input.shape)} and {tuple(vec2.shape)}. Flatten them."
+        )
+    return input.unsqueeze(1) * vec2
 
 
 @public(into=FUNCTIONAL)
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input @ weight.T + bias`."""
-    shape, weight_shape = input._array.shape, weight._array.shape
+    shape, weight_shape, kind = input._array.shape, weight._array.shape, input._kind
     if not shape or len(weight_shape) not in (1, 2) or shape[-1] != weight_shape[-1]:
         raise RuntimeError(
             f"linear: input of shape {shape} and weight of shape {weight_shape} cannot be multiplied. "
             "The layer's in_features must be the length of the input's last dimension."
         )
-    plain = len(weight_shape) == 2 and (bias is None or bias._array.shape == weight_shape[:1])
-    if plain and fusable(input, weight, bias) and (bias is None or bias._array.flags.c_contiguous):
+    if weight._kind is not kind or (bias is not None and bias._kind is not kind):
+        check_same_dtype("linear", input, weight, bias)
+    if len(weight_shape) == 2 and (bias is None or bias._array.shape == weight_shape[:1]):
         return _linear.apply(input, weight, bias)
-    check_same_dtype("linear", input, weight, bias)
     product = matmul(input, weight.t())
     return product if bias is None else product + bias.expand_as(product)

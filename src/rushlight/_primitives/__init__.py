@@ -1,5 +1,6 @@
 """Primitives: the few ops that touch arrays, and the families that supply their rules."""
 
+from rushlight._primitives.bilinear import Bilinear, conjugated
 from rushlight._primitives.fused import fusable, fusable_backward, pull_back
 from rushlight._primitives.mutation import Mutation, Update
 from rushlight._primitives.pointwise import Binary, Pointwise, Unary
@@ -7,6 +8,7 @@ from rushlight._primitives.primitive import Primitive, along_dims, like_input, o
 from rushlight._primitives.view import View
 
 __all__ = [
+    "Bilinear",
     "Binary",
     "Mutation",
     "Pointwise",
@@ -15,6 +17,7 @@ __all__ = [
     "Update",
     "View",
     "along_dims",
+    "conjugated",
     "fusable",
     "fusable_backward",
     "like_input",

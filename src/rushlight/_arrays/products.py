@@ -1,0 +1,35 @@
+"""Matrix products: native for float32 and float64. Results are fresh and contiguous, and nothing warns."""
+
+from __future__ import annotations
+
+import math
+from types import ModuleType
+
+import numpy as np
+
+from rushlight import _native
+from rushlight._arrays.cpu import quietly
+from rushlight._arrays.layout import Array
+
+
+def matmul(xp: ModuleType, input: Array, other: Array) -> Array:
+    if xp is np and input.dtype.kind == "f":
+        return _native.matmul(input, other)
+    return quietly(lambda: xp.ascontiguousarray(input @ other))
+
+
+def linear(xp: ModuleType, input: Array, weight: Array, bias: Array | None) -> Array:
+    """`input @ weight.T + bias`, where `weight` is a matrix."""
+    if xp is np and input.dtype.kind == "f":
+        return _native.linear(input, weight, bias)
+    product = matmul(xp, _as_rows(input), weight.T).reshape(*input.shape[:-1], len(weight))
+    return product if bias is None else quietly(xp.add, product, bias, product)
+
+
+def outer_sum(xp: ModuleType, left: Array, right: Array) -> Array:
+    """The sum of the outer products of the two arrays' rows."""
+    return matmul(xp, _as_rows(left).T, _as_rows(right))
+
+
+def _as_rows(array: Array) -> Array:
+    return array if array.ndim == 2 else array.reshape(math.prod(array.shape[:-1]), array.shape[-1])
