@@ -112,12 +112,6 @@ def true_divide(input: Operand, other: Operand, *, out: Tensor | None = None) ->
     return _div(input, other, out)
 
 
-@public(method=True, inplace=True, aliases=["divide"])
-def div(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
-    """Return `input / other`. Integers are divided as floats."""
-    return _div(input, other, out)
-
-
 @public(method=True, inplace=True, aliases=["negative"])
 def neg(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `-input`."""
@@ -147,9 +141,14 @@ def conj(input: Tensor) -> Tensor:
     return _conj(input) if input._kind.dtype.is_complex else input
 
 
+def flat(grad: Tensor) -> Tensor:
+    """The rule of an op that is constant between its jumps."""
+    return grad.new_zeros(()).expand_as(grad)
+
+
 def _sgn_rule(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
     if not input.is_complex():
-        return grad.new_zeros(()).expand_as(grad)
+        return flat(grad)
     return where(input == 0, 0, 1j * result * (conj(result) * grad).imag / _abs(input))
 
 
@@ -211,15 +210,15 @@ _reciprocal = Unary(
 
 def _pow_by_base(grad: Tensor, input: Tensor, exponent: Any) -> Tensor:
     if not isinstance(exponent, Tensor):
-        return grad * (exponent * power(input, exponent - 1)) if exponent else grad.new_zeros(()).expand_as(grad)
+        return grad * (exponent * power(input, exponent - 1)) if exponent else flat(grad)
     return where(exponent == 0, 0, grad * (exponent * _pow(input, exponent - 1)))
 
 
 def _pow_by_exponent(grad: Tensor, input: Any, exponent: Tensor, result: Tensor) -> Tensor:
     base = input if isinstance(input, Tensor) else result.new_full((), input)
     # 0 ** x is flat for x >= 0, where the formula gives 0 * -inf.
-    flat = (base == 0) * (exponent.real >= 0) * (exponent == exponent.real)
-    return grad * where(flat, 0, result * base.log())
+    level = (base == 0) * (exponent.real >= 0) * (exponent == exponent.real)
+    return grad * where(level, 0, result * base.log())
 
 
 def _raised(xp: Any, input: Any, exponent: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight._core import dtypes
+from rushlight._core.arguments import fitted_number
 from rushlight._core.dtypes import REALS, DType
 from rushlight._core.promotion import as_number, common_dtype
 from rushlight._core.public import operator, public
@@ -98,6 +99,32 @@ def where(
 def where_method(self: Tensor, condition: Tensor, other: Operand) -> Tensor:
     """Return this tensor where `condition` holds, and `other` elsewhere."""
     return where(condition, self, other)
+
+
+_masked_fill = Pointwise(
+    "masked_fill",
+    forward=lambda xp, mask, input, value: xp.where(mask, value, input),
+    d_input=lambda grad, mask: _masked_fill(mask, grad, 0),
+    d_value=lambda grad, mask: _where(mask, grad, 0),
+    unpromoted=["mask"],
+    numbers=True,
+)
+
+
+@public(method=True, inplace=True)
+def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input` with `value`, a number or a 0-d tensor, wherever `mask` holds. The dtype stays."""
+    if mask._kind.dtype is not dtypes.bool_:
+        raise RuntimeError(f"masked_fill: the mask must be boolean, but has dtype {mask.dtype}. Use `mask.bool()`.")
+    if not isinstance(value, Tensor):
+        value = fitted_number("masked_fill", value, input._kind.dtype)
+    elif value._array.ndim:
+        raise RuntimeError(
+            f"masked_fill: value must be a number or a 0-d tensor, but has shape {tuple(value.shape)}. Use `where`."
+        )
+    else:
+        value = cast(value, input._kind.dtype)
+    return _masked_fill(mask, input, value, out=out)
 
 
 def _share_of_winner(grad: Tensor, loses: Tensor, ties: Tensor) -> Tensor:

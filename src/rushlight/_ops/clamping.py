@@ -1,0 +1,112 @@
+"""Keeping elements within bounds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rushlight._arrays.layout import Array
+from rushlight._core.arguments import fitted_number
+from rushlight._core.dtypes import BOOLS, REALS
+from rushlight._core.limits import finfo
+from rushlight._core.promotion import as_number, common_dtype
+from rushlight._core.public import public
+from rushlight._core.tensor import Tensor
+from rushlight._core.types import Operand
+from rushlight._ops.comparison import where
+from rushlight._primitives.pointwise import Binary, Pointwise
+
+_clamp = Pointwise(
+    "clamp",
+    dtypes=REALS - BOOLS,
+    forward=lambda xp, input, low, high: xp.minimum(xp.maximum(input, low), high),
+    d_input=lambda grad, input, low, high: where((input >= low) & (input <= high), grad, 0),
+    d_low=lambda grad, input, low, high: where((input < low) & (low < high), grad, 0),
+    d_high=lambda grad, input, low, high: where((input > high) | (high < low), grad, 0),
+    numbers=True,
+)
+_clamp_min = Binary(
+    "clamp_min",
+    dtypes=REALS,
+    forward=lambda xp, input, low: xp.maximum(input, low),
+    d_input=lambda grad, input, low: where(input >= low, grad, 0),
+    d_low=lambda grad, input, low: where(input < low, grad, 0),
+    numbers=True,
+)
+_clamp_max = Binary(
+    "clamp_max",
+    dtypes=REALS,
+    forward=lambda xp, input, high: xp.minimum(input, high),
+    d_input=lambda grad, input, high: where(input <= high, grad, 0),
+    d_high=lambda grad, input, high: where(input > high, grad, 0),
+    numbers=True,
+)
+
+
+def _fitted_bound(bound: Operand, input: Tensor) -> Operand:
+    """A bound that the dtype cannot hold would wrap around, and clamp to the wrong value."""
+    if isinstance(bound, Tensor):
+        return bound
+    dtype = input._kind.dtype
+    if type(bound) is not int and (type(bound) is not float or not dtype.is_floating_point):
+        dtype = common_dtype((input, as_number("clamp", bound)))
+    return fitted_number("clamp", bound, dtype) if dtype not in BOOLS else bound
+
+
+@public(method=True, inplace=True, aliases=["clip"])
+def clamp(
+    input: Tensor, min: Operand | None = None, max: Operand | None = None, *, out: Tensor | None = None
+) -> Tensor:
+    """Return `input` raised to at least `min`, then lowered to at most `max`. NaN stays NaN.
+
+    >>> rl.tensor([-2, 0, 5]).clamp(-1, 1)
+    tensor([-1,  0,  1])
+    """
+    if min is not None and max is not None:
+        return _clamp(input, _fitted_bound(min, input), _fitted_bound(max, input), out=out)
+    if min is not None:
+        return clamp_min(input, min, out=out)
+    if max is not None:
+        return clamp_max(input, max, out=out)
+    raise RuntimeError("clamp: at least one of 'min' and 'max' must not be None.")
+
+
+@public(method=True, inplace=True)
+def clamp_min(input: Tensor, min: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input` raised to at least `min`."""
+    return _clamp_min(input, _fitted_bound(min, input), out)
+
+
+@public(method=True, inplace=True)
+def clamp_max(input: Tensor, max: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input` lowered to at most `max`."""
+    return _clamp_max(input, _fitted_bound(max, input), out)
+
+
+def _made_finite(xp: Any, input: Array, nan: float, posinf: float, neginf: float) -> Array:
+    return input if input.dtype.kind in "biu" else xp.nan_to_num(input, nan=nan, posinf=posinf, neginf=neginf)
+
+
+_nan_to_num = Pointwise(
+    "nan_to_num",
+    forward=_made_finite,
+    d_input=lambda grad, input: grad * input.isfinite(),
+    unpromoted=["nan", "posinf", "neginf"],
+)
+
+
+@public(method=True, inplace=True)
+def nan_to_num(
+    input: Tensor,
+    nan: float | None = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+    *,
+    out: Tensor | None = None,
+) -> Tensor:
+    """Return `input` with NaN and the infinities replaced: by default with 0 and the dtype's extremes."""
+    largest = finfo(input._kind.dtype).max if input._kind.differentiable else 0.0
+    nan, posinf, neginf = (
+        default if given is None else float(as_number("nan_to_num", given))  # type: ignore[arg-type]
+        for given, default in ((nan, 0.0), (posinf, largest), (neginf, -largest))
+    )
+    return _nan_to_num(input, nan, posinf, neginf, out=out)
