@@ -47,6 +47,7 @@ from rushlight._core.formats import (
     sparse_csr,
     strided,
 )
+from rushlight._core.generators import Generator, default_generator
 from rushlight._core.limits import finfo, iinfo
 from rushlight._core.promotion import can_cast, promote_types
 from rushlight._core.tensor import Size, Tensor
@@ -61,6 +62,7 @@ from rushlight._tape.modes import (
     set_grad_enabled,
 )
 from rushlight._threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
+from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
 
 half, float, double = float16, float32, float64
 short, int, long = int16, int32, int64

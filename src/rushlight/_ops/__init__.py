@@ -17,6 +17,7 @@ import rushlight._ops.ctc_loss
 import rushlight._ops.distances
 import rushlight._ops.division
 import rushlight._ops.dot_product_attention
+import rushlight._ops.dropout
 import rushlight._ops.element_losses
 import rushlight._ops.error_function
 import rushlight._ops.exponential
@@ -36,10 +37,13 @@ import rushlight._ops.pooling
 import rushlight._ops.predicates
 import rushlight._ops.printing
 import rushlight._ops.products
+import rushlight._ops.random_factories
+import rushlight._ops.random_fills
 import rushlight._ops.ranges
 import rushlight._ops.reshaping
 import rushlight._ops.restriding
 import rushlight._ops.rounding
+import rushlight._ops.sampling
 import rushlight._ops.slicing
 import rushlight._ops.softmax
 import rushlight._ops.squashing
