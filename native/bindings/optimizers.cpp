@@ -72,6 +72,11 @@ class Step {
     for (int d = 0; d < wanted.ndim; ++d)
       alike = alike && (wanted.shape[d] == 1 || wanted.strides[d] == found.strides[d]);
     if (alike) return reinterpret_cast<float*>(found.data);
+    for (int d = 0; written && d < found.ndim; ++d) {
+      if (found.shape[d] > 1 && found.strides[d] == 0 && PyArray_SIZE(array)) {
+        fail(op_, ": more than one element of a parameter or state refers to a single memory location. Clone it.");
+      }
+    }
     PyArrayObject* stand_in = dense_like(model);
     copy_into(stand_in, array);
     if (written) stand_ins_.emplace_back(array, stand_in);
@@ -90,9 +95,9 @@ class Step {
 
 RUSHLIGHT_BINDINGS(module) {
   module.def("sgd_step", [](nb::list params, nb::list grads, nb::list buffers, double lr, double momentum,
-                            double dampening, double weight_decay, bool nesterov, bool maximize, bool first) {
+                            double dampening, double weight_decay, bool nesterov, bool maximize) {
     Step("sgd_step", params, grads, {buffers}, 0, nb::list())
-        .run(sgd_step, SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize, first});
+        .run(sgd_step, SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize});
   });
   module.def("adam_step",
              [](nb::list params, nb::list grads, nb::list averages, nb::list squares, nb::list largest, nb::list counts,

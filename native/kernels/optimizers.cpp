@@ -42,12 +42,12 @@ void sgd_step(TrainedList list, const SgdOptions& options) {
   for_each_part(list, options.momentum != 0, [&](const Trained t, int64_t begin, int64_t end) __attribute__((flatten)) {
     const Descent descent(options.maximize, options.weight_decay);
     const V rate = -options.lr, momentum = options.momentum, undamped = 1 - options.dampening;
-    const bool first = options.first, nesterov = options.nesterov;
+    const bool nesterov = options.nesterov;
     for_each_vector<V>(begin, end, [&](int64_t i, auto lanes) {
       const V param = V::load(t.param + i, lanes);
       V direction = descent(V::load(t.grad + i, lanes), param);
       if (t.state[0]) {
-        const V velocity = first ? direction : fma(direction, undamped, V::load(t.state[0] + i, lanes) * momentum);
+        const V velocity = fma(direction, undamped, V::load(t.state[0] + i, lanes) * momentum);
         velocity.store(t.state[0] + i, lanes);
         direction = nesterov ? fma(velocity, momentum, direction) : velocity;
       }

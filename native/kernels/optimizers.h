@@ -22,7 +22,6 @@ using TrainedList = std::span<const Trained>;
 struct SgdOptions {
   double lr, momentum, dampening, weight_decay;
   bool nesterov, maximize;
-  bool first;  // The momentum buffers hold nothing yet.
 };
 
 struct AdamOptions {

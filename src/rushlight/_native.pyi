@@ -179,7 +179,6 @@ def sgd_step(
     weight_decay: float,
     nesterov: bool,
     maximize: bool,
-    first: bool,
     /,
 ) -> None: ...
 def adam_step(

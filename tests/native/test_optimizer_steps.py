@@ -26,20 +26,18 @@ def assert_all_close(found, expected):
         np.testing.assert_allclose(joined(arrays), values, rtol=2e-5, atol=2e-6)
 
 
-@pytest.mark.parametrize(
-    ("nesterov", "maximize", "first"), [(False, False, False), (True, True, False), (False, False, True)]
-)
-def test_sgd_with_momentum(isa, threads, nesterov, maximize, first):
+@pytest.mark.parametrize(("nesterov", "maximize"), [(False, False), (True, True)])
+def test_sgd_with_momentum(isa, threads, nesterov, maximize):
     arrays, (param, grad, velocity) = lists(3)
-    _native.sgd_step(*arrays, LR, 0.9, 0.2, DECAY, nesterov, maximize, first)
+    _native.sgd_step(*arrays, LR, 0.9, 0.2, DECAY, nesterov, maximize)
     descent = (-grad if maximize else grad) + DECAY * param
-    velocity = descent if first else 0.9 * velocity + 0.8 * descent
+    velocity = 0.9 * velocity + 0.8 * descent
     assert_all_close(arrays, [param - LR * (descent + 0.9 * velocity if nesterov else velocity), grad, velocity])
 
 
 def test_plain_sgd(isa, threads):
     arrays, (param, grad) = lists(2)
-    _native.sgd_step(*arrays, [], LR, 0, 0, 0, False, False, False)
+    _native.sgd_step(*arrays, [], LR, 0, 0, 0, False, False)
     assert_all_close(arrays, [param - LR * grad, grad])
 
 
@@ -75,7 +73,7 @@ def test_rmsprop(isa, threads, extras):
 
 
 def test_denormals_work_again_after_a_step(isa):
-    _native.sgd_step([np.ones(1, np.float32)], [np.ones(1, np.float32)], [], LR, 0, 0, 0, False, False, False)
+    _native.sgd_step([np.ones(1, np.float32)], [np.ones(1, np.float32)], [], LR, 0, 0, 0, False, False)
     assert (np.full(1, 1e-30, np.float32) * np.float32(1e-10)).view(np.int32) > 0
 
 
@@ -86,6 +84,7 @@ def test_a_refused_step_changes_nothing():
         ([good, good], [good, good[:2]], RuntimeError),
         ([good, np.ones(3)], [good, good], TypeError),
         ([good, np.broadcast_to(good, (3,))], [good, good], RuntimeError),
+        ([good, np.ndarray(3, np.float32, good, strides=(0,))], [good, good], RuntimeError),
         ([good, None], [good, good], TypeError),
     ]:
         with pytest.raises(error, match="adam_step"):

@@ -180,7 +180,7 @@ def selu_(input: Tensor) -> Tensor:
     return selu(input, True)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, out=True)
 def gelu(input: Tensor, *, approximate: str = "none") -> Tensor:
     """Return `input` times the standard normal distribution function, or with "tanh" times an estimate of it."""
     if approximate not in ("none", "tanh"):
@@ -200,13 +200,13 @@ def mish(input: Tensor, inplace: bool = False) -> Tensor:
     return _mish(input, out=_in_place(inplace))
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, out=True)
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """Return `log(1 + exp(beta * input)) / beta`, or just `input` where `beta * input` is above `threshold`."""
     return _softplus(input, beta, threshold)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, out=True)
 def logsigmoid(input: Tensor) -> Tensor:
     """Return `log(sigmoid(input))`, which stays finite for very negative inputs."""
     return _log_sigmoid(input)

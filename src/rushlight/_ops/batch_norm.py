@@ -125,7 +125,7 @@ def _track(means: Tensor, variances: Tensor, mean: Tensor, variance: Tensor, mom
 
 
 def _check_statistics(op: str, input: Tensor, means: Tensor | None, variances: Tensor | None, needed: bool) -> None:
-    if input._array.ndim < 2:
+    if input._array.ndim < 2 and input._array.size:
         raise RuntimeError(f"{op}: input of shape {tuple(input.shape)} must be (batch, channels, ...).")
     if means is None or variances is None:
         if needed:
@@ -133,7 +133,7 @@ def _check_statistics(op: str, input: Tensor, means: Tensor | None, variances: T
         if means is not variances:
             raise ValueError(f"{op}: got only one of running_mean and running_var. Pass both, or neither.")
         return
-    check_parameters(op, input, input._array.shape[1:2], running_mean=means, running_var=variances)
+    check_parameters(op, input, input._array.shape[1:2] or (0,), running_mean=means, running_var=variances)
     if not needed and is_recording(current.state, (means, variances)):
         raise RuntimeError(f"{op}: running statistics are updated in place, so they cannot require grad. Detach them.")
 

@@ -59,8 +59,20 @@ class RuleOptimizer(Optimizer):
                 loss = closure()
         with rl.set_grad_enabled(self.defaults.get("differentiable", False)):
             for group in self.param_groups:
-                self._step_group(group)
+                if not self._step_fused(group):
+                    self._step_group(group)
         return loss
+
+    def _step_fused(self, group: Group) -> bool:
+        """Update the whole group in one native call, if there is one that fits it, and return whether there was."""
+        return False
+
+    def _gather(self, group: Group, *names: str) -> list[list[Tensor]]:
+        """Return the parameters that have gradients, the gradients, and each named state. That of "" is empty."""
+        params = [param for param in group["params"] if param.grad is not None]
+        states = [self._state_of(param, group) for param in params]
+        named = [[state[name] for state in states] if name else [] for name in names]
+        return [params, [param.grad for param in params], *named]
 
     def _step_group(self, group: Group) -> None:
         for param in group["params"]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.optimizer_steps import adam_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -52,6 +53,11 @@ class Adam(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param, "exp_avg", "exp_avg_sq", *["max_exp_avg_sq"] * bool(group["amsgrad"]))
+
+    def _step_fused(self, group: Group) -> bool:
+        lists = self._gather(group, "exp_avg", "exp_avg_sq", "max_exp_avg_sq" if group["amsgrad"] else "", "step")
+        settings = (group["lr"], *group["betas"], group["eps"], group["weight_decay"])
+        return adam_step(lists, settings, (group["decoupled_weight_decay"], group["maximize"]))
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rushlight import Tensor
+from rushlight._ops.optimizer_steps import rmsprop_step
 from rushlight.optim._rule import Group, RuleOptimizer, State, average, average_square, decay_weights, is_on, zero_state
 from rushlight.optim.optimizer import ParamsT
 
@@ -33,6 +34,11 @@ class RMSprop(RuleOptimizer):
     def _initial_state(self, param: Tensor, group: Group) -> State:
         wanted = {"square_avg": True, "momentum_buffer": is_on(group["momentum"]), "grad_avg": group["centered"]}
         return zero_state(param, *filter(wanted.get, wanted))
+
+    def _step_fused(self, group: Group) -> bool:
+        optional = ("grad_avg" if group["centered"] else "", "momentum_buffer" if is_on(group["momentum"]) else "")
+        settings = (group["lr"], group["alpha"], group["eps"], group["weight_decay"], group["momentum"])
+        return rmsprop_step(self._gather(group, "square_avg", *optional, "step"), settings, (group["maximize"],))
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         grad = decay_weights(param, grad, group)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rushlight import Tensor
+from rushlight._ops.optimizer_steps import sgd_step
 from rushlight.optim._rule import Group, RuleOptimizer, decay_weights, is_on
 from rushlight.optim.optimizer import ParamsT
 
@@ -40,6 +41,17 @@ class SGD(RuleOptimizer):
             maximize=maximize, foreach=foreach, differentiable=differentiable, fused=fused,
         )  # fmt: skip
         super().__init__(params, defaults)
+
+    def _step_fused(self, group: Group) -> bool:
+        params, velocities = [param for param in group["params"] if param.grad is not None], []
+        if is_on(group["momentum"]):
+            for param in params:
+                if (velocity := self.state[param].get("momentum_buffer")) is None:
+                    return False  # A first step makes the velocities.
+                velocities.append(velocity)
+        settings = (group["lr"], group["momentum"], group["dampening"], group["weight_decay"])
+        lists = [params, [param.grad for param in params], velocities]
+        return sgd_step(lists, settings, (group["nesterov"], group["maximize"]))
 
     def _step_group(self, group: Group) -> None:
         for param in group["params"]:
