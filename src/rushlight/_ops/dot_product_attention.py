@@ -12,6 +12,7 @@ from rushlight._core.arguments import check_dtype, check_same_dtype
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
+from rushlight._ops.dropout import dropout
 from rushlight._ops.softmax import softmax
 from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
 
@@ -41,9 +42,7 @@ def _twin(
         scores = scores + mask
         blind = (scores == -math.inf).all(-1, keepdim=True)
         weights = softmax(scores.masked_fill(blind, 0), -1).masked_fill(blind, 0)
-    if dropout_p:
-        weights = weights * weights.new_empty(weights.shape).bernoulli_(1 - dropout_p) / (1 - dropout_p or 1)
-    return weights @ value
+    return (dropout(weights, dropout_p) if dropout_p else weights) @ value
 
 
 def _grouped_twin(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, causal: bool) -> Tensor:
