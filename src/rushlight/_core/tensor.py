@@ -90,9 +90,10 @@ class Tensor(TensorMethods):
     # NumPy's operators give way to ours.
     __array_priority__ = 1000
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, watched: bool = True, **kwargs: Any) -> None:
+        # Looking for overrides slows every op. A subclass that is not `watched` starts that itself, when it is used.
         super().__init_subclass__(**kwargs)
-        if cls.__torch_function__ is not disabled_torch_function:
+        if watched and cls.__torch_function__ is not disabled_torch_function:
             watch.overrides = True
 
     __hash__ = object.__hash__
