@@ -33,6 +33,7 @@ import rushlight._ops.margin_losses
 import rushlight._ops.nonzero
 import rushlight._ops.normalization
 import rushlight._ops.numbered_losses
+import rushlight._ops.pickling
 import rushlight._ops.pooling
 import rushlight._ops.predicates
 import rushlight._ops.printing
@@ -47,6 +48,7 @@ import rushlight._ops.sampling
 import rushlight._ops.slicing
 import rushlight._ops.softmax
 import rushlight._ops.squashing
+import rushlight._ops.storage
 import rushlight._ops.sums
 import rushlight._ops.trigonometry
 import rushlight._ops.unpooling

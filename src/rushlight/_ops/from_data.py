@@ -18,6 +18,7 @@ from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.promotion import dtype_of_number, promote_types
 from rushlight._core.public import method, public
 from rushlight._core.state import current
+from rushlight._core.storages import StorageBase
 from rushlight._core.tensor import Size, Tensor, new_tensor
 from rushlight._core.types import DeviceLike
 from rushlight._ops.creation import requested_kind
@@ -167,6 +168,8 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike = None) 
     """Return `data` as a tensor, sharing its memory and history where the dtype and device allow."""
     if isinstance(data, np.ndarray):
         data = from_numpy(data)
+    elif isinstance(data, StorageBase):
+        data = data._elements()
     if not isinstance(data, Tensor):
         return copy_of_data("as_tensor", data, dtype, device)
     device = current.state.default_device if device is None else device
@@ -238,6 +241,8 @@ def asarray(
     """Return `obj` as a tensor. `copy` forces a copy if True, and forbids one if False."""
     if isinstance(obj, np.ndarray):
         obj = from_numpy(obj)
+    elif isinstance(obj, StorageBase):
+        obj = obj._elements()
     elif isinstance(obj, bytes | bytearray | memoryview):
         obj = frombuffer(obj, dtype=dtype or dtypes.default.dtype)
     elif type(obj).__name__ == "PyCapsule":

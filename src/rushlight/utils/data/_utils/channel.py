@@ -18,13 +18,13 @@ import weakref
 from typing import Any
 
 import numpy as np
+
+from rushlight import Tensor
 from rushlight._arrays.layout import memory_order, strided_view, strides_in_order
+from rushlight._arrays.mapping import memory_file
 from rushlight._core.devices import CPU, kind_of
 from rushlight._core.dtypes import DType
 from rushlight._core.tensor import new_tensor
-from rushlight.multiprocessing._memory import memory_file
-
-from rushlight import Tensor
 
 _LARGEST_INLINE = 32 << 10
 _ALIGNMENT = 64

@@ -1,0 +1,83 @@
+"""Arrays over files, and over memory that processes share.
+
+Python's `mmap` keeps a descriptor open for every mapping, and a process may have as few as 256. So this calls libc.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import os
+from functools import cache
+from typing import IO, Any
+
+import numpy as np
+
+from rushlight._arrays.layout import Array, root_of
+
+_FAILED = ctypes.c_void_p(-1).value
+
+
+@cache
+def _libc() -> Any:
+    libc = ctypes.CDLL(None, use_errno=True)
+    libc.mmap.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64
+    libc.mmap.restype = ctypes.c_void_p
+    libc.munmap.argtypes = ctypes.c_void_p, ctypes.c_size_t
+    return libc
+
+
+class Mapping:
+    """The first `size` bytes of a file, which `numpy.asarray` makes a writable vector of.
+
+    Args:
+        flags: With `MAP_SHARED` writes reach the file and other processes; with `MAP_PRIVATE` they stay here.
+        keep_open: Hold a descriptor of the file, to hand to other processes.
+    """
+
+    descriptor: int | None = None
+    filename: str | None = None
+    _address: int | None = None
+
+    def __init__(self, descriptor: int, size: int, flags: int, keep_open: bool = False) -> None:
+        # `__del__` may run at exit, when this module's names are gone.
+        self._unmap, self._close = _libc().munmap, os.close
+        self._length, self.shared = max(size, 1), bool(flags & mmap.MAP_SHARED)
+        address = _libc().mmap(None, self._length, mmap.PROT_READ | mmap.PROT_WRITE, flags, descriptor, 0)
+        if address == _FAILED:
+            raise OSError(code := ctypes.get_errno(), f"cannot map {size} bytes: {os.strerror(code)}")
+        self._address = address
+        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (size,), "data": (address, False)}
+        if keep_open:
+            self.descriptor = os.dup(descriptor)
+
+    def __del__(self) -> None:
+        if self._address is not None:
+            self._unmap(self._address, self._length)
+        if self.descriptor is not None:
+            self._close(self.descriptor)
+
+
+def mapping_of(array: Array) -> Mapping | None:
+    """The mapping that the storage of `array` is, or is a part of."""
+    owner = root_of(array).base
+    if isinstance(owner, memoryview) and isinstance(owner.obj, np.ndarray):
+        return mapping_of(owner.obj)
+    return owner if isinstance(owner, Mapping) else None
+
+
+def memory_file() -> IO[bytes]:
+    """A file with no name, which the system frees however the processes that hold it end."""
+    if hasattr(os, "memfd_create"):  # Unlike /dev/shm, which containers keep small, this has no limit of its own.
+        return open(os.memfd_create("rushlight"), "w+b")
+    import tempfile
+
+    return tempfile.TemporaryFile()
+
+
+def shared_copy(memory: Array) -> Array:
+    """A copy of a vector of bytes, in memory that can be handed to other processes."""
+    with memory_file() as file:
+        file.write(memory.data)
+        file.flush()
+        return np.asarray(Mapping(file.fileno(), memory.size, mmap.MAP_SHARED, keep_open=True))
