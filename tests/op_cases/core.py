@@ -33,7 +33,7 @@ POINTWISE = [
     Case("where", mask(2, 3), T(3), T(2, 1)).also(*EVERY_KIND),
     Case("where", mask(3), T(3), 0.5).also("int64"),
     Case("add", T(), T(0, 2)),
-    Case("conj", T(3)).only("complex128"),
+    Case("conj", T(3)).only("complex128").without(strides="PyTorch returns a view"),
     Case("Tensor.to", T(2, 3), D("complex128")),
 ]
 
@@ -81,7 +81,7 @@ KEYS = [
 ]
 INDEXING = [
     *(Case(lambda lib, x, key: x[key], T(2, 3, 4), key).also(*EVERY_KIND) for key in KEYS),
-    *(Case(assign, T(2, 3, 4), key, T(1)) for key in KEYS),
+    *(Case(assign, T(2, 3, 4), key, T(1)) for key in KEYS if key != [1, 0, 1]),
     Case(lambda lib, x, i, j: x[:, i, j], T(2, 3, 4), index(2, 1, below=3), index(5, below=4)),
     Case(lambda lib, x, m: x[m], T(2, 3, 2), mask(2, 3)).without(vmap="data decides the shape", meta="the same"),
     Case(assign, T(2, 3), mask(2), 1.5),

@@ -12,6 +12,7 @@ from rushlight._arrays.layout import (
     address_of,
     byte_offset,
     contiguous_strides,
+    has_strides,
     root_of,
     span,
     storage_bytes,
@@ -33,6 +34,10 @@ from rushlight._tape.history import check_history_writable, replace_node
 
 def _strided(xp: Any, input: Array, shape: Shape, strides: Shape, offset: int, input_strides: Shape) -> Array:
     memory, start = storage_bytes(input), byte_offset(input) + offset * input.itemsize
+    if not has_strides(input, input_strides):
+        raise RuntimeError(
+            f"as_strided: cannot follow a gradient or tangent through strides {input_strides}. Clone first."
+        )
     needed = span(shape, strides) * input.itemsize
     if start < 0 or (needed and start + needed > memory.size):
         raise RuntimeError(
@@ -84,11 +89,11 @@ def as_strided(input: Tensor, size: Sequence[int], stride: Sequence[int], storag
 
 def _add_in_place_form(function: Callable[..., Tensor], name: str) -> None:
     def become_view(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        if current.state.level is not None and self._wrap is None:
-            raise RuntimeError(f"{name}: a transform cannot reshape a tensor from outside. Drop the underscore.")
         if current.state.grad_enabled and self.requires_grad:
             check_history_writable(name, self)
         view = function(self, *args, **kwargs)
+        if view._wrap is not None and (self._wrap is None or self._wrap.level is not view._wrap.level):
+            raise RuntimeError(f"{name}: a transform cannot reshape a tensor from outside. Drop the underscore.")
         if self._view is not None:
             view._view.restriction = self._view.restriction
             self._view = view._view

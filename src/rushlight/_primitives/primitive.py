@@ -54,7 +54,7 @@ class Primitive:
         shown_as: The name in `grad_fn`, if it is not the primitive's.
     """
 
-    mutates = False
+    mutates = makes_views = False
 
     def __init__(
         self,

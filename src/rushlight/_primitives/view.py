@@ -18,6 +18,8 @@ class View(Primitive):
     So it serves the meta device unchanged, and is linear. A view without a reverse rule is cut off from its base.
     """
 
+    makes_views = True
+
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, linear=True, **options)
 

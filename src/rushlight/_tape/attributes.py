@@ -9,7 +9,7 @@ from typing import Any
 
 from rushlight._core.public import attach, member
 from rushlight._core.state import current
-from rushlight._core.tensor import Tensor, disabled_torch_function, new_tensor
+from rushlight._core.tensor import Tensor, disabled_torch_function, is_batched, new_tensor
 from rushlight._core.writes import WriteCounter
 from rushlight._tape.handles import RemovableHandle, add_hook
 from rushlight._tape.history import node_of
@@ -44,9 +44,9 @@ def _set_requires_grad(self: Tensor, wanted: bool) -> None:
             )
         if self._counter.inference and not current.state.counter.inference:
             raise RuntimeError("requires_grad cannot be set on an inference tensor outside inference mode. Clone it.")
-        if self._wrap is not None:
+        if is_batched(self) and not self._wrap.level.records:
             raise RuntimeError(
-                "requires_grad cannot be switched on inside vmap, grad or jvp. Use torch.func.grad there, "
+                "requires_grad cannot be switched on inside vmap. Use torch.func.grad there, "
                 "or set it outside the transform."
             )
         self._node = AccumulateGrad(self)
@@ -107,7 +107,7 @@ def _set_grad(self: Tensor, grad: Tensor | None = None) -> None:
 
 def _data(self: Tensor) -> Tensor:
     """The same memory with no history. Autograd does not notice writes through it, so prefer `detach`."""
-    if self._wrap is not None:
+    if current.state.level is not None:
         return self.detach()
     cls = Tensor if type(self).__torch_function__ is disabled_torch_function else type(self)
     return new_tensor(self._array, self._kind, WriteCounter(self._counter.inference), cls)
@@ -176,8 +176,9 @@ def detach_(self: Tensor) -> Tensor:
     """Cut this tensor off from its graph, making it a leaf that needs no gradient."""
     if self._view is not None:
         raise RuntimeError("detach_: a view cannot be detached in place. Use `detach()`.")
-    if self._wrap is not None:
-        self._wrap = self.detach()._wrap
+    if current.state.level is not None:
+        detached = self.detach()
+        self._array, self._wrap = detached._array, detached._wrap
     self._node = None
     return self
 

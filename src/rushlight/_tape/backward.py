@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rushlight._core.public import method
+from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._tape.engine import BackwardPass
 from rushlight._tape.history import node_of
@@ -78,6 +79,9 @@ def _targets(op: str, inputs: tuple[Any, ...]) -> list[Node]:
 
 
 def run_backward(outputs: Any, grads: Any, retain_graph: bool | None, create_graph: bool, inputs: Any) -> None:
+    outputs = as_tuple(outputs)
+    if current.state.level is not None and any(getattr(each, "_wrap", None) is not None for each in outputs):
+        raise RuntimeError("backward: cannot be called inside vmap or grad. Use `torch.func.grad` or `vjp` there.")
     roots, seeds = _roots_and_seeds("backward", outputs, grads)
     targets = None
     if inputs is not None:

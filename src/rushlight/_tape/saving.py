@@ -24,19 +24,25 @@ def watch_recording(node: Node, saved: list[Any]) -> None:
     """The optional work on a new node, for when `watch.recording` is set. It may replace items of `saved`."""
     if watch.anomalies is not None:
         watch.anomalies.note_origin(node)
+    saved[:] = [_pack(node, value) for value in saved]
+
+
+def _pack(node: Node, value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple([_pack(node, each) for each in value])
+    if not isinstance(value, Tensor):
+        return value
+    if value._counter.inference:
+        raise RuntimeError(
+            f"{node.name()}: inference tensors cannot be saved for backward. "
+            "Clone the tensor outside inference mode, or make it under `torch.no_grad()` instead."
+        )
     hooks = current.state.saved_tensor_hooks
-    for place, value in enumerate(saved):
-        if not isinstance(value, Tensor):
-            continue
-        if value._counter.inference:
-            raise RuntimeError(
-                f"{node.name()}: inference tensors cannot be saved for backward. "
-                "Clone the tensor outside inference mode, or make it under `torch.no_grad()` instead."
-            )
-        if hooks is not None and value._wrap is None:
-            pack, unpack = hooks
-            with switched(grad_enabled=False, saved_tensor_hooks=None):
-                saved[place] = Packed(pack(value), unpack, node_of(value))
+    if hooks is None or value._wrap is not None:
+        return value
+    pack, unpack = hooks
+    with switched(grad_enabled=False, saved_tensor_hooks=None):
+        return Packed(pack(value), unpack, node_of(value))
 
 
 def restore(node: Node, value: Any) -> Any:

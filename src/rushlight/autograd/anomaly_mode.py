@@ -1,0 +1,84 @@
+"""Anomaly mode: finding the line of the forward pass behind a NaN or an error in the backward pass."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from rushlight._core.state import watch
+from rushlight._core.tensor import Tensor, is_batched
+from rushlight._tape.nodes import Edges, Node
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class _Detector:
+    def __init__(self, check_nan: bool) -> None:
+        self.check_nan = check_nan
+
+    def note_origin(self, node: Node) -> None:
+        import traceback
+
+        frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
+        node.metadata["traceback_"] = traceback.format_list(frames)
+
+    def propagate(self, node: Node, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:
+        try:
+            grads = node.propagate(grad, edges, keep)
+            for place, (edge, each) in enumerate(zip(edges, grads)):
+                readable = isinstance(each, Tensor) and not each.is_meta and not is_batched(each)
+                if self.check_nan and edge is not None and readable and (each != each).any():
+                    raise RuntimeError(f"Function '{node.name()}' returned nan values in its {place}th output.")
+        except Exception as error:
+            lines = node.metadata.get("traceback_", ["  (made before anomaly mode began)\n"])
+            origin = f"Error detected in {node.name()}. The forward call that led to it:\n{''.join(lines)}"
+            warnings.warn(origin, stacklevel=1)
+            error.add_note(f"{node.name()} came from:\n{''.join(lines[-1:])}")
+            raise
+        return grads
+
+
+def set_anomaly_enabled(enabled: bool, check_nan: bool = True) -> None:
+    """Switch anomaly mode on or off, for every thread."""
+    watch.recording = True
+    watch.anomalies = _Detector(check_nan) if enabled else None
+
+
+def is_anomaly_enabled() -> bool:
+    """Return whether anomaly mode is on."""
+    return watch.anomalies is not None
+
+
+def is_anomaly_check_nan_enabled() -> bool:
+    """Return whether anomaly mode looks for NaN."""
+    return watch.anomalies is None or watch.anomalies.check_nan
+
+
+class detect_anomaly:
+    """Inside this block each op notes where it was called, and a NaN gradient raises. It is slow."""
+
+    def __init__(self, check_nan: bool = True) -> None:
+        self.check_nan = check_nan
+
+    def __enter__(self) -> None:
+        self.previous = watch.anomalies
+        set_anomaly_enabled(True, self.check_nan)
+
+    def __exit__(self, *exception: object) -> None:
+        watch.anomalies = self.previous
+
+
+class set_detect_anomaly:
+    """Switch anomaly mode on or off: for good when called as a function, or for a `with` block."""
+
+    def __init__(self, mode: bool, check_nan: bool = True) -> None:
+        self.previous = watch.anomalies
+        set_anomaly_enabled(mode, check_nan)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        watch.anomalies = self.previous

@@ -1,0 +1,248 @@
+"""Checking derivatives against finite differences.
+
+A complex tensor counts as twice as many real numbers, so every Jacobian here is a real matrix: a row for each number
+of the outputs, and a column for each number of the inputs that require grad.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from rushlight._arrays.layout import Array
+from rushlight._core.state import switched
+from rushlight._core.tensor import Tensor
+from rushlight._ops.creation import zeros_like
+from rushlight._ops.from_data import tensor
+from rushlight._ops.reshaping import view_as_real
+from rushlight._tape.backward import gradients
+from rushlight._transforms.forward import Forward
+
+
+class GradcheckError(RuntimeError):
+    """A derivative differs from its finite difference."""
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, tuple | list) else (value,)
+
+
+def _numbers(tensors: Sequence[Tensor]) -> Array:
+    parts = [(view_as_real(each) if each.is_complex() else each).detach().double().cpu().numpy() for each in tensors]
+    return np.concatenate([np.zeros(0), *[part.ravel() for part in parts]])
+
+
+def _shaped_like(tensors: Sequence[Tensor], numbers: Array) -> list[Tensor]:
+    shaped, start = [], 0
+    for like in tensors:
+        part = numbers[start : (start := start + like.numel() * (1 + like.is_complex()))].copy()
+        values = part.view(np.complex128) if like.is_complex() else part
+        shaped.append(tensor(values.reshape(like.shape), dtype=like.dtype, device=like.device))
+    return shaped
+
+
+def _directions(count: int, fast: bool) -> Iterator[Array]:
+    if fast:
+        direction = np.random.default_rng(count).uniform(0.5, 1.5, count)
+        yield direction / (np.linalg.norm(direction) or 1)
+    else:
+        yield from (np.eye(1, count, place)[0] for place in range(count))
+
+
+class _Problem:
+    def __init__(self, func: Callable[..., Any], inputs: tuple[Any, ...], fast: bool) -> None:
+        self.func, self.inputs, self.fast = func, inputs, fast
+        self.variables = list({id(x): x for x in inputs if isinstance(x, Tensor) and x.requires_grad}.values())
+        if not self.variables:
+            raise ValueError("gradcheck: expects at least one input tensor to require gradient, but none does.")
+        if any(each.itemsize < 8 * (1 + each.is_complex()) for each in self.variables):
+            warnings.warn(
+                "gradcheck: an input is not of double precision, so the check will likely fail.", stacklevel=3
+            )
+        self.outputs = self.evaluate(inputs)
+        self.rows = np.array([*_directions(_numbers(self.outputs).size, fast)]).reshape(
+            -1, _numbers(self.outputs).size or 1
+        )
+        self.columns = list(_directions(_numbers(self.variables).size, fast))
+
+    def evaluate(self, inputs: Sequence[Any]) -> list[Tensor]:
+        return [
+            each for each in _as_tuple(self.func(*inputs)) if isinstance(each, Tensor) and each._kind.differentiable
+        ]
+
+    def _from_columns(self, columns: Sequence[Array]) -> Array:
+        return self.rows @ np.array(columns).T if self.rows.size and columns else np.zeros((0, 0))
+
+    def numerical(self, eps: float) -> Array:
+        """The inputs themselves are moved, since `func` may also reach them by another way, as a module's weights."""
+        originals = [each.detach().clone() for each in self.variables]
+
+        def outputs_at(shift: Array) -> Array:
+            for variable, original, step in zip(self.variables, originals, _shaped_like(originals, shift)):
+                variable.data.copy_(original + step)
+            return _numbers(self.evaluate(self.inputs))
+
+        try:
+            return self._from_columns([(outputs_at(eps * d) - outputs_at(-eps * d)) / (2 * eps) for d in self.columns])
+        finally:
+            for variable, original in zip(self.variables, originals):
+                variable.data.copy_(original)
+
+    def pull(self, seeds: Sequence[Tensor]) -> list[Tensor]:
+        used = [(output, seed) for output, seed in zip(self.outputs, seeds) if output.requires_grad]
+        found: Sequence[Any] = [None] * len(self.variables)
+        if used:
+            found = gradients([x for x, _ in used], self.variables, [seed for _, seed in used], retain_graph=True)
+        return [zeros_like(variable) if each is None else each for variable, each in zip(self.variables, found)]
+
+    def by_reverse_mode(self, batched: bool = False) -> Array:
+        if not self.rows.size or not self.columns:
+            return np.zeros((0, 0))
+        seeds = [_shaped_like(self.outputs, row) for row in self.rows]
+        if batched:
+            from rushlight import stack, vmap
+
+            rows = list(zip(*vmap(self.pull)([stack(each) for each in zip(*seeds)])))
+        else:
+            rows = [tuple(self.pull(each)) for each in seeds]
+        return np.array([_numbers(row) for row in rows]) @ np.array(self.columns).T
+
+    def push(self, tangents: Sequence[Tensor]) -> list[Tensor]:
+        with Forward() as level:
+            duals = {id(x): level.dual(x, tangent) for x, tangent in zip(self.variables, tangents)}
+            outputs = self.evaluate([duals.get(id(each), each) for each in self.inputs])
+            with level.lowered():
+                return [zeros_like(x) if (tangent := level.tangent_of(x)) is None else tangent for x in outputs]
+
+    def by_forward_mode(self, batched: bool = False) -> Array:
+        tangents = [_shaped_like(self.variables, column) for column in self.columns]
+        if not batched:
+            return self._from_columns([_numbers(self.push(each)) for each in tangents])
+        from rushlight import stack, vmap
+
+        return self._from_columns(
+            [_numbers(each) for each in zip(*vmap(self.push)([stack(x) for x in zip(*tangents)]))]
+        )
+
+    def check_undefined_gradients(self) -> None:
+        """A step must cope when the step after it sends None."""
+        from rushlight.autograd.function import Function
+
+        class SendsNone(Function):
+            forward = staticmethod(lambda ctx, input: input.clone())
+            backward = staticmethod(lambda ctx, grad: None)
+
+        tracked = [each for each in self.outputs if each.requires_grad]
+        for silent in range(len(tracked) if len(tracked) > 1 else 0):
+            roots = [SendsNone.apply(each) if place == silent else each for place, each in enumerate(tracked)]
+            try:
+                found = gradients(roots, self.variables, [zeros_like(each) for each in roots], retain_graph=True)
+            except (TypeError, AttributeError) as error:
+                raise GradcheckError(
+                    f"gradcheck: backward cannot take an undefined output gradient: {error}"
+                ) from error
+            if any(each is not None and (each.abs() > 0).any() for each in found):
+                raise GradcheckError("gradcheck: undefined output gradients must count as zeros, but do not.")
+
+
+def _compare(what: str, found: Array, expected: Array, atol: float, rtol: float) -> None:
+    wrong = ~np.isclose(found, expected, rtol, atol)
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        raise GradcheckError(
+            f"gradcheck: {what} in {wrong.sum()} of {wrong.size} entries, first for output number {row} with respect "
+            f"to input number {column}.\nexpected:\n{expected}\nanalytical:\n{found}"
+        )
+
+
+def gradcheck(
+    func: Callable[..., Any],
+    inputs: Any,
+    *,
+    eps: float = 1e-6,
+    atol: float = 1e-5,
+    rtol: float = 1e-3,
+    raise_exception: bool = True,
+    nondet_tol: float = 0.0,
+    check_undefined_grad: bool = True,
+    check_grad_dtypes: bool = False,
+    check_batched_grad: bool = False,
+    check_batched_forward_grad: bool = False,
+    check_forward_ad: bool = False,
+    check_backward_ad: bool = True,
+    fast_mode: bool = False,
+    masked: bool | None = None,
+) -> bool:
+    """Return True if the derivatives of `func` match finite differences at `inputs`, which should be of float64.
+
+    Args:
+        eps: The step of the finite differences.
+        raise_exception: Raise `GradcheckError` on a mismatch, instead of returning False.
+        nondet_tol: How far two runs of the backward pass may differ.
+        check_grad_dtypes: Has no effect: the engine gives each gradient its input's dtype.
+        fast_mode: Check one random direction on each side, instead of the whole Jacobian.
+        masked: Has no effect: it concerns sparse tensors.
+    """
+    if not check_backward_ad and not check_forward_ad:
+        raise AssertionError("gradcheck: at least one of check_forward_ad and check_backward_ad must be True.")
+    try:
+        with switched(grad_enabled=True):
+            problem = _Problem(func, _as_tuple(inputs), fast_mode)
+            expected = problem.numerical(eps)
+            if check_backward_ad:
+                found = problem.by_reverse_mode()
+                _compare("Jacobian mismatch", found, expected, atol, rtol)
+                _compare("backward is not reentrant: two runs differ", problem.by_reverse_mode(), found, nondet_tol, 0)
+                if check_batched_grad:
+                    _compare("Jacobian mismatch under vmap", problem.by_reverse_mode(True), expected, atol, rtol)
+                if check_undefined_grad:
+                    problem.check_undefined_gradients()
+            if check_forward_ad:
+                _compare("Jacobian mismatch in forward mode", problem.by_forward_mode(), expected, atol, rtol)
+            if check_batched_forward_grad:
+                _compare(
+                    "Jacobian mismatch in batched forward mode", problem.by_forward_mode(True), expected, atol, rtol
+                )
+    except GradcheckError:
+        if raise_exception:
+            raise
+        return False
+    return True
+
+
+def gradgradcheck(
+    func: Callable[..., Any],
+    inputs: Any,
+    grad_outputs: Any = None,
+    *,
+    gen_non_contig_grad_outputs: bool = False,
+    check_fwd_over_rev: bool = False,
+    check_rev_over_rev: bool = True,
+    **options: Any,
+) -> bool:
+    """Like `gradcheck`, whose `options` it takes, for the gradient of `func` along `grad_outputs` (or random ones)."""
+    inputs = _as_tuple(inputs)
+
+    def tracked_outputs(args: Sequence[Any]) -> list[Tensor]:
+        return [each for each in _as_tuple(func(*args)) if isinstance(each, Tensor) and each.requires_grad]
+
+    if grad_outputs is None:
+        outputs = tracked_outputs(inputs)
+        seeds = _shaped_like(outputs, np.random.default_rng(0).uniform(-1, 1, _numbers(outputs).size))
+        if gen_non_contig_grad_outputs:
+            seeds = [seed.unsqueeze(-1).expand(*seed.shape, 2).contiguous()[..., 0].detach() for seed in seeds]
+        grad_outputs = [seed.requires_grad_() for seed in seeds]
+
+    def gradient(*args: Any) -> tuple[Tensor, ...]:
+        arguments, seeds = args[: len(inputs)], args[len(inputs) :]
+        variables = [each for each in arguments if isinstance(each, Tensor) and each.requires_grad]
+        found = gradients(tracked_outputs(arguments), variables, seeds, create_graph=True)
+        return tuple(each for each in found if each is not None)
+
+    everything = (*inputs, *_as_tuple(grad_outputs))
+    return gradcheck(
+        gradient, everything, check_forward_ad=check_fwd_over_rev, check_backward_ad=check_rev_over_rev, **options
+    )

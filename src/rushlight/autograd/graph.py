@@ -1,0 +1,52 @@
+"""Looking into the graph, and taking over how it keeps tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rushlight._core.state import current, watch
+from rushlight._core.tensor import Tensor, mark_written
+from rushlight._tape.backward import GradientEdge
+from rushlight._tape.history import node_of
+from rushlight._tape.nodes import Node, producer_of
+
+__all__ = ["GradientEdge", "Node", "get_gradient_edge", "increment_version", "save_on_cpu", "saved_tensors_hooks"]
+
+
+class saved_tensors_hooks:
+    """Inside this block, what the graph keeps of a tensor is `pack_hook(tensor)`, and `unpack_hook` restores it."""
+
+    def __init__(self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]) -> None:
+        self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
+        self._outer: list[Any] = []
+
+    def __enter__(self) -> None:
+        state, watch.recording = current.state, True
+        self._outer.append(state.saved_tensor_hooks)
+        state.saved_tensor_hooks = self.pack_hook, self.unpack_hook
+
+    def __exit__(self, *exception: object) -> None:
+        current.state.saved_tensor_hooks = self._outer.pop()
+
+
+class save_on_cpu(saved_tensors_hooks):
+    """Inside this block, the graph keeps its tensors in main memory. `pin_memory` could only change the speed."""
+
+    def __init__(self, pin_memory: bool = False, device_type: str = "cuda") -> None:
+        super().__init__(lambda tensor: (tensor.device, tensor.cpu()), lambda packed: packed[1].to(packed[0]))
+
+
+def get_gradient_edge(tensor: Tensor) -> GradientEdge:
+    """Return the place of `tensor` in the graph, which `grad` accepts in its stead."""
+    node = node_of(tensor)
+    if node is None:
+        raise RuntimeError("get_gradient_edge: this tensor does not require grad, so it has no place in a graph.")
+    producer, index = producer_of(node)
+    return GradientEdge(producer or node, index, node)
+
+
+def increment_version(tensor: Tensor | Iterable[Tensor]) -> None:
+    """Tell autograd of a write that it could not see, such as one through NumPy."""
+    for each in (tensor,) if isinstance(tensor, Tensor) else tensor:
+        mark_written(each)

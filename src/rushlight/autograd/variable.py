@@ -1,0 +1,25 @@
+"""`Variable`, the old name for a tensor that takes part in autograd."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+from rushlight._core.tensor import Tensor
+from rushlight._ops.creation import empty
+
+
+class _MatchesTensors(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, Tensor)
+
+
+class Variable(metaclass=_MatchesTensors):
+    """`Variable(data, requires_grad)` returns a new leaf that shares the memory of `data`."""
+
+    def __new__(cls, data: Tensor | None = None, requires_grad: bool = False, volatile: bool = False) -> Any:
+        if volatile:
+            warnings.warn("Variable: volatile has no effect. Use `with torch.no_grad():`.", stacklevel=2)
+        if data is not None and not isinstance(data, Tensor):
+            raise TypeError(f"Variable: data has to be a tensor, but got {type(data).__name__}.")
+        return (empty(0) if data is None else data.detach()).requires_grad_(bool(requires_grad))
