@@ -1,5 +1,5 @@
 // Each norm finishes one set of elements before it starts the next, so that only its first pass reads main memory.
-// The mean is always subtracted before anything is squared or scaled, which keeps data far from zero accurate.
+// The mean is always subtracted before anything is scaled, which keeps data far from zero accurate.
 #include "kernels/normalization.h"
 
 #include "simd/sums.h"
@@ -25,19 +25,29 @@ RUSHLIGHT_INLINE V load_or(const float* values, int64_t i, Lanes lanes, float ot
 
 float inverse_deviation(float variance, float eps) { return 1 / std::sqrt(variance + eps); }
 
-float mean_of(const float* x, Runs runs) {
-  return runs.sum([=](int64_t i, auto lanes) { return V::load(x + i, lanes); }) / runs.size();
-}
+// A mean and a biased variance, from the sums of the deviations from some `center` and of their squares.
+struct Moments {
+  float mean, variance;
+  bool accurate;  // The center was close enough for little to cancel.
 
-// Also takes from `mean` the error that rounding left in it, so that constant data normalizes to zero.
-float variance_of(const float* x, Runs runs, float& mean) {
-  const auto [drift, squares] = runs.sums<2>([x, center = V(mean)](int64_t i, auto lanes) {
-    const V deviation = V::load(x + i, lanes) - center;
-    return std::array{deviation, deviation * deviation};
-  });
-  const double shift = drift / runs.size();
-  mean += shift;
-  return std::max(squares / runs.size() - shift * shift, 0.0);
+  Moments(float center, std::array<double, 2> sums, int64_t size) {
+    const double shift = sums[0] / size, spread = sums[1] / size - shift * shift;
+    mean = center + shift, variance = std::max(spread, 0.0);
+    accurate = shift * shift <= 2 * spread && std::isfinite(spread);
+  }
+};
+
+// A pass that measures from zero is enough for most data. Otherwise a second measures from the mean.
+Moments moments_of(const float* x, Runs runs) {
+  const auto measure = [&](float center) {
+    const auto terms = [x, from = V(center)](int64_t i, auto lanes) {
+      const V deviation = V::load(x + i, lanes) - from;
+      return std::array{deviation, deviation * deviation};
+    };
+    return Moments(center, runs.sums<2>(terms), runs.size());
+  };
+  const Moments first = measure(0);
+  return first.accurate ? first : measure(first.mean);
 }
 
 void scale_and_shift(const float* x, float* out, Runs runs, V mean, V scale, V shift) {
@@ -103,19 +113,21 @@ void batch_norm_columns(const Norm& p, const float* bias, float eps, bool traini
                         float* variance) {
   const float* x = p.input;
   if (training) {
-    const auto moments = [=](int64_t at, int64_t c, auto lanes) {
+    const auto terms = [=](int64_t at, int64_t c, auto lanes) {
       const V deviation = V::load(x + at, lanes) - V::load(mean + c, lanes);
       return std::array{deviation, deviation * deviation};
     };
     std::fill_n(mean, p.channels, 0.0f);
-    for (int pass = 0; pass < 2; ++pass) {
-      const ColumnPairs sums(p, moments);
+    const auto measure = [&] {
+      const ColumnPairs sums(p, terms);
+      bool accurate = true;
       for (int64_t c = 0; c < p.channels; ++c) {
-        const double shift = sums[c][0] / p.batch;
-        mean[c] += shift;
-        variance[c] = std::max(sums[c][1] / p.batch - shift * shift, 0.0);
+        const Moments moments(mean[c], sums[c], p.batch);
+        mean[c] = moments.mean, variance[c] = moments.variance, accurate &= moments.accurate;
       }
-    }
+      return accurate;
+    };
+    if (!measure()) measure();
   }
   const Scratch<float> scales(p.channels);
   for (int64_t c = 0; c < p.channels; ++c) scales[c] = at_or(p.weight, c, 1) * inverse_deviation(variance[c], eps);
@@ -155,9 +167,9 @@ void layer_norm(const Norm& p, const float* bias, float eps, bool centered, floa
   const Runs row{p.channels};
   for_each_set(p.batch, p.channels, [=, weight = p.weight](int64_t r) __attribute__((flatten)) {
     const float* x = p.input + r * row.length;
-    float center = centered ? mean_of(x, row) : 0;
     const auto square = [=](int64_t i, auto lanes) { return V::load(x + i, lanes) * V::load(x + i, lanes); };
-    const float scale = inverse_deviation(centered ? variance_of(x, row, center) : row.sum(square) / row.length, eps);
+    const Moments moments = centered ? moments_of(x, row) : Moments(0, {0, row.sum(square)}, row.length);
+    const float center = moments.mean, scale = inverse_deviation(moments.variance, eps);
     mean[r] = center, rstd[r] = scale;
     row.for_each([=, y = out + r * row.length](int64_t i, auto lanes) {
       const V normalized = (V::load(x + i, lanes) - center) * scale;
@@ -196,9 +208,8 @@ void group_norm(const Norm& p, const float* bias, float eps, int64_t groups, flo
   const int64_t members = p.channels / groups;
   const Runs group{members * p.spatial};
   for_each_set(p.batch * groups, group.length, [&](int64_t set) {
-    const float* x = p.input + set * group.length;
-    mean[set] = mean_of(x, group);
-    rstd[set] = inverse_deviation(variance_of(x, group, mean[set]), eps);
+    const Moments moments = moments_of(p.input + set * group.length, group);
+    mean[set] = moments.mean, rstd[set] = inverse_deviation(moments.variance, eps);
     for (int64_t member = 0; member < members; ++member) {
       const int64_t c = set % groups * members + member, at = (set * members + member) * p.spatial;
       scale_and_shift(p.input + at, out + at, {p.spatial}, mean[set], rstd[set] * at_or(p.weight, c, 1),
@@ -241,9 +252,8 @@ void batch_norm(const Norm& p, const float* bias, float eps, bool training, floa
   for_each_set(p.channels, channel.size(), [&](int64_t c) {
     const float* x = p.input + c * p.spatial;
     if (training) {
-      float center = mean_of(x, channel);
-      variance[c] = variance_of(x, channel, center);
-      mean[c] = center;
+      const Moments moments = moments_of(x, channel);
+      mean[c] = moments.mean, variance[c] = moments.variance;
     }
     const float scale = at_or(p.weight, c, 1) * inverse_deviation(variance[c], eps);
     scale_and_shift(x, out + c * p.spatial, channel, mean[c], scale, at_or(bias, c, 0));

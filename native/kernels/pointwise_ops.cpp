@@ -66,10 +66,16 @@ V silu_slope(V x) {
   return gate * fma(x, 1 - gate, 1);
 }
 
-// log(1 + e^x)
+// log(1 + e^x). With e = e^-|x|, log(1 + e) is 2 atanh(s) for s = e / (2 + e), which is at most a third.
 template <class V>
 V softplus(V x) {
-  return max(0, x) + log1p(exp(-abs(x)));
+  if constexpr (std::is_same_v<V, Floats>) {
+    const V e = exp_nonpositive(-abs(x)), s = e / (e + 2);
+    constexpr std::array kSeries{2.0f, 2 / 3.0f, 2 / 5.0f, 2 / 7.0f, 2 / 9.0f, 2 / 11.0f, 2 / 13.0f};
+    return fma(s, polynomial(max(1e-10f, s) * max(1e-10f, s), kSeries), max(0, x));  // No denormal squares.
+  } else {
+    return max(0, x) + log1p(exp(-abs(x)));
+  }
 }
 
 // tanh(softplus(x)) is n / (n + 2), where n = e^x (e^x + 2). It rounds to one long before x reaches 20.
@@ -89,9 +95,10 @@ V mish_slope(V x) {
   return fma(x, gate.slope, gate.value);
 }
 
+// Keeps a NaN in x, but not one in a limit.
 template <class V>
-V clamp(V x, V low, V high) {
-  return minimum(maximum(x, low), high);
+V held_within(V x, V low, V high) {
+  return min(high, max(low, x));
 }
 
 template <class V>
@@ -147,7 +154,7 @@ constexpr PointwiseOp kOps[] = {
     op("add_scaled", kCheap, [](auto x, auto other, auto alpha) { return fma(other, alpha, x); }),
     op("addcmul", kCheap, [](auto x, auto a, auto b, auto value) { return fma(value * a, b, x); }),
     op("addcdiv", kCheap, [](auto x, auto a, auto b, auto value) { return x + value * a / b; }),
-    op("clamp", kCheap, [](auto x, auto low, auto high) { return clamp(x, low, high); }),
+    op("clamp", kCheap, [](auto x, auto low, auto high) { return minimum(maximum(x, low), high); }),
     op("lerp", kCheap, [](auto start, auto end, auto weight) { return lerp(start, end, weight); }),
     with_condition(op("where", kCheap, [](auto condition, auto a, auto b) { return select(condition > 0, a, b); })),
 
@@ -170,6 +177,7 @@ constexpr PointwiseOp kOps[] = {
     op("relu_backward", kCheap, [](auto grad, auto result) { return select(result <= 0, 0, grad); }),
     op("leaky_relu", kCheap, [](auto x, auto slope) { return select(x > 0, x, x * slope); }),
     op("leaky_relu_backward", kCheap, [](auto grad, auto x, auto slope) { return select(x > 0, grad, grad * slope); }),
+    op("prelu", kCheap, [](auto x, auto slope) { return select(x > 0, x, x * slope); }),
     op("silu", kDear, [](auto x) { return x / (1 + exp(-x)); }),
     op("silu_backward", kDear, [](auto grad, auto x) { return grad * silu_slope(x); }),
     op("gelu", kDear, [](auto x) { return x * Normal(x).cdf; }),
@@ -189,7 +197,7 @@ constexpr PointwiseOp kOps[] = {
     op("log_sigmoid_backward", kDear, [](auto grad, auto x) { return grad * sigmoid(-x); }),
     op("mish", kDear, [](auto x) { return x * MishGate(x).value; }),
     op("mish_backward", kDear, [](auto grad, auto x) { return grad * mish_slope(x); }),
-    op("hardtanh", kCheap, [](auto x, auto low, auto high) { return clamp(x, low, high); }),
+    op("hardtanh", kCheap, [](auto x, auto low, auto high) { return held_within(x, low, high); }),
     op("hardtanh_backward", kCheap, [](auto grad, auto x, auto low, auto high) {
       return select((x <= low) | (x >= high), 0, grad); }),
     op("hardsigmoid", kCheap, [](auto x) { return hard_gate(x) / 6; }),
@@ -199,7 +207,7 @@ constexpr PointwiseOp kOps[] = {
       return select(x <= -3, 0, select(x < 3, grad * (x / 3 + 0.5), grad)); }),
     op("hardshrink", kCheap, [](auto x, auto radius) { return select(abs(x) <= radius, 0, x); }),
     op("hardshrink_backward", kCheap, [](auto grad, auto x, auto radius) { return select(abs(x) <= radius, 0, grad); }),
-    op("softshrink", kCheap, [](auto x, auto radius) { return x - clamp(x, -radius, radius); }),
+    op("softshrink", kCheap, [](auto x, auto radius) { return x - held_within(x, -radius, radius); }),
     op("softshrink_backward", kCheap, [](auto grad, auto x, auto radius) { return select(abs(x) <= radius, 0, grad); }),
     op("threshold", kCheap, [](auto x, auto limit, auto value) { return select(x <= limit, value, x); }),
     op("threshold_backward", kCheap, [](auto grad, auto x, auto limit) { return select(x <= limit, 0, grad); }),
@@ -212,12 +220,14 @@ constexpr PointwiseOp kOps[] = {
     op("l1_loss_backward", kCheap, [](auto grad, auto x, auto y) { return grad * sign(x - y); }),
     op("huber_loss", kCheap, [](auto x, auto y, auto delta) { return huber(x - y, delta); }),
     op("huber_loss_backward", kCheap, [](auto grad, auto x, auto y, auto delta) {
-      return grad * clamp(x - y, -delta, delta); }),
+      return grad * held_within(x - y, -delta, delta); }),
     op("smooth_l1_loss", kCheap, [](auto x, auto y, auto beta) { return smooth_l1(x - y, beta); }),
     op("smooth_l1_loss_backward", kCheap, [](auto grad, auto x, auto y, auto beta) {
       return grad * min(1, max(-1, (x - y) / beta)); }),
     op("soft_margin_loss", kDear, [](auto x, auto y) { return softplus(-x * y); }),
     op("soft_margin_loss_backward", kDear, [](auto grad, auto x, auto y) { return -grad * y * sigmoid(-x * y); }),
+    op("kl_div", kDear, [](auto x, auto y) { return select(y == 0, 0, y * log(y)) - y * x; }),
+    op("kl_div_backward", kCheap, [](auto grad, auto, auto y) { return -grad * y; }),
     op("binary_cross_entropy", kDear, [](auto p, auto y) { return binary_cross_entropy(p, y); }),
     op("binary_cross_entropy_backward", kCheap, [](auto grad, auto p, auto y) {
       return grad * (p - y) / max(1e-12, p * (1 - p)); }),

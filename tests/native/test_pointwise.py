@@ -77,6 +77,7 @@ FORMULAS = {
     "relu_backward": lambda grad, result: np.where(result <= 0, 0, grad),
     "leaky_relu": lambda x, slope: np.where(x > 0, x, x * slope),
     "leaky_relu_backward": lambda grad, x, slope: np.where(x > 0, grad, grad * slope),
+    "prelu": lambda x, slope: np.where(x > 0, x, x * slope),
     "silu": lambda x: x * sigmoid(x),
     "silu_backward": backward(lambda x: x * sigmoid(x)),
     "gelu": gelu,
@@ -105,6 +106,7 @@ DIFFERENTIATED = {
     "huber_loss": (lambda x, y, delta: huber(x - y, delta), 0.25, 2),
     "smooth_l1_loss": (lambda x, y, beta: huber(x - y, beta) / beta, 0.25, 2),
     "soft_margin_loss": (lambda x, y: softplus(-x * y), -1),
+    "kl_div": (lambda x, y: y * (np.log(y) - x), 0.25),
     "binary_cross_entropy": (lambda p, y: -y * np.log(p) - (1 - y) * np.log(1 - p), 0.25),
     "binary_cross_entropy_with_logits": (lambda x, y: y * softplus(-x) + (1 - y) * softplus(x), 0.25),
 }

@@ -10,12 +10,13 @@ import numpy as np
 
 from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
-from rushlight._core.arguments import check_dtype, check_same_dtype, fitted_number, normalize_dim
+from rushlight._core.arguments import check_dtype, check_same_dtype, normalize_dim
+from rushlight._core.limits import finfo
 from rushlight._core.public import FUNCTIONAL, IN_PLACE, TORCH, public
 from rushlight._core.tensor import Tensor
 from rushlight._primitives import Binary
 from rushlight._primitives.activation import Activation, float32_kernel
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 
 _SELU_SCALE = 1.0507009873554805
 _SELU_FLOOR = _SELU_SCALE * 1.6732632423543772
@@ -253,9 +254,9 @@ def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
 @public(into=FUNCTIONAL, out=True)
 def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """Return `input` moved towards zero by `lambd`, but not past it."""
-    if not 0 <= lambd < math.inf:
-        raise RuntimeError(f"softshrink: lambd must be finite and not negative, but is {lambd}.")
-    return _softshrink(input, fitted_number("softshrink", lambd, input.dtype))
+    if not lambd >= 0 or (lambd > 1 and input.is_floating_point() and lambd > finfo(input.dtype).max):
+        raise RuntimeError(f"softshrink: lambd must be from 0 to the largest {input.dtype}, but is {lambd}.")
+    return _softshrink(input, lambd)
 
 
 @public(into=(TORCH, FUNCTIONAL), out=True)
@@ -367,8 +368,8 @@ def _glu_backward(grad: Tensor, needs: Sequence[bool], input: Tensor, dim: int) 
     return pull_back(_glu_twin, grad, needs, input, dim)
 
 
-_glu_gradient = kernel_primitive("glu_backward", _glu_gradient_array)
-_glu = kernel_primitive("glu", lambda xp, input, dim: _gated(*_halves(input, dim), None), backward=_glu_backward)
+_glu_gradient = Fused("glu_backward", _glu_gradient_array)
+_glu = Fused("glu", lambda xp, input, dim: _gated(*_halves(input, dim), None), backward=_glu_backward)
 
 
 @public(into=FUNCTIONAL)

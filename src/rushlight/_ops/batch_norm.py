@@ -18,7 +18,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._ops.normalization import Normalized, check_parameters, in_format_of, normalize_groups, scale_and_shift
 from rushlight._primitives import Mutation
 from rushlight._primitives.activation import float32_kernel
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 from rushlight._primitives.primitive import is_recording
 
 
@@ -81,17 +81,17 @@ def _frozen_backward(
     return pull_back(_frozen_twin, grad, needs, input, weight, bias, mean, variance, eps)
 
 
-_gradients = kernel_primitive(
+_gradients = Fused(
     "native_batch_norm_backward",
     lambda xp, grad, input, *others: _in_own_layout(_native.batch_norm_backward, (grad, input), *others),
 )
-_fused = kernel_primitive(
+_fused = Fused(
     "native_batch_norm",
     lambda xp, input, weight, bias, eps: _in_own_layout(_native.batch_norm, (input,), weight, bias, eps),
     backward=_backward,
     auxiliary=True,
 )
-_fused_frozen = kernel_primitive(
+_fused_frozen = Fused(
     "frozen_batch_norm",
     lambda xp, input, weight, bias, mean, variance, eps: _in_own_layout(
         _native.frozen_batch_norm, (input,), weight, bias, mean, variance, eps

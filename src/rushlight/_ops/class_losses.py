@@ -17,7 +17,7 @@ from rushlight._ops.loss_reduction import chosen_reduction, reduced
 from rushlight._ops.products import linear
 from rushlight._ops.softmax import log_softmax
 from rushlight._primitives import Primitive, like_input, over_leading_dims
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 
 
 def _labels_in_bounds(xp: Any, target: Array, classes: int, ignore_index: int, op: str) -> Array:
@@ -70,8 +70,8 @@ def _backward(
     return pull_back(_twin, grad, needs, input, target, weight, *options)
 
 
-_gradient = kernel_primitive("nll_loss_backward", lambda xp, *arguments: _native.class_loss_backward(*arguments))
-_fused = kernel_primitive(
+_gradient = Fused("nll_loss_backward", lambda xp, *arguments: _native.class_loss_backward(*arguments))
+_fused = Fused(
     "nll_loss",
     lambda xp, input, target, weight, *options: _native.class_loss(input, target, weight, *options),
     backward=_backward,

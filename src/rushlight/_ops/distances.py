@@ -14,7 +14,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._ops.joining import cat
 from rushlight._primitives import Unary
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 
 _COMPUTE_MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist")
 # How many differences the twin holds at a time.
@@ -79,10 +79,10 @@ def _backward(
     return first, _gradient(grad.mT, result.mT, x2, x1, p) if needs[1] else None
 
 
-_gradient = kernel_primitive(
+_gradient = Fused(
     "cdist_backward", lambda xp, grad, result, x1, x2, p: _native.distances_backward(grad, result, x1, x2.mT, p)
 )
-_fused = kernel_primitive("cdist", lambda xp, x1, x2, p: _native.distances(x1, x2.mT, p), backward=_backward)
+_fused = Fused("cdist", lambda xp, x1, x2, p: _native.distances(x1, x2.mT, p), backward=_backward)
 # Rounding may leave a squared distance below zero.
 _root = Unary(
     "distance_root",

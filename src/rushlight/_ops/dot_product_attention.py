@@ -14,7 +14,7 @@ from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.dropout import dropout
 from rushlight._ops.softmax import softmax
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 
 _OP = "scaled_dot_product_attention"
 
@@ -66,8 +66,8 @@ def _backward(
     return pull_back(_grouped_twin, grad, needs, query, key, value, mask, scale, causal)
 
 
-_gradients = kernel_primitive(f"{_OP}_backward", lambda xp, *arguments: _native.attention_backward(*arguments))
-_fused = kernel_primitive(
+_gradients = Fused(f"{_OP}_backward", lambda xp, *arguments: _native.attention_backward(*arguments))
+_fused = Fused(
     _OP,
     lambda xp, query, key, value, mask, scale, causal: _native.attention(query, key, value, mask, scale, causal),
     backward=_backward,

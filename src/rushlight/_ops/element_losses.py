@@ -17,12 +17,12 @@ from rushlight._core.promotion import broadcast_shape, broadcasts_to, common_dty
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.activations import logsigmoid
-from rushlight._ops.bounds import check_bounds
+from rushlight._ops.checks import check_range, check_true
 from rushlight._ops.distances import floored
 from rushlight._ops.loss_reduction import chosen_reduction, reduced
 from rushlight._primitives import Pointwise
 from rushlight._primitives.activation import float32_kernel
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, widened
 from rushlight._primitives.rules import Rule, parameter_names
 
 
@@ -39,14 +39,14 @@ class _Loss:
         self.twin = Pointwise(
             name, forward=forward, d_input=d_input, d_target=d_target, dtypes=REAL_FLOATS, unpromoted=options
         )
-        self.fused = kernel_primitive(
+        self.fused = Fused(
             name,
             lambda xp, input, target, reduction, *options: self._forward(input, target, reduction, options),
             backward=lambda grad, needs, input, target, reduction, options: self._backward(
                 grad, needs, input, target, reduction, options
             ),
         )
-        self.gradient = kernel_primitive(
+        self.gradient = Fused(
             f"{name}_backward",
             lambda xp, grad, count, *operands: self.gradient_kernel(
                 grad if count == 1 else grad.item() / count, *operands, None
@@ -128,6 +128,14 @@ _binary_with_logits = _Loss(
     forward=lambda xp, input, target: (1 - target) * input + xp.logaddexp(0, -input),
     d_input=lambda grad, input, target: grad * (input.sigmoid() - target),
     d_target=lambda grad, input, target: -grad * input,
+)
+
+
+_kl_div = _Loss(
+    "kl_div",
+    forward=lambda xp, input, target: xp.where(target == 0, 0, target * xp.log(target)) - target * input,
+    d_input=lambda grad, input, target: -grad * target,
+    d_target=lambda grad, input, target: grad * (target.log() + 1 - input),
 )
 
 
@@ -242,6 +250,13 @@ def soft_margin_loss(
     return _soft_margin(input, narrowed(target, input), reduction)
 
 
+def _not_probabilities(name: str, found: str) -> Exception:
+    return RuntimeError(
+        f"binary_cross_entropy: all elements of {name} should be between 0 and 1, but found {found}. "
+        "For raw scores, use binary_cross_entropy_with_logits."
+    )
+
+
 @public(into=FUNCTIONAL)
 def binary_cross_entropy(
     input: Tensor,
@@ -256,8 +271,8 @@ def binary_cross_entropy(
     reduction = chosen_reduction(op, reduction, size_average, reduce)
     _check_same_shape(op, input, "target", target)
     check_same_dtype(op, input, target)
-    check_bounds("binary_cross_entropy: all elements of input", input, 0, 1)
-    check_bounds("binary_cross_entropy: all elements of target", target, 0, 1)
+    check_range(input, 0, 1, False, False, False, (_not_probabilities, "input"))
+    check_range(target, 0, 1, False, False, False, (_not_probabilities, "target"))
     if weight is None:
         return _binary(input, target, reduction)
     _check_fits(op, input, "weight", weight)
@@ -331,7 +346,7 @@ def kl_div(
     reduction = "sum" if by_batch else chosen_reduction("kl_div", reduction, size_average, reduce)
     if not (input.is_floating_point() and target.is_floating_point()):
         raise RuntimeError(f"kl_div: got {input.dtype} and {target.dtype}, but both must be real floating point.")
-    loss = reduced(target.exp() * (target - input) if log_target else target.xlogy(target) - target * input, reduction)
+    loss = reduced(target.exp() * (target - input), reduction) if log_target else _kl_div(input, target, reduction)
     return loss / len(input) if by_batch and input.ndim else loss
 
 
@@ -358,6 +373,10 @@ def poisson_nll_loss(
     return reduced(losses, reduction)
 
 
+def _negative_variance(found: str) -> Exception:
+    return ValueError(f"gaussian_nll_loss: var has negative entries: {found}. Pass it through `softplus` or `exp`.")
+
+
 @public(into=FUNCTIONAL)
 def gaussian_nll_loss(
     input: Tensor, target: Tensor, var: Tensor | float, full: bool = False, eps: float = 1e-6, reduction: str = "mean"
@@ -373,7 +392,7 @@ def gaussian_nll_loss(
     reduction = chosen_reduction(op, reduction)
     if not isinstance(var, Tensor):
         var = input.new_full(input.shape, var)
-    check_bounds("gaussian_nll_loss: all elements of var", var.detach().nan_to_num(), 0, math.inf, ValueError)
+    check_true(~(var < 0), var, (_negative_variance,))
     if var.shape != input.shape:
         if var.shape == input.shape[:-1]:
             var = var[..., None]

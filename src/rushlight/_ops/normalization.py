@@ -14,7 +14,7 @@ from rushlight._core.limits import finfo
 from rushlight._core.public import FUNCTIONAL, TORCH, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.joining import cat
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, narrowed, pull_back, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 
 # A result, and the two statistics that made it.
 Normalized = tuple[Tensor, Tensor, Tensor]
@@ -76,8 +76,8 @@ def _layer_backward(
     return pull_back(lambda *args: _layer_twin(*args)[0], grad, needs, input, weight, bias, rank, eps, centered)
 
 
-_layer_gradients = kernel_primitive("native_layer_norm_backward", lambda xp, *args: _native.layer_norm_backward(*args))
-_fused_layer = kernel_primitive(
+_layer_gradients = Fused("native_layer_norm_backward", lambda xp, *args: _native.layer_norm_backward(*args))
+_fused_layer = Fused(
     "native_layer_norm",
     lambda xp, input, weight, bias, rank, eps, centered: _native.layer_norm(input, weight, bias, rank, eps, centered),
     backward=_layer_backward,
@@ -179,8 +179,8 @@ def _group_backward(
     return pull_back(lambda *args: _group_twin(*args)[0], grad, needs, input, weight, bias, groups, eps)
 
 
-_group_gradients = kernel_primitive("native_group_norm_backward", lambda xp, *args: _native.group_norm_backward(*args))
-_fused_group = kernel_primitive(
+_group_gradients = Fused("native_group_norm_backward", lambda xp, *args: _native.group_norm_backward(*args))
+_fused_group = Fused(
     "native_group_norm",
     lambda xp, input, weight, bias, groups, eps: _native.group_norm(input, weight, bias, groups, eps),
     backward=_group_backward,

@@ -15,7 +15,7 @@ from rushlight import _native
 from rushlight._arrays.layout import Array
 from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.state import current
-from rushlight._core.tensor import Tensor, mark_written
+from rushlight._core.tensor import Tensor, mark_all_written
 from rushlight._primitives import Mutation, fusable
 
 
@@ -50,8 +50,7 @@ class _Step:
             if len(arrays[-1]) < len(tensors):
                 return False
         self.kernel(*arrays, *map(float, settings), *flags)
-        for tensor in chain(params, *lists[2:]):
-            mark_written(tensor)
+        mark_all_written(chain(params, *lists[2:]))
         return True
 
 

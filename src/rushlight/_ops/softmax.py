@@ -13,7 +13,7 @@ from rushlight._core.dtypes import REAL_FLOATS, DType
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._primitives import Primitive, along_dims, like_input
-from rushlight._primitives.fused import fusable, fusable_backward, kernel_primitive, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, widened
 
 
 def _log_softmax_array(xp: Any, input: Array, dim: int) -> Array:
@@ -30,7 +30,7 @@ def _softmax_array(xp: Any, input: Array, dim: int) -> Array:
     return powers / powers.sum(dim, keepdims=True)
 
 
-_gradient = kernel_primitive(
+_gradient = Fused(
     "softmax_backward", lambda xp, grad, result, dim, logarithm: _native.softmax_backward(grad, result, dim, logarithm)
 )
 
@@ -69,10 +69,8 @@ _log_softmax = Primitive(
     shape=like_input,
     batch=along_dims,
 )
-_fused_softmax = kernel_primitive(
-    "softmax", lambda xp, input, dim: _native.softmax(input, dim, False), d_input=_softmax_gradient
-)
-_fused_log_softmax = kernel_primitive(
+_fused_softmax = Fused("softmax", lambda xp, input, dim: _native.softmax(input, dim, False), d_input=_softmax_gradient)
+_fused_log_softmax = Fused(
     "log_softmax", lambda xp, input, dim: _native.softmax(input, dim, True), d_input=_log_softmax_gradient
 )
 

@@ -12,7 +12,7 @@ from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.dtypes import REAL_FLOATS, DType
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor, new_tensor
-from rushlight._primitives.fused import fusable_backward, kernel_primitive
+from rushlight._primitives.fused import Fused, fusable_backward
 from rushlight._primitives.pointwise import Pointwise
 from rushlight._primitives.rules import Recipe, Rule, parameter_names
 from rushlight._tape.history import node_of
@@ -39,7 +39,7 @@ class Activation(Pointwise):
         options = parameter_names(forward)[0][2:]
         super().__init__(name, forward=forward, d_input=d_input, dtypes=dtypes, unpromoted=options)
         self.kernel, gradient = float32_kernel(name), float32_kernel(f"{name}_backward")
-        self.gradient = kernel_primitive(f"{name}_backward", lambda xp, *operands: gradient(*operands, None))
+        self.gradient = Fused(f"{name}_backward", lambda xp, *operands: gradient(*operands, None))
         self.no_edges = (None,) * len(options)
 
     def apply(self, input: Tensor, *options: Any, out: Any = None) -> Tensor:

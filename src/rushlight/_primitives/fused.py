@@ -12,9 +12,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
 from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.state import current, switched
-from rushlight._core.tensor import Tensor, alias_of
+from rushlight._core.tensor import Tensor, alias_of, new_tensor
 from rushlight._primitives.primitive import Primitive
 from rushlight._tape.backward import gradients
 from rushlight._tape.history import node_of
@@ -23,9 +25,27 @@ from rushlight._tape.nodes import AccumulateGrad
 MaybeTensor = TypeVar("MaybeTensor", bound="Tensor | None")
 
 
-def kernel_primitive(name: str, forward: Callable[..., Any], **options: Any) -> Primitive:
-    """A primitive that runs a native kernel, for `fusable` tensors only."""
-    return Primitive(name, forward=forward, exact=True, finished=True, **options)
+class Fused(Primitive):
+    """A primitive that runs a native kernel on `fusable` tensors, and gives float32. Its call has nothing to decide."""
+
+    def __init__(self, name: str, forward: Callable[..., Any], **options: Any) -> None:
+        super().__init__(name, forward=forward, exact=True, finished=True, **options)
+
+    def apply(self, *args: Any) -> Any:
+        state = current.state
+        if state.level is not None:
+            return state.level.intercept(self, args)
+        arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
+        made, counter = self.forward(np, *arrays), state.counter
+        if type(made) is tuple:
+            result: Any = tuple([new_tensor(each, CPU_FLOAT32, counter) for each in made])
+        else:
+            result = new_tensor(made, CPU_FLOAT32, counter)
+        if state.grad_enabled and self.differentiable:
+            self.record(args, result)
+        return result
+
+    __call__ = apply
 
 
 def fusable(*tensors: Tensor | None) -> bool:

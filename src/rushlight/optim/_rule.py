@@ -7,6 +7,7 @@ for that reason, and any hyperparameter may be one.
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import rushlight as rl
@@ -69,10 +70,13 @@ class RuleOptimizer(Optimizer):
 
     def _gather(self, group: Group, *names: str) -> list[list[Tensor]]:
         """Return the parameters that have gradients, the gradients, and each named state. That of "" is empty."""
-        params = [param for param in group["params"] if param.grad is not None]
-        states = [self._state_of(param, group) for param in params]
-        named = [[state[name] for state in states] if name else [] for name in names]
-        return [params, [param.grad for param in params], *named]
+        params, grads, states = [], [], []
+        for param in group["params"]:
+            if (grad := param.grad) is not None:
+                params.append(param)
+                grads.append(grad)
+                states.append(self.state[param] or self._state_of(param, group))
+        return [params, grads, *[list(map(itemgetter(name), states)) if name else [] for name in names]]
 
     def _step_group(self, group: Group) -> None:
         for param in group["params"]:
