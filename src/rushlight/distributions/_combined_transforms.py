@@ -185,7 +185,8 @@ class CatTransform(Transform):
     def _pieces(self, value: Tensor) -> Sequence[Tensor]:
         if not -value.ndim <= self.dim < value.ndim or value.shape[self.dim] != self.length:
             raise AssertionError(
-                f"CatTransform: dimension {self.dim} must have size {self.length}, but the shape is {tuple(value.shape)}."
+                f"CatTransform: dimension {self.dim} must have size {self.length}, but the shape is "
+                f"{tuple(value.shape)}."
             )
         return value.split(self.lengths, self.dim)
 

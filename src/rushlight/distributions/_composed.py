@@ -206,8 +206,8 @@ class MixtureSameFamily(Distribution):
             full = None
         if full is None or weights.param_shape[-1:] != components.batch_shape[-1:]:
             raise ValueError(
-                f"MixtureSameFamily: weights of shape {tuple(weights.param_shape)} do not fit components with the batch "
-                f"shape {tuple(components.batch_shape)}. The last sizes must be equal, and the others broadcast."
+                f"MixtureSameFamily: weights of shape {tuple(weights.param_shape)} do not fit components with the "
+                f"batch shape {tuple(components.batch_shape)}. The last sizes must be equal, and the others broadcast."
             )
         self._mixture_distribution = weights
         self._component_distribution = components if components.batch_shape == full else components.expand(full)

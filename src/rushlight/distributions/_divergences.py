@@ -24,7 +24,7 @@ from ._multivariate import LowRankMultivariateNormal, MultivariateNormal, solve_
 from ._relaxed import ContinuousBernoulli
 from ._trials import Bernoulli, Binomial, Geometric, Poisson
 from .distribution import Distribution, ExponentialFamily
-from .kl import kl_divergence, register_kl
+from .kl import kl_divergence, register_kl, unknown_pair
 from .utils import _sum_rightmost, euler_constant
 
 Formula = Callable[..., Any]
@@ -262,9 +262,7 @@ def _transformed(p: TransformedDistribution, q: TransformedDistribution) -> Tens
 @register_kl(ExponentialFamily, ExponentialFamily)
 def _same_family(p: ExponentialFamily, q: ExponentialFamily) -> Tensor:
     if type(p) is not type(q):
-        raise NotImplementedError(
-            f"kl_divergence: no formula is known for {type(p).__name__} and {type(q).__name__}. Add one with register_kl."
-        )
+        raise unknown_pair(type(p), type(q))
     natural, normalizer, statistics = p._mean_statistics()
     others = q._natural_params
     return (

@@ -215,7 +215,7 @@ class Binomial(_Trials):
         fewest, most = int(self.total_count.min()), int(self.total_count.max())
         if fewest != most:
             raise NotImplementedError(
-                f"Binomial: listing the outcomes needs one total_count for the batch, but it runs from {fewest} to {most}."
+                f"Binomial: listing the outcomes needs a single total_count, but it runs from {fewest} to {most}."
             )
         return self._count_to(most, expand)
 

@@ -42,13 +42,17 @@ def kl_divergence(p: Distribution, q: Distribution) -> Tensor:
     return formula(p, q)
 
 
+def unknown_pair(type_p: type, type_q: type) -> NotImplementedError:
+    return NotImplementedError(
+        f"kl_divergence: no formula is known for {type_p.__name__} and {type_q.__name__}. Add one with register_kl."
+    )
+
+
 def _most_specific(type_p: type, type_q: type) -> Divergence:
     bases_p, bases_q = type_p.__mro__, type_q.__mro__
     by_p = [(p, q) for p in bases_p for q in bases_q if (p, q) in _KL_REGISTRY]
     if not by_p:
-        raise NotImplementedError(
-            f"kl_divergence: no formula is known for {type_p.__name__} and {type_q.__name__}. Add one with register_kl."
-        )
+        raise unknown_pair(type_p, type_q)
     nearest_p, nearest_q = by_p[0], min(by_p, key=lambda pair: bases_q.index(pair[1]))
     if _KL_REGISTRY[nearest_p] is not _KL_REGISTRY[nearest_q]:
         warnings.warn(
