@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -203,7 +204,8 @@ def integer_parameters(op: str, dtype: DType, low: int, high: int) -> tuple[int,
         least = 0 if not dtype.is_signed else -most if dtype.is_floating_point else -most - 1
     if low < least or high - 1 > most:
         raise RuntimeError(f"{op}: the range [{low}, {high}) is out of bounds for {dtype}. Use a wider dtype.")
-    if dtype.is_floating_point:
+    if dtype.is_floating_point and max(-low, high - 1) > gapless_limit(dtype):
+        warnings.warn(f"{op}: {dtype} cannot hold every integer in [{low}, {high}). Use a wider dtype.", stacklevel=4)
         low, high = _safe_from_rounding(dtype, low, high)
         if low >= high:
             raise RuntimeError(f"{op}: {dtype} holds too few integers in this range. Use a wider dtype.")
