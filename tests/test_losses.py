@@ -90,16 +90,6 @@ def test_ctc_loss_counts_alignments():
         slope.sum().backward()
 
 
-def test_gumbel_softmax_draws_from_the_softmax_and_passes_the_gradient():
-    rl.manual_seed(0)
-    logits = rl.tensor([0.2, 0.8]).log().requires_grad_()
-    draws = F.gumbel_softmax(logits.expand(4000, 2), hard=True)
-    assert set(draws.round(decimals=5).flatten().tolist()) == {0, 1}
-    assert draws.mean(0).tolist() == pytest.approx([0.2, 0.8], abs=0.03)
-    draws[:, 0].sum().backward()
-    assert logits.grad[0] > 0 > logits.grad[1]
-
-
 def test_rrelu_draws_a_slope_for_each_negative_element():
     results, slopes = with_gradient(lambda x: F.rrelu(x, 0.25, 0.5, training=True), [-1, -1, 2], rl.float32)
     assert results == [-slopes[0], -slopes[1], 2]

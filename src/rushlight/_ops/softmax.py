@@ -128,19 +128,3 @@ def functional_log_softmax(
 def softmin(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None) -> Tensor:
     """Return `softmax(-input)`."""
     return softmax(-input, _guessed_dim("softmin", input, _stacklevel) if dim is None else dim, dtype)
-
-
-@public(into=FUNCTIONAL)
-def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1) -> Tensor:
-    """Draw a relaxed one-hot sample along `dim`, at temperature `tau`.
-
-    With `hard`, the values are exactly one-hot and the gradient is still the relaxed sample's. `eps` is deprecated
-    and has no effect.
-    """
-    if eps != 1e-10:
-        warnings.warn("gumbel_softmax: eps is deprecated and has no effect. Leave it out.", stacklevel=3)
-    relaxed = softmax((logits - logits.new_empty(logits.shape).exponential_().log()) / tau, dim)
-    if not hard:
-        return relaxed
-    one_hot = relaxed.new_zeros(relaxed.shape).scatter(dim, relaxed.argmax(dim, keepdim=True), 1.0)
-    return one_hot - relaxed.detach() + relaxed
