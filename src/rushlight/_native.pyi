@@ -212,3 +212,13 @@ def rmsprop_step(
     maximize: bool,
     /,
 ) -> None: ...
+
+# Indexed moves. An index has the shape of the moved items, or one dimension, and then names whole slices.
+def gather(table: _Array, dim: int, index: _Array, /) -> _Array | None:
+    """None if an index is out of bounds."""
+
+def scatter(table: _Array, dim: int, index: _Array, source: _Array, how: str, /) -> bool:
+    """False, with nothing written, if an index is out of bounds."""
+
+def rank(input: _Array, first: int, last: int, descending: bool, /) -> _Array:
+    """The positions of the numbers with ranks in [first, last) along the last dimension. Ties keep their order."""

@@ -12,8 +12,10 @@ import rushlight._ops.class_losses
 import rushlight._ops.comparison
 import rushlight._ops.conversion
 import rushlight._ops.convolution
+import rushlight._ops.counting
 import rushlight._ops.creation
 import rushlight._ops.ctc_loss
+import rushlight._ops.diagonals
 import rushlight._ops.distances
 import rushlight._ops.division
 import rushlight._ops.dot_product_attention
@@ -26,6 +28,7 @@ import rushlight._ops.folding
 import rushlight._ops.fractional_pooling
 import rushlight._ops.from_data
 import rushlight._ops.gamma
+import rushlight._ops.gathering
 import rushlight._ops.indexing
 import rushlight._ops.joining
 import rushlight._ops.legacy
@@ -41,12 +44,15 @@ import rushlight._ops.products
 import rushlight._ops.random_factories
 import rushlight._ops.random_fills
 import rushlight._ops.ranges
+import rushlight._ops.repeating
 import rushlight._ops.reshaping
 import rushlight._ops.restriding
 import rushlight._ops.rounding
 import rushlight._ops.sampling
+import rushlight._ops.scattering
 import rushlight._ops.slicing
 import rushlight._ops.softmax
+import rushlight._ops.sorting
 import rushlight._ops.squashing
 import rushlight._ops.storage
 import rushlight._ops.sums

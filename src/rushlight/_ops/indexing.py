@@ -14,6 +14,7 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._arrays.layout import Array, Shape
+from rushlight._arrays.scatter import add_at
 from rushlight._core import dtypes
 from rushlight._core.arguments import fitted_number
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
@@ -60,12 +61,11 @@ def _pick(xp: Any, input: Any, dim: int, *indices: Array) -> Array:
 
 
 def _put(xp: Any, input: Any, values: Array, accumulate: bool, dim: int, *indices: Array) -> None:
-    key = (*[ALL] * dim, *indices)
+    if accumulate:
+        add_at("index_put", input, dim, indices, values)
+        return
     try:
-        if accumulate:
-            xp.add.at(input, key, xp.broadcast_to(values, _picked_shape(input.shape, dim, indices)))
-        else:
-            input[(*key, ...)] = values
+        input[(*[ALL] * dim, *indices, ...)] = values
     except IndexError:
         raise _out_of_bounds(input.shape, dim, indices) from None
 
@@ -106,7 +106,9 @@ def _put_each(self: Primitive, size: int, batched: Sequence[bool], *args: Any) -
 picked = Primitive(
     "index",
     forward=_pick,
-    d_input=lambda grad, input_shape, dim, indices: put(grad.new_zeros(input_shape), grad, True, dim, *indices),
+    d_input=lambda grad, input_shape, dim, indices: put.on_fresh(
+        grad.new_zeros(input_shape), grad, True, dim, *indices
+    ),
     exact=True,
     finished=True,
     shape=lambda input, dim, *indices: (_picked_shape(input.shape, dim, indices), input.dtype),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from rushlight._core.public import public
@@ -18,14 +19,19 @@ def refuse_batch(primitive: Primitive, *arguments: Any) -> Any:
     )
 
 
-def _refuse_meta(input: Tensor) -> Any:
-    raise NotImplementedError("nonzero: the result's shape depends on the values, which a meta tensor lacks.")
+def refuse_meta(op: str) -> Callable[..., Any]:
+    """The shape rule of such an op."""
+
+    def refuse(*arguments: Any) -> Any:
+        raise NotImplementedError(f"{op}: the result's shape depends on the values, which a meta tensor lacks.")
+
+    return refuse
 
 
 nonzero_indices = Primitive(
     "nonzero",
     forward=lambda xp, input: xp.unravel_index(xp.flatnonzero(input), input.shape) if input.size else input.nonzero(),
-    shape=_refuse_meta,
+    shape=refuse_meta("nonzero"),
     batch=refuse_batch,
 )
 

@@ -179,11 +179,11 @@ def _diagonal_of(xp: Any, input: Array, offset: int, first: int, second: int) ->
     return found
 
 
-_diagonal = View(
+diagonal_view = View(
     "diagonal",
     forward=_diagonal_of,
     d_input=lambda grad, input_shape, offset, first, second: placed(
-        grad, input_shape, _diagonal, (offset, first, second)
+        grad, input_shape, diagonal_view, (offset, first, second)
     ),
     batch=lambda self, size, batched, input, offset, first, second: self(input, offset, first + 1, second + 1),
 )
@@ -195,7 +195,7 @@ def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Te
     first, second = normalize_dim("diagonal", dim1, input.ndim), normalize_dim("diagonal", dim2, input.ndim)
     if first == second:
         raise RuntimeError(f"diagonal: the dimensions {dim1} and {dim2} cannot be identical.")
-    return _diagonal(input, as_int("diagonal", "offset", offset), first, second)
+    return diagonal_view(input, as_int("diagonal", "offset", offset), first, second)
 
 
 def _windows(xp: Any, input: Array, dim: int, size: int, step: int) -> Array:

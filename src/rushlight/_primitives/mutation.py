@@ -127,3 +127,12 @@ class Update(Primitive):
         QUIET.copy().run(self.update, kind.xp, input._array, *arrays)
         mark_written(input)
         return input
+
+    def on_fresh(self, input: Tensor, *others: Any) -> Tensor:
+        """The op's result, for an `input` that the caller has just made and gives up. It is copied only if need be."""
+        state = current.state
+        if state.level is not None or input._kind.is_meta or is_recording(state, (input, *others)):
+            return self(input, *others)
+        self.inplace(input, *others)
+        input._counter.version = 0
+        return input

@@ -1,0 +1,34 @@
+#include "kernels/ranking.h"
+
+#include "bindings/binding.h"
+
+namespace rushlight {
+namespace {
+
+template <class T, class Kernel>
+nb::object rank_with(const Kernel& kernel, nb::handle object, int64_t first, int64_t last, bool descending) {
+  const auto input = read_contiguous<T>(object, "rank", "input");
+  const int inner = input.ndim - 1;
+  if (inner < 0 || first < 0 || first > last || last > input.shape[inner]) {
+    fail("rank: an array of shape ", input.dims(), " has no ranks from ", first, " to ", last);
+  }
+  int64_t shape[kMaxDims];
+  std::copy_n(input.shape, inner, shape);
+  shape[inner] = last - first;
+  const auto positions = new_array<int64_t>(Shape(shape, input.ndim));
+  const Ranking ranking{input.size(0, inner), input.shape[inner], first, last, descending, positions.data};
+  if (positions.size()) run_kernel(8 * input.size(), [&] { kernel(input.data, ranking); });
+  return positions.object;
+}
+
+}  // namespace
+
+RUSHLIGHT_BINDINGS(module) {
+  module.def("rank", [](nb::handle input, int64_t first, int64_t last, bool descending) {
+    if (holds<float>(input)) return rank_with<float>(rank_float32, input, first, last, descending);
+    if (holds<double>(input)) return rank_with<double>(rank_float64, input, first, last, descending);
+    return rank_with<int64_t>(rank_int64, input, first, last, descending);
+  });
+}
+
+}  // namespace rushlight

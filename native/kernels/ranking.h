@@ -1,0 +1,22 @@
+// Sorting and selection, which differ only in the ranks that they ask for.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/dispatch.h"
+
+namespace rushlight {
+
+// For each of `rows` contiguous rows of n numbers, the positions of those with ranks in [first, last), which is not
+// empty. Equal numbers rank in the order of their positions, the two zeros are equal, and NaN is the largest.
+struct Ranking {
+  int64_t rows, n, first, last;
+  bool descending;
+  int64_t* positions;
+};
+
+RUSHLIGHT_KERNEL(rank_float32, void(const float* input, const Ranking& ranking));
+RUSHLIGHT_KERNEL(rank_float64, void(const double* input, const Ranking& ranking));
+RUSHLIGHT_KERNEL(rank_int64, void(const int64_t* input, const Ranking& ranking));
+
+}  // namespace rushlight
