@@ -74,6 +74,8 @@ __getattr__ = _lazy_attributes(
     __name__,
     {
         "install_as_torch": "compat",
+        "load": "serialization",
+        "save": "serialization",
         "vmap": "func",
         **dict.fromkeys(
             ("is_anomaly_enabled", "is_anomaly_check_nan_enabled", "set_anomaly_enabled"), "autograd.anomaly_mode"

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Iterator
 from typing import IO, Any
-
-import numpy as np
 
 from rushlight._arrays.layout import Array
 
@@ -21,10 +18,10 @@ class Container:
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self.file, self.name = file, name
-        start = file.tell()
+        self.start = file.tell()
         file.seek(0, 2)
-        self.size = file.tell()
-        file.seek(start)
+        self.size = self.end = file.tell()
+        file.seek(self.start)
 
     def pickle(self) -> bytes:
         raise NotImplementedError
@@ -53,11 +50,6 @@ class Container:
                 raise self.corrupt(f"it ends {len(rest)} bytes before the end of a record")
             yield rest[:count]
             rest = rest[count:]
-
-
-def mapped_block(mapping: mmap.mmap, start: int, size: int) -> Array:
-    # Slicing the memoryview, not an array, makes each block a storage of its own.
-    return np.frombuffer(memoryview(mapping)[start : start + size], np.uint8)
 
 
 def write_all(file: IO[bytes], data: Any) -> None:

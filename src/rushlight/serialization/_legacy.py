@@ -10,12 +10,13 @@ from typing import IO, Any
 import numpy as np
 
 from rushlight._arrays.layout import Array
+from rushlight._core.storages import STORAGE_TYPES
 from rushlight.serialization._container import Container, write_all
-from rushlight.serialization._names import STORAGE_CLASSES
 from rushlight.serialization._survey import Survey
 
 _MAGIC_NUMBER = 0x1950A86A20F9469CFC6C
 _VERSION = 1001
+_ELEMENT_SIZES = {cls.__name__: dtype.itemsize for dtype, cls in STORAGE_TYPES.items()}
 
 
 def is_legacy(start: bytes) -> bool:
@@ -54,8 +55,7 @@ class LegacyContainer(Container):
         self._ranges: dict[Any, tuple[int, int]] = {}
         self.end = file.tell()
         for key in keys:
-            dtype = STORAGE_CLASSES.get(storage_classes[key])
-            size = int.from_bytes(self._read(self.end, 8), "little") * (1 if dtype is None else dtype.itemsize)
+            size = int.from_bytes(self._read(self.end, 8), "little") * _ELEMENT_SIZES.get(storage_classes[key], 1)
             self.check_range(self.end + 8, size)
             self._ranges[key] = self.end + 8, size
             self.end += 8 + size
@@ -75,7 +75,7 @@ class LegacyContainer(Container):
         return self._read(*self._pickle_range)
 
     def block(self, key: str, size: int) -> Array:
-        start, found = self._ranges[key]
+        start, found = self._ranges.get(key, (0, None))
         if found != size:
             raise self.corrupt(f"storage {key!r} should have {size} bytes, but has {found}")
         self.file.seek(start)

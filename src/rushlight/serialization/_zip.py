@@ -13,15 +13,25 @@ from typing import IO, Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array
-from rushlight.serialization._container import PIECE_SIZE, Container, mapped_block, write_all
+from rushlight._arrays.layout import Array, adopt
+from rushlight._arrays.mapping import Mapping as FileMapping
+from rushlight._core.storages import UntypedStorage
+from rushlight.serialization._container import PIECE_SIZE, Container, write_all
 from rushlight.serialization._foreign import describe_zip
+from rushlight.serialization._settings import (
+    LoadEndianness,
+    get_crc32_options,
+    get_default_load_endianness,
+    get_default_mmap_options,
+)
 
 SIGNATURE = b"PK\x03\x04"
 _ALIGNMENT = 64
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # the signature, and the lengths of the name and of the extra fields
 _ZIP64_FIELD_SIZE = 20
 _BEST_DEFLATE_RATIO = 1032
+_NEWEST_VERSION = 10  # that PyTorch 2.13 reads
+_ASSUMED_BYTE_ORDERS: dict[Any, str] = {LoadEndianness.NATIVE: sys.byteorder, LoadEndianness.BIG: "big"}
 
 
 def write_zip(file: IO[bytes], pickled: bytes, blocks: Mapping[str, Array], with_byteorder: bool) -> None:
@@ -41,6 +51,8 @@ def write_zip(file: IO[bytes], pickled: bytes, blocks: Mapping[str, Array], with
                 for start in range(0, len(data), PIECE_SIZE):
                     record.write(data[start : start + PIECE_SIZE])
             entry.extra = b""  # The central directory needs no padding.
+            if not get_crc32_options():
+                entry.CRC = 0
 
 
 class _ForwardOnly:
@@ -63,24 +75,41 @@ class _ForwardOnly:
 
 
 class ZipContainer(Container):
-    def __init__(self, file: IO[bytes], name: str, mapping: mmap.mmap | None = None) -> None:
+    def __init__(self, file: IO[bytes], name: str, mapped: bool) -> None:
         super().__init__(file, name)
         with self._reading():
             self._archive = zipfile.ZipFile(file)
-        self._mapping, names = mapping, self._archive.namelist()
+        names = self._archive.namelist()
         self._folder = names[0].partition("/")[0] if names else ""
         self._entries = {entry.filename.removeprefix(f"{self._folder}/"): entry for entry in self._archive.infolist()}
         if f"{self._folder}/data.pkl" not in names or "constants.pkl" in self._entries:
             raise RuntimeError(f"load: {name} is not a checkpoint: it is {describe_zip(names)}.")
+        # A zip archive is read from its end, so this would silently be another checkpoint than the one asked for.
+        if min(entry.header_offset for entry in self._entries.values()) != self.start:
+            raise self.corrupt("more was written after the checkpoint, perhaps a second one")
+        self._mapping: Array | None = None
         # A file saved with checksums turned off has zeros for all of them.
         self._has_checksums = any(entry.CRC for entry in self._entries.values())
+        if "version" in self._entries:
+            version = self._record("version").tobytes().strip()
+            if not version.isdigit() or int(version) > _NEWEST_VERSION:
+                raise RuntimeError(f"load: {name} has format version {version!r}. Upgrade rushlight to read it.")
+        self.byteorder = _ASSUMED_BYTE_ORDERS.get(get_default_load_endianness(), "little")
         if "byteorder" in self._entries:
             self.byteorder = self._record("byteorder").tobytes().decode("latin-1")
             if self.byteorder not in ("little", "big"):
                 raise self.corrupt(f"its byte order is {self.byteorder!r}")
+        self._pickled = self._record("data.pkl").tobytes()
+        if mapped:
+            self._mapping = self._map(get_default_mmap_options())
+
+    def _map(self, flags: int) -> Array:
+        if flags == mmap.MAP_SHARED and self.byteorder == sys.byteorder:
+            return UntypedStorage.from_file(self.name, True, self.size)._bytes()
+        return np.asarray(FileMapping(self.file.fileno(), self.size, mmap.MAP_PRIVATE))
 
     def pickle(self) -> bytes:
-        return self._record("data.pkl").tobytes()
+        return self._pickled
 
     def block(self, key: str, size: int) -> Array:
         entry = self._entries.get(f"data/{key}")
@@ -101,7 +130,7 @@ class ZipContainer(Container):
         if self._mapping is not None and stored and start % 16 == 0:
             if self._has_checksums:  # Read past the mapping, so that its pages stay out of this process until used.
                 self._verify(entry, (self.file.read(min(left, PIECE_SIZE)) for left in range(size, 0, -PIECE_SIZE)))
-            return mapped_block(self._mapping, start, size)
+            return adopt(self._mapping[start : start + size])
         block = np.empty(size, np.uint8)
         if stored:
             self._verify(entry, self.fill(block, self.file))
