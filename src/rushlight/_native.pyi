@@ -222,3 +222,29 @@ def scatter(table: _Array, dim: int, index: _Array, source: _Array, how: str, /)
 
 def rank(input: _Array, first: int, last: int, descending: bool, /) -> _Array:
     """The positions of the numbers with ranks in [first, last) along the last dimension. Ties keep their order."""
+# Sums of chosen rows, and recurrent layers
+
+def mix_rows(
+    input: _Array, dim: int, sources: _Array, targets: _Array, weights: _Array | None, count: int
+) -> _Array: ...
+def recur(
+    name: str,
+    gates: _Array,
+    hidden: _Array,
+    cell: _Array | None,
+    weight: _Array,
+    bias: _Array | None,
+    batch_sizes: tuple[int, ...],
+    reverse: bool,
+    remember: bool,
+) -> tuple[_Array, _Array, _Array, _Array]: ...
+def recur_backward(
+    name: str,
+    out: _Array | None,
+    hidden: _Array | None,
+    cell: _Array | None,
+    memo: _Array,
+    weight: _Array,
+    batch_sizes: tuple[int, ...],
+    reverse: bool,
+) -> tuple[_Array, _Array, _Array, _Array]: ...

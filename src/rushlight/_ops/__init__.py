@@ -21,6 +21,7 @@ import rushlight._ops.division
 import rushlight._ops.dot_product_attention
 import rushlight._ops.dropout
 import rushlight._ops.element_losses
+import rushlight._ops.embedding
 import rushlight._ops.error_function
 import rushlight._ops.exponential
 import rushlight._ops.extrema
@@ -33,9 +34,11 @@ import rushlight._ops.indexing
 import rushlight._ops.joining
 import rushlight._ops.legacy
 import rushlight._ops.margin_losses
+import rushlight._ops.multi_head_attention
 import rushlight._ops.nonzero
 import rushlight._ops.normalization
 import rushlight._ops.numbered_losses
+import rushlight._ops.padding
 import rushlight._ops.pickling
 import rushlight._ops.pooling
 import rushlight._ops.predicates
@@ -45,11 +48,13 @@ import rushlight._ops.random_factories
 import rushlight._ops.random_fills
 import rushlight._ops.ranges
 import rushlight._ops.repeating
+import rushlight._ops.recurrent
 import rushlight._ops.reshaping
 import rushlight._ops.restriding
 import rushlight._ops.rounding
 import rushlight._ops.sampling
 import rushlight._ops.scattering
+import rushlight._ops.shuffles
 import rushlight._ops.slicing
 import rushlight._ops.softmax
 import rushlight._ops.sorting
