@@ -63,6 +63,7 @@ from rushlight._tape.modes import (
 )
 from rushlight._threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
 from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
+from rushlight.torch_version import __version__
 
 half, float, double = float16, float32, float64
 short, int, long = int16, int32, int64
@@ -77,6 +78,11 @@ __getattr__ = _lazy_attributes(
         "load": "serialization",
         "save": "serialization",
         "vmap": "func",
+        "GradScaler": "amp",
+        **dict.fromkeys(
+            ("autocast", "is_autocast_enabled", "set_autocast_enabled", "get_autocast_dtype", "set_autocast_dtype"),
+            "amp.autocast_mode",
+        ),
         **dict.fromkeys(
             ("is_anomaly_enabled", "is_anomaly_check_nan_enabled", "set_anomaly_enabled"), "autograd.anomaly_mode"
         ),

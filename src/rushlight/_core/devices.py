@@ -85,6 +85,10 @@ def _parse(name: Any, index: int | None) -> tuple[str, int | None]:
 CPU, META = Device("cpu"), Device("meta")
 
 
+def is_usable(device_type: str) -> bool:
+    return device_type in _BACKENDS
+
+
 def get_default_device() -> Device:
     """Return the device on which this thread's factories make tensors."""
     return current.state.default_device or CPU

@@ -79,7 +79,8 @@ def _call_overridable(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dic
     if overriders or state.function_modes:
         return hand_over(guard, overriders, args, kwargs)
     autocast = state.autocast
-    if autocast is not None and autocast.covers(form):
+    if autocast is not None:
+        # The ops inside a composite run in the dtypes that it chose.
         with switched(autocast=None):
             return _call(guard, form, *autocast.cast(form, args, kwargs))
     return _call(guard, form, args, kwargs)

@@ -18,6 +18,7 @@ class ThreadState:
         "level",
         "saved_tensor_hooks",
         "subclasses_enabled",
+        "whole_backward",
     )
 
     def __init__(self) -> None:
@@ -28,6 +29,8 @@ class ThreadState:
         self.counter = UNSHARED
         self.default_device: Any = None
         self.saved_tensor_hooks: Any = None
+        # False in a backward pass towards chosen inputs, which a nested pass must not add to other leaves from.
+        self.whole_backward = True
         # These three act on public functions, and only once `watch.overrides` is set.
         self.autocast: Any = None
         self.function_modes: tuple[Any, ...] = ()

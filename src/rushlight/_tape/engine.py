@@ -51,15 +51,15 @@ class BackwardPass:
 
     def run(self, roots: Sequence[Node], grads: Sequence[Tensor], create_graph: bool) -> dict[Node, Tensor]:
         state = current.state
-        outer = state.grad_enabled, state.autocast
-        state.grad_enabled, state.autocast = create_graph, None
+        outer = state.grad_enabled, state.autocast, state.whole_backward
+        state.grad_enabled, state.autocast, state.whole_backward = create_graph, None, self.targets is None
         try:
             if self.targets is None:
                 self._run_all(roots, grads)
             else:
                 self._run_towards(self.targets, roots, grads)
         finally:
-            state.grad_enabled, state.autocast = outer
+            state.grad_enabled, state.autocast, state.whole_backward = outer
         return self.captured
 
     def _run_all(self, roots: Sequence[Node], grads: Sequence[Tensor]) -> None:

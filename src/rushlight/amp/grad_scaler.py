@@ -1,0 +1,139 @@
+"""`GradScaler`."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+from rushlight._core import dtypes
+from rushlight._core.devices import Device, is_usable
+from rushlight._core.tensor import Tensor
+from rushlight._core.trees import map_leaves
+from rushlight._tape.modes import no_grad
+
+
+class GradScaler:
+    """Multiplies the loss by a large factor so that float16 gradients do not vanish, and adapts that factor.
+
+    Each step is `scaler.scale(loss).backward()`, `scaler.step(optimizer)`, `scaler.update()`. A step whose gradients
+    overflow is skipped, and multiplies the factor by `backoff_factor`. `growth_interval` good steps in a row multiply
+    it by `growth_factor`.
+    """
+
+    def __init__(
+        self,
+        device: str = "cuda",
+        init_scale: float = 2.0**16,
+        growth_factor: float = 2.0,
+        backoff_factor: float = 0.5,
+        growth_interval: int = 2000,
+        enabled: bool = True,
+    ) -> None:
+        if enabled and not is_usable(Device(device).type):
+            warnings.warn(f"GradScaler: there is no {device} device, so the scaler is disabled.", stacklevel=2)
+            enabled = False
+        if enabled and not growth_factor > 1 > backoff_factor:
+            raise AssertionError(
+                f"GradScaler: needs growth_factor {growth_factor} > 1 > backoff_factor {backoff_factor}."
+            )
+        self._enabled, self._factor, self._good_steps = enabled, float(init_scale), 0
+        self._growth_factor, self._backoff_factor, self._growth_interval = (
+            growth_factor,
+            backoff_factor,
+            growth_interval,
+        )
+        # For each optimizer unscaled since the last update, whether its gradients were finite.
+        self._finite: dict[int, bool] = {}
+        self._stepped: set[int] = set()
+
+    def scale(self, outputs: Any) -> Any:
+        """Return a tensor, or a nest of them, multiplied by the factor."""
+        if not self._enabled:
+            return outputs
+        return map_leaves(lambda each: each * each.new_full((), self._factor, dtype=dtypes.float32), outputs)
+
+    @no_grad()
+    def unscale_(self, optimizer: Any) -> None:
+        """Divide the optimizer's gradients by the factor now, as before clipping them. Otherwise `step` does."""
+        if not self._enabled:
+            return
+        if id(optimizer) in self._finite:
+            raise RuntimeError("unscale_: this optimizer has been unscaled or stepped since the last `update()`.")
+        grads = [param.grad for group in optimizer.param_groups for param in group["params"] if param.grad is not None]
+        if any(grad.dtype is dtypes.float16 for grad in grads):
+            raise ValueError("unscale_: float16 gradients cannot be unscaled. Keep the parameters in float32.")
+        checks = [grad.mul_(1 / self._factor).isfinite().all() for grad in grads]
+        self._finite[id(optimizer)] = all(checks)
+
+    def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        """Unscale the gradients, and return `optimizer.step(...)` unless one of them is not finite."""
+        if not self._enabled:
+            return optimizer.step(*args, **kwargs)
+        if "closure" in kwargs:
+            raise RuntimeError("step: a closure cannot be used while the scaler is enabled.")
+        if id(optimizer) in self._stepped:
+            raise RuntimeError("step: it has already been called since the last `update()`.")
+        if id(optimizer) not in self._finite:
+            self.unscale_(optimizer)
+        self._stepped.add(id(optimizer))
+        return optimizer.step(*args, **kwargs) if self._finite[id(optimizer)] else None
+
+    def update(self, new_scale: float | Tensor | None = None) -> None:
+        """Adapt the factor to the steps just taken, or set it to `new_scale`."""
+        if not self._enabled:
+            return
+        if new_scale is not None:
+            self._factor = float(new_scale)
+        elif not self._finite:
+            raise AssertionError("update: no gradients were checked since the last update. Call `step` first.")
+        elif not all(self._finite.values()):
+            self._factor, self._good_steps = self._factor * self._backoff_factor, 0
+        else:
+            self._good_steps = (self._good_steps + 1) % self._growth_interval
+            if not self._good_steps and self._factor * self._growth_factor < 2.0**128:
+                self._factor *= self._growth_factor
+        self._finite, self._stepped = {}, set()
+
+    def is_enabled(self) -> bool:
+        return self._enabled
+
+    def get_scale(self) -> float:
+        return self._factor if self._enabled else 1.0
+
+    def get_growth_factor(self) -> float:
+        return self._growth_factor
+
+    def set_growth_factor(self, new_factor: float) -> None:
+        self._growth_factor = new_factor
+
+    def get_backoff_factor(self) -> float:
+        return self._backoff_factor
+
+    def set_backoff_factor(self, new_factor: float) -> None:
+        self._backoff_factor = new_factor
+
+    def get_growth_interval(self) -> int:
+        return self._growth_interval
+
+    def set_growth_interval(self, new_interval: int) -> None:
+        self._growth_interval = new_interval
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return the factor and the settings; nothing if disabled."""
+        return {key: getattr(self, name) for key, name in _STATE.items()} if self._enabled else {}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Take the factor and the settings from a `state_dict`."""
+        if self._enabled and not state_dict:
+            raise RuntimeError("load_state_dict: the state is empty, as that of a disabled GradScaler is.")
+        for key, name in _STATE.items() if self._enabled else ():
+            setattr(self, name, state_dict[key])
+
+
+_STATE = {
+    "scale": "_factor",
+    "growth_factor": "_growth_factor",
+    "backoff_factor": "_backoff_factor",
+    "growth_interval": "_growth_interval",
+    "_growth_tracker": "_good_steps",
+}

@@ -1,0 +1,36 @@
+"""NVIDIA GPUs. This build has no CUDA back end, and says so to programs that ask."""
+
+from __future__ import annotations
+
+from rushlight._core.public import EXPORTS
+from rushlight._lazy import lazy_attributes
+
+globals().update(EXPORTS["cuda"])
+__getattr__ = lazy_attributes(__name__, {})
+
+
+def is_available() -> bool:
+    """Return whether a GPU can be used."""
+    return False
+
+
+def is_initialized() -> bool:
+    """Return whether a GPU has been used."""
+    return False
+
+
+def device_count() -> int:
+    """Return how many GPUs can be used."""
+    return 0
+
+
+def manual_seed(seed: int) -> None:
+    """Seed the current GPU's generator, if there is a GPU."""
+
+
+def manual_seed_all(seed: int) -> None:
+    """Seed the generator of every GPU that there is."""
+
+
+def empty_cache() -> None:
+    """Give cached GPU memory back, if there is any."""
