@@ -48,60 +48,80 @@ class Plan {
   std::vector<Window> windows_[3];
 };
 
+template <class T>
+PoolingKernels<T> kernels() {
+  if constexpr (std::is_same_v<T, float>) {
+    return float_pooling();
+  } else {
+    return double_pooling();
+  }
+}
+
+// Chooses between two instances of a binding by the dtype of its first argument.
+template <class Result, class... Rest>
+auto by_dtype(Result (*for_float)(nb::handle, Rest...), Result (*for_double)(nb::handle, Rest...)) {
+  return
+      [=](nb::handle first, Rest... rest) { return (holds<double>(first) ? for_double : for_float)(first, rest...); };
+}
+
 // The leading sizes of `array`, followed by `size`.
-std::vector<int64_t> with_last_sizes(const char* op, const Strided<const float>& array, const nb::tuple& size) {
-  if (static_cast<int>(size.size()) > array.ndim) fail(op, ": shape ", array.dims(), " has too few dimensions");
-  std::vector<int64_t> shape(array.shape, array.shape + array.ndim - size.size());
+std::vector<int64_t> with_last_sizes(const char* op, Shape array, const nb::tuple& size) {
+  if (size.size() > array.size()) fail(op, ": shape ", array, " has too few dimensions");
+  std::vector<int64_t> shape(array.begin(), array.end() - size.size());
   for (nb::handle value : size) shape.push_back(nb::cast<int64_t>(value));
   return shape;
 }
 
+template <class T>
 nb::tuple maximum(nb::handle object, nb::tuple windows, nb::tuple steps, bool with_indices) {
-  const auto input = read_contiguous<float>(object, "max_pool", "input");
+  const auto input = read_contiguous<T>(object, "max_pool", "input");
   const Plan plan("max_pool", input.dims(), windows, &steps);
-  const auto output = new_array<float>(plan.output_shape());
+  const auto output = new_array<T>(plan.output_shape());
   const auto indices = with_indices ? new_array<int64_t>(plan.output_shape()) : new_array<int64_t>({0});
   if (output.size()) {
     run_kernel(input.size(),
-               [&] { max_pool(plan.pooling, input.data, output.data, with_indices ? indices.data : nullptr); });
+               [&] { kernels<T>().max(plan.pooling, input.data, output.data, with_indices ? indices.data : nullptr); });
   }
   return nb::make_tuple(output.object, with_indices ? indices.object : nb::none());
 }
 
+template <class T>
 nb::object maximum_gradient(nb::handle grad_object, nb::handle indices_object, nb::tuple size) {
-  const auto grad = read_contiguous<float>(grad_object, "max_pool", "grad");
+  const auto grad = read_contiguous<T>(grad_object, "max_pool", "grad");
   const auto indices = read_contiguous<int64_t>(indices_object, "max_pool", "indices");
   check_shape(indices.dims(), grad.dims(), "max_pool", "indices");
-  const auto input = new_array<float>(with_last_sizes("max_pool", grad, size));
+  const auto input = new_array<T>(with_last_sizes("max_pool", grad.dims(), size));
   const int leading = grad.ndim - size.size();
   const int64_t count = grad.size(leading, grad.ndim), plane = input.size(leading, grad.ndim);
   bool valid = true;
   if (grad.size() || input.size()) {
     run_kernel(input.size(), [&] {
-      valid = max_pool_gradient(grad.size(0, leading), count, plane, grad.data, indices.data, input.data);
+      valid = kernels<T>().max_gradient(grad.size(0, leading), count, plane, grad.data, indices.data, input.data);
     });
   }
   if (!valid) fail("max_pool: an index is outside the ", plane, " elements of each channel");
   return input.object;
 }
 
+template <class T>
 nb::object mean(nb::handle object, nb::tuple windows) {
-  const auto input = read_contiguous<float>(object, "avg_pool", "input");
+  const auto input = read_contiguous<T>(object, "avg_pool", "input");
   const Plan plan("avg_pool", input.dims(), windows, nullptr);
-  const auto output = new_array<float>(plan.output_shape());
-  if (output.size()) run_kernel(input.size(), [&] { mean_pool(plan.pooling, input.data, output.data); });
+  const auto output = new_array<T>(plan.output_shape());
+  if (output.size()) run_kernel(input.size(), [&] { kernels<T>().mean(plan.pooling, input.data, output.data); });
   return output.object;
 }
 
+template <class T>
 nb::object mean_gradient(nb::handle object, nb::tuple windows, nb::tuple size) {
-  const auto grad = read_contiguous<float>(object, "avg_pool", "grad");
-  const auto input = new_array<float>(with_last_sizes("avg_pool", grad, size));
+  const auto grad = read_contiguous<T>(object, "avg_pool", "grad");
+  const auto input = new_array<T>(with_last_sizes("avg_pool", grad.dims(), size));
   const Plan plan("avg_pool", input.dims(), windows, nullptr);
   check_shape(grad.dims(), plan.output_shape(), "avg_pool", "grad");
   if (grad.size()) {
-    run_kernel(input.size(), [&] { mean_pool_gradient(plan.pooling, grad.data, input.data); });
+    run_kernel(input.size(), [&] { kernels<T>().mean_gradient(plan.pooling, grad.data, input.data); });
   } else {
-    std::fill_n(input.data, input.size(), 0.0f);
+    std::fill_n(input.data, input.size(), T(0));
   }
   return input.object;
 }
@@ -109,10 +129,10 @@ nb::object mean_gradient(nb::handle object, nb::tuple windows, nb::tuple size) {
 }  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
-  module.def("max_pool", maximum);
-  module.def("max_pool_gradient", maximum_gradient);
-  module.def("mean_pool", mean);
-  module.def("mean_pool_gradient", mean_gradient);
+  module.def("max_pool", by_dtype(maximum<float>, maximum<double>));
+  module.def("max_pool_gradient", by_dtype(maximum_gradient<float>, maximum_gradient<double>));
+  module.def("mean_pool", by_dtype(mean<float>, mean<double>));
+  module.def("mean_pool_gradient", by_dtype(mean_gradient<float>, mean_gradient<double>));
 }
 
 }  // namespace rushlight

@@ -40,4 +40,12 @@ RUSHLIGHT_KERNEL(convolve_input_gradient,
 RUSHLIGHT_KERNEL(convolve_weight_gradient,
                  void(const Convolution&, const float* grad, const float* input, float* weight));
 
+// The same for two spatial dimensions and one channel in each group, with images of shape (batch, h, w, channels).
+RUSHLIGHT_KERNEL(depthwise,
+                 void(const Convolution&, const float* input, const float* weight, const float* bias, float* output));
+RUSHLIGHT_KERNEL(depthwise_input_gradient,
+                 void(const Convolution&, const float* grad, const float* weight, float* input));
+RUSHLIGHT_KERNEL(depthwise_weight_gradient,
+                 void(const Convolution&, const float* grad, const float* input, float* weight));
+
 }  // namespace rushlight

@@ -13,8 +13,8 @@
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
-constexpr int kLanes = Floats::kLanes;
-using Indices = Vec<int32_t>;
+template <class T>
+constexpr int kLanes = Vec<T>::kLanes;
 
 // A range of outputs along the outermost axis, with the part of a plane that they read.
 struct Band {
@@ -55,7 +55,7 @@ struct Box {
   Window d, h, w;
   int64_t d_step, h_step, w_step, height, width;
 
-  float divisor() const { return float(d.count) * h.count * w.count; }
+  double divisor() const { return double(d.count) * h.count * w.count; }
   int64_t first() const { return (d.start * height + h.start) * width + w.start; }
 
   template <class Visit>
@@ -83,24 +83,25 @@ RUSHLIGHT_INLINE void for_each_output(const Pooling& p, const Band& band, const 
   }
 }
 
-// Makes one vector of each position in up to kLanes planes. Unused lanes are zero.
-void interleave_planes(const float* planes, int64_t plane, int64_t count, int64_t positions, Floats* vectors) {
-  if (count < kLanes) std::fill_n(vectors, positions, Floats(0.0f));
-  transpose_copy(planes, plane, reinterpret_cast<float*>(vectors), kLanes, count, positions);
+// Makes one vector of each position in up to kLanes<T> planes. Unused lanes are zero.
+template <class T>
+void interleave_planes(const T* planes, int64_t plane, int64_t count, int64_t positions, Vec<T>* vectors) {
+  if (count < kLanes<T>) std::fill_n(vectors, positions, Vec<T>(T(0)));
+  transpose_copy(planes, plane, reinterpret_cast<T*>(vectors), kLanes<T>, count, positions);
 }
 
 template <class T>
 void separate_planes(const Vec<T>* vectors, int64_t positions, T* planes, int64_t plane, int64_t count) {
-  transpose_copy(reinterpret_cast<const T*>(vectors), kLanes, planes, plane, positions, count);
+  transpose_copy(reinterpret_cast<const T*>(vectors), kLanes<T>, planes, plane, positions, count);
 }
 
 // The values are not negative, so a zero beside each makes it a little-endian 64-bit integer.
 template <class Lanes>
-RUSHLIGHT_INLINE void store_widened(Indices values, int64_t* to, Lanes lanes) {
-  constexpr int kHalf = kLanes / 2;
+RUSHLIGHT_INLINE void store_widened(Vec<int32_t> values, int64_t* to, Lanes lanes) {
+  constexpr int kHalf = kLanes<int64_t>;
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-  const auto low = bit_cast<int64_t>(interleave<1, kLanes, false>(values, Indices(0)));
-  const auto high = bit_cast<int64_t>(interleave<1, kLanes, true>(values, Indices(0)));
+  const auto low = bit_cast<int64_t>(interleave<1, 2 * kHalf, false>(values, Vec<int32_t>(0)));
+  const auto high = bit_cast<int64_t>(interleave<1, 2 * kHalf, true>(values, Vec<int32_t>(0)));
   if constexpr (std::is_same_v<Lanes, AllLanes>) {
     low.store(to), high.store(to + kHalf);
   } else {
@@ -108,89 +109,97 @@ RUSHLIGHT_INLINE void store_widened(Indices values, int64_t* to, Lanes lanes) {
   }
 }
 
+template <class Lanes>
+RUSHLIGHT_INLINE void store_widened(Vec<int64_t> values, int64_t* to, Lanes lanes) {
+  values.store(to, lanes);
+}
+
 // Calls `reduce(band, inputs, results, spare, first plane, planes)` for every band of every group of planes.
 // `inputs` is indexed by position in the plane, and `spare` is as long as two bands of results.
-template <class Reduce>
-void pool(const Pooling& p, const float* input, float* output, const Reduce& reduce) {
+template <class T, class Reduce>
+void pool(const Pooling& p, const T* input, T* output, const Reduce& reduce) {
   const Bands bands(p);
-  const int64_t count = bands.list.size(), grain = kStreamingGrain / kLanes / (bands.most_inputs + 1) + 1;
-  parallel_for(ceil_div(p.planes, kLanes) * count, grain, [&](int64_t begin, int64_t end) {
-    Scratch<Floats> inputs(bands.most_inputs), results(3 * bands.most_outputs);
+  const int64_t count = bands.list.size(), grain = kStreamingGrain / kLanes<T> / (bands.most_inputs + 1) + 1;
+  parallel_for(ceil_div(p.planes, kLanes<T>) * count, grain, [&](int64_t begin, int64_t end) {
+    Scratch<Vec<T>> inputs(bands.most_inputs), results(3 * bands.most_outputs);
     for (int64_t unit = begin; unit < end; ++unit) {
       const Band& band = bands.list[unit % count];
-      const int64_t first = unit / count * kLanes, planes = std::min<int64_t>(kLanes, p.planes - first);
-      const float* source = input + first * p.input_plane() + band.first_input;
+      const int64_t first = unit / count * kLanes<T>, planes = std::min<int64_t>(kLanes<T>, p.planes - first);
+      const T* source = input + first * p.input_plane() + band.first_input;
       interleave_planes(source, p.input_plane(), planes, band.inputs, inputs.data());
       reduce(band, inputs.data() - band.first_input, results.data(), results.data() + band.outputs, first, planes);
-      float* target = output + first * p.output_plane() + band.first_output;
+      T* target = output + first * p.output_plane() + band.first_output;
       separate_planes(results.data(), band.outputs, target, p.output_plane(), planes);
     }
   });
 }
 
-}  // namespace
-
-void max_pool(const Pooling& p, const float* input, float* output, int64_t* indices) {
+template <class T>
+void max_pool(const Pooling& p, const T* input, T* output, int64_t* indices) {
+  using Indices = typename Vec<T>::Mask;
+  using Index = typename Indices::Scalar;
   const int64_t last_position = p.input_plane() - 1;
-  const auto reduce = [&](const Band& band, const Floats* inputs, Floats* results, Floats* spare, int64_t first,
+  const auto reduce = [&](const Band& band, const Vec<T>* inputs, Vec<T>* results, Vec<T>* spare, int64_t first,
                           int64_t planes) {
     for_each_output(p, band, [&](int64_t index, const Box& box) {
-      Floats best = -std::numeric_limits<float>::infinity();
+      Vec<T> best = -std::numeric_limits<T>::infinity();
       // A dilated window may miss the input altogether.
-      Indices where = int32_t(std::min(box.first(), last_position));
+      Indices where = Index(std::min(box.first(), last_position));
       box.for_each_input([&](int64_t position) {
-        const Floats value = inputs[position];
+        const Vec<T> value = inputs[position];
         const Indices wins = (value > best) | (value != value);
         best = select(wins, value, best);
-        where = select(wins, Indices(int32_t(position)), where);
+        where = select(wins, Indices(Index(position)), where);
       });
-      results[index] = best, spare[index] = bit_cast<float>(where);
+      results[index] = best, spare[index] = bit_cast<T>(where);
     });
     if (!indices) return;
-    float* by_plane = reinterpret_cast<float*>(spare + band.outputs);
+    T* by_plane = reinterpret_cast<T*>(spare + band.outputs);
     separate_planes(spare, band.outputs, by_plane, band.outputs, planes);
     for (int64_t i = 0; i < planes; ++i, by_plane += band.outputs) {
       int64_t* target = indices + (first + i) * p.output_plane() + band.first_output;
-      for_each_vector<Floats>(0, band.outputs, [&](int64_t j, auto lanes) {
-        store_widened(bit_cast<int32_t>(Floats::load(by_plane + j, lanes)), target + j, lanes);
+      for_each_vector<Vec<T>>(0, band.outputs, [&](int64_t j, auto lanes) {
+        store_widened(bit_cast<Index>(Vec<T>::load(by_plane + j, lanes)), target + j, lanes);
       });
     }
   };
   pool(p, input, output, reduce);
 }
 
-void mean_pool(const Pooling& p, const float* input, float* output) {
-  pool(p, input, output, [&](const Band& band, const Floats* inputs, Floats* results, Floats*, int64_t, int64_t) {
+template <class T>
+void mean_pool(const Pooling& p, const T* input, T* output) {
+  pool(p, input, output, [&](const Band& band, const Vec<T>* inputs, Vec<T>* results, Vec<T>*, int64_t, int64_t) {
     for_each_output(p, band, [&](int64_t index, const Box& box) {
-      Floats sum = 0.0f;
+      Vec<T> sum = T(0);
       box.for_each_input([&](int64_t position) { sum += inputs[position]; });
-      results[index] = sum / box.divisor();
+      results[index] = sum / T(box.divisor());
     });
   });
 }
 
-void mean_pool_gradient(const Pooling& p, const float* grad, float* input) {
+template <class T>
+void mean_pool_gradient(const Pooling& p, const T* grad, T* input) {
   const Bands bands(p);
   const int64_t plane = p.input_plane();
-  parallel_for(ceil_div(p.planes, kLanes), kStreamingGrain / kLanes / plane + 1, [&](int64_t begin, int64_t end) {
-    Scratch<Floats> grads(bands.most_outputs), sums(bands.most_inputs);
-    for (int64_t first = begin * kLanes; first < std::min(end * kLanes, p.planes); first += kLanes) {
-      const int64_t planes = std::min<int64_t>(kLanes, p.planes - first);
-      float* target = input + first * plane;
+  parallel_for(ceil_div(p.planes, kLanes<T>), kStreamingGrain / kLanes<T> / plane + 1, [&](int64_t begin, int64_t end) {
+    Scratch<Vec<T>> grads(bands.most_outputs), sums(bands.most_inputs);
+    for (int64_t first = begin * kLanes<T>; first < std::min(end * kLanes<T>, p.planes); first += kLanes<T>) {
+      const int64_t planes = std::min<int64_t>(kLanes<T>, p.planes - first);
+      T* target = input + first * plane;
       const bool covers_plane = bands.list.size() == 1 && bands.most_inputs == plane;
-      if (!covers_plane) std::memset(target, 0, planes * plane * sizeof(float));
+      if (!covers_plane) std::memset(target, 0, planes * plane * sizeof(T));
       for (const Band& band : bands.list) {
-        const float* source = grad + first * p.output_plane() + band.first_output;
+        const T* source = grad + first * p.output_plane() + band.first_output;
         interleave_planes(source, p.output_plane(), planes, band.outputs, grads.data());
         // Bands may overlap, so each starts from what the others have left.
         if (covers_plane) {
-          std::fill_n(sums.data(), plane, Floats(0.0f));
+          std::fill_n(sums.data(), plane, Vec<T>(T(0)));
         } else {
           interleave_planes(target + band.first_input, plane, planes, band.inputs, sums.data());
         }
-        Floats* by_position = sums.data() - band.first_input;
+        Vec<T>* by_position = sums.data() - band.first_input;
         for_each_output(p, band, [&](int64_t index, const Box& box) {
-          const Floats share = grads[index] / box.divisor();
+          const Vec<T> share = grads[index] / T(box.divisor());
           box.for_each_input([&](int64_t position) { by_position[position] += share; });
         });
         separate_planes(sums.data(), band.inputs, target + band.first_input, plane, planes);
@@ -199,18 +208,18 @@ void mean_pool_gradient(const Pooling& p, const float* grad, float* input) {
   });
 }
 
-bool max_pool_gradient(int64_t planes, int64_t count, int64_t size, const float* grad, const int64_t* indices,
-                       float* input) {
+template <class T>
+bool max_pool_gradient(int64_t planes, int64_t count, int64_t size, const T* grad, const int64_t* indices, T* input) {
   std::atomic<bool> valid = true;
   const int64_t batch = 4096 / (size + 1) + 1;  // Planes that are cleared together and still in the cache.
   parallel_for(planes, kStreamingGrain / (size + count + 1) + 1, [&, count, size](int64_t begin, int64_t end) {
     for (int64_t plane = begin, cleared = begin; plane < end; ++plane) {
-      float* target = input + plane * size;
+      T* target = input + plane * size;
       if (plane == cleared) {
         cleared = std::min(end, plane + batch);
-        std::memset(target, 0, (cleared - plane) * size * sizeof(float));
+        std::memset(target, 0, (cleared - plane) * size * sizeof(T));
       }
-      const float* values = grad + plane * count;
+      const T* values = grad + plane * count;
       const int64_t* places = indices + plane * count;
       for (int64_t i = 0; i < count; ++i) {
         const uint64_t place = places[i];
@@ -221,5 +230,13 @@ bool max_pool_gradient(int64_t planes, int64_t count, int64_t size, const float*
   });
   return valid;
 }
+
+template <class T>
+constexpr PoolingKernels<T> kKernels{max_pool<T>, max_pool_gradient<T>, mean_pool<T>, mean_pool_gradient<T>};
+
+}  // namespace
+
+PoolingKernels<float> float_pooling() { return kKernels<float>; }
+PoolingKernels<double> double_pooling() { return kKernels<double>; }
 
 }  // namespace rushlight::RUSHLIGHT_ISA

@@ -26,13 +26,17 @@ struct Pooling {
   int64_t output_plane() const { return axes[0].output * axes[1].output * axes[2].output; }
 };
 
-// Indices count within a plane, and may be null. The first of equal maxima wins, but the last NaN.
-RUSHLIGHT_KERNEL(max_pool, void(const Pooling&, const float* input, float* output, int64_t* indices));
-RUSHLIGHT_KERNEL(mean_pool, void(const Pooling&, const float* input, float* output));
-RUSHLIGHT_KERNEL(mean_pool_gradient, void(const Pooling&, const float* grad, float* input));
+template <class T>
+struct PoolingKernels {
+  // Indices count within a plane, and may be null. The first of equal maxima wins, but the last NaN.
+  void (*max)(const Pooling&, const T* input, T* output, int64_t* indices);
+  // Sums each plane's `count` gradients into a plane of `size` at their indices. Returns false if one is out of range.
+  bool (*max_gradient)(int64_t planes, int64_t count, int64_t size, const T* grad, const int64_t* indices, T* input);
+  void (*mean)(const Pooling&, const T* input, T* output);
+  void (*mean_gradient)(const Pooling&, const T* grad, T* input);
+};
 
-// Sums each plane's `count` gradients into a plane of `size` at their indices. Returns false if one is out of range.
-RUSHLIGHT_KERNEL(max_pool_gradient, bool(int64_t planes, int64_t count, int64_t size, const float* grad,
-                                         const int64_t* indices, float* input));
+RUSHLIGHT_KERNEL(float_pooling, PoolingKernels<float>());
+RUSHLIGHT_KERNEL(double_pooling, PoolingKernels<double>());
 
 }  // namespace rushlight

@@ -75,7 +75,12 @@ def convolution_weight_gradient(
     grad: _Array, input: _Array, size: _Sizes, stride: _Sizes, padding: _Sizes, dilation: _Sizes, groups: int, /
 ) -> _Array: ...
 
-# Pooling: float32. `windows` has, for each pooled dimension, an int64 row (start, stop, count) for each output.
+# The same for depthwise filters over images of shape (batch, height, width, channels).
+depthwise = convolution
+depthwise_input_gradient = convolution_input_gradient
+depthwise_weight_gradient = convolution_weight_gradient
+
+# Pooling: float32 or float64. `windows` has, for each pooled dimension, an int64 row (start, stop, count) for each output.
 
 def max_pool(
     input: _Array, windows: tuple[_Array, ...], steps: _Sizes, with_indices: bool, /

@@ -124,6 +124,21 @@ def test_random_geometry(isa, threads):
         check(random_case(seed))
 
 
+def test_depthwise_with_channels_last(isa, threads):
+    cases = [case for case in map(random_case, range(60)) if len(case.size) == 2] + [CASES["depthwise"]]
+    for index, case in enumerate(cases):
+        case = case._replace(groups=[1, 13, 77][index % 3], inputs=1, outputs=1)
+        input, weight, grad, bias = operands(case)
+        output, input_grad, weight_grad = references(case, input, weight, grad)
+        input, grad, output, input_grad = (np.moveaxis(each, 1, 3) for each in (input, grad, output, input_grad))
+        same = np.testing.assert_array_equal
+        same(_native.depthwise(input, weight, bias, case.output_size, *case.options), output + bias)
+        same(_native.depthwise_input_gradient(grad, weight, case.size, *case.options), input_grad)
+        same(_native.depthwise_weight_gradient(grad, input, case.kernel, *case.options), weight_grad)
+    with pytest.raises(RuntimeError, match="a channel for each"):
+        _native.depthwise(input, np.concatenate([weight, weight]), None, case.output_size, *case.options)
+
+
 @pytest.mark.parametrize("channels", [1, 70])
 def test_infinity_spreads_no_further_than_its_windows(isa, channels):
     case = square(2, 1, channels, channels, 20, 3)

@@ -32,14 +32,14 @@ def boxes(windows, step):
         yield output, tuple(slice(start, stop, step) for start, stop, _ in rows), np.prod([row[2] for row in rows])
 
 
-@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize(("step", "dtype"), [(1, "f"), (2, "f"), (1, "d")])
 @pytest.mark.parametrize(("planes", "size", "output_size", "longest"), CASES)
-def test_max_pool(isa, threads, planes, size, output_size, longest, step):
+def test_max_pool(isa, threads, planes, size, output_size, longest, step, dtype):
     rng = np.random.default_rng(0)
-    windows, input = random_windows(rng, size, output_size, longest), rng.integers(-3, 3, (planes, *size)).astype("f")
+    windows, input = random_windows(rng, size, output_size, longest), rng.integers(-3, 3, (planes, *size)).astype(dtype)
     input[input == -3] = -np.inf
     positions = np.arange(np.prod(size)).reshape(size)
-    expected, where = np.empty((planes, *output_size), "f"), np.empty((planes, *output_size), np.int64)
+    expected, where = np.empty((planes, *output_size), dtype), np.empty((planes, *output_size), np.int64)
     for output, box, _ in boxes(windows, step):
         values = input[:, *box].reshape(planes, positions[box].size)
         expected[:, *output], where[:, *output] = values.max(1), positions[box].ravel()[values.argmax(1)]
@@ -50,23 +50,24 @@ def test_max_pool(isa, threads, planes, size, output_size, longest, step):
     np.testing.assert_array_equal(indices, where, strict=True)
     np.testing.assert_array_equal(_native.max_pool(np.asfortranarray(input), windows, steps, False)[0], expected)
 
-    grad, input_grad = rng.integers(1, 9, result.shape).astype("f"), np.zeros((planes, positions.size), "f")
+    grad, input_grad = rng.integers(1, 9, result.shape).astype(dtype), np.zeros((planes, positions.size), dtype)
     for plane in range(planes):
         np.add.at(input_grad[plane], where[plane].ravel(), grad[plane].ravel())
     np.testing.assert_array_equal(_native.max_pool_gradient(grad, indices, size), input_grad.reshape(input.shape))
 
 
+@pytest.mark.parametrize(("dtype", "rtol"), [("f", 1e-6), ("d", 1e-14)])
 @pytest.mark.parametrize(("planes", "size", "output_size", "longest"), CASES)
-def test_mean_pool(isa, threads, planes, size, output_size, longest):
+def test_mean_pool(isa, threads, planes, size, output_size, longest, dtype, rtol):
     rng = np.random.default_rng(0)
     windows = random_windows(rng, size, output_size, longest)
-    input, grad = rng.random((planes, *size), "f"), rng.random((planes, *output_size), "f")
+    input, grad = rng.random((planes, *size), dtype), rng.random((planes, *output_size), dtype)
     expected, input_grad = np.zeros(grad.shape), np.zeros(input.shape)
     for output, box, divisor in boxes(windows, 1):
         expected[:, *output] = input[:, *box].sum(tuple(range(1, input.ndim)), np.float64) / divisor
         input_grad[:, *box] += grad[:, *output].reshape(-1, *[1] * len(size)) / divisor
-    np.testing.assert_allclose(_native.mean_pool(input, windows), expected, rtol=1e-6)
-    np.testing.assert_allclose(_native.mean_pool_gradient(grad, windows, size), input_grad, rtol=1e-6)
+    np.testing.assert_allclose(_native.mean_pool(input, windows), expected, rtol=rtol)
+    np.testing.assert_allclose(_native.mean_pool_gradient(grad, windows, size), input_grad, rtol=rtol)
 
 
 def test_the_last_nan_is_the_maximum(isa):

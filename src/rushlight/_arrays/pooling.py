@@ -1,4 +1,4 @@
-"""Maxima and means over windows: native kernels for float32, and one dimension after another for the rest."""
+"""Maxima and means over windows: native kernels for floats, and one dimension after another for the rest."""
 
 from __future__ import annotations
 
@@ -11,11 +11,9 @@ from rushlight import _native
 from rushlight._arrays.layout import Array, Shape
 from rushlight._arrays.windows import Windows
 
-_FLOAT32 = np.dtype(np.float32)
-
 
 def _is_native(array: Array) -> bool:
-    return type(array) is np.ndarray and array.dtype == _FLOAT32
+    return type(array) is np.ndarray and array.dtype.kind == "f"
 
 
 def _members(start: Array, stop: Array, step: int) -> tuple[Array, Array]:

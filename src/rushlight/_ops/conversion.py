@@ -7,7 +7,7 @@ from typing import Any
 
 from rushlight._arrays import cpu
 from rushlight._arrays.cpu import QUIET
-from rushlight._arrays.layout import Array, Shape, contiguous_strides, dense_strides_like, span
+from rushlight._arrays.layout import Array, Shape, contiguous_strides, dense_strides_like, is_channels_last, span
 from rushlight._core import dtypes, formats
 from rushlight._core.devices import CPU, Device, Kind, kind_of
 from rushlight._core.dtypes import DType, as_dtype
@@ -114,10 +114,7 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
     device, dtype, _, copy = parse_destination(*args, **named)
     old = self._kind
     kind = kind_of(dtype or old.dtype, device or old.device)
-    in_format = memory_format in (None, formats.preserve_format) or (
-        memory_format is formats.contiguous_format and not _channels_last(self)
-    )
-    if kind is old and not copy and (in_format or self.is_contiguous(memory_format or formats.contiguous_format)):
+    if kind is old and not copy and _has_format(self, memory_format):
         return self
     if old.is_meta and not kind.is_meta:
         raise NotImplementedError(
@@ -128,12 +125,13 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
     return _to_copy(self, kind, strides_for_copy("to", self._array, memory_format))
 
 
-def _channels_last(input: Tensor) -> bool:
-    """Whether the channels of an image or a volume are its fastest dimension, gaps or not."""
-    if input.ndim not in (4, 5) or input._array.flags.c_contiguous:
-        return False
-    wanted = formats.channels_last if input.ndim == 4 else formats.channels_last_3d
-    return dense_strides_like(input._array) == format_strides("to", input._array.shape, wanted)
+def _has_format(input: Tensor, wanted: formats.memory_format | None) -> bool:
+    """Gaps do not matter here, but the strides of dimensions of size 1 do: convolutions read the format from them."""
+    if wanted is None or wanted is formats.preserve_format:
+        return True
+    if is_channels_last(input._array):
+        return formats.CHANNELS_LAST_RANK.get(wanted) == input.ndim
+    return wanted is formats.contiguous_format
 
 
 @method

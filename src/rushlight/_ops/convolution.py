@@ -6,6 +6,7 @@ three primitives is linear in its two operands, and its derivatives, of any orde
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,8 @@ from rushlight._core.dtypes import NUMBERS
 from rushlight._core.public import FUNCTIONAL, TORCH, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._ops.spatial import is_channels_last, per_dim, to_channels_last
+from rushlight._ops.products import linear
+from rushlight._ops.spatial import check_size, is_channels_last, per_dim, to_channels_last
 from rushlight._primitives import Bilinear, conjugated, with_batch
 
 
@@ -56,6 +58,7 @@ _convolve: Bilinear = Bilinear(
     ),
     d_bias=_bias_gradient,
     shape=lambda input, weight, bias, size, *_: ((len(input), len(weight), *size), input.dtype),
+    finished=True,
     batch=_batch_images,
 )
 
@@ -70,6 +73,7 @@ _input_gradient: Bilinear = Bilinear(
     ),
     d_bias=_bias_gradient,
     shape=lambda output, weight, bias, size, _, groups: ((len(output), groups * weight.shape[1], *size), output.dtype),
+    finished=True,
     batch=_batch_images,
 )
 
@@ -83,6 +87,7 @@ _weight_gradient: Bilinear = Bilinear(
         conjugated(output), grad, None, input_shape[2:], sliding, groups
     ),
     shape=lambda output, input, size, _, groups: ((output.shape[1], input.shape[1] // groups, *size), output.dtype),
+    finished=True,
     batch=_batch_filters,
 )
 
@@ -175,6 +180,11 @@ def _convolution(
     else:
         sliding = _sliding(op, dims, stride, padding, dilation)
     size = shape[2:] if isinstance(padding, str) and padding == "same" else _output_size(op, shape, filters, sliding)
+    check_size(op, (shape[0], filters[0]), size)
+    if groups == 1 and size == shape[2:] and math.prod(filters[2:] + sliding.stride) == 1 and is_channels_last(input):
+        # Each pixel is a row of features already.
+        rows = linear(input.movedim(1, -1), weight.flatten(1), bias)
+        return to_channels_last(rows.movedim(-1, 1))
     return _in_format_of(input, weight, _convolve(input, weight, bias, size, sliding, groups))
 
 
@@ -207,6 +217,7 @@ def _transposed_convolution(
     size = tuple([(n - 1) * s + (k - 1) * d + 1 + e - 2 * p for n, k, e, s, p, d in axes])
     if min(size) < 0:
         raise RuntimeError(f"{op}: input of shape {shape} would give an output of size {size}. Use less padding.")
+    check_size(op, (shape[0], filters[1] * groups), size)
     return _in_format_of(input, weight, _input_gradient(input, weight, bias, size, sliding, groups))
 
 

@@ -12,7 +12,7 @@ from rushlight._core.dtypes import BOOLS, FLOATS
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._ops.spatial import per_dim
+from rushlight._ops.spatial import check_size, per_dim
 from rushlight._primitives import Primitive, over_leading_dims
 
 _extract: Primitive = Primitive(
@@ -76,6 +76,7 @@ def unfold(input: Tensor, kernel_size: Dims, dilation: Dims = 1, padding: Dims =
     _check_input("unfold", input, ("channels", "height", "width"))
     kernel = _pair("unfold", "kernel_size", kernel_size, 1)
     positions, sliding = _placement("unfold", input._array.shape[-2:], kernel, dilation, padding, stride)
+    check_size("unfold", input._array.shape[:-2] + kernel, positions)
     return _extract(input, kernel, positions, sliding).flatten(-5, -3).flatten(-2)
 
 
@@ -93,4 +94,5 @@ def fold(
             f"fold: output_size {size} has {math.prod(positions)} patches with {math.prod(kernel)} elements for each "
             f"channel, which input of shape {tuple(input.shape)} does not match. Pass the options given to `unfold`."
         )
+    check_size("fold", (*batch, rows // math.prod(kernel)), size)
     return _accumulate(input.reshape(*batch, rows // math.prod(kernel), *kernel, *positions), size, sliding)

@@ -16,7 +16,7 @@ from rushlight._core.public import FUNCTIONAL, TORCH, public
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._ops.spatial import is_channels_last, per_dim, to_channels_last
+from rushlight._ops.spatial import check_size, is_channels_last, per_dim, to_channels_last
 from rushlight._primitives import Primitive, over_leading_dims
 
 AdaptiveSize = int | Sequence[int | None] | None
@@ -173,6 +173,7 @@ def _adaptive_size(op: str, input: Tensor, dims: int, output_size: AdaptiveSize)
 def _adaptive_max_pool(dims: int, input: Tensor, output_size: AdaptiveSize, with_indices: bool) -> Any:
     op = f"adaptive_max_pool{dims}d"
     wanted = _adaptive_size(op, input, dims, output_size)
+    check_size(op, input._array.shape[:-dims], wanted)
     windows = layouts.adaptive(pooled_size(op, input, dims, empty_channels=input.ndim == dims + 1), wanted)
     check_dtype(op, input._kind.dtype, REAL_FLOATS)
     return _max_over(input, windows, with_indices, keeps_format=dims == 2)
@@ -181,6 +182,7 @@ def _adaptive_max_pool(dims: int, input: Tensor, output_size: AdaptiveSize, with
 def _adaptive_avg_pool(dims: int, input: Tensor, output_size: AdaptiveSize) -> Tensor:
     op = f"adaptive_avg_pool{dims}d"
     wanted = _adaptive_size(op, input, dims, output_size)
+    check_size(op, input._array.shape[:-dims], wanted)
     if wanted == (1,) * dims and input.ndim >= max(dims, 2):
         result = input.mean(tuple(range(-dims, 0)), keepdim=True)
         return to_channels_last(result) if input.ndim == dims + 2 and is_channels_last(input) else result

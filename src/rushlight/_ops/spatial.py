@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from rushlight._arrays.layout import Shape, strides_of
+from rushlight._arrays import layout
+from rushlight._arrays.layout import Shape
 from rushlight._core import formats
 from rushlight._core.arguments import as_ints
 from rushlight._core.tensor import Tensor
 
 # Kernels multiply these options by sizes, in 64 bits.
 _LARGEST_OPTION = 2**31 - 1
+_LARGEST_RESULT = 2**44
 
 
 def per_dim(op: str, name: str, value: Any, dims: int, least: int) -> Shape:
@@ -28,21 +31,17 @@ def per_dim(op: str, name: str, value: Any, dims: int, least: int) -> Shape:
     return values
 
 
+def check_size(op: str, leading: Shape, size: Shape) -> None:
+    if math.prod(leading + size) > _LARGEST_RESULT:
+        raise RuntimeError(f"{op}: a result of shape {leading + size} does not fit in memory. Check the options.")
+
+
 def is_channels_last(tensor: Tensor) -> bool:
-    """Whether the dimensions nest as in `channels_last` or `channels_last_3d`, perhaps with gaps."""
-    array = tensor._array
-    if array.strides[1] > array.strides[-1] > 0 or array.ndim < 4 or not array.size:
-        return False
-    strides = strides_of(array)
-    extent = strides[1]
-    for dim in (1, *range(array.ndim - 1, 1, -1)):
-        if not 0 < extent <= strides[dim]:
-            return False
-        extent = strides[dim] * array.shape[dim]
-    # With one element in each image, the strides fit both formats.
-    return strides[1] < extent <= strides[0]
+    return layout.is_channels_last(tensor._array)
 
 
 def to_channels_last(tensor: Tensor) -> Tensor:
+    """A copy, unless even the strides that are never stepped along are right."""
     wanted = formats.channels_last if tensor.ndim == 4 else formats.channels_last_3d
-    return tensor.clone(memory_format=wanted)
+    is_done = tensor.stride() == formats.format_strides("to", tensor._array.shape, wanted)
+    return tensor if is_done else tensor.clone(memory_format=wanted)
