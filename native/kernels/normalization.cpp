@@ -50,7 +50,7 @@ Moments moments_of(const float* x, Runs runs) {
   return first.accurate ? first : measure(first.mean);
 }
 
-void scale_and_shift(const float* x, float* out, Runs runs, V mean, V scale, V shift) {
+RUSHLIGHT_INLINE void scale_and_shift(const float* x, float* out, Runs runs, V mean, V scale, V shift) {
   runs.for_each([=](int64_t i, auto lanes) { fma(V::load(x + i, lanes) - mean, scale, shift).store(out + i, lanes); });
 }
 
@@ -71,7 +71,8 @@ struct Feedback {
       : slope(-moment * rstd * rstd * rstd / size), offset(-sum * rstd / size) {}
 };
 
-void input_gradient(const float* grad, const float* x, float* out, Runs runs, V mean, V scale, Feedback feedback) {
+RUSHLIGHT_INLINE void input_gradient(const float* grad, const float* x, float* out, Runs runs, V mean, V scale,
+                                     Feedback feedback) {
   runs.for_each([=](int64_t i, auto lanes) {
     const V added = fma(V::load(x + i, lanes) - mean, feedback.slope, feedback.offset);
     fma(V::load(grad + i, lanes), scale, added).store(out + i, lanes);
@@ -209,10 +210,11 @@ void group_norm(const Norm& p, const float* bias, float eps, int64_t groups, flo
   const Runs group{members * p.spatial};
   for_each_set(p.batch * groups, group.length, [&](int64_t set) {
     const Moments moments = moments_of(p.input + set * group.length, group);
-    mean[set] = moments.mean, rstd[set] = inverse_deviation(moments.variance, eps);
-    for (int64_t member = 0; member < members; ++member) {
-      const int64_t c = set % groups * members + member, at = (set * members + member) * p.spatial;
-      scale_and_shift(p.input + at, out + at, {p.spatial}, mean[set], rstd[set] * at_or(p.weight, c, 1),
+    const float scale = inverse_deviation(moments.variance, eps);
+    mean[set] = moments.mean, rstd[set] = scale;
+    for (int64_t c = set % groups * members, end = c + members, at = set * group.length; c < end;
+         ++c, at += p.spatial) {
+      scale_and_shift(p.input + at, out + at, {p.spatial}, moments.mean, scale * at_or(p.weight, c, 1),
                       at_or(bias, c, 0));
     }
   });
@@ -222,7 +224,8 @@ void group_norm_backward(const Norm& p, int64_t groups, const float* mean, const
   const int64_t members = p.channels / groups;
   const Scratch<std::array<double, 2>> plane_sums(p.batch * p.channels);
   for_each_set(p.batch * groups, members * p.spatial, [&](int64_t set) {
-    const auto weight = [&](int64_t plane) { return at_or(p.weight, plane % p.channels, 1); };
+    const int64_t first_plane = set / groups * p.channels;
+    const auto weight = [&](int64_t plane) { return at_or(p.weight, plane - first_plane, 1); };
     double group_sum = 0, group_moment = 0;
     for (int64_t plane = set * members; plane < (set + 1) * members; ++plane) {
       const int64_t at = plane * p.spatial;
