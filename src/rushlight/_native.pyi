@@ -172,6 +172,18 @@ def attention_backward(
 def distances(rows: _Array, columns: _Array, p: float, /) -> _Array: ...
 def distances_backward(grad: _Array, result: _Array, rows: _Array, columns: _Array, p: float, /) -> _Array: ...
 
+# Connectionist temporal classification: float32 or float64. Gives the losses or, with a `grad` for each, the gradient.
+
+def ctc(
+    grad: _Array | None,
+    log_probs: _Array,
+    targets: _Array,
+    input_lengths: _Array,
+    target_lengths: _Array,
+    blank: int,
+    zero_infinity: bool,
+) -> _Array: ...
+
 # Optimizer steps, in place: float32. The list of a state that is not in use is empty. Step counts go up by one.
 
 def sgd_step(
