@@ -30,7 +30,9 @@ import rushlight._ops.fractional_pooling
 import rushlight._ops.from_data
 import rushlight._ops.gamma
 import rushlight._ops.gathering
+import rushlight._ops.grid_sampling
 import rushlight._ops.indexing
+import rushlight._ops.interpolation
 import rushlight._ops.joining
 import rushlight._ops.legacy
 import rushlight._ops.margin_losses
@@ -47,8 +49,8 @@ import rushlight._ops.products
 import rushlight._ops.random_factories
 import rushlight._ops.random_fills
 import rushlight._ops.ranges
-import rushlight._ops.repeating
 import rushlight._ops.recurrent
+import rushlight._ops.repeating
 import rushlight._ops.reshaping
 import rushlight._ops.restriding
 import rushlight._ops.rounding

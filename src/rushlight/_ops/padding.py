@@ -106,8 +106,8 @@ def _check_repeatable(input: Tensor, margins: Margins, mode: str) -> None:
     sides = list(zip(shape[::-1], margins[::-1]))
     if mode == "circular":
         _check_cuts(input, margins)
-        fits = all(max(pair) <= (size if size + min(pair) > 0 else 0) for size, pair in sides)
-        rule = "wrap around at most once"
+        fits = all(max(pair) <= size + min(*pair, 0) or max(pair) <= 0 for size, pair in sides)
+        rule = "wrap around what is left at most once"
     else:
         check_dtype("pad", input.dtype, dtypes.NUMBERS)
         fits = 0 not in shape[-len(margins) - 1 :] and all(size + sum(pair) > 0 for size, pair in sides)

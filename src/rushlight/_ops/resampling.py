@@ -19,7 +19,7 @@ class Taps(NamedTuple):
     result_size: int
     sources: Array
     targets: Array
-    weights: Array | None  # In float64. None is for ones.
+    weights: Array | None  # None is for ones.
 
     def transposed(self) -> Taps:
         return Taps(self.result_size, self.input_size, self.targets, self.sources, self.weights)
@@ -43,13 +43,14 @@ _resample: Primitive = Primitive(
 )
 
 
-def resampled(input: Tensor, taps: Sequence[Taps], keep_format: bool = True) -> Tensor:
-    """`input` with one set of taps applied to each of its last dimensions."""
+def resampled(input: Tensor, taps: Sequence[Taps | None], keep_format: bool = True) -> Tensor:
+    """`input` with one set of taps applied to each of its last dimensions, or None for one that stays."""
     channels_last = keep_format and input.ndim == len(taps) + 2 > 3 and is_channels_last(input)
     if channels_last:
         input = input.movedim(1, -1)
-    passes = list(enumerate(taps, input.ndim - len(taps) - channels_last))
+    passes = [(dim, each) for dim, each in enumerate(taps, input.ndim - len(taps) - channels_last) if each]
+    last = passes[-1][1]
     # The last dimension is the slow one, without vectors, so it goes while the tensor is smallest.
-    for dim, each in passes[::-1] if taps[-1].result_size > taps[-1].input_size else passes:
+    for dim, each in passes[::-1] if last.result_size > last.input_size else passes:
         input = _resample(input, dim, each)
     return input.movedim(-1, 1) if channels_last else input
