@@ -38,5 +38,7 @@ class ASGD(RuleOptimizer):
         move = rate * decay_weights(param, grad, group)
         param.mul_(1 - lambd * rate.detach()).sub_(move)
         state["ax"].lerp_(param, weight)
-        state["eta"].copy_(lr / (1 + lambd * lr * step) ** group["alpha"])
-        state["mu"].copy_(1 / (step - group["t0"]).clamp(min=1))
+        # Loading gives these the parameter's dtype. Rounding them as before keeps a resumed run on the same course.
+        precision = state["step"].dtype
+        state["eta"].copy_((lr / (1 + lambd * lr * step) ** group["alpha"]).to(precision))
+        state["mu"].copy_((1 / (step - group["t0"]).clamp(min=1)).to(precision))

@@ -118,15 +118,15 @@ def _iterate(objective: _Objective, state: dict[str, Any], group: dict[str, Any]
         if _largest(gradient) <= group["tolerance_grad"]:
             return
         state["n_iter"] += 1
-        distance = float(group["lr"])
+        caution = 1.0
         if state["n_iter"] == 1:
             state.update(old_dirs=[], old_stps=[], ro=[], H_diag=1)
-            distance *= min(1.0, 1 / float(gradient.abs().sum()))  # Nothing is known of the scale yet.
+            caution = min(1.0, 1 / float(gradient.abs().sum()))  # Nothing is known of the scale yet.
         else:
             _remember(state, gradient - state["prev_flat_grad"], state["d"] * state["t"], group["history_size"])
         direction = _direction(gradient, state)
-        state.update(d=direction, t=distance, prev_flat_grad=gradient, prev_loss=loss)
-        slope = float(gradient.dot(direction))
+        state.update(d=direction, t=group["lr"] * caution, prev_flat_grad=gradient, prev_loss=loss)
+        distance, slope = float(state["t"]), float(gradient.dot(direction))
         if slope > -least_change:
             return
 

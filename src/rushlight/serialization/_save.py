@@ -39,6 +39,8 @@ def save(
             f"save: expected a path or a file with a `write` method, but got {type(f).__name__}. "
             "The object comes first: save(obj, path)."
         )
+    if pickle_protocol == 0:
+        raise ValueError("save: pickle_protocol=0 cannot refer to storages, so nothing could be loaded. Use 2.")
     storages, stream = _Storages(legacy=not _use_new_zipfile_serialization), io.BytesIO()
     pickler = type("Pickler", (pickle_module.Pickler,), {"persistent_id": storages.identify})
     pickler(stream, protocol=pickle_protocol).dump(obj)
