@@ -58,9 +58,9 @@ class Parameter(Tensor, metaclass=_Markable):
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         from rushlight import _utils
 
-        arguments = (self.data, self.requires_grad, OrderedDict[str, Any]())
-        if self.__dict__:
-            return _utils._rebuild_parameter_with_state, (*arguments, self.__dict__)
+        arguments: tuple[Any, ...] = (self.data, self.requires_grad, OrderedDict())
+        if (state := self.__getstate__()) is not None:
+            return _utils._rebuild_parameter_with_state, (*arguments, state)
         return _utils._rebuild_parameter, arguments
 
     def __repr__(self) -> str:

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 _STABLE_PRIVATE_MODULES = ("_utils", "_tensor")
+_MERGED_IN_PYTORCH = {"rushlight.nn.modules.attention": "rushlight.nn.modules.activation"}
 # Where PyTorch's compiled functions say they live.
 _COMPILED_HOMES = {"_C._nn": "nn.functional", "_C._linalg": "linalg", "_C._fft": "fft", "_C._special": "special"}
 _TEXT_OPCODES = ("SHORT_BINUNICODE", "BINUNICODE")
@@ -24,7 +25,7 @@ def file_module(module: str, name: str) -> str:
     """The module under which a file knows `name`. Our private modules may be rearranged, so files avoid them."""
     if not is_within("rushlight", module):
         return module
-    parts = module.split(".")
+    parts = _MERGED_IN_PYTORCH.get(module, module).split(".")
     private = [place for place, part in enumerate(parts) if part[0] == "_" and part not in _STABLE_PRIVATE_MODULES]
     if private and _member(".".join(parts[: private[0]]), name) is _member(module, name):
         parts = parts[: private[0]]

@@ -118,6 +118,10 @@ class RNNBase(Module):
         # Read afresh on each call, since parametrizations and `functional_call` replace weights.
         return [getattr(self, name) for names in self._all_weights for name in names]
 
+    def __getstate__(self) -> dict[str, Any]:
+        # PyTorch needs this list to open a whole pickled model.
+        return {**vars(self), "_flat_weights": [self._parameters.get(name) for name in self._flat_weights_names]}
+
     def _first_states(self, hx: Any, like: Tensor, batch: tuple[int, ...]) -> list[Tensor]:
         """Return the checked states: the output state, and for an LSTM the cell state too."""
         widths = (self.proj_size or self.hidden_size, self.hidden_size)[: 1 + (self.mode == "LSTM")]

@@ -1,0 +1,300 @@
+"""`save` and `load`: round trips, failures while saving, and files that are damaged, foreign or hostile."""
+
+import argparse
+import gc
+import gzip
+import io
+import mmap
+import os
+import pickle
+import subprocess
+import sys
+import tracemalloc
+import weakref
+import zipfile
+from collections import OrderedDict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rushlight as rl
+from rushlight import nn, serialization
+
+each_format = pytest.mark.parametrize("zipped", [True, False], ids=["zip", "legacy"])
+
+
+def saved(value, zipped=True, **options):
+    buffer = io.BytesIO()
+    rl.save(value, buffer, _use_new_zipfile_serialization=zipped, **options)
+    return buffer.getvalue()
+
+
+def loaded(data, **options):
+    return rl.load(io.BytesIO(data), **options)
+
+
+def repacked(data, change, compression=zipfile.ZIP_STORED):
+    """The archive with `change(records)` applied, and right checksums."""
+    with zipfile.ZipFile(io.BytesIO(data)) as source:
+        records = {name.partition("/")[2]: source.read(name) for name in source.namelist()}
+    change(records)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", compression) as archive:
+        for name, record in records.items():
+            archive.writestr(f"x/{name}", record)
+    return buffer.getvalue()
+
+
+class Reduces:
+    def __init__(self, *recipe):
+        self.recipe = recipe
+
+    def __reduce__(self):
+        return self.recipe
+
+
+@each_format
+@pytest.mark.parametrize("protocol", [1, 2, 5])
+def test_round_trip(zipped, protocol):
+    base = rl.arange(6.0)
+    text = "crushlight\nTensor\n"  # How the pickle spells a class of ours.
+    plain = [text, "rushlight", b"", b"\xff", {1j}, rl.Size([2]), rl.int8, rl.device("cuda:1"), rl.strided]
+    value = [base, base[3::2], nn.Parameter(rl.ones(1)), rl.ones(2, dtype=rl.uint16), plain]
+    whole, part, parameter, unsigned, rest = loaded(saved(value, zipped, pickle_protocol=protocol))
+    part.zero_()
+    assert whole.tolist() == [0, 1, 2, 0, 4, 0] and rest == plain
+    assert type(parameter) is nn.Parameter and parameter.requires_grad
+    assert (unsigned.dtype, unsigned.tolist()) == (rl.uint16, [1, 1])
+
+
+def test_files_from_release_0_1_still_open():
+    """These files are never to be written again: they stand for what users have saved."""
+    folder = Path(__file__).parent / "saved_by_0.1"
+    for record in (
+        rl.load(folder / "record.pt"),
+        rl.load(folder / "record_legacy.pt"),
+        pickle.loads((folder / "record.pickle").read_bytes()),
+    ):
+        assert record["view"].tolist() == [[0, 3], [1, 4], [2, 5]] and record["view"].stride() == (1, 3)
+        assert (record["half"].dtype, record["half"].tolist()) == (rl.float16, [1.5])
+        assert (record["unsigned"].dtype, record["unsigned"].tolist()) == (rl.uint32, [7])
+        assert type(record["parameter"]) is nn.Parameter and record["parameter"].note == "kept"
+    model, optimizer, scheduler = rl.load(folder / "whole_run.pt", weights_only=False)
+    model(rl.ones(2)).sum().backward()
+    optimizer.step()
+    scheduler.step()
+    assert model[0].weight.tolist() == [[0.5, 0.5]] and scheduler.get_last_lr() == [0.25]
+
+
+def test_files_name_no_private_module():
+    optimizer = rl.optim.SGD([rl.ones(1, requires_grad=True)])
+    names = serialization.get_unsafe_globals_in_checkpoint(
+        io.BytesIO(saved(rl.optim.lr_scheduler.StepLR(optimizer, 1)))
+    )
+    assert {"torch.optim.lr_scheduler.StepLR", "torch.optim.sgd.SGD"} <= set(names)
+
+
+def test_what_could_not_be_read_back_is_not_saved():
+    with pytest.raises(ValueError, match="pickle_protocol"):
+        saved(rl.ones(1), pickle_protocol=0)
+    tensor = rl.ones(2)
+    with pytest.raises(RuntimeError, match="different types"):
+        saved([tensor, tensor.view(rl.int32)])
+
+
+def test_streams():
+    with gzip.open(buffer := io.BytesIO(), "wb") as stream:
+        rl.save(rl.ones(2), stream)
+    with gzip.open(io.BytesIO(buffer.getvalue())) as stream:
+        assert rl.load(stream).tolist() == [1, 1]
+    reader, writer = os.pipe()
+    with open(writer, "wb") as pipe:
+        rl.save(rl.ones(3), pipe)
+    with open(reader, "rb") as pipe:
+        assert rl.load(pipe).tolist() == [1, 1, 1]
+
+
+def test_checkpoints_in_a_row():
+    stream = io.BytesIO(saved(rl.zeros(1), False) + saved(rl.ones(1), False))
+    assert [rl.load(stream).item() for _ in range(2)] == [0, 1]
+    with pytest.raises(RuntimeError, match="second"):
+        loaded(saved(rl.zeros(1)) + saved(rl.ones(1)))
+
+
+def test_map_location():
+    data = repacked(
+        saved(rl.ones(2)),
+        lambda records: records.update({"data.pkl": records["data.pkl"].replace(b"\3\0\0\0cpu", b"\6\0\0\0cuda:0")}),
+    )
+    for where in ("cpu", rl.device("cpu"), {"cuda:0": "cpu"}, lambda storage, tag: storage):
+        assert loaded(data, map_location=where).tolist() == [1, 1]
+    assert loaded(data, map_location="meta").is_meta
+    with pytest.raises(RuntimeError, match="map_location"):
+        loaded(data)
+
+
+def test_a_big_endian_file():
+    def swap(records):
+        records.update({"byteorder": b"big", "data/0": np.array([1 + 2j], ">c8").tobytes()})
+
+    assert loaded(repacked(saved(rl.tensor([0j])), swap)).item() == 1 + 2j
+
+
+@pytest.mark.parametrize("compression", [None, zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_mapped_tensors_are_private(tmp_path, compression):
+    data = saved([rl.arange(4.0), rl.empty(0)])
+    data = data if compression is None else repacked(data, len, compression)
+    (path := tmp_path / "x.pt").write_bytes(data)
+    tensor, empty = rl.load(path, mmap=True)
+    assert tensor.add_(1).tolist() == [1, 2, 3, 4] and empty.shape == (0,) and path.read_bytes() == data
+    rl.save(tensor * 0, path)
+    assert tensor.tolist() == [1, 2, 3, 4]
+
+
+def test_a_shared_mapping_writes_to_the_file(tmp_path):
+    serialization.set_crc32_options(False)
+    try:
+        rl.save(rl.zeros(2), path := tmp_path / "x.pt")
+    finally:
+        serialization.set_crc32_options(True)
+    with serialization.set_default_mmap_options(mmap.MAP_SHARED):
+        rl.load(path, mmap=True).fill_(3)
+    assert rl.load(path).tolist() == [3, 3]
+
+
+def test_little_memory_is_needed_or_kept(tmp_path):
+    array = np.ones(1 << 21)
+    tracemalloc.start()
+    gc.disable()
+    try:
+        rl.save(rl.from_numpy(array), tmp_path / "x.pt")
+        assert tracemalloc.get_traced_memory()[1] < array.nbytes / 4
+        memory = weakref.ref(rl.load(tmp_path / "x.pt").untyped_storage())
+        assert tracemalloc.get_traced_memory()[1] < array.nbytes * 1.25
+        source = weakref.ref(array)
+        del array
+        assert memory() is None and source() is None
+    finally:
+        gc.enable()
+        tracemalloc.stop()
+
+
+def test_records_are_aligned_in_the_format_for_large_files(monkeypatch, tmp_path):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 100)
+    rl.save([rl.arange(100.0), rl.ones(3)], path := tmp_path / "x.pt")
+    first, second = rl.load(path, mmap=True)
+    assert first.data_ptr() % 64 == second.data_ptr() % 64 == 0 and not first.untyped_storage().resizable()
+    assert (first.sum().item(), second.sum().item()) == (4950, 3)
+
+
+@pytest.mark.parametrize("fate", ["SIG_IGN", "SIG_DFL"], ids=["disk full", "killed"])
+def test_an_interrupted_save_leaves_the_previous_file(tmp_path, fate):
+    rl.save(rl.ones(1), path := tmp_path / "x.pt")
+    script = f"""if True:
+        import resource, signal, rushlight as rl, rushlight.serialization
+        signal.signal(signal.SIGXFSZ, signal.{fate})
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+        rl.save(rl.zeros(100_000), {str(path)!r})
+    """
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode != 0 and rl.load(path).tolist() == [1]
+    if fate == "SIG_IGN":
+        assert "RuntimeError: save: cannot write" in result.stderr and list(tmp_path.iterdir()) == [path]
+
+
+def test_saving_keeps_links_and_permissions(tmp_path):
+    target, link = tmp_path / "epoch.pt", tmp_path / "latest.pt"
+    target.touch(0o600)
+    link.symlink_to(target)
+    rl.save(1, link)
+    assert link.is_symlink() and rl.load(target) == 1 and target.stat().st_mode & 0o777 == 0o600
+    with pytest.raises(RuntimeError, match="does not exist"):
+        rl.save(1, tmp_path / "absent" / "x.pt")
+
+
+@each_format
+def test_every_truncation_is_noticed(zipped):
+    data = saved({"w": rl.arange(8.0)}, zipped)
+    for length in range(len(data)):
+        with pytest.raises((RuntimeError, EOFError, pickle.UnpicklingError), match="load: "):
+            loaded(data[:length])
+
+
+def test_no_flipped_bit_gives_wrong_values():
+    data, noticed = saved({"w": rl.arange(8.0)}), 0
+    for place in range(len(data)):
+        damaged = bytearray(data)
+        damaged[place] ^= 1 << place % 8
+        try:
+            result = loaded(damaged)
+        except (RuntimeError, pickle.UnpicklingError) as error:
+            assert str(error).startswith("load: ")
+            noticed += 1
+        else:
+            assert list(result) == ["w"] and result["w"].tolist() == list(range(8))
+    assert noticed > 200
+
+
+def numpy_file(save):
+    save(buffer := io.BytesIO(), np.ones(2))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [
+        (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        (b"<!DOCTYPE html>", "HTML"),
+        (b'\x80\0\0\0\0\0\0\0{"w":{}}', "safetensors"),
+        (numpy_file(np.save), r"\.npy"),
+        (numpy_file(np.savez), r"\.npz"),
+        (pickle.dumps({}), "plain pickle"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_foreign_file_is_named(data, kind):
+    with pytest.raises((RuntimeError, pickle.UnpicklingError), match=kind):
+        loaded(data)
+
+
+def test_a_later_format_is_refused():
+    with pytest.raises(RuntimeError, match="version"):
+        loaded(repacked(saved(1), lambda records: records.update(version=b"11\n")))
+
+
+@pytest.mark.parametrize(
+    "layout", [(1, (4,), (1,)), (0, (3,), (2,)), (-1, (1,), (1,)), (3, (2,), (-1,)), (0, (2**62, 2**62), (0, 0))]
+)
+def test_a_tensor_must_lie_within_its_storage(layout):
+    data = saved(Reduces(rl._utils._rebuild_tensor_v2, (rl.ones(4).storage(), *layout, False, OrderedDict())))
+    with pytest.raises(RuntimeError, match="load: "):
+        loaded(data)
+
+
+@each_format
+def test_no_code_runs_by_default(tmp_path, zipped):
+    data = saved(Reduces(os.mkdir, (str(tmp_path / "made"),)), zipped)
+    with pytest.raises(pickle.UnpicklingError, match="weights_only"):
+        loaded(data)
+    assert not (tmp_path / "made").exists()
+    loaded(data, weights_only=False)
+    assert (tmp_path / "made").exists()
+
+
+def test_a_file_cannot_change_what_it_may_name():
+    program = b"\x80\x02ctorch\nfloat32\n}X\x08\0\0\0itemsizeK\x01sb."
+    with pytest.raises(pickle.UnpicklingError, match="state"):
+        loaded(repacked(saved(1), lambda records: records.update({"data.pkl": program})))
+    assert rl.float32.itemsize == 4
+
+
+def test_safe_globals():
+    data = saved([argparse.Namespace(lr=0.1), nn.ReLU()])
+    names = serialization.get_unsafe_globals_in_checkpoint(io.BytesIO(data))
+    assert names == ["argparse.Namespace", "torch.nn.modules.activation.ReLU"]
+    with serialization.safe_globals([argparse.Namespace, nn.ReLU]):
+        options, layer = loaded(data)
+    assert options.lr == 0.1 and type(layer) is nn.ReLU
+    with pytest.raises(pickle.UnpicklingError, match=r"argparse\.Namespace"):
+        loaded(data)
