@@ -210,7 +210,7 @@ constexpr PointwiseOp kOps[] = {
     op("softshrink", kCheap, [](auto x, auto radius) { return x - held_within(x, -radius, radius); }),
     op("softshrink_backward", kCheap, [](auto grad, auto x, auto radius) { return select(abs(x) <= radius, 0, grad); }),
     op("threshold", kCheap, [](auto x, auto limit, auto value) { return select(x <= limit, value, x); }),
-    op("threshold_backward", kCheap, [](auto grad, auto x, auto limit) { return select(x <= limit, 0, grad); }),
+    op("threshold_backward", kCheap, [](auto grad, auto x, auto limit, auto) { return select(x <= limit, 0, grad); }),
     op("gated", kDear, [](auto x, auto gate) { return x / (1 + exp(-gate)); }),
     op("gate_backward", kDear, [](auto grad, auto x, auto gate) { return grad * x * gate_slope(gate); }),
 

@@ -84,8 +84,6 @@ FORMULAS = {
     "gelu_backward": backward(gelu),
     "gelu_tanh": gelu_tanh,
     "gelu_tanh_backward": backward(gelu_tanh),
-    "threshold": lambda x, limit, value: np.where(x <= limit, value, x),
-    "threshold_backward": lambda grad, x, limit: np.where(x <= limit, 0, grad),
     "gated": lambda x, gate: x * sigmoid(gate),
     "gate_backward": lambda grad, x, gate: grad * x * slope(sigmoid, gate),
 }
@@ -101,6 +99,7 @@ DIFFERENTIATED = {
     "hardswish": (lambda x: x * np.clip(x / 6 + 0.5, 0, 1),),
     "hardshrink": (lambda x, radius: x * (abs(x) > radius), 0.5),
     "softshrink": (lambda x, radius: np.sign(x) * np.maximum(abs(x) - radius, 0), 0.5),
+    "threshold": (lambda x, limit, value: np.where(x <= limit, value, x), 1, -4),
     "mse_loss": (lambda x, y: (x - y) ** 2, 0.25),
     "l1_loss": (lambda x, y: abs(x - y), 0.25),
     "huber_loss": (lambda x, y, delta: huber(x - y, delta), 0.25, 2),

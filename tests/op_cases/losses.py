@@ -19,7 +19,8 @@ def for_reduction(reduction):
         return F(name, *args, reduction=reduction, **kwargs)
 
     return [
-        *(row(f"{name}_loss", T(3, 4), T(3, 4)) for name in ("mse", "l1", "huber", "smooth_l1", "soft_margin")),
+        *(row(f"{name}_loss", T(3, 4), T(3, 4)) for name in ("mse", "l1", "huber", "smooth_l1")),
+        row("soft_margin_loss", T(4, 3), SIGNS),
         row("binary_cross_entropy", CHANCE, CHANCE),
         row("binary_cross_entropy_with_logits", T(3, 4), CHANCE),
         row("nll_loss", T(3, 4), index(3, below=4), WEIGHTS),

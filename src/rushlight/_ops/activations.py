@@ -210,7 +210,7 @@ def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tenso
 @public(into=FUNCTIONAL, out=True)
 def logsigmoid(input: Tensor) -> Tensor:
     """Return `log(sigmoid(input))`, which stays finite for very negative inputs."""
-    return _log_sigmoid(input)
+    return _log_sigmoid(input if input._array.flags.c_contiguous else input.contiguous())
 
 
 @public(into=FUNCTIONAL)
@@ -316,6 +316,7 @@ def rrelu(
     """Return a `leaky_relu` with slopes drawn from `[lower, upper)` in training, and with their mean otherwise."""
     if not -math.inf < lower <= upper < math.inf:
         raise RuntimeError(f"rrelu: the bounds {lower} and {upper} must be finite, and the lower must come first.")
+    input = input.contiguous()
     if not training:
         return _leaky_relu(input, (lower + upper) / 2)
     check_dtype("rrelu", input.dtype, dtypes.REAL_FLOATS)
