@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <type_traits>
@@ -108,7 +109,45 @@ void rank_rows(const T* input, const Ranking& ranking) {
   });
 }
 
+template <class T>
+void search_rows(const T* sorted, const T* values, const Search& search) {
+  // Several bisections run side by side, so that each does not wait for its own loads.
+  constexpr int kAbreast = 8;
+  const int64_t groups = ceil_div(search.count, kAbreast);
+  parallel_for(search.rows * groups, kStreamingGrain / 64, [=](int64_t begin, int64_t end) {
+    for (int64_t group = begin; group < end; ++group) {
+      const int64_t row = group / groups, first = row * search.count + group % groups * kAbreast;
+      const int64_t width = std::min<int64_t>(kAbreast, (row + 1) * search.count - first);
+      const T* numbers = sorted + row * search.n;
+      T value[kAbreast] = {};
+      int64_t place[kAbreast] = {};
+      std::copy_n(values + first, width, value);
+      const auto bisect = [&](auto comes_before) {
+        for (int64_t left = search.n + 1; left > 1; left -= left / 2) {
+          const int64_t half = left / 2;
+#pragma GCC unroll 8
+          for (int k = 0; k < kAbreast; ++k) {
+            place[k] += half & -int64_t{comes_before(numbers[place[k] + half - 1], value[k])};
+          }
+        }
+      };
+      search.after_equal ? bisect(std::less_equal<T>()) : bisect(std::less<T>());
+      for (int k = 0; k < width; ++k) search.positions[first + k] = value[k] == value[k] ? place[k] : search.n;
+    }
+  });
+}
+
 }  // namespace
+
+void search_float32(const float* sorted, const float* values, const Search& search) {
+  search_rows(sorted, values, search);
+}
+void search_float64(const double* sorted, const double* values, const Search& search) {
+  search_rows(sorted, values, search);
+}
+void search_int64(const int64_t* sorted, const int64_t* values, const Search& search) {
+  search_rows(sorted, values, search);
+}
 
 void rank_float32(const float* input, const Ranking& ranking) {
   const bool narrow = ranking.n <= std::numeric_limits<uint32_t>::max();

@@ -1,4 +1,4 @@
-// Sorting and selection, which differ only in the ranks that they ask for.
+// Sorting and selection, which differ only in the ranks that they ask for; and searching in what is sorted.
 #pragma once
 
 #include <cstdint>
@@ -18,5 +18,17 @@ struct Ranking {
 RUSHLIGHT_KERNEL(rank_float32, void(const float* input, const Ranking& ranking));
 RUSHLIGHT_KERNEL(rank_float64, void(const double* input, const Ranking& ranking));
 RUSHLIGHT_KERNEL(rank_int64, void(const int64_t* input, const Ranking& ranking));
+
+// For each of `rows` sorted rows of n numbers, and each of the `count` values that go with the row, how many of the
+// numbers come before the value: those that are smaller, and with `after_equal` those that are equal too.
+struct Search {
+  int64_t rows, n, count;
+  bool after_equal;
+  int64_t* positions;
+};
+
+RUSHLIGHT_KERNEL(search_float32, void(const float* sorted, const float* values, const Search& search));
+RUSHLIGHT_KERNEL(search_float64, void(const double* sorted, const double* values, const Search& search));
+RUSHLIGHT_KERNEL(search_int64, void(const int64_t* sorted, const int64_t* values, const Search& search));
 
 }  // namespace rushlight

@@ -237,6 +237,9 @@ def gather(table: _Array, dim: int, index: _Array, /) -> _Array | None:
 def scatter(table: _Array, dim: int, index: _Array, source: _Array, how: str, /) -> bool:
     """False, with nothing written, if an index is out of bounds."""
 
+def search(sorted: _Array, values: _Array, after_equal: bool, /) -> _Array:
+    """Where each value belongs in its row of `sorted`, whose leading dimensions are also those of `values`."""
+
 def rank(input: _Array, first: int, last: int, descending: bool, /) -> _Array:
     """The positions of the numbers with ranks in [first, last) along the last dimension. Ties keep their order."""
 # Sums of chosen rows, and recurrent layers

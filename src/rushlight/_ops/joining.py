@@ -56,7 +56,7 @@ _stack = Primitive(
 )
 
 
-def _promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+def promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     if not isinstance(tensors, tuple | list):
         raise TypeError(f"{op}: tensors must be a list or a tuple of tensors, not {type(tensors).__name__}.")
     if not tensors:
@@ -75,7 +75,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     >>> rl.cat([rl.zeros(2), rl.ones(1)])
     tensor([0., 0., 1.])
     """
-    tensors = _promoted("cat", tensors)
+    tensors = promoted("cat", tensors)
     shapes = [each._array.shape for each in tensors]
     if () in shapes:
         raise RuntimeError(f"cat: the zero-dimensional tensor at position {shapes.index(())} has no dim. Use `stack`.")
@@ -103,7 +103,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 @public(out=True)
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors of one shape along a new dimension `dim`."""
-    tensors = _promoted("stack", tensors)
+    tensors = promoted("stack", tensors)
     first = tensors[0]._array.shape
     for place, each in enumerate(tensors):
         if each._array.shape != first:

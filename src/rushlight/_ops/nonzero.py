@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from rushlight._arrays.layout import Array
+from rushlight._core import dtypes
+from rushlight._core.arguments import as_int, check_sizes, fitted_number, reduced_dims
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
+from rushlight._core.types import Dims
 from rushlight._ops.joining import stack
 from rushlight._primitives.primitive import Primitive
+from rushlight._primitives.reduction import Reduction
 
 
 def refuse_batch(primitive: Primitive, *arguments: Any) -> Any:
@@ -28,11 +33,38 @@ def refuse_meta(op: str) -> Callable[..., Any]:
     return refuse
 
 
-nonzero_indices = Primitive(
-    "nonzero",
-    forward=lambda xp, input: xp.unravel_index(xp.flatnonzero(input), input.shape) if input.size else input.nonzero(),
-    shape=refuse_meta("nonzero"),
-    batch=refuse_batch,
+def _marks(input: Array) -> Array:
+    # NumPy counts and finds bools many times faster than numbers.
+    return input if input.dtype.kind == "b" else input != 0
+
+
+def _find_nonzero(xp: Any, input: Array) -> tuple[Array, ...]:
+    rest, indices = xp.flatnonzero(_marks(input)), []
+    for size in input.shape[:0:-1]:
+        outer = rest // size
+        rest -= outer * size
+        indices.append(rest)
+        rest = outer
+    return rest, *indices[::-1]
+
+
+def _find_some(xp: Any, input: Array, size: int, fill_value: int) -> Array:
+    result = xp.full((size, input.ndim), fill_value)
+    for column, found in zip(result.T, _find_nonzero(xp, input)):
+        column[: len(found)] = found[:size]
+    return result
+
+
+nonzero_indices = Primitive("nonzero", forward=_find_nonzero, shape=refuse_meta("nonzero"), batch=refuse_batch)
+_nonzero_static = Primitive(
+    "nonzero_static", forward=_find_some, shape=lambda input, size, fill_value: ((size, input.ndim), dtypes.int64)
+)
+_count_nonzero = Reduction(
+    "count_nonzero",
+    forward=lambda xp, input, dims, keepdim: (
+        xp.count_nonzero(_marks(input)) if len(dims) == input.ndim else _marks(input).sum(dims)
+    ),
+    returns=dtypes.int64,
 )
 
 
@@ -41,3 +73,23 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """Return the indices of the nonzero elements: a row for each, or with `as_tuple` a vector for each dimension."""
     indices = nonzero_indices(input if input.ndim else input[None])
     return indices if as_tuple else stack(indices, 1) if input.ndim else indices[0].new_empty(len(indices[0]), 0)
+
+
+@public(method=True)
+def argwhere(input: Tensor) -> Tensor:
+    """Return a row of indices for each nonzero element."""
+    return nonzero(input)
+
+
+@public(method=True, out=True)
+def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
+    """Return the first `size` rows of `nonzero`, with rows of `fill_value` for those that it lacks."""
+    op = "nonzero_static"
+    rows = check_sizes(op, (as_int(op, "size", size), input.ndim))[0]
+    return _nonzero_static(input, rows, fitted_number(op, as_int(op, "fill_value", fill_value), dtypes.int64))
+
+
+@public(method=True)
+def count_nonzero(input: Tensor, dim: Dims | None = None) -> Tensor:
+    """Return how many elements are not zero, overall or along `dim`."""
+    return _count_nonzero(input, reduced_dims("count_nonzero", dim, input._array.ndim), False)

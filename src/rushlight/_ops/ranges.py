@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from typing import Any
 
 from rushlight._arrays import cpu
@@ -53,6 +54,14 @@ def _number(op: str, value: Any) -> Any:
     return as_number(op, value)
 
 
+def _check_steps(op: str, first: float, last: float, stride: float) -> None:
+    if not stride or not math.isfinite(first) or not math.isfinite(last) or not (last - first) * stride >= 0:
+        raise RuntimeError(
+            f"{op}: cannot step from {first} to {last} by {stride}. "
+            "The bounds must be finite, and the step nonzero with the sign of their difference."
+        )
+
+
 @public
 def arange(
     start: Operand | None = None,
@@ -78,11 +87,7 @@ def arange(
     kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64 if whole else None)
     if kind.dtype.is_complex or kind.dtype is dtypes.bool_:
         check_dtype("arange", kind.dtype, dtypes.REALS - dtypes.BOOLS)
-    if not stride or not math.isfinite(first) or not math.isfinite(last) or not (last - first) * stride >= 0:
-        raise RuntimeError(
-            f"arange: cannot step from {first} to {last} by {stride}. "
-            "The bounds must be finite, and the step nonzero with the sign of their difference."
-        )
+    _check_steps("arange", first, last, stride)
     count = -((first - last) // stride) if whole else math.ceil((last - first) / stride)
     if not kind.differentiable:
         if kind.dtype is dtypes.int64 and int(stride):
@@ -90,6 +95,31 @@ def arange(
         first, stride = int(first), int(stride) or 0.0
     check_sizes("arange", (count,))
     return deliver("arange", _arange(kind, count, +first, +stride), requires_grad, out)
+
+
+@public(name="range")
+def range_(
+    start: Operand,
+    end: Operand,
+    step: Operand = 1,
+    *,
+    out: Tensor | None = None,
+    dtype: DType | None = None,
+    layout: formats.layout | None = None,
+    device: DeviceLike = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """Return the numbers from `start` up to and with `end`, `step` apart. Deprecated in favour of `arange`."""
+    warnings.warn("torch.range is deprecated, as it includes `end` unlike Python's range. Use `arange`.", stacklevel=3)
+    kind = requested_kind("range", dtype, device, layout, out)
+    check_dtype("range", kind.dtype, dtypes.REALS - dtypes.BOOLS)
+    first, last, stride = [_number("range", each) for each in (start, end, step)]
+    if not kind.differentiable and math.isfinite(first + last + stride):
+        first, last, stride = int(first), int(last), int(stride)
+    _check_steps("range", first, last, stride)
+    count = check_sizes("range", (int((last - first) / stride + 1),))[0]
+    return deliver("range", _arange(kind, count, first, stride), requires_grad, out)
 
 
 def _spaced(

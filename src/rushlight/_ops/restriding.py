@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from rushlight._arrays.layout import (
@@ -13,6 +14,7 @@ from rushlight._arrays.layout import (
     byte_offset,
     contiguous_strides,
     has_strides,
+    memory_order,
     root_of,
     span,
     storage_bytes,
@@ -172,3 +174,25 @@ def is_set_to(self: Tensor, tensor: Tensor) -> bool:
     mine, theirs = self._array, tensor._array
     same_layout = mine.shape == theirs.shape and strides_of(mine) == strides_of(theirs)
     return same_layout and root_of(mine) is root_of(theirs) and address_of(mine) == address_of(theirs)
+
+
+@method
+def dim_order(self: Tensor, *, ambiguity_check: bool | list[formats.memory_format] = False) -> tuple[int, ...]:
+    """Return the dimensions in the order in which they lie in memory, the slowest first.
+
+    With `ambiguity_check`, raise if several memory formats fit (of all, or of those listed), or if none does and
+    the strides leave the order open.
+    """
+    known = [formats.contiguous_format, formats.channels_last, formats.channels_last_3d]
+    listed = known if isinstance(ambiguity_check, bool) else ambiguity_check
+    if not isinstance(listed, list) or not all(isinstance(each, formats.memory_format) for each in listed):
+        raise TypeError(f"dim_order: ambiguity_check must be a bool or a list of memory formats, not {listed!r}.")
+    shape, strides = self.shape, self.stride()
+    if ambiguity_check is not False:
+        fitting = [each for each in listed if self.is_contiguous(memory_format=each)]
+        is_open = 1 in shape or any(first == second for first, second in pairwise(strides))
+        if len(fitting) > 1 or (not fitting and is_open):
+            raise RuntimeError(f"dim_order: shape {tuple(shape)} with strides {strides} has no unique dim order.")
+    if self.is_contiguous() and not (self.ndim == 4 and self.is_contiguous(formats.channels_last)):
+        return tuple(range(self.ndim))
+    return tuple(memory_order(self._array))

@@ -97,7 +97,7 @@ def _slices(op: str, input: Tensor, dim: int, index: Tensor, source: Tensor) -> 
     dim, index = normalize_dim(op, dim, input._array.ndim), slice_index(op, index)
     check_same_dtype(op, input, source)
     shape, wanted = source._array.shape or (1,), moved_shape(input._array.shape or (1,), dim, index._array.shape)
-    if shape != wanted:
+    if shape != wanted or (op != "index_copy" and source._array.ndim != input._array.ndim):
         miscounted = op == "index_copy" and (len(shape) != len(wanted) or shape[dim] != wanted[dim])
         raise (IndexError if miscounted else RuntimeError)(
             f"{op}: {len(index)} indices along dimension {dim} of shape {tuple(input.shape)} need a source of shape "

@@ -23,12 +23,18 @@ _KthvalueResults = named_results("kthvalue", "values", "indices")
 _ModeResults = named_results("mode", "values", "indices")
 
 
-def _rank(xp: Any, input: Array, dim: int, first: int, last: int, descending: bool) -> Array:
+def comparable(xp: Any, input: Array) -> Array:
+    """Numbers in the same order as `input`, of a dtype that the native kernels take."""
     dtype = input.dtype
+    if dtype.char in "fd" or dtype == xp.int64:
+        return input
     if dtype == xp.uint64:
-        input = input.view(xp.int64) ^ xp.iinfo(xp.int64).min
-    elif dtype.char not in "fd" and dtype != xp.int64:
-        input = cpu.cast(input, xp.dtype(xp.int64 if dtype.kind in "biu" else xp.float32))
+        return xp.asarray(input.view(xp.int64) ^ xp.iinfo(xp.int64).min)
+    return cpu.cast(input, xp.dtype(xp.int64 if dtype.kind in "biu" else xp.float32))
+
+
+def _rank(xp: Any, input: Array, dim: int, first: int, last: int, descending: bool) -> Array:
+    input = comparable(xp, input)
     if dim == input.ndim - 1:
         return _native.rank(input, first, last, descending)
     return _native.rank(input.swapaxes(dim, -1), first, last, descending).swapaxes(dim, -1).copy()
