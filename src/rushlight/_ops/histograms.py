@@ -143,7 +143,7 @@ def histogramdd(
     weight: Tensor | None = None,
     density: bool = False,
 ) -> Any:
-    """Return `histogram` of points whose coordinates are the last dimension. `range` lists both ends of each in turn."""
+    """Return `histogram` of points whose coordinates are the last dimension. `range` lists two ends for each."""
     if input.ndim < 2 or (weight is not None and weight.shape != input.shape[:-1]):
         raise RuntimeError(
             f"histogramdd: needs points with at least 2 dimensions and a weight for each or none, but got shapes "
