@@ -154,6 +154,10 @@ def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = ()) -> Any
             )
     _check_result_fits(op, result, out)
     if out._array.shape != result._array.shape:
+        if out._array.size and any(each is out for each in _tensors_in(inputs)):
+            raise RuntimeError(
+                f"{op}: out is also an input, so its shape {tuple(out.shape)} cannot change to {tuple(result.shape)}."
+            )
         if out._array.size:
             warnings.warn(
                 f"{op}: out had shape {tuple(out.shape)} and was resized to {tuple(result.shape)}. "

@@ -21,7 +21,7 @@ def _requires_grad(self: Tensor) -> bool:
     if self._node is not None:
         return True
     origin = self._view
-    return origin is not None and origin.base._node is not None and origin.version != self._counter.version
+    return origin is not None and origin.base._node is not None and self._kind.differentiable
 
 
 def _set_requires_grad(self: Tensor, wanted: bool) -> None:
@@ -58,7 +58,7 @@ def _set_requires_grad(self: Tensor, wanted: bool) -> None:
 @member
 def requires_grad_(self: Tensor, requires_grad: bool = True) -> Tensor:
     """Set whether a gradient is recorded for this leaf, and return it."""
-    if not (requires_grad is True and _requires_grad(self)):
+    if not (requires_grad is True and node_of(self) is not None):
         _set_requires_grad(self, requires_grad)
     return self
 

@@ -72,8 +72,12 @@ def current_origin(view: Tensor) -> ViewOrigin | None:
 def node_of(tensor: Tensor) -> Node | None:
     """Where the gradient of `tensor`, as it is now, goes."""
     origin = tensor._view
-    if origin is not None and origin.version != tensor._counter.version:
-        _refresh(tensor)
+    if origin is not None:
+        if origin.version != tensor._counter.version:
+            _refresh(tensor)
+        elif tensor._node is None and origin.base._node is not None:
+            # A view that was not recorded still requires grad if its base does, but is a leaf.
+            tensor._node = AccumulateGrad(tensor)
     return tensor._node
 
 

@@ -28,7 +28,7 @@ def functional_call(
         tie_weights: A tensor that the module holds under several names is replaced under all of them.
         strict: The names must be exactly the module's.
     """
-    from rushlight.nn.utils.stateless import _functional_call
+    from rushlight.nn.utils.stateless import functional_call as call_with
 
     given: Any = parameter_and_buffer_dicts
     tables = [given] if isinstance(given, Mapping) else given
@@ -39,7 +39,7 @@ def functional_call(
     if len(merged) != len(names):
         repeated = sorted({name for name in names if names.count(name) > 1})
         raise ValueError(f"functional_call: {repeated} appear in more than one dict. Give each once.")
-    return _functional_call(module, merged, args, kwargs, tie_weights=tie_weights, strict=strict)
+    return call_with(module, merged, args, kwargs, tie_weights=tie_weights, strict=strict)
 
 
 def stack_module_state(models: Sequence[Module]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
