@@ -53,14 +53,14 @@ def by_jvp(f):
 DERIVATIVES = [func.grad, by_jvp, func.jacrev, func.jacfwd]
 
 
-@pytest.mark.parametrize("outer, inner", itertools.product(DERIVATIVES, repeat=2))
+@pytest.mark.parametrize("outer, inner", [*itertools.product(DERIVATIVES, repeat=2)])
 def test_nested_derivatives_keep_a_closed_over_variable_apart(outer, inner):
     one = rl.tensor(1.0)
     assert outer(lambda x: x * inner(lambda y: x + y)(one))(one).item() == 1
     assert outer(lambda x: x * inner(lambda y: x * y)(x))(3 * one).item() == 6
 
 
-@pytest.mark.parametrize("transforms", itertools.product([func.grad, by_jvp], repeat=3))
+@pytest.mark.parametrize("transforms", [*itertools.product([func.grad, by_jvp], repeat=3)])
 def test_third_derivative_through_views_and_writes(transforms):
     def f(x):
         buffer = x.new_zeros(2, 2)

@@ -58,9 +58,9 @@ class _Column:
             measured = measured[np.isfinite(measured) & (measured != 0)].astype(np.float64)
             sizes = np.abs(measured)
             whole = bool((sizes == np.ceil(sizes)).all())
-            scientific = _options["sci_mode"]
+            scientific = _options["sci_mode"] if sizes.size else False
             if scientific is None:
-                low, high = (float(sizes.min()), float(sizes.max())) if sizes.size else (1.0, 1.0)
+                low, high = float(sizes.min()), float(sizes.max())
                 scientific = high > 1000 * low or high > 1e8 or low < 1e-4
             self.spec = f".{_options['precision']}{'e' if scientific else 'f'}"
             if whole and not scientific:
