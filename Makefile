@@ -28,6 +28,7 @@ parity: .venv-parity/rushlight.stamp
 lint: .venv/lint.stamp
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/python scripts/write_stubs.py --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 

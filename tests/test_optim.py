@@ -243,3 +243,15 @@ def test_an_averaged_model_holds_the_mean():
         rl.nn.init.constant_(model.weight, value)
         averaged.update_parameters(model)
     assert averaged(rl.ones(1)).item() == 3 and averaged.n_averaged.item() == 3 and model.weight.item() == 6
+
+
+def test_swapped_in_parameters_are_stepped_in_place_of_the_optimizers_own():
+    own, other = rl.zeros(1, requires_grad=True), rl.zeros(1, requires_grad=True)
+    own.grad, other.grad = rl.ones(1), rl.ones(1)
+    optimizer = optim.SGD([own], lr=1.0, momentum=0.5)
+    optimizer.step()
+    state = copy.deepcopy(optimizer.state_dict())
+    with optim.swap_in_optimizer_params_and_state(optimizer, {"w": other}, state):
+        optimizer.step()
+    assert (own.item(), other.item(), state["state"][0]["momentum_buffer"].item()) == (-1, -1.5, 1.5)
+    assert optimizer.state[own]["momentum_buffer"].item() == 1

@@ -138,3 +138,9 @@ def test_deepcopy_takes_the_gradient_and_refuses_a_non_leaf():
     assert (leaf.grad.tolist(), twin.grad.tolist()) == ([1, 1], [2, 2])
     with pytest.raises(RuntimeError, match="deepcopy"):
         copy.deepcopy(leaf * 2)
+
+
+@pytest.mark.parametrize("assign", [False, True])
+def test_module_load(assign):
+    own, other = rl.zeros(1), rl.ones(1)
+    assert own.module_load(other, assign).is_set_to(other if assign else own) and own.item() == (not assign)

@@ -266,7 +266,7 @@ class UntypedStorage(StorageBase):
         del _BY_ROOT[id(self._root)]
         self._root = root_of(memory)
         _BY_ROOT[id(self._root)] = self
-        asker = self._asker and self._asker()
+        asker = None if self._asker is None else self._asker()
         if asker is not None and root_of(asker._array) is old():
             _point_at(asker, memory)
         if (root := old()) is not None:

@@ -14,7 +14,7 @@ from typing import Any
 from rushlight._arrays.layout import contiguous_strides, span, strides_of
 from rushlight._core.devices import META, kind_of
 from rushlight._core.dtypes import DType, as_dtype
-from rushlight._core.public import member
+from rushlight._core.public import member, method
 from rushlight._core.state import current
 from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage
 from rushlight._core.tensor import Tensor, alias_of, new_tensor
@@ -116,6 +116,7 @@ def __reduce_ex__(self: Tensor, protocol: Any) -> Any:
     array, dtype = self._array, self._kind.dtype
     layout = array.shape, strides_of(array), self.requires_grad
     rebuild: Any
+    arguments: tuple[Any, ...]
     if self._kind.is_meta:
         rebuild, arguments = _rebuild_meta_tensor_no_storage, (dtype, *layout)
     elif dtype in STORAGE_TYPES:
@@ -149,3 +150,9 @@ def __deepcopy__(self: Tensor, memo: dict[int, Any]) -> Tensor:
     if (state := self.__getstate__()) is not None:
         twin.__setstate__(deepcopy(state, memo))
     return twin
+
+
+@method
+def module_load(self: Tensor, other: Tensor, assign: bool = False) -> Tensor:
+    """Return what this parameter or buffer becomes when `other` is loaded: itself overwritten or, if `assign`, that."""
+    return (other if assign else self.copy_(other)).detach()

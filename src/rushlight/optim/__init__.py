@@ -1,8 +1,8 @@
 """Optimizers and learning-rate schedules. All but the commonest load on first use."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from rushlight._lazy import lazy_attributes
 from rushlight.optim.adam import Adam
 from rushlight.optim.adamw import AdamW
 from rushlight.optim.optimizer import Optimizer
@@ -10,6 +10,7 @@ from rushlight.optim.sgd import SGD
 
 if TYPE_CHECKING:
     from rushlight.optim import lr_scheduler, swa_utils
+    from rushlight.optim._swap import swap_in_optimizer_params_and_state
     from rushlight.optim.adadelta import Adadelta
     from rushlight.optim.adafactor import Adafactor
     from rushlight.optim.adagrad import Adagrad
@@ -24,16 +25,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ASGD", "LBFGS", "SGD", "Adadelta", "Adafactor", "Adagrad", "Adam", "AdamW", "Adamax", "Muon", "NAdam",
-    "Optimizer", "RAdam", "RMSprop", "Rprop", "lr_scheduler", "swa_utils",
+    "Optimizer", "RAdam", "RMSprop", "Rprop", "lr_scheduler", "swa_utils", "swap_in_optimizer_params_and_state",
 ]  # fmt: skip
 
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = import_module(f"{__name__}.{name.lower()}")
-    value = globals()[name] = module if name.islower() else getattr(module, name)
-    return value
+_RARER = ("ASGD", "LBFGS", "Adadelta", "Adafactor", "Adagrad", "Adamax", "Muon", "NAdam", "RAdam", "RMSprop", "Rprop")
+__getattr__ = lazy_attributes(
+    __name__, {name: name.lower() for name in _RARER} | {"swap_in_optimizer_params_and_state": "_swap"}
+)
 
 
 def __dir__() -> list[str]:

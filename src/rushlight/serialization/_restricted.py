@@ -6,7 +6,7 @@ import pickle
 from _compat_pickle import IMPORT_MAPPING, NAME_MAPPING
 from collections import Counter, OrderedDict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import rushlight as rl
 from rushlight._core import formats
@@ -116,7 +116,7 @@ class RestrictedUnpickler(pickle._Unpickler):
     def get_extension(self, code: int) -> None:
         raise _refusal("uses", f"copyreg's extension {code}")
 
-    def _load_checked_build(self) -> None:
+    def _load_checked_build(self: Any) -> None:
         # Otherwise a file could rewrite the attributes of an allowed class, function or dtype.
         cls = type(self.stack[-2])
         trusted = [item[0] if isinstance(item, tuple) else item for item in _trusted]
@@ -124,4 +124,4 @@ class RestrictedUnpickler(pickle._Unpickler):
             raise _refusal("sets the state of", f"{cls.__module__}.{cls.__qualname__}")
         pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
 
-    dispatch: Any = {**pickle._Unpickler.dispatch, pickle.BUILD[0]: _load_checked_build}
+    dispatch: ClassVar[Any] = {**pickle._Unpickler.dispatch, pickle.BUILD[0]: _load_checked_build}

@@ -139,7 +139,7 @@ class _BatchPickler(pickle.Pickler):
         array = value._array
         order = memory_order(array)
         elements = np.require(array.transpose(order).ravel(), requirements="W").view(np.uint8)
-        return _tensor_over, (pickle.PickleBuffer(elements), value.dtype, array.shape, order)
+        return _tensor_over, (pickle.PickleBuffer(elements.data), value.dtype, array.shape, order)
 
 
 def _tensor_over(memory: Any, dtype: DType, shape: tuple[int, ...], order: list[int]) -> Tensor:
