@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401, F403
 from math import e, inf, nan, pi
+from typing import TYPE_CHECKING
 
 from rushlight import _C
 from rushlight._core.devices import Device as device
@@ -64,6 +65,10 @@ from rushlight._tape.modes import (
 from rushlight._threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
 from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
 from rushlight.torch_version import __version__
+
+if TYPE_CHECKING:
+    from rushlight.compat import install_as_torch
+    from rushlight.serialization import load, save
 
 half, float, double = float16, float32, float64
 short, int, long = int16, int32, int64
