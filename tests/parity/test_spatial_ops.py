@@ -94,6 +94,8 @@ def test_values_and_strides(expression):
         "F.fractional_max_pool2d(x(1, 4, 4), 2)",
         "F.fractional_max_pool2d(x(1, 4, 4), 2, 4)",
         "F.unfold(x(1, 4, 4), 5)",
+        "F.unfold(x(4, 4), 2)",
+        "F.avg_pool2d(x(4, 4), 2)",
         "F.fold(x(4, 8), 4, 2)",
         "torch.mm(x(2, 3), x(2, 3))",
         "torch.bmm(x(1, 2, 3), x(2, 3, 2))",

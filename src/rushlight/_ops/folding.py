@@ -58,7 +58,7 @@ def _placement(
 
 def _check_input(op: str, input: Tensor, names: tuple[str, ...]) -> None:
     if input.ndim - len(names) not in (0, 1) or 0 in input.shape[-len(names) :]:
-        raise RuntimeError(
+        raise (IndexError if op == "unfold" and input.ndim < 3 else RuntimeError)(
             f"{op}: expected an input of shape ([batch,] {', '.join(names)}), in which only the batch may be empty, "
             f"but got shape {tuple(input.shape)}."
         )

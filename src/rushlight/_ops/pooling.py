@@ -82,7 +82,8 @@ _mean_gradient: Primitive = Primitive(
 def pooled_size(op: str, input: Tensor, dims: int, empty_channels: bool = False) -> Shape:
     shape = input._array.shape
     if not dims < len(shape) <= dims + 2 or 0 in shape[-dims if empty_channels else -dims - 1 :]:
-        raise RuntimeError(
+        # PyTorch's class depends on which of its checks comes first.
+        raise (IndexError if op == "avg_pool2d" and len(shape) < 3 else RuntimeError)(
             f"{op}: expected an input of shape ([batch,] channels) + {dims} spatial sizes, in which only the batch may "
             f"be empty, but got shape {shape}."
         )
@@ -295,7 +296,7 @@ def avg_pool1d(
     return avg_pool(1, input, kernel_size, stride, padding, ceil_mode, count_include_pad, None)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, out=True)
 def avg_pool2d(
     input: Tensor,
     kernel_size: Dims,
@@ -313,7 +314,7 @@ def avg_pool2d(
     return avg_pool(2, input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, out=True)
 def avg_pool3d(
     input: Tensor,
     kernel_size: Dims,

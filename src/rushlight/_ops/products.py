@@ -197,7 +197,7 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
     return input.unsqueeze(1) * vec2
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, out=True)
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input @ weight.T + bias`."""
     shape, weight_shape, kind = input._array.shape, weight._array.shape, input._kind
