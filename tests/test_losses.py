@@ -116,6 +116,7 @@ def test_rrelu_draws_a_slope_for_each_negative_element():
         (lambda x: F.ctc_loss(x, rl.tensor([3]), [2], [1]), RuntimeError, "target 3 is out of bounds"),
         (lambda x: F.ctc_loss(x, rl.tensor([1]), [3], [1]), RuntimeError, "input_lengths"),
         (lambda x: F.ctc_loss(x, rl.tensor([1]), [2], [2]), RuntimeError, "target_lengths"),
+        (lambda x: F.hardtanh(x.byte(), -1, 2), RuntimeError, "cannot hold the limits"),
         (lambda x: F.glu(x), RuntimeError, "must be even"),
         (lambda x: F.elu(x, "1"), TypeError, "elu"),
     ],

@@ -16,9 +16,10 @@ each_path = pytest.mark.parametrize("dtype", [rl.float32, rl.float64], ids=["fus
         lambda x: F.batch_norm(x, None, None, training=True),
         lambda x: F.layer_norm(x, (3,)),
         lambda x: F.group_norm(x, 2),
+        lambda x: F.scaled_dot_product_attention(x, x, x),
     ],
 )
-def test_a_norm_s_result_can_be_overwritten(norm):
+def test_a_fused_result_can_be_overwritten(norm):
     x = rl.arange(12.0).sin().view(2, 2, 3).requires_grad_()
     in_place, fresh = (rl.autograd.grad(relu(norm(x)).sum(), x)[0] for relu in (F.relu_, F.relu))
     assert fresh.any()

@@ -78,24 +78,23 @@ RUSHLIGHT_BINDINGS(module) {
 
   module.def(
       "attention_backward",
-      [](nb::handle grad_object, nb::handle out_object, nb::handle normalizers_object, nb::handle query, nb::handle key,
-         nb::handle value, nb::handle mask, float scale, bool causal) {
+      [](nb::handle grad_object, nb::handle normalizers_object, nb::handle query, nb::handle key, nb::handle value,
+         nb::handle mask, float scale, bool causal) {
         const AttentionCall call(query, key, value, mask, scale, causal);
         const Attention& p = call.problem;
-        const auto grad = read_heads(grad_object, "grad"), out = read_heads(out_object, "result");
+        const auto grad = read_heads(grad_object, "grad");
         const auto normalizers = read_contiguous<float>(normalizers_object, kOp, "normalizers");
-        check_shape(out.dims(), {p.batch, p.heads, p.queries, p.value_depth}, kOp, "result");
-        check_shape(grad.dims(), out.dims(), kOp, "grad");
+        check_shape(grad.dims(), {p.batch, p.heads, p.queries, p.value_depth}, kOp, "grad");
         check_shape(normalizers.dims(), {p.batch, p.heads, p.queries, 2}, kOp, "normalizers");
         const auto dq = new_heads(call.query, p.depth), dk = new_heads(call.key, p.depth);
         const auto dv = new_heads(call.value, p.value_depth);
         run_kernel(call.work(), [&] {
-          attention_backward(p, heads_of(grad), heads_of(out), normalizers.data,
+          attention_backward(p, heads_of(grad), normalizers.data,
                              AttentionGradients{heads_of(dq), heads_of(dk), heads_of(dv)});
         });
         return nb::make_tuple(dq.object, dk.object, dv.object);
       },
-      "grad"_a, "result"_a, "normalizers"_a, "query"_a, "key"_a, "value"_a, "mask"_a.none(), "scale"_a, "causal"_a);
+      "grad"_a, "normalizers"_a, "query"_a, "key"_a, "value"_a, "mask"_a.none(), "scale"_a, "causal"_a);
 }
 
 }  // namespace rushlight

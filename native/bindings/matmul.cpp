@@ -93,9 +93,22 @@ nb::object matmul(nb::handle a_object, nb::handle b_object) {
   return std::move(result.object);
 }
 
+// An input whose rows are evenly spaced, by way of a copy if need be: one tall product is far quicker than many flat
+// ones.
+template <class T>
+Array<const T> read_rows(nb::handle object) {
+  auto input = read_array<T>(object, "linear", "input");
+  if (input.size() == 0) return input;
+  Batch batch;
+  for (int d = 0; d < input.ndim - 1; ++d) batch.append(input.shape[d], input.strides[d], 0);
+  Product<T> folded{.m = 1};
+  batch.fold_into_rows(folded);
+  return batch.count == 1 || folded.m >= 512 ? input : read_contiguous<T>(object, "linear", "input");
+}
+
 template <class T>
 nb::object linear(nb::handle input_object, nb::handle weight_object, nb::handle bias_object) {
-  const auto input = read_array<T>(input_object, "linear", "input");
+  const auto input = read_rows<T>(input_object);
   const auto weight = read_array<T>(weight_object, "linear", "weight");
   const int last = input.ndim - 1;
   if (last < 0 || weight.ndim != 2 || input.shape[last] != weight.shape[1]) {

@@ -99,8 +99,8 @@ void attend(const Attention& p, const Block& b, Heads<float> out, float* normali
 }
 
 // Writes the gradients of a block's queries, and adds to those of the keys and values.
-void pull_back(const Attention& p, const Block& b, Heads<const float> grad, Heads<const float> out,
-               const float* normalizers, const AttentionGradients& g) {
+void pull_back(const Attention& p, const Block& b, Heads<const float> grad, const float* normalizers,
+               const AttentionGradients& g) {
   const int64_t stride = score_stride(p);
   const Scratch<float> weights(b.rows * stride), slopes(b.rows * stride);
   const Matrix<float> incoming = grad.from(b.batch, b.head, b.first);
@@ -109,16 +109,16 @@ void pull_back(const Attention& p, const Block& b, Heads<const float> grad, Head
         stride});
   for (int64_t row = 0; row < b.rows; ++row) {
     float *w = &weights[row * stride], *slope = &slopes[row * stride];
-    const float *dy = grad.row(b.batch, b.head, b.first + row), *y = out.row(b.batch, b.head, b.first + row);
-    const V average =
-        Runs{p.value_depth}.sum([=](int64_t i, auto n) { return V::load(dy + i, n) * V::load(y + i, n); });
     const V top = normalizers[b.normalizer(p, row)], share = normalizers[b.normalizer(p, row) + 1], scale = p.scale;
     const int64_t length = finish_scores(p, b, row, w);
-    for (int64_t i = 0; i < length; i += V::kLanes) {
+    std::fill(slope + std::min(b.keys, length), slope + length, 0.0f);
+    const V average = Runs{length}.sum([=](int64_t i, auto) {
       const V weight = exp_nonpositive(V::load(w + i) - top) * share;
       weight.store(w + i);
-      (weight * scale * (V::load(slope + i) - average)).store(slope + i);
-    }
+      return weight * V::load(slope + i);
+    });
+    for (int64_t i = 0; i < length; i += V::kLanes)
+      (V::load(w + i) * scale * (V::load(slope + i) - average)).store(slope + i);
     for (int64_t i = length; i < b.keys; i += V::kLanes) V(0).store(slope + i);
   }
   const Matrix<float> by_query{slopes.data(), stride, 1}, keys = p.key.from(b.batch, b.key_head, 0);
@@ -143,7 +143,7 @@ void attention(const Attention& p, Heads<float> out, float* normalizers) {
   });
 }
 
-void attention_backward(const Attention& p, Heads<const float> grad, Heads<const float> out, const float* normalizers,
+void attention_backward(const Attention& p, Heads<const float> grad, const float* normalizers,
                         const AttentionGradients& g) {
   const int64_t height = block_height(p), sharing = p.heads / p.key_heads;
   run_blocks(p.batch * p.key_heads, sharing * p.queries * p.keys * p.depth, [&](int64_t task) {
@@ -154,7 +154,7 @@ void attention_backward(const Attention& p, Heads<const float> grad, Heads<const
     }
     for (int64_t head = task * sharing; head < (task + 1) * sharing; ++head) {
       for (int64_t first = 0; first < p.queries; first += height) {
-        pull_back(p, Block(p, head, first, height), grad, out, normalizers, g);
+        pull_back(p, Block(p, head, first, height), grad, normalizers, g);
       }
     }
   });

@@ -37,7 +37,7 @@ struct AttentionGradients {
 // `normalizers`, of shape (batch, heads, queries, 2), holds each query's largest score and the reciprocal of its sum of
 // exponentials. A query that sees no key gives zeros.
 RUSHLIGHT_KERNEL(attention, void(const Attention& p, Heads<float> out, float* normalizers));
-RUSHLIGHT_KERNEL(attention_backward, void(const Attention& p, Heads<const float> grad, Heads<const float> out,
-                                          const float* normalizers, const AttentionGradients& gradients));
+RUSHLIGHT_KERNEL(attention_backward, void(const Attention& p, Heads<const float> grad, const float* normalizers,
+                                          const AttentionGradients& gradients));
 
 }  // namespace rushlight

@@ -157,7 +157,6 @@ def attention(
 ) -> tuple[_Array, _Array]: ...
 def attention_backward(
     grad: _Array,
-    result: _Array,
     normalizers: _Array,
     query: _Array,
     key: _Array,

@@ -40,7 +40,7 @@ def test_results_and_gradients(isa, threads, masked, causal):
         result, normalizers = _native.attention(*operands, mask, 0.25, causal)
         np.testing.assert_allclose(result, reference(*operands), rtol=1e-5, atol=1e-5)
         grad = noise(rng, *result.shape)
-        gradients = _native.attention_backward(grad, result, normalizers, *operands, mask, 0.25, causal)
+        gradients = _native.attention_backward(grad, normalizers, *operands, mask, 0.25, causal)
         assert_pulls_back(reference, operands, grad, gradients, rng)
 
 
@@ -70,4 +70,4 @@ def test_bad_arguments_are_refused():
     with pytest.raises(ValueError, match="does not broadcast"):
         _native.attention(x, x, x, x, 1, False)
     with pytest.raises(RuntimeError, match="normalizers has shape"):
-        _native.attention_backward(x, x, x, x, x, x, None, 1, False)
+        _native.attention_backward(x, x, x, x, x, None, 1, False)

@@ -213,18 +213,24 @@ def logsigmoid(input: Tensor) -> Tensor:
     return _log_sigmoid(input if input._array.flags.c_contiguous else input.contiguous())
 
 
+def _held(input: Tensor, low: float, high: float, inplace: bool) -> Tensor:
+    if not input._kind.dtype.is_signed and min(low, high) < 0:
+        raise RuntimeError(f"hardtanh: {input.dtype} cannot hold the limits {low} and {high}. Use a signed dtype.")
+    return _hardtanh(input, low, high, out=_in_place(inplace))
+
+
 @public(into=FUNCTIONAL)
 def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
     """Return `input` held between two limits. Unlike that of `clamp`, the gradient at a limit is zero."""
     if min_val > max_val:
         raise ValueError(f"hardtanh: min_val {min_val} cannot be greater than max_val {max_val}. Swap them.")
-    return _hardtanh(input, min_val, max_val, out=_in_place(inplace))
+    return _held(input, min_val, max_val, inplace)
 
 
 @public(into=FUNCTIONAL)
 def hardtanh_(input: Tensor, min_val: float = -1.0, max_val: float = 1.0) -> Tensor:
     """Store `hardtanh(input)` in `input`."""
-    return _hardtanh(input, min_val, max_val, out=IN_PLACE)
+    return _held(input, min_val, max_val, True)
 
 
 @public(into=FUNCTIONAL)

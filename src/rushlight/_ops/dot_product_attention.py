@@ -59,10 +59,10 @@ def _backward(
     mask: Tensor | None,
     scale: float,
     causal: bool,
-    result: tuple[Tensor, Tensor],
+    extras: tuple[Tensor],
 ) -> Sequence[Tensor | None]:
     if not needs[3] and fusable_backward(grad):
-        return _gradients(grad, *result, query, key, value, mask, scale, causal)
+        return _gradients(grad, *extras, query, key, value, mask, scale, causal)
     return pull_back(_grouped_twin, grad, needs, query, key, value, mask, scale, causal)
 
 
