@@ -8,23 +8,23 @@ from typing import Any
 from rushlight import _native
 from rushlight._arrays.layout import Array, Shape
 from rushlight._core import dtypes
-from rushlight._core.arguments import normalize_dim, reduced_dims
+from rushlight._core.arguments import as_int, check_same_dtype, reduced_dims
 from rushlight._core.dtypes import REALS
-from rushlight._core.public import public
+from rushlight._core.public import public, write_out
 from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._ops.comparison import maximum, minimum, where
-from rushlight._ops.ranges import arange
 from rushlight._ops.sums import summed, with_kept_dims
 from rushlight._primitives.primitive import Primitive, along_dims
 from rushlight._primitives.reduction import Reduction, reduced_shape
 
 
-def _share_among_ties(grad: Tensor, input: Tensor, dims: Shape, keepdim: bool, result: Tensor) -> Tensor:
+def share_among_ties(grad: Tensor, input: Tensor, dims: Shape, keepdim: bool, result: Tensor) -> Tensor:
+    """The reverse rule of a reduction whose result is one of the elements."""
     shape = input._array.shape
-    extreme = with_kept_dims(result, shape, dims, keepdim)
-    winners = (input == extreme) + (input != input)
+    chosen = with_kept_dims(result, shape, dims, keepdim)
+    winners = (input == chosen) | ((input != input) & (chosen != chosen))
     count = summed(winners.to(grad._kind.wide.dtype), dims, True)
     return where(winners, with_kept_dims(grad, shape, dims, keepdim) / count, 0)
 
@@ -33,46 +33,56 @@ def _extreme(name: str, kernel: Callable[..., Array]) -> Reduction:
     def forward(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
         if input.dtype.kind == "f":
             return kernel(input, dims, keepdim)
-        return getattr(xp, name)(input, dims, keepdims=keepdim)
+        return xp.asarray(getattr(xp, name)(input, dims, keepdims=keepdim), order="C")
 
-    return Reduction(name, forward=forward, d_input=_share_among_ties, dtypes=REALS)
+    return Reduction(name, forward=forward, d_input=share_among_ties, dtypes=REALS, finished=True)
 
 
-def _send_to_winner(grad: Tensor, input_shape: Shape, dim: int, keepdim: bool, result: Any) -> Tensor:
-    indices = result[1]
+def _send_to_winner(grad: Tensor, input_shape: Shape, dims: Shape, keepdim: bool, extras: Any) -> Tensor:
+    (dim,), (indices,) = dims, extras
     if not keepdim:
         grad, indices = grad.unsqueeze(dim), indices.unsqueeze(dim)
-    places = arange(input_shape[dim], device=grad.device).view(-1, *[1] * (len(input_shape) - dim - 1))
-    return where(places == indices, grad, 0)
+    return grad.new_zeros(input_shape).scatter(dim, indices, grad)
 
 
 def _extreme_with_index(name: str) -> Primitive:
-    def forward(xp: Any, input: Array, dim: int, keepdim: bool) -> tuple[Array, Array]:
-        indices = getattr(input, f"arg{name}")(dim, keepdims=True)
-        values = xp.take_along_axis(input, indices, dim)
-        return (values, indices) if keepdim else (values.squeeze(dim), indices.squeeze(dim))
+    def forward(xp: Any, input: Array, dims: Shape, keepdim: bool) -> tuple[Array, ...]:
+        (dim,) = dims
+        if input.dtype.kind == "f" and input.shape[dim] <= _native.LONGEST_INDEXED_LINE:
+            return _native.extremes(input, dims, keepdim, name == "max")
+        found = (getattr(input, each)(dim, keepdims=keepdim) for each in (name, f"arg{name}"))
+        return tuple([xp.asarray(each, order="C") for each in found])
 
-    def describe(input: Tensor, dim: int, keepdim: bool) -> list[Any]:
-        shape = reduced_shape(input.shape, (dim,), keepdim)
+    def describe(input: Tensor, dims: Shape, keepdim: bool) -> list[Any]:
+        shape = reduced_shape(input.shape, dims, keepdim)
         return [(shape, input.dtype), (shape, dtypes.int64)]
 
     return Primitive(
-        name, forward=forward, d_input=_send_to_winner, auxiliary=True, dtypes=REALS, shape=describe, batch=along_dims
+        name,
+        forward=forward,
+        d_input=_send_to_winner,
+        auxiliary=True,
+        dtypes=REALS,
+        finished=True,
+        shape=describe,
+        batch=along_dims,
     )
 
 
-def _index_of_extreme(name: str) -> Reduction:
+def _index_of_extreme(name: str, with_index: Primitive) -> Reduction:
     return Reduction(
         name,
-        forward=lambda xp, input, dims, keepdim: getattr(input, name)(dims[0], keepdims=keepdim),
+        forward=lambda xp, input, dims, keepdim: with_index.forward(xp, input, dims, keepdim)[1],
         returns=dtypes.int64,
         dtypes=REALS - dtypes.BOOLS,
+        finished=True,
     )
 
 
 _amax, _amin = _extreme("amax", _native.amax), _extreme("amin", _native.amin)
 _max, _min = _extreme_with_index("max"), _extreme_with_index("min")
-_argmax, _argmin = _index_of_extreme("argmax"), _index_of_extreme("argmin")
+_argmax, _argmin = _index_of_extreme("argmax", _max), _index_of_extreme("argmin", _min)
+_BothResults = named_results("aminmax", "min", "max")
 _MaxResults, _MinResults = named_results("max", "values", "indices"), named_results("min", "values", "indices")
 
 
@@ -98,11 +108,20 @@ def amin(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tenso
     return _amin(input, nonempty_dims("amin", input, dim), bool(keepdim))
 
 
+@public(method=True)
+def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False, out: Any = None) -> Any:
+    """Return `(min, max)`, overall or along `dim`."""
+    dims = nonempty_dims("aminmax", input, None if dim is None else as_int("aminmax", "dim", dim))
+    results = _BothResults((_amin(input, dims, bool(keepdim)), _amax(input, dims, bool(keepdim))))
+    if out is None:
+        return results
+    check_same_dtype("aminmax", input, *out)
+    return write_out("aminmax", out, results, (input,))
+
+
 def _with_indices(primitive: Primitive, input: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
-    dim = normalize_dim(primitive.name, dim, input._array.ndim)
-    if not nonempty_dims(primitive.name, input, dim):
-        return primitive(input[None], 0, False)
-    return primitive(input, dim, bool(keepdim))
+    dims = nonempty_dims(primitive.name, input, as_int(primitive.name, "dim", dim))
+    return primitive.apply(input, dims, bool(keepdim)) if dims else primitive(input[None], (0,), False)
 
 
 @public(name="max", method=True, out=True)
@@ -127,10 +146,10 @@ def min_(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor
 
 def _find(primitive: Reduction, input: Tensor, dim: int | None, keepdim: bool) -> Tensor:
     if dim is not None:
-        dim = normalize_dim(primitive.name, dim, input._array.ndim)
+        dim = as_int(primitive.name, "dim", dim)
     dims = nonempty_dims(primitive.name, input, dim, IndexError)
     if len(dims) == 1:
-        return primitive(input, dims, bool(keepdim))
+        return primitive.apply(input, dims, bool(keepdim))
     index = primitive(input.reshape(-1), (0,), False)
     return index.view((1,) * input.ndim) if keepdim else index
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight import _native
+from rushlight._arrays.cpu import quietly
 from rushlight._arrays.layout import Array, Shape
 from rushlight._core import dtypes
 from rushlight._core.arguments import reduced_dims, spread_ints
@@ -36,23 +37,35 @@ def count_along(shape: Shape, dims: Shape) -> int:
 
 
 def _total(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
-    if input.dtype.kind == "f":
+    kind = input.dtype.kind
+    if kind == "f":
         return _native.sum(input, dims, keepdim)
-    if input.dtype.kind == "c":
+    if kind == "c":
         # NumPy's long sums are accurate only along contiguous memory.
         return _native.sum(input[..., None].view(input.real.dtype), dims, keepdim).view(input.dtype)[..., 0]
-    return xp.sum(input, dims, input.dtype, keepdims=keepdim)
+    return xp.asarray(xp.add.reduce(input, dims, input.dtype, None, keepdim), order="C")
 
 
-summed = Reduction("sum", forward=_total, d_input=spread_back, linear=True)
-_mean = Reduction(
+def _average(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
+    total = _total(xp, input, dims, keepdim)
+    return quietly(xp.divide, total, count_along(input.shape, dims), total)
+
+
+summed = Reduction("sum", forward=_total, d_input=spread_back, linear=True, finished=True)
+averaged = Reduction(
     "mean",
-    forward=lambda xp, input, dims, keepdim: _total(xp, input, dims, keepdim) / count_along(input.shape, dims),
+    forward=_average,
     d_input=lambda grad, input_shape, dims, keepdim: spread_back(
         grad / count_along(input_shape, dims), input_shape, dims, keepdim
     ),
     linear=True,
+    finished=True,
 )
+
+
+def check_floating(op: str, dtype: DType) -> None:
+    if dtype not in dtypes.FLOATS:
+        raise RuntimeError(f"{op}: the dtype must be floating point or complex, but is {dtype}. Use `.float()`.")
 
 
 def accumulated(op: str, input: Tensor, dtype: DType | None) -> Tensor:
@@ -69,7 +82,7 @@ def sum_(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype
     >>> rl.tensor([[1, 2], [3, 4]]).sum(0)
     tensor([4, 6])
     """
-    return summed(accumulated("sum", input, dtype), reduced_dims("sum", dim, input._array.ndim), bool(keepdim))
+    return summed.apply(accumulated("sum", input, dtype), reduced_dims("sum", dim, input._array.ndim), bool(keepdim))
 
 
 @public(method=True, out=True)
@@ -78,8 +91,28 @@ def mean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype
     if dtype is not None:
         input = accumulated("mean", input, dtype)
     if not input._kind.differentiable:
-        raise RuntimeError(f"mean: the dtype must be floating point or complex, but is {input.dtype}. Use `.float()`.")
-    return _mean(input, reduced_dims("mean", dim, input._array.ndim), bool(keepdim))
+        check_floating("mean", input.dtype)
+    return averaged.apply(input, reduced_dims("mean", dim, input._array.ndim), bool(keepdim))
+
+
+@public(method=True, out=True)
+def nansum(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
+    """Like `sum`, with NaN counted as zero."""
+    dims = reduced_dims("nansum", dim, input._array.ndim)
+    if input._kind.differentiable:
+        input = input.masked_fill(input != input, 0)
+    return summed(accumulated("nansum", input, dtype), dims, bool(keepdim))
+
+
+@public(method=True, out=True)
+def nanmean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
+    """Return the mean of the elements that are not NaN."""
+    dtype = input.dtype if dtype is None else as_dtype("nanmean", dtype)
+    check_floating("nanmean", input.dtype)
+    check_floating("nanmean", dtype)
+    dims = reduced_dims("nanmean", dim, input._array.ndim)
+    total = nansum(input, dims, keepdim, dtype=dtypes.computed_in(dtype))
+    return cast(total / sum_(input == input, dims, keepdim), dtype)
 
 
 @method

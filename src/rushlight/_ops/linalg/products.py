@@ -1,0 +1,128 @@
+"""Products that are not one matrix product: Kronecker, cross and dot products, chains, and Vandermonde matrices."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rushlight._core import dtypes
+from rushlight._core.arguments import as_int, check_dtype, check_same_dtype, normalize_dim
+from rushlight._core.public import LINALG, public
+from rushlight._core.tensor import Tensor
+from rushlight._ops.joining import cat, stack
+from rushlight._ops.linalg.matrices import warn_deprecated
+from rushlight._ops.slicing import diagonal, unbind
+from rushlight._ops.sums import check_floating
+
+
+@public(method=True, out=True)
+def kron(input: Tensor, other: Tensor) -> Tensor:
+    """Return the Kronecker product: `input` with each element replaced by its product with all of `other`.
+
+    >>> rl.kron(rl.tensor([1, 10]), rl.tensor([2, 3]))
+    tensor([ 2,  3, 20, 30])
+    """
+    rank = max(input.ndim, other.ndim)
+    outer, inner = ((1,) * (rank - each.ndim) + tuple(each.shape) for each in (input, other))
+    left = input.reshape([each for size in outer for each in (size, 1)])
+    right = other.reshape([each for size in inner for each in (1, size)])
+    return (left * right).reshape([first * second for first, second in zip(outer, inner)])
+
+
+@public(into=LINALG, out=True)
+def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
+    """Return the cross products of the 3-vectors along `dim`. The other dimensions broadcast."""
+    dim = normalize_dim("linalg.cross", dim, input.ndim)
+    if input.ndim != other.ndim or not input.ndim or not input.shape[dim] == other.shape[dim] == 3:
+        raise RuntimeError(
+            f"linalg.cross: needs the same number of dimensions, with length 3 along dimension {dim}, but got shapes "
+            f"{tuple(input.shape)} and {tuple(other.shape)}."
+        )
+    check_same_dtype("linalg.cross", input, other)
+    check_dtype("linalg.cross", input.dtype, dtypes.NUMBERS)
+    (a, b, c), (x, y, z) = unbind(input, dim), unbind(other, dim)
+    return stack([b * z - c * y, c * x - a * z, a * y - b * x], dim)
+
+
+@public(name="cross", method=True, out=True)
+def older_cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
+    """Like `linalg.cross`, but by default along the first dimension of length 3."""
+    if dim is None:
+        if 3 not in input.shape:
+            raise RuntimeError(f"cross: there is no dimension of size 3 in shape {tuple(input.shape)}.")
+        warnings.warn("torch.cross without dim is deprecated. Pass dim, or use torch.linalg.cross.", stacklevel=3)
+        dim = input.shape.index(3)
+    return cross(input, other, dim=dim)
+
+
+@public(into=LINALG, out=True)
+def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
+    """Return the dot products of the vectors along `dim`, after conjugating `x`. The operands broadcast."""
+    check_floating("linalg.vecdot", x.dtype)
+    check_same_dtype("linalg.vecdot", x, y)
+    wide = x._kind.wide.dtype
+    return (x.to(wide).conj() * y.to(wide)).sum(as_int("linalg.vecdot", "dim", dim)).to(x.dtype)
+
+
+def _multiply_chain(op: str, matrices: Sequence[Tensor]) -> Tensor:
+    """The product, with the parentheses where they make for the fewest multiplications."""
+    shapes = [tuple(each.shape) for each in matrices]
+    if any(len(shape) != 2 for shape in shapes) or any(a[1] != b[0] for a, b in pairwise(shapes)):
+        raise RuntimeError(
+            f"{op}: the shapes {shapes} cannot be multiplied. Each matrix needs as many rows as the one before it has "
+            "columns."
+        )
+    check_same_dtype(op, *matrices)
+    sizes, count = [shapes[0][0], *(shape[1] for shape in shapes)], len(shapes)
+    # For each run of matrices, its least cost and where to split it for that.
+    best = {(start, start + 1): (0, start) for start in range(count)}
+    for length in range(2, count + 1):
+        for start, stop in zip(range(count), range(length, count + 1)):
+            best[start, stop] = min(
+                (best[start, split][0] + best[split, stop][0] + sizes[start] * sizes[split] * sizes[stop], split)
+                for split in range(start + 1, stop)
+            )
+
+    def product(start: int, stop: int) -> Tensor:
+        split = best[start, stop][1]
+        return matrices[start] if stop == start + 1 else product(start, split) @ product(split, stop)
+
+    return product(0, count)
+
+
+@public(into=LINALG, out=True)
+def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
+    """Multiply two or more matrices in the cheapest order. The first may be a row vector, and the last a column."""
+    if len(tensors) < 2:
+        raise RuntimeError(f"linalg.multi_dot: expected at least 2 tensors, but got {len(tensors)}.")
+    first, *middle, last = tensors
+    chain = [first[None] if first.ndim == 1 else first, *middle, last[:, None] if last.ndim == 1 else last]
+    product = _multiply_chain("linalg.multi_dot", chain)
+    return product if first.ndim == last.ndim == 2 else product.reshape(first.shape[:-1] + last.shape[1:])
+
+
+@public(out=True)
+def chain_matmul(*matrices: Tensor) -> Tensor:
+    """An older spelling of `linalg.multi_dot`, for one or more matrices."""
+    warn_deprecated("chain_matmul", "linalg.multi_dot")
+    if not matrices:
+        raise RuntimeError("chain_matmul: expected one or more matrices, but got none.")
+    product = _multiply_chain("chain_matmul", matrices)
+    return product if len(matrices) > 1 else product.clone()
+
+
+@public(into=LINALG)
+def vander(x: Tensor, *, N: int | None = None) -> Tensor:
+    """Return the first `N` powers of each element, from the 0th, along a new last dimension. By default it is square."""
+    column = (x if x.ndim else x[None]).unsqueeze(-1)
+    count = column.shape[-2] if N is None else as_int("linalg.vander", "N", N)
+    if count < 2:
+        raise RuntimeError(f"linalg.vander: N must be greater than 1, but is {count}.")
+    return cat([column.new_ones(column.shape), column.expand(*column.shape[:-1], count - 1)], -1).cumprod(-1)
+
+
+@public(name="diagonal", into=LINALG)
+def matrix_diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """Like `torch.diagonal`, but by default of the last two dimensions."""
+    return diagonal(A, offset, dim1, dim2)
