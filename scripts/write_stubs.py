@@ -14,6 +14,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+# Some ops are imported only by their public module.
+import rushlight.fft
+import rushlight.linalg  # noqa: F401
 from rushlight._core.public import EXPORTS
 
 PACKAGE = Path(__file__).resolve().parent.parent / "src" / "rushlight"

@@ -8,6 +8,7 @@ import rushlight._ops.batch_norm
 import rushlight._ops.bitwise
 import rushlight._ops.blending
 import rushlight._ops.callbacks
+import rushlight._ops.calculus
 import rushlight._ops.clamping
 import rushlight._ops.class_losses
 import rushlight._ops.comparison
@@ -22,6 +23,7 @@ import rushlight._ops.distances
 import rushlight._ops.division
 import rushlight._ops.dot_product_attention
 import rushlight._ops.dropout
+import rushlight._ops.einsum
 import rushlight._ops.element_losses
 import rushlight._ops.embedding
 import rushlight._ops.error_function
@@ -39,11 +41,15 @@ import rushlight._ops.indexing
 import rushlight._ops.interpolation
 import rushlight._ops.joining
 import rushlight._ops.legacy
+import rushlight._ops.linalg
+import rushlight._ops.log_sums
 import rushlight._ops.margin_losses
+import rushlight._ops.moments
 import rushlight._ops.multi_head_attention
 import rushlight._ops.masking
 import rushlight._ops.nonzero
 import rushlight._ops.normalization
+import rushlight._ops.norms
 import rushlight._ops.numbered_losses
 import rushlight._ops.padding
 import rushlight._ops.pickling
@@ -51,6 +57,7 @@ import rushlight._ops.pooling
 import rushlight._ops.predicates
 import rushlight._ops.printing
 import rushlight._ops.products
+import rushlight._ops.quantiles
 import rushlight._ops.random_factories
 import rushlight._ops.random_fills
 import rushlight._ops.ranges
@@ -60,6 +67,7 @@ import rushlight._ops.reshaping
 import rushlight._ops.restriding
 import rushlight._ops.rounding
 import rushlight._ops.sampling
+import rushlight._ops.scans
 import rushlight._ops.scattering
 import rushlight._ops.shuffles
 import rushlight._ops.searching
@@ -67,6 +75,7 @@ import rushlight._ops.segments
 import rushlight._ops.slicing
 import rushlight._ops.softmax
 import rushlight._ops.sorting
+import rushlight._ops.spectrograms
 import rushlight._ops.squashing
 import rushlight._ops.stacking
 import rushlight._ops.storage

@@ -60,7 +60,9 @@ def _even_slopes(values: Tensor, dim: int, step: Any, edge_order: int) -> Tensor
     first, last = _part(steps, dim, 0, 1), _part(steps, dim, -1, None)
     if edge_order == 2:
         first, last = 1.5 * first - 0.5 * _part(steps, dim, 1, 2), 1.5 * last - 0.5 * _part(steps, dim, -2, -1)
-    return cat([first / step, (_part(values, dim, 2, None) - _part(values, dim, None, -2)) / step / 2, last / step], dim)
+    return cat(
+        [first / step, (_part(values, dim, 2, None) - _part(values, dim, None, -2)) / step / 2, last / step], dim
+    )
 
 
 def _uneven_slopes(values: Tensor, dim: int, coordinates: Tensor, edge_order: int) -> Tensor:

@@ -53,7 +53,9 @@ def _warn_of_no_freedom(op: str, count: Any, correction: Any) -> None:
     )
 
 
-def _spread(op: str, primitive: Reduction, input: Tensor, dim: Any, unbiased: Any, keepdim: bool, correction: Any) -> Any:
+def _spread(
+    op: str, primitive: Reduction, input: Tensor, dim: Any, unbiased: Any, keepdim: bool, correction: Any
+) -> Any:
     """The variance or the deviation, and the dimensions that were reduced."""
     if type(dim) is bool and unbiased is None:
         dim, unbiased = None, dim
@@ -153,7 +155,9 @@ def _check_weights(name: str, weights: Tensor | None, count: int, accepted: froz
 
 
 @public(method=True)
-def cov(input: Tensor, *, correction: int = 1, fweights: Tensor | None = None, aweights: Tensor | None = None) -> Tensor:
+def cov(
+    input: Tensor, *, correction: int = 1, fweights: Tensor | None = None, aweights: Tensor | None = None
+) -> Tensor:
     """Return the covariance matrix of the rows of `input`, whose columns are observations.
 
     `fweights` says how many times each observation was made, and `aweights` how much each counts.

@@ -114,7 +114,7 @@ def chain_matmul(*matrices: Tensor) -> Tensor:
 
 @public(into=LINALG)
 def vander(x: Tensor, *, N: int | None = None) -> Tensor:
-    """Return the first `N` powers of each element, from the 0th, along a new last dimension. By default it is square."""
+    """Return the first `N` powers of each element, from the 0th, along a new last dimension; by default square."""
     column = (x if x.ndim else x[None]).unsqueeze(-1)
     count = column.shape[-2] if N is None else as_int("linalg.vander", "N", N)
     if count < 2:

@@ -59,7 +59,13 @@ def inv_ex(A: Tensor, *, check_errors: bool = False) -> Any:
 
 
 def _solve_rule(
-    grad: Tensor, needs: Sequence[bool], matrices: Tensor, factors: Tensor, pivots: Tensor, adjoint: bool, result: Tensor
+    grad: Tensor,
+    needs: Sequence[bool],
+    matrices: Tensor,
+    factors: Tensor,
+    pivots: Tensor,
+    adjoint: bool,
+    result: Tensor,
 ) -> Any:
     by_sides = _solve(matrices, grad, factors, pivots, not adjoint)
     by_matrices = None if not needs[0] else -(result @ by_sides.mH if adjoint else by_sides @ result.mH)

@@ -7,7 +7,7 @@ from typing import Any
 from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
 from rushlight._core.limits import finfo
-from rushlight._core.promotion import as_number, broadcast_shape
+from rushlight._core.promotion import as_number, broadcasts_to
 from rushlight._core.public import LINALG, public
 from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
@@ -83,7 +83,7 @@ def _check_operands(op: str, A: Tensor, driver: str | None) -> None:
 
 @public(into=LINALG, out=True)
 def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> Any:
-    """Return `(U, S, Vh)` with `U @ diag(S) @ Vh == A`, and `S` descending. With `full_matrices` U and Vh are square."""
+    """Return `(U, S, Vh)` with `U @ diag(S) @ Vh == A`, and `S` descending. `full_matrices` makes U and Vh square."""
     _check_operands("linalg.svd", A, driver)
     return _Results(_svd(A, bool(full_matrices)))
 
@@ -109,9 +109,11 @@ def older_svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
 def _tolerance(op: str, A: Tensor, value: Any) -> Tensor:
     if not isinstance(value, Tensor):
         return A.new_full((), as_number(op, value), dtype=dtypes.float64)
-    if value.is_complex():
-        raise RuntimeError(f"{op}: a tolerance must be real, but has dtype {value.dtype}.")
-    broadcast_shape(op, A.shape[:-2], value.shape)
+    if value.is_complex() or not broadcasts_to(value.shape, A.shape[:-2]):
+        raise RuntimeError(
+            f"{op}: a tolerance must be real and broadcast to the batch shape {tuple(A.shape[:-2])}, but has dtype "
+            f"{value.dtype} and shape {tuple(value.shape)}."
+        )
     return value.detach().double()
 
 
@@ -141,9 +143,9 @@ def _pinv_rule(grad: Tensor, matrices: Tensor, result: Tensor) -> Tensor:
         return _pinv_rule(grad.mH, matrices.mH, result.mH).mH
     # The products are grouped so that none is larger than the matrices.
     adjoint = result.mH
-    beyond_columns, beyond_rows = grad.mH @ (result @ adjoint), adjoint @ (result @ grad.mH)
-    inner = grad @ adjoint
-    return beyond_columns - matrices @ (result @ beyond_columns) + beyond_rows - beyond_rows @ (result @ matrices) - adjoint @ inner
+    columns, rows = grad.mH @ (result @ adjoint), adjoint @ (result @ grad.mH)
+    outside = (columns - matrices @ (result @ columns)) + (rows - rows @ (result @ matrices))
+    return outside - adjoint @ (grad @ adjoint)
 
 
 # The decomposition is a constant. The matrices that it stands for are an operand only to receive their gradient.

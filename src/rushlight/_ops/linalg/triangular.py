@@ -37,7 +37,9 @@ def substituted_right(triangles: Tensor, sides: Tensor, upper: bool, unit: bool 
 
 
 @public(into=LINALG, out=True)
-def solve_triangular(input: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False) -> Tensor:
+def solve_triangular(
+    input: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
+) -> Tensor:
     """Solve `input @ X = B`, or `X @ input = B` without `left`, reading only one triangle of `input`.
 
     With `unitriangular` the diagonal is taken to be ones.
