@@ -1,6 +1,8 @@
 // The table of elementwise ops. To add one, add a line.
 #include "kernels/pointwise.h"
-#include "simd/math.h"
+#include "kernels/special_functions.h"
+#include "simd/angles.h"
+#include "simd/special.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
@@ -41,9 +43,6 @@ constexpr PointwiseOp with_condition(PointwiseOp op) {
   op.has_condition = true;
   return op;
 }
-
-// The C library's lgamma writes its sign to a global, which threads would fight over.
-extern "C" double lgamma_r(double, int*) noexcept;
 
 // The tanh form of GELU is x sigmoid(x (kLinear + kCubic x^2)).
 constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, kCubic = kLinear * 0.044715;
@@ -135,7 +134,7 @@ V binary_cross_entropy(V p, V y) {
 
 constexpr double kSeluScale = 1.0507009873554805, kSeluFloor = kSeluScale * 1.6732632423543772;
 
-constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4;
+constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4, kDearest = kStreamingGrain / 32;
 
 // clang-format off
 constexpr PointwiseOp kOps[] = {
@@ -151,23 +150,70 @@ constexpr PointwiseOp kOps[] = {
     op("rsqrt", kCheap, [](auto x) { return 1 / sqrt(x); }),
     op("reciprocal", kCheap, [](auto x) { return 1 / x; }),
     op("square", kCheap, [](auto x) { return x * x; }),
+    op("cube", kCheap, [](auto x) { return x * x * x; }),
+    op("inverse_square", kCheap, [](auto x) { return 1 / (x * x); }),
     op("add_scaled", kCheap, [](auto x, auto other, auto alpha) { return fma(other, alpha, x); }),
     op("addcmul", kCheap, [](auto x, auto a, auto b, auto value) { return fma(value * a, b, x); }),
     op("addcdiv", kCheap, [](auto x, auto a, auto b, auto value) { return x + value * a / b; }),
     op("clamp", kCheap, [](auto x, auto low, auto high) { return minimum(maximum(x, low), high); }),
+    op("clamp_min", kCheap, [](auto x, auto low) { return maximum(x, low); }),
+    op("clamp_max", kCheap, [](auto x, auto high) { return minimum(x, high); }),
+    op("nan_to_num", kCheap, [](auto x, auto nan, auto high, auto low) {
+      return select(x != x, nan, select(x - x == 0, x, select(x > 0, high, low))); }),
     op("lerp", kCheap, [](auto start, auto end, auto weight) { return lerp(start, end, weight); }),
     with_condition(op("where", kCheap, [](auto condition, auto a, auto b) { return select(condition > 0, a, b); })),
+    with_condition(op("masked_fill", kCheap, [](auto mask, auto x, auto fill) { return select(mask > 0, fill, x); })),
+
+    op("round", kCheap, [](auto x) { return round(x); }),
+    op("floor", kCheap, [](auto x) { return floor(x); }),
+    op("trunc", kCheap, [](auto x) { return trunc(x); }),
+    op("sign", kCheap, [](auto x) { return sign(x); }),
+    op("sgn", kCheap, [](auto x) { return sign(x); }),
+    op("ceil", kCheap, [](auto x) { return -floor(-x); }),
+    op("frac", kCheap, [](auto x) { return x - trunc(x); }),
+    op("copysign", kCheap, [](auto x, auto sign) { return times_sign(abs(x), sign); }),
+    op("trunc_divide", kCheap, [](auto a, auto b) { return trunc(a / b); }),
+    op("floor_divide", kDear, [](auto a, auto b) { return FlooredDivision(a, b).quotient; }),
+    op("remainder", kDear, [](auto a, auto b) { return FlooredDivision(a, b).remainder; }),
+    op("fmod", kDear, [](auto a, auto b) { return fmod(a, b); }),
 
     op("exp", kDear, [](auto x) { return exp(x); }),
     op("expm1", kDear, [](auto x) { return expm1(x); }),
     op("log", kDear, [](auto x) { return log(x); }),
     op("log1p", kDear, [](auto x) { return log1p(x); }),
+    op("exp2", kDear, [](auto x) { return exp2(x); }),
+    op("log2", kDear, [](auto x) { return log2(x); }),
+    op("log10", kDear, [](auto x) { return log10(x); }),
+    op("logaddexp", kDear, [](auto a, auto b) { return maximum(a, b) + softplus(select(a == b, 0, -abs(a - b))); }),
     op("sin", kDear, [](auto x) { return sin(x); }),
     op("cos", kDear, [](auto x) { return cos(x); }),
+    op("tan", kDear, [](auto x) { return sin(x) / cos(x); }),
+    op("asin", kDear, [](auto x) { return asin(x); }),
+    op("acos", kDear, [](auto x) { return acos(x); }),
+    op("atan", kDear, [](auto x) { return atan(x); }),
+    op("sinh", kDear, [](auto x) { return sinh(x); }),
+    op("cosh", kDear, [](auto x) { return cosh(x); }),
+    op("asinh", kDear, [](auto x) { return asinh(x); }),
+    op("acosh", kDear, [](auto x) { return acosh(x); }),
+    op("atanh", kDear, [](auto x) { return atanh(x); }),
+    op("atan2", kDear, [](auto up, auto across) { return atan2(up, across); }),
     op("erf", kDear, [](auto x) { return erf(x); }),
-    op("erfc", kDear, [](auto x) { return each_lane([](auto v) { return std::erfc(v); }, x); }),
-    op("lgamma", kDear, [](auto x) { return each_lane([](double v) { int sign; return lgamma_r(v, &sign); }, x); }),
+    op("erfc", kDear, [](auto x) { return erfc(x); }),
+    op("erfinv", kDear, [](auto x) { return erfinv(x); }),
+    op("lgamma", kDear, [](auto x) { return lgamma(x); }),
+    op("digamma", kDear, [](auto x) { return digamma(x); }),
+    op("trigamma", kDear, [](auto x) { return trigamma(x); }),
     op("pow", kDear, [](auto x, auto y) { return each_lane([](auto v, auto w) { return std::pow(v, w); }, x, y); }),
+    op("erfcx", kDearest, [](auto x) { return each_lane(erfcx, x); }),
+    op("log_ndtr", kDearest, [](auto x) { return each_lane(log_ndtr, x); }),
+    op("ndtri", kDearest, [](auto p) { return each_lane(ndtri, p); }),
+    op("i0e", kDearest, [](auto x) { return each_lane([](double v) { return scaled_bessel_i(0, v); }, x); }),
+    op("i1e", kDearest, [](auto x) { return each_lane([](double v) { return scaled_bessel_i(1, v); }, x); }),
+    op("zeta", kDearest, [](auto s, auto q) { return each_lane(zeta, s, q); }),
+    op("igamma", kDearest, [](auto a, auto x) {
+      return each_lane([](double v, double w) { return incomplete_gamma(v, w).lower; }, a, x); }),
+    op("igammac", kDearest, [](auto a, auto x) {
+      return each_lane([](double v, double w) { return incomplete_gamma(v, w).upper; }, a, x); }),
 
     op("tanh", kDear, [](auto x) { return tanh(x); }),
     op("tanh_backward", kCheap, [](auto grad, auto result) { return grad * fma(-result, result, 1); }),

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <limits>
 #include <numbers>
 
@@ -90,6 +91,13 @@ struct SplitExp {
     fraction = fma(r * r, polynomial(r, kSeries), r);
   }
 
+  // Scaling in two steps lets the result overflow, or become denormal, with the right rounding.
+  RUSHLIGHT_INLINE Vec<T> value() const {
+    const auto half = exponent >> 1;
+    const Vec<T> scale = Format<T>::two_to_the(half);
+    return fma(fraction, scale, scale) * Format<T>::two_to_the(exponent - half);
+  }
+
   static constexpr auto kSeries = [] {
     if constexpr (kIsFloat<T>) {
       return std::array{0.499999981f, 0.166665432f, 0.0416672018f, 0.00836658048f, 0.00138825076f};
@@ -103,11 +111,18 @@ struct SplitExp {
 
 template <class T>
 RUSHLIGHT_INLINE Vec<T> exp(Vec<T> x) {
-  const SplitExp<T> e(min(T(kIsFloat<T> ? 89 : 710), max(T(kIsFloat<T> ? -150 : -1100), x)));
-  // Scaling in two steps lets the result overflow, or become denormal, with the right rounding.
-  const auto half = e.exponent >> 1;
-  const Vec<T> scale = Format<T>::two_to_the(half);
-  return fma(e.fraction, scale, scale) * Format<T>::two_to_the(e.exponent - half);
+  return SplitExp<T>(min(T(kIsFloat<T> ? 89 : 710), max(T(kIsFloat<T> ? -150 : -1100), x))).value();
+}
+
+// Exact for whole numbers.
+template <class T>
+RUSHLIGHT_INLINE Vec<T> exp2(Vec<T> x) {
+  using F = Format<T>;
+  x = min(T(kIsFloat<T> ? 129 : 1025), max(T(kIsFloat<T> ? -200 : -1100), x));
+  const Vec<T> rounded = x + F::kRounder;
+  SplitExp<T> e((x - (rounded - F::kRounder)) * std::numbers::ln2_v<T>);
+  e.exponent += F::low_bits(rounded);
+  return e.value();
 }
 
 // A quicker exp for x <= 0 or NaN, which gives zero in place of most denormal results.
@@ -137,25 +152,56 @@ RUSHLIGHT_INLINE Vec<T> sigmoid(Vec<T> x) {
   return T(1) / (T(1) + exp(-x));
 }
 
+// x = 2^n (1 + f) with 1 + f within a factor of sqrt 2 of one, and log(1 + f) = f + s * slope.
 template <class T>
-RUSHLIGHT_INLINE Vec<T> log(Vec<T> x) {
-  using F = Format<T>;
+struct SplitLog {
   using V = Vec<T>;
-  using Int = typename F::Int;
+  V x, n, f, s, slope;
+
+  RUSHLIGHT_INLINE explicit SplitLog(V input) : x(input) {
+    using F = Format<T>;
+    using Int = typename F::Int;
+    const auto denormal = x < std::numeric_limits<T>::min();
+    const auto bits = bit_cast<Int>(abs(select(denormal, x * T(0x1p60), x)));
+    const auto exponent = (bits - bit_cast<Int>(V(std::numbers::sqrt2_v<T> / 2))) >> F::kFractionBits;
+    n = F::to_real(exponent - (denormal & 60));
+    f = bit_cast<T>(bits - (exponent << F::kFractionBits)) - T(1);
+    // log(1 + f) = 2 atanh(s) = 2s + 2s^3 / 3 + ..., and 2s = f - sf.
+    s = f / (f + T(2));
+    slope = fma(s * s, polynomial(s * s, kSeries), -f);
+  }
+
+  // `result` where x is positive and finite, and elsewhere what every logarithm gives.
+  RUSHLIGHT_INLINE V finish(V result) const {
+    const V outside = select(x == T(0), V(-kInfinity<T>), V(std::numeric_limits<T>::quiet_NaN()));
+    return select(x > T(0), select(x < kInfinity<T>, result, x), outside);
+  }
+
   static constexpr auto kSeries = [] {
     std::array<T, kIsFloat<T> ? 4 : 10> terms{};
     for (size_t i = 0; i < terms.size(); ++i) terms[i] = T(2) / T(2 * i + 3);
     return terms;
   }();
-  // x = 2^n (1 + f) with 1 + f within a factor of sqrt 2 of one, and log(1 + f) = 2 atanh(s) = 2s + 2s^3 / 3 + ...
-  const auto denormal = x < std::numeric_limits<T>::min();
-  const auto bits = bit_cast<Int>(abs(select(denormal, x * T(0x1p60), x)));
-  const auto exponent = (bits - bit_cast<Int>(V(std::numbers::sqrt2_v<T> / 2))) >> F::kFractionBits;
-  const V n = F::to_real(exponent - (denormal & 60));
-  const V f = bit_cast<T>(bits - (exponent << F::kFractionBits)) - T(1), s = f / (f + T(2)), z = s * s;
-  const V small = fma(s, fma(z, polynomial(z, kSeries), -f), n * F::kLn2Low);  // 2s = f - sf
-  const V result = select(x < kInfinity<T>, fma(n, F::kLn2High, f + small), x);
-  return select(x > T(0), result, select(x == T(0), V(-kInfinity<T>), V(std::numeric_limits<T>::quiet_NaN())));
+};
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> log(Vec<T> x) {
+  const SplitLog<T> l(x);
+  return l.finish(fma(l.n, Format<T>::kLn2High, l.f + fma(l.s, l.slope, l.n * Format<T>::kLn2Low)));
+}
+
+// These two are exact for powers of their base.
+template <class T>
+RUSHLIGHT_INLINE Vec<T> log2(Vec<T> x) {
+  const SplitLog<T> l(x);
+  return l.finish(fma(fma(l.s, l.slope, l.f), std::numbers::log2e_v<T>, l.n));
+}
+
+template <class T>
+RUSHLIGHT_INLINE Vec<T> log10(Vec<T> x) {
+  constexpr T kHigh = 0x1.344p-2, kLow = 0x1.3509f79fef312p-18;  // The parts of log10(2).
+  const SplitLog<T> l(x);
+  return l.finish(fma(l.n, kHigh, fma(fma(l.s, l.slope, l.f), std::numbers::log10e_v<T>, l.n * kLow)));
 }
 
 template <class T>
@@ -165,28 +211,42 @@ RUSHLIGHT_INLINE Vec<T> log1p(Vec<T> x) {
   return select(sum == T(1), x, log(sum) + correction);
 }
 
+template <class T>
+struct Sine {
+  // All parts of pi but the last are short, so their products with a whole number up to kReach / pi are exact.
+  static constexpr T kReach = kIsFloat<T> ? 8000 : 1e6;
+  static constexpr auto kPi = kIsFloat<T> ? std::array<T, 4>{0x1.92p+1f, 0x1.fb4p-11f, 0x1.444p-23f, 0x1.68c234p-38f}
+                                          : std::array<T, 4>{T(0x1.921fb544p+1), T(0x1.0b4611a6p-33),
+                                                             T(0x1.3198a2ep-68), T(0x1.b839a252049c1p-103)};
+  static constexpr auto kSeries = [] {
+    if constexpr (kIsFloat<T>) {
+      return std::array{-0.166666594f, 0.00833306297f, -0.000198093464f, 2.6051817e-06f};
+    } else {
+      std::array<double, 10> terms{-1. / 6};
+      for (int i = 1; i < 10; ++i) terms[i] = terms[i - 1] / -((2 * i + 2) * (2 * i + 3));
+      return terms;
+    }
+  }();
+};
+
 template <bool Cosine, class T>
 RUSHLIGHT_INLINE Vec<T> sine_wave(Vec<T> x) {
+  using F = Format<T>;
+  using V = Vec<T>;
+  // Subtracts the nearest zero of the wave, n pi.
+  constexpr T kShift = Cosine ? 0.5 : 0;
+  const V size = abs(x), rounded = fma(size, std::numbers::inv_pi_v<T>, kShift) + F::kRounder;
+  const V n = rounded - F::kRounder - kShift;
+  V r = size;
+  RUSHLIGHT_UNROLL
+  for (const T part : Sine<T>::kPi) r = fma(n, -part, r);
+  const V z = r * r;
+  r = fma(r * z, polynomial(z, Sine<T>::kSeries), r);
+  r = times_sign(max(T(-1), min(T(1), r)), bit_cast<T>(F::low_bits(rounded) << (8 * sizeof(T) - 1)));
+  if (!Cosine) r = times_sign(r, x);
+  const auto far = size > Sine<T>::kReach;
   const auto by_libm = [](T lane) { return Cosine ? std::cos(lane) : std::sin(lane); };
-  if constexpr (kIsFloat<T>) {
-    using F = Format<float>;
-    // Subtracts the nearest zero of the wave, n pi. All parts of pi but the last are short, so their products are
-    // exact.
-    const Floats size = abs(x);
-    const Floats rounded = fma(size, std::numbers::inv_pi_v<float>, Cosine ? 0.5f : 0.0f) + F::kRounder;
-    const Floats n = rounded - F::kRounder - (Cosine ? 0.5f : 0.0f);
-    Floats r = size;
-    RUSHLIGHT_UNROLL
-    for (const float part : {0x1.92p+1f, 0x1.fb4p-11f, 0x1.444p-23f, 0x1.68c234p-38f}) r = fma(n, -part, r);
-    const Floats z = r * r;
-    r = fma(r * z, polynomial(z, std::array{-0.166666594f, 0.00833306297f, -0.000198093464f, 2.6051817e-06f}), r);
-    r = times_sign(max(-1.0f, min(1.0f, r)), bit_cast<float>(F::low_bits(rounded) << 31));
-    if (!Cosine) r = times_sign(r, x);
-    const auto far = size > 8000.0f;
-    return any(far) ? select(far, each_lane(by_libm, x), r) : r;
-  } else {
-    return each_lane(by_libm, x);
-  }
+  return any(far) ? select(far, each_lane(by_libm, x), r) : r;
 }
 
 template <class T>

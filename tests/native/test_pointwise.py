@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from native.awkward import narrowed, random_shape, scrambled
+from native.references import EXACT, OF_PAIRS, SPECIAL
 
 from rushlight import _native
 
@@ -44,9 +45,21 @@ ELEMENTARY = {
     "expm1": np.expm1,
     "log": np.log,
     "log1p": np.log1p,
+    "exp2": np.exp2,
+    "log2": np.log2,
+    "log10": np.log10,
     "sin": np.sin,
     "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
     "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "acosh": np.arccosh,
+    "atanh": np.arctanh,
     "erf": erf,
     "erfc": erfc,
     "sqrt": np.sqrt,
@@ -69,7 +82,10 @@ FORMULAS = {
     "addcdiv": lambda x, a, b, value: x + value * a / b,
     "clamp": lambda x, low, high: np.minimum(np.maximum(x, low), high),
     "lerp": lambda start, end, weight: start + weight * (end - start),
-    "lgamma": lambda x: np.array([math.lgamma(value) for value in x]),
+    "clamp_min": lambda x, low: np.maximum(x, low),
+    "clamp_max": lambda x, high: np.minimum(x, high),
+    "cube": lambda x: x**3,
+    "inverse_square": lambda x: x**-2,
     "tanh_backward": lambda grad, result: grad * (1 - result**2),
     "sigmoid": sigmoid,
     "sigmoid_backward": lambda grad, result: grad * result * (1 - result),
@@ -117,7 +133,8 @@ def kernel(name, dtype="float32"):
 
 def test_every_op_has_a_reference():
     gradients = [f"{name}_backward" for name in DIFFERENTIATED]
-    assert set(_native.pointwise_names()) == {*ELEMENTARY, *FORMULAS, *DIFFERENTIATED, *gradients, "where"}
+    elsewhere = {*EXACT, *OF_PAIRS, *SPECIAL, "where", "masked_fill"}
+    assert set(_native.pointwise_names()) == {*ELEMENTARY, *FORMULAS, *DIFFERENTIATED, *gradients, *elsewhere}
     assert kernel("no_such_op") is None
     assert kernel("add", "int64") is None
 
@@ -180,6 +197,7 @@ def test_any_strides_broadcast_and_numbers(isa, threads, dtype):
         np.testing.assert_array_equal(out, np.broadcast_to(1 + 0.5 * a * b, shape))
         condition = scrambled(np.asarray(x > 0), rng)
         np.testing.assert_array_equal(kernel("where", dtype)(condition, a, b, None), np.where(condition, a, b))
+        np.testing.assert_array_equal(kernel("masked_fill", dtype)(condition, a, 7, None), np.where(condition, 7, a))
 
 
 def test_an_input_that_overlaps_the_output_is_read_first():
