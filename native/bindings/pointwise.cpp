@@ -9,9 +9,17 @@
 namespace rushlight {
 namespace {
 
+// Computes in T, on arrays of the NumPy type `stored`. Where that is narrower, any of them may be of T instead.
 template <class T>
-nb::object apply(int index, PyObject* const* args, Py_ssize_t count) {
+nb::object apply(int index, int stored, PyObject* const* args, Py_ssize_t count) {
   const PointwiseOp& op = pointwise_ops()[index];
+  NarrowOperands narrow{.are_bfloat16 = stored != NPY_HALF};
+  const auto type_of = [&](PyObject* array, int operand) {
+    const int wide = numpy_type<T>();
+    if (stored == wide || (PyArray_Check(array) && PyArray_TYPE(as_numpy(array)) == wide)) return wide;
+    narrow.which |= 1u << operand;
+    return stored;
+  };
   if (count != op.inputs + 1) {
     PyErr_Format(PyExc_TypeError, "%s: expected %d operands and out, but got %zd arguments", op.name, op.inputs, count);
     throw nb::python_error();
@@ -28,15 +36,16 @@ nb::object apply(int index, PyObject* const* args, Py_ssize_t count) {
       numbers[k] = number;
       storage[k] = Operand(numbers + k, sizeof(T));
     } else {
-      arrays[k] = checked_array(args[k], condition ? NPY_BOOL : numpy_type<T>(), 0, op.name, "an operand");
+      arrays[k] = checked_array(args[k], condition ? NPY_BOOL : type_of(args[k], 1 + k), 0, op.name, "an operand");
       storage[k] = Operand(as_numpy(arrays[k]));
     }
   }
   const Operands inputs(storage, op.inputs);
 
   const bool fresh = args[op.inputs] == Py_None;
-  nb::object result = fresh ? allocate_result(numpy_type<T>(), inputs, op.name)
-                            : checked_array(args[op.inputs], numpy_type<T>(), NPY_ARRAY_WRITEABLE, op.name, "out");
+  const int out_type = type_of(args[op.inputs], 0);
+  nb::object result = fresh ? allocate_result(out_type, inputs, op.name)
+                            : checked_array(args[op.inputs], out_type, NPY_ARRAY_WRITEABLE, op.name, "out");
   const Operand out(as_numpy(result));
   for (int k = 0; !fresh && k < op.inputs; ++k) {
     if (!arrays[k]) continue;
@@ -46,15 +55,16 @@ nb::object apply(int index, PyObject* const* args, Py_ssize_t count) {
 
   PointwiseLoop loop;
   fill_loop(loop, out, inputs);
-  if (const int64_t size = loop.size()) run_kernel(size, [&] { pointwise(index, sizeof(T), loop); });
+  if (const int64_t size = loop.size()) run_kernel(size, [&] { pointwise(index, sizeof(T), narrow, loop); });
   return result;
 }
 
-// `self` is the op's position in the table.
+// `self` holds the op's position in the table in its low 16 bits, and the NumPy type above them.
 template <class T>
 PyObject* call(PyObject* self, PyObject* const* args, Py_ssize_t count) {
   try {
-    return apply<T>(PyLong_AsLong(self), args, count).release().ptr();
+    const long choice = PyLong_AsLong(self);
+    return apply<T>(choice & 0xffff, choice >> 16, args, count).release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const std::invalid_argument& error) {
@@ -66,13 +76,19 @@ PyObject* call(PyObject* self, PyObject* const* args, Py_ssize_t count) {
 }
 
 template <class T>
-nb::object make_kernel(int index) {
+nb::object make_kernel(int index, int stored = numpy_type<T>()) {
   static std::vector<PyMethodDef> definitions(pointwise_ops().size());
   const auto function = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call<T>));
   definitions[index] = {pointwise_ops()[index].name, function, METH_FASTCALL, nullptr};
-  PyObject* kernel = PyCFunction_New(&definitions[index], nb::int_(index).ptr());
+  PyObject* kernel = PyCFunction_New(&definitions[index], nb::int_(stored << 16 | index).ptr());
   if (!kernel) throw nb::python_error();
   return nb::steal(kernel);
+}
+
+// bfloat16 has its number only once ml_dtypes has registered it.
+int narrow_type(const char* name) {
+  const nb::object type = nb::module_::import_(name[0] == 'b' ? "ml_dtypes" : "numpy").attr(name);
+  return nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(type).attr("num"));
 }
 
 }  // namespace
@@ -84,6 +100,9 @@ RUSHLIGHT_BINDINGS(module) {
       if (std::strcmp(ops[index].name, name) != 0) continue;
       if (std::strcmp(dtype, "float32") == 0) return make_kernel<float>(index);
       if (std::strcmp(dtype, "float64") == 0) return make_kernel<double>(index);
+      if (std::strcmp(dtype, "float16") == 0 || std::strcmp(dtype, "bfloat16") == 0) {
+        return make_kernel<float>(index, narrow_type(dtype));
+      }
     }
     return nb::object(nb::none());
   });

@@ -1,7 +1,7 @@
 #include "kernels/pointwise.h"
 
 #include "kernels/copy.h"
-#include "simd/vec.h"
+#include "simd/narrow.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
@@ -25,9 +25,37 @@ void widen_condition(Word* __restrict to, ByteMatrix from, int64_t rows, int64_t
   }
 }
 
+// A tile of 16-bit numbers, which is converted to and from contiguous floats.
+class NarrowTile {
+ public:
+  NarrowTile(ByteMatrix matrix, int64_t rows, int64_t columns, bool bfloat16)
+      : matrix_(matrix), rows_(rows), columns_(columns), bfloat16_(bfloat16) {}
+
+  void read(char* floats) {
+    if (!dense()) copy_tile(staged(), matrix_, rows_, columns_, sizeof(uint16_t));
+    (bfloat16_ ? widen<BrainFloat> : widen<Half>)(reinterpret_cast<float*>(floats), numbers(), rows_ * columns_);
+  }
+
+  void write(const char* floats) {
+    const auto convert = bfloat16_ ? narrow<BrainFloat> : narrow<Half>;
+    convert(numbers(), reinterpret_cast<const float*>(floats), rows_ * columns_);
+    if (!dense()) copy_tile(matrix_, staged(), rows_, columns_, sizeof(uint16_t));
+  }
+
+ private:
+  bool dense() const { return matrix_.column_stride == 2 && (rows_ == 1 || matrix_.row_stride == 2 * columns_); }
+  ByteMatrix staged() { return {reinterpret_cast<char*>(staging_), 2 * columns_, 2}; }
+  uint16_t* numbers() { return dense() ? reinterpret_cast<uint16_t*>(matrix_.data) : staging_; }
+
+  ByteMatrix matrix_;
+  int64_t rows_, columns_;
+  bool bfloat16_;
+  uint16_t staging_[kTileBytes / sizeof(float)];
+};
+
 }  // namespace
 
-void pointwise(int index, int64_t item_size, PointwiseLoop& loop) {
+void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoop& loop) {
   const PointwiseOp& op = pointwise_ops()[index];
   const bool floats = item_size == sizeof(float);
   const auto run = floats ? op.on_floats : op.on_doubles;
@@ -47,6 +75,9 @@ void pointwise(int index, int64_t item_size, PointwiseLoop& loop) {
         if (floats) widen_condition(reinterpret_cast<uint32_t*>(buffers[k]), matrix, rows, columns);
         if (!floats) widen_condition(reinterpret_cast<uint64_t*>(buffers[k]), matrix, rows, columns);
         matrix = buffer(k);
+      } else if (narrow.has(k)) {
+        if (k > 0) NarrowTile(matrix, rows, columns, narrow.are_bfloat16).read(buffers[k]);
+        matrix = buffer(k);
       } else if (columns > 1 && matrix.column_stride != item_size && (k == 0 || matrix.column_stride != 0)) {
         if (k > 0) copy_tile(buffer(k), matrix, rows, columns, item_size);
         matrix = buffer(k);
@@ -56,6 +87,7 @@ void pointwise(int index, int64_t item_size, PointwiseLoop& loop) {
       tile.repeats[k] = matrix.column_stride == 0;
     }
     run(tile);
+    if (narrow.has(0)) return NarrowTile(operand(0), rows, columns, narrow.are_bfloat16).write(buffers[0]);
     if (tile.data[0] != data[0]) copy_tile(operand(0), buffer(0), rows, columns, item_size);
   });
 }

@@ -31,10 +31,18 @@ struct PointwiseOp {
   void (*on_doubles)(const PointwiseTile&);
 };
 
+// Which operands of an op on floats are stored in 16 bits: bit 0 for the output, and the next for the inputs.
+struct NarrowOperands {
+  unsigned which = 0;
+  bool are_bfloat16 = false;  // Otherwise float16.
+
+  bool has(int operand) const { return which >> operand & 1; }
+};
+
 // The same ops in the same order for every instruction set.
 RUSHLIGHT_KERNEL(pointwise_ops, std::span<const PointwiseOp>());
 
 // Runs op number `index` on aligned floats or doubles. The output is disjoint from each input, or is that input.
-RUSHLIGHT_KERNEL(pointwise, void(int index, int64_t item_size, PointwiseLoop& loop));
+RUSHLIGHT_KERNEL(pointwise, void(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoop& loop));
 
 }  // namespace rushlight

@@ -138,6 +138,7 @@ constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4, kDeares
 
 // clang-format off
 constexpr PointwiseOp kOps[] = {
+    op("convert", kCheap, [](auto x) { return x; }),
     op("add", kCheap, [](auto a, auto b) { return a + b; }),
     op("sub", kCheap, [](auto a, auto b) { return a - b; }),
     op("mul", kCheap, [](auto a, auto b) { return a * b; }),

@@ -9,6 +9,7 @@ using std::numbers::pi, std::numbers::sqrt2, std::numbers::inv_sqrtpi;
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN(), kInf = kInfinity<double>;
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+constexpr double kApery = 1.2020569031595942;  // zeta(3)
 
 // r - log(1 + r), without cancellation.
 double log1p_shortfall(double r) {
@@ -21,8 +22,9 @@ double log1p_shortfall(double r) {
 // x^a e^-x / gamma(a)
 double gamma_weight(double a, double x) {
   int sign;
-  if (a < kStirlingStart || x < a / 2) return std::exp(a * std::log(x) - x - lgamma_r(a, &sign));
-  return std::sqrt(a / (2 * pi)) * std::exp(-a * log1p_shortfall((x - a) / a) - stirling_correction(a)[0]);
+  if (a < kStirlingStart) return std::exp(a * std::log(x) - x - lgamma_r(a, &sign));
+  const double shortfall = x < a / 2 ? x / a - 1 - std::log(x / a) : log1p_shortfall((x - a) / a);
+  return std::sqrt(a / (2 * pi)) * std::exp(-a * shortfall - stirling_correction(a)[0]);
 }
 
 // Temme's uniform expansion, a normal distribution with two corrections. It is for large a, and x close to it.
@@ -53,7 +55,8 @@ double upper_share_by_fraction(double a, double x) {
 // For small a the upper share is about -a log x, which one minus the lower share would lose.
 double upper_share_of_small(double a, double x) {
   int sign;
-  const double log_factorial = a < 1e-5 ? a * (a * pi * pi / 12 - std::numbers::egamma) : lgamma_r(a + 1, &sign);
+  const double tiny = a * (-std::numbers::egamma + a * (pi * pi / 12 + a * (-kApery / 3 + a * std::pow(pi, 4) / 360)));
+  const double log_factorial = a < 5e-4 ? tiny : lgamma_r(a + 1, &sign);
   const double log_lead = a * std::log(x) - log_factorial;
   double power = 1, sum = 0;
   for (int k = 1; k < 30; ++k) sum += (power *= -x / k) / (a + k);
@@ -92,7 +95,8 @@ double scaled_bessel_i(int order, double x) {
     for (int k = 1; term > sum * kEpsilon; ++k) sum += term *= x * x / (4 * k * (k + order));
     return (order ? x / 2 : 1) * sum * std::exp(-size);
   }
-  for (int k = 1; std::abs(term) > kEpsilon; ++k) sum += term *= ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * size);
+  for (int k = 1; std::abs(term) > kEpsilon; ++k)
+    sum += term *= ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * size);
   return (order ? std::copysign(sum, x) : sum) / (std::sqrt(2 * pi) * std::sqrt(size));
 }
 
@@ -132,12 +136,12 @@ GammaShares incomplete_gamma(double a, double x) {
   if (a == 0 || x == kInf) return {1, 0};
   if (x == 0 || a == kInf) return {0, 1};
   if (a > 1e4 && std::abs(x - a) < a / 20) return nearly_normal_shares(a, x);
-  if (x >= a + 1) {
-    const double upper = upper_share_by_fraction(a, x);
+  if (x >= a + 1 || (a < 0.1 && std::pow(x, a) > 0.5)) {
+    const double upper = x >= a + 1 ? upper_share_by_fraction(a, x) : upper_share_of_small(a, x);
     return {1 - upper, upper};
   }
   const double lower = lower_share_by_series(a, x);
-  return {lower, a < 0.1 && lower > 0.5 ? upper_share_of_small(a, x) : 1 - lower};
+  return {lower, 1 - lower};
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA

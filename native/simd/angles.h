@@ -80,7 +80,7 @@ template <class T>
 RUSHLIGHT_INLINE Vec<T> asinh(Vec<T> x) {
   const Vec<T> size = abs(x), excess = size + x * x / (T(1) + sqrt(fma(x, x, T(1))));
   const auto huge = size > kHuge<T>;
-  return times_sign(log1p(select(huge, size, excess)) + select(huge, Vec<T>(std::numbers::ln2_v<T>), T(0)), x);
+  return times_sign(log1p(select(huge, size - T(1), excess)) + select(huge, Vec<T>(std::numbers::ln2_v<T>), T(0)), x);
 }
 
 template <class T>

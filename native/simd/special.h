@@ -25,8 +25,9 @@ template <class T>
 RUSHLIGHT_INLINE Vec<T> erfc(Vec<T> input) {
   if constexpr (kIsFloat<T>) {
     return in_doubles(input, [](Doubles x) {
-      constexpr std::array kTail{0.225688809,  0.2253686325, 0.2107592716,   0.1534115257,  0.1863410452,  -0.07927012052,
-                                 0.2178230378, -0.146868688, -0.04135445577, 0.06421888657, -0.01611794492};
+      constexpr std::array kTail{0.225688809,    0.2253686325,   0.2107592716,  0.1534115257,
+                                 0.1863410452,   -0.07927012052, 0.2178230378,  -0.146868688,
+                                 -0.04135445577, 0.06421888657,  -0.01611794492};
       const Doubles t = 1.0 / fma(abs(x), 0.4, 1.0), tail = exp(-x * x) * t * polynomial(t, kTail);
       return select(x < 0.0, 2.0 - tail, tail);
     });
@@ -39,12 +40,13 @@ template <class T>
 RUSHLIGHT_INLINE Vec<T> erfinv(Vec<T> x) {
   using V = Vec<T>;
   // erfinv(x) / x is nearly linear in w near the middle, and in its root in the tails.
-  constexpr std::array<T, 10> kMiddle{1.50140936,       0.2466402791,     -0.004177392875, -0.001252726392,
-                                      0.0002183493862,  -4.972419687e-06, -3.463985269e-06, 4.681313475e-07,
-                                      2.333596729e-08,  -8.931925929e-09};
-  constexpr std::array<T, 13> kTail{3.839783879,      1.009492753,      0.001257933562,  -0.0008648380279, 0.0003282312297,
-                                    -0.0001281925112, 4.565919875e-05,  -2.093403382e-05, 2.463523271e-05, -1.563412458e-05,
-                                    1.722682796e-06,  1.605147739e-06,  -4.186470576e-07};
+  constexpr std::array<T, 10> kMiddle{1.50140936,      0.2466402791,     -0.004177392875,  -0.001252726392,
+                                      0.0002183493862, -4.972419687e-06, -3.463985269e-06, 4.681313475e-07,
+                                      2.333596729e-08, -8.931925929e-09};
+  constexpr std::array<T, 13> kTail{3.839783879,     1.009492753,      0.001257933562,  -0.0008648380279,
+                                    0.0003282312297, -0.0001281925112, 4.565919875e-05, -2.093403382e-05,
+                                    2.463523271e-05, -1.563412458e-05, 1.722682796e-06, 1.605147739e-06,
+                                    -4.186470576e-07};
   const V size = abs(x), w = -log((T(1) - x) * (T(1) + x));
   V y = size * select(w < T(5), polynomial(w - T(2.5), kMiddle), polynomial(sqrt(w) - T(4), kTail));
   if constexpr (!kIsFloat<T>) {
@@ -88,7 +90,8 @@ RUSHLIGHT_INLINE Vec<T> lgamma(Vec<T> input) {
       RUSHLIGHT_UNROLL
       for (int k = 1; k < kStirlingStart; ++k) climbed *= x + k;
       const Doubles far = select(small, x + kStirlingStart, x);
-      return fma(far - 0.5, log(far), kHalfLogTwoPi - far) + stirling_correction(far) - log(select(small, climbed, 1.0));
+      return fma(far - 0.5, log(far), kHalfLogTwoPi - far) + stirling_correction(far) -
+             log(select(small, climbed, 1.0));
     });
     const auto unusual = (input < 0.0f) | (input == kInfinity<float>);
     const Floats usual = select((input == 1.0f) | (input == 2.0f), 0.0f, result);

@@ -65,8 +65,8 @@ def test_special_functions_match_scipy(isa, name, dtype):
         operands = [np.concatenate([operands[0], -operands[0][operands[0] < 1e4], near_one, [0, 1, 2, np.inf, np.nan]])]
     operands = np.array(operands, dtype)
     expected = function(*operands.astype(float)).astype(dtype)
-    # Digamma crosses zero, where its two parts cancel.
-    floor = 1e-14 if name == "digamma" else 1e-290 if dtype == "float64" else 1e-37
+    # These two cross zero, and only the absolute error is small there.
+    floor = 1e-14 if name in ("digamma", "lgamma") else 1e-290 if dtype == "float64" else 1e-37
     tolerance = 1e-6 if dtype == "float32" else 5e-12
     np.testing.assert_allclose(run(name, dtype, *operands), expected, rtol=tolerance, atol=floor)
 

@@ -1,5 +1,6 @@
 import math
 
+import ml_dtypes
 import numpy as np
 import pytest
 from native.awkward import narrowed, random_shape, scrambled
@@ -133,7 +134,7 @@ def kernel(name, dtype="float32"):
 
 def test_every_op_has_a_reference():
     gradients = [f"{name}_backward" for name in DIFFERENTIATED]
-    elsewhere = {*EXACT, *OF_PAIRS, *SPECIAL, "where", "masked_fill"}
+    elsewhere = {*EXACT, *OF_PAIRS, *SPECIAL, "where", "masked_fill", "convert"}
     assert set(_native.pointwise_names()) == {*ELEMENTARY, *FORMULAS, *DIFFERENTIATED, *gradients, *elsewhere}
     assert kernel("no_such_op") is None
     assert kernel("add", "int64") is None
@@ -157,7 +158,8 @@ def test_elementary_functions_are_within_four_ulp(isa, name, dtype):
     result, finite = kernel(name, dtype)(x, None), np.isfinite(expected)
     np.testing.assert_array_equal(result[~finite], expected[~finite])
     np.testing.assert_array_max_ulp(result[finite], expected[finite], 4)
-    np.testing.assert_array_equal(np.signbit(result[x == 0]), np.signbit(expected[x == 0]))
+    at_zero = (x == 0) & ~np.isnan(expected)
+    np.testing.assert_array_equal(np.signbit(result[at_zero]), np.signbit(expected[at_zero]))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -198,6 +200,36 @@ def test_any_strides_broadcast_and_numbers(isa, threads, dtype):
         condition = scrambled(np.asarray(x > 0), rng)
         np.testing.assert_array_equal(kernel("where", dtype)(condition, a, b, None), np.where(condition, a, b))
         np.testing.assert_array_equal(kernel("masked_fill", dtype)(condition, a, 7, None), np.where(condition, 7, a))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_every_16_bit_number_and_every_tie_converts(isa, dtype):
+    convert = kernel("convert", np.dtype(dtype).name)
+    numbers = np.arange(2**16, dtype=np.uint16).view(dtype)
+    with np.errstate(all="ignore"):
+        wide = numbers.astype(np.float32)
+        ties = np.append(wide[:-1] + np.diff(wide) / 2, np.float32([65520, 1e-45, 3.4e38]))
+        near = np.concatenate([wide, ties, np.nextafter(ties, -np.inf), np.nextafter(ties, np.inf)])
+        expected = near.astype(dtype).astype(np.float32)
+    np.testing.assert_array_equal(convert(numbers, np.empty_like(wide)), wide)
+    np.testing.assert_array_equal(convert(convert(near, None), np.empty_like(near)), expected)
+    # A short array takes the loop for leftover elements.
+    for start in range(0, len(near), 997):
+        np.testing.assert_array_equal(convert(near[start : start + 7], None).astype(np.float32), expected[start:][:7])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_16_bit_operands_of_any_strides_are_rounded_once(isa, threads, dtype):
+    rng, addcmul = np.random.default_rng(3), kernel("addcmul", np.dtype(dtype).name)
+    for _ in range(60):
+        shape = random_shape(rng)
+        x, a, b = (scrambled(rng.integers(-99, 99, narrowed(shape, rng)).astype(dtype), rng) for _ in range(3))
+        expected = np.asarray(x.astype(float) + 3 * a.astype(float) * b.astype(float)).astype(dtype).astype(float)
+        result = addcmul(x, a, b, 3, None)
+        assert result.dtype == dtype
+        np.testing.assert_array_equal(result.astype(float), expected, strict=True)
+        out = addcmul(x, a, b, 3, scrambled(np.ones(shape, dtype), rng))
+        np.testing.assert_array_equal(out.astype(float), np.broadcast_to(expected, shape))
 
 
 def test_an_input_that_overlaps_the_output_is_read_first():
