@@ -96,9 +96,14 @@ _multinomial = _sampler(
 )
 
 
-@public(method=True, out=True)
+@public(method=True)
 def multinomial(
-    input: Tensor, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
+    input: Tensor,
+    num_samples: int,
+    replacement: bool = False,
+    *,
+    generator: Generator | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """Return indices drawn in proportion to the weights in a vector, or in each row of a matrix.
 
@@ -114,7 +119,10 @@ def multinomial(
         )
     if count > shape[-1]:
         check_sizes("multinomial", (*shape[:-1], count))
-    return _multinomial(input, count, bool(replacement), generator_or_default("multinomial", generator))
+    if out is not None and out.dtype is not dtypes.int64:
+        raise RuntimeError(f"multinomial: out must be a tensor of torch.int64, but is one of {out.dtype}.")
+    indices = _multinomial(input, count, bool(replacement), generator_or_default("multinomial", generator))
+    return deliver("multinomial", indices, out=out)
 
 
 def _shift_and_scale(xp: Any, noise: Array, mean: Any, std: Any) -> Array:
