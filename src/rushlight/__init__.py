@@ -63,7 +63,7 @@ from rushlight._tape.modes import (
     set_grad_enabled,
 )
 from rushlight._threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
-from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state
+from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state, thread_safe_generator
 from rushlight.torch_version import __version__
 
 if TYPE_CHECKING:

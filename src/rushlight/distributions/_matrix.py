@@ -39,6 +39,8 @@ class Wishart(ScaleMatrix, ExponentialFamily):
         self.df = df.expand(batch)
         setattr(self, name, matrix.expand(*batch, -1, -1))
         super().__init__(batch, matrix.shape[-2:], validate_args)
+        if not self._validate_args:
+            self._enforce_parameter("df", self.arg_constraints["df"])  # PyTorch checks this one regardless
         self._factorize(name, matrix)
 
     @property

@@ -70,13 +70,14 @@ def install(package: str) -> dict[str, ModuleType]:
     """Make the modules importable below `package`, and return them by name."""
     modules = {}
     for source, paths in _PATHS.items():
+        home = sys.modules[f"{package}.{source}"]
         for path, names in paths.items():
             spec = ModuleSpec(f"{package}.{path}", None)
             module = modules[path] = sys.modules[spec.name] = ModuleType(spec.name)
             public = [name for name in names.split() if not name.startswith("_")]
-            vars(module).update(__spec__=spec, __package__=package, __all__=public)
+            vars(module).update(__spec__=spec, __package__=package, __all__=public, __file__=home.__file__)
             for name in names.split():
-                member = getattr(sys.modules[f"{package}.{source}"], name)
+                member = getattr(home, name)
                 member.__module__ = spec.name  # so that a pickle made here also opens in PyTorch
                 setattr(module, name, member)
     return modules
