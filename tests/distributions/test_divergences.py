@@ -46,6 +46,13 @@ def test_impossible_classes_count_for_nothing_in_p_and_for_infinity_in_q():
     assert masked.entropy().item() == pytest.approx(math.log(2))
 
 
+def test_binomials_with_different_counts():
+    few, many = D.Binomial(3, 0.5), D.Binomial(4, 0.5)
+    assert D.kl_divergence(many, few).item() == math.inf
+    with pytest.raises(NotImplementedError, match="total_count"):
+        D.kl_divergence(few, many)
+
+
 class Waiting(D.ExponentialFamily):
     """An exponential distribution that gives only its natural form."""
 

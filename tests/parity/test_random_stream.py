@@ -104,6 +104,7 @@ PROGRAMS = {
     "bernoulli_broadcast": lambda t, d: t.empty(2, 3, 4).permute(2, 0, 1).bernoulli_(ramp(t, d, 0.2, 0.8, 3)),
     "multinomial_one": lambda t, d: t.multinomial(ramp(t, d, 0, 3, 9, 5), 1),
     "multinomial_distinct": lambda t, d: t.multinomial(ramp(t, d, 1, 3, 4, 30), 12),
+    "multinomial_few_of_many": lambda t, d: t.multinomial(ramp(t, d, 1, 3, 2, 300), 12),
     "multinomial_repeated": lambda t, d: t.multinomial(ramp(t, d, 0, 3, 3, 5), 12, True),
     "normal_numbers": lambda t, d: t.normal(1.0, 2.0, (5, 4), dtype=d),
     "normal_mean": lambda t, d: t.normal(ramp(t, d, -1, 1, 5, 4).t(), 0.5),

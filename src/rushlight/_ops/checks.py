@@ -13,6 +13,7 @@ from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
+from rushlight._core.types import Operand
 from rushlight._primitives import Primitive
 
 # `(function, *arguments)`: on failure, `function(*arguments, found)` makes the exception. `found` describes the values.
@@ -20,7 +21,12 @@ Complaint: TypeAlias = tuple[Any, ...]
 
 
 def _check_whole_batch(primitive: Primitive, size: int, batched: Sequence[bool], *args: Any) -> Tensor:
-    return primitive(*args).expand(size, 0)
+    # With the batch last, a tensor of bounds broadcasts against the values as it does for one entry.
+    moved = [
+        arg if not isinstance(arg, Tensor) else arg.movedim(0, -1) if has_batch else arg.unsqueeze(-1)
+        for arg, has_batch in zip(args, batched)
+    ]
+    return primitive(*moved).expand(size, 0)
 
 
 def _check(name: str, inspect: Callable[..., None]) -> Primitive:
@@ -36,16 +42,23 @@ def _check(name: str, inspect: Callable[..., None]) -> Primitive:
 
 
 def _inspect_range(
-    values: Array, low: float, high: float, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
+    values: Array, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
 ) -> None:
     if values.dtype.char not in "fdl":
         values = cpu.quietly(cpu.cast, values, np.dtype(np.float64))
-    if not _native.in_range(values, low, high, open_low, open_high, whole):
-        with np.errstate(all="ignore"):
-            above, below = values > low if open_low else values >= low, values < high if open_high else values <= high
-            outside = values[~(above & below & (values % 1 == 0 if whole else True))]
+    if type(low) is not np.ndarray and type(high) is not np.ndarray:
+        if _native.in_range(values, low, high, open_low, open_high, whole):
+            return
+    inside = cpu.quietly(_inside, values, low, high, open_low, open_high, whole)
+    if np.count_nonzero(inside) < inside.size:
+        outside = np.broadcast_to(values, inside.shape)[~inside]
         others = f" and {outside.size - 1} more outside it" if outside.size > 1 else ""
         raise complaint[0](*complaint[1:], f"the value {outside[0]!s}{others}")
+
+
+def _inside(values: Array, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool) -> Array:
+    inside = (values > low if open_low else values >= low) & (values < high if open_high else values <= high)
+    return inside & (values % 1 == 0) if whole else inside
 
 
 def _inspect_truth(holds: Array, values: Array, complaint: Complaint) -> None:
@@ -59,10 +72,10 @@ _is_true = _check("check_true", _inspect_truth)
 
 
 def check_range(
-    values: Tensor, low: float, high: float, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
+    values: Tensor, low: Operand, high: Operand, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
 ) -> None:
     """Raise the complaint unless all values lie between the bounds and, if `whole`, are integers. NaN never passes."""
-    if current.state.level is None and not values._kind.is_meta:
+    if current.state.level is None and not (values._kind.is_meta or isinstance(low, Tensor) or isinstance(high, Tensor)):
         _inspect_range(values._array, low, high, open_low, open_high, whole, complaint)
     else:
         _in_range(values, low, high, open_low, open_high, whole, complaint)

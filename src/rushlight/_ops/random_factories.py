@@ -76,9 +76,9 @@ def randint(
     pin_memory: bool = False,
 ) -> Tensor:
     """Return integers from `low` up to but without `high`. In `randint(high, size)`, `low` is 0."""
-    if size is None and isinstance(high, Sequence):
+    if size is None and isinstance(high, (tuple, list)):
         high, size = None, high
-    if not isinstance(size, Sequence):
+    if not isinstance(size, (tuple, list)):
         raise TypeError(f"randint: size must be a tuple of ints, as in randint(10, (3,)), but got {size!r}.")
     shape = check_sizes("randint", as_ints("randint", "size", size))
     kind = requested_kind("randint", dtype, device, layout, out, dtypes.int64)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Collection
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,8 @@ class Law(Primitive):
         tracked = state.grad_enabled and (target._node is not None or target._view is not None)
         if tracked or state.level is not None or kind.is_meta or not array.flags.c_contiguous:
             return target.copy_(self.like(op, target, generator, *parameters))
-        check_dtype(op, kind.dtype, self.accepted)
+        if kind.dtype not in self.accepted:
+            check_dtype(op, kind.dtype, self.accepted)
         QUIET.copy().run(self.fill, generator_or_default(op, generator)._state, array, *parameters)
         mark_written(target)
         return target
@@ -92,9 +94,12 @@ _LOG_NORMAL = Law("log_normal", stream.fill_log_normal, SAMPLED_FLOATS)
 _GEOMETRIC = Law("geometric", stream.fill_geometric, PERMUTATION.accepted)
 
 
+float_limits = cache(finfo)
+
+
 def as_real(op: str, name: str, value: Any) -> float:
-    if type(value) is float:
-        return value
+    if type(value) is float or type(value) is int:
+        return float(value)
     number = value.item() if isinstance(value, Tensor) and not value.ndim else value
     if isinstance(number, Tensor) or isinstance(number := as_number(op, number), complex):
         raise TypeError(f"{op}: {name} must be a real number, but got {value!r}.")
@@ -122,8 +127,8 @@ def uniform_(
 ) -> Tensor:
     """Fill the tensor with draws spread evenly over `[low, to)`. As a keyword, `low` is spelled `from`."""
     low, high = as_real("uniform_", "from", _lower_bound("uniform_", low, keywords)), as_real("uniform_", "to", to)
-    check_dtype("uniform_", self.dtype, UNIFORM.accepted)
-    largest = finfo(self.dtype).max
+    check_dtype("uniform_", self._kind.dtype, UNIFORM.accepted)
+    largest = float_limits(self._kind.dtype).max
     if not (-largest <= low <= high <= largest and high - low <= largest):
         raise RuntimeError(
             f"uniform_: cannot draw from [{low}, {high}). The bounds must be in order, and they and their distance "
@@ -175,6 +180,7 @@ def geometric_(self: Tensor, p: float, *, generator: Generator | None = None) ->
     return _GEOMETRIC.overwrite("geometric_", self, generator, chance)
 
 
+@cache
 def gapless_limit(dtype: DType) -> int:
     """The largest integer up to which `dtype` holds them all."""
     if dtype.is_floating_point:
@@ -196,12 +202,9 @@ def integer_parameters(op: str, dtype: DType, low: int, high: int) -> tuple[int,
     """What `INTEGERS` needs for draws from `low` up to but without `high`."""
     if low >= high:
         raise RuntimeError(f"{op}: expects 'from' to be less than 'to', but got from={low} >= to={high}.")
-    if dtype is dtypes.int64:
-        least, most = -(2**63), 2**63 - 1
-    else:
-        check_dtype(op, dtype, INTEGERS.accepted)
-        most = min(int(finfo(dtype).max), 2**63 - 1) if dtype.is_floating_point else gapless_limit(dtype)
-        least = 0 if not dtype.is_signed else -most if dtype.is_floating_point else -most - 1
+    check_dtype(op, dtype, INTEGERS.accepted)
+    most = min(int(float_limits(dtype).max), 2**63 - 1) if dtype.is_floating_point else gapless_limit(dtype)
+    least = 0 if not dtype.is_signed else -most if dtype.is_floating_point else -most - 1
     if low < least or high - 1 > most:
         raise RuntimeError(f"{op}: the range [{low}, {high}) is out of bounds for {dtype}. Use a wider dtype.")
     if dtype.is_floating_point and max(-low, high - 1) > gapless_limit(dtype):

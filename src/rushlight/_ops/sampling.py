@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -15,13 +16,12 @@ from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_int, as_ints, check_same_dtype, check_sizes
 from rushlight._core.dtypes import DType
 from rushlight._core.generators import Generator, generator_or_default
-from rushlight._core.limits import finfo
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.public import FUNCTIONAL, method, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
 from rushlight._ops.creation import deliver, requested_kind
-from rushlight._ops.random_fills import EXPONENTIAL, MASK, NORMAL, SAMPLED_FLOATS, as_real, normal_parameters
+from rushlight._ops.random_fills import EXPONENTIAL, MASK, NORMAL, SAMPLED_FLOATS, as_real, float_limits, normal_parameters
 from rushlight._primitives import Primitive, like_input, over_leading_dims
 
 
@@ -46,7 +46,7 @@ def _flip_coins(xp: Any, chance: Array, generator: Generator) -> Array:
     return np.less(levels, chance, out=levels)
 
 
-_bernoulli = _sampler("bernoulli", forward=_flip_coins, d_chance=_no_slope)
+_bernoulli = _sampler("bernoulli", forward=_flip_coins, finished=True, d_chance=_no_slope)
 
 
 def _probability(op: str, p: Any) -> float:
@@ -81,18 +81,24 @@ def _choose(xp: Any, weights: Array, count: int, replacement: bool, generator: G
     if replacement or count == 1:
         return _native.random_choice(generator._state, weights, count)
     _native.random_choice(generator._state, weights, 0)  # Checks the weights.
+    return cpu.quietly(_choose_distinct, weights, count, generator)
+
+
+def _choose_distinct(weights: Array, count: int, generator: Generator) -> Array:
     # Each category runs an exponential distance at the speed of its weight, and they are taken as they finish.
     distances = np.empty(weights.shape, weights.dtype)
     stream.fill_exponential(generator._state, distances, 1.0)
     lateness = -(weights / distances)
     # A tiny weight's pace can round to zero, but it must still come before those that are zero.
     lateness[weights == 0] = 1
+    if weights.shape[-1] <= 4 * count + 64:  # Too few to be worth picking the first before sorting.
+        return lateness.argsort()[..., :count].copy()
     first = np.argpartition(lateness, count - 1)[..., :count]
     return np.take_along_axis(first, np.take_along_axis(lateness, first, -1).argsort(), -1)
 
 
 _multinomial = _sampler(
-    "multinomial", forward=_choose, shape=lambda weights, count, *others: ((*weights.shape[:-1], count), dtypes.int64)
+    "multinomial", forward=_choose, finished=True, shape=lambda weights, count, *others: ((*weights.shape[:-1], count), dtypes.int64)
 )
 
 
@@ -233,7 +239,7 @@ _beta_slope = _slope_primitive("beta_slope", _native.beta_slope)
 
 def _narrowed(draws: Array, dtype: DType, high: float) -> Array:
     """`draws` in `dtype`, and kept off zero so that their logarithms are finite."""
-    return cpu.cast(np.clip(draws, finfo(dtype).tiny, high)[...], dtype.numpy)
+    return cpu.cast(np.minimum(np.maximum(draws, float_limits(dtype).tiny), high)[...], dtype.numpy)
 
 
 def _draw_gamma(xp: Any, concentration: Array, dtype: DType, generator: Generator) -> Array:
@@ -254,8 +260,8 @@ def _standard_gamma(input: Tensor, generator: Generator | None = None) -> Tensor
 
 
 def _draw_dirichlet(xp: Any, concentration: Array, dtype: DType, generator: Generator) -> Array:
-    parts = np.maximum(_native.random_gamma(generator._state, _doubles(concentration)), np.finfo(np.float64).tiny)
-    return _narrowed(parts / parts.sum(-1, keepdims=True), dtype, 1 - finfo(dtype).eps / 2)
+    parts = np.maximum(_native.random_gamma(generator._state, _doubles(concentration)), sys.float_info.min)
+    return _narrowed(parts / parts.sum(-1, keepdims=True), dtype, 1 - float_limits(dtype).eps / 2)
 
 
 def _dirichlet_gradient(grad: Tensor, concentration: Tensor, result: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.checks import check_true
 from rushlight.nn.functional import logsigmoid
 
 from ._categorical import Categorical, OneHotCategorical
@@ -189,12 +190,13 @@ def _geometrics(p: Geometric, q: Geometric) -> Tensor:
     return _coins(p, q) / p.probs  # times the mean number of trials
 
 
+def _more_trials_in_q(found: str) -> Exception:
+    return NotImplementedError(f"kl_divergence: q's total_count must not exceed p's, but has {found}.")
+
+
 @register_kl(Binomial, Binomial)
 def _binomials(p: Binomial, q: Binomial) -> Tensor:
-    if (p.total_count < q.total_count).any():
-        raise NotImplementedError(
-            "kl_divergence: no formula is known for Binomials where q has the larger total_count."
-        )
+    check_true(p.total_count >= q.total_count, q.total_count, (_more_trials_in_q,))
     return (_coins(p, q) * p.total_count).masked_fill(p.total_count > q.total_count, inf)
 
 

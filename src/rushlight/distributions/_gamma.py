@@ -108,9 +108,7 @@ class Gamma(ExponentialFamily):
         return self.mean / self.rate
 
     def rsample(self, sample_shape: Shape = SCALAR) -> Tensor:
-        return _above_zero(
-            rl._standard_gamma(self.concentration.expand(self._extended_shape(sample_shape))) / self.rate
-        )
+        return _above_zero(rl._standard_gamma(self._per_draw(self.concentration, sample_shape)) / self.rate)
 
     def log_prob(self, value: Tensor) -> Tensor:
         shape, rate = self.concentration, self.rate
@@ -223,7 +221,7 @@ class Dirichlet(ExponentialFamily):
         return self.mean * (total - self.concentration) / (total * (total + 1))
 
     def rsample(self, sample_shape: Shape = SCALAR) -> Tensor:
-        return rl._sample_dirichlet(self.concentration.expand(self._extended_shape(sample_shape)))
+        return rl._sample_dirichlet(self._per_draw(self.concentration, sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
         if self._validate_args:

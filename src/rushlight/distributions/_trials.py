@@ -88,7 +88,7 @@ class Bernoulli(BinaryChance, ExponentialFamily):
         return (1 - self.probs) * self.probs
 
     def sample(self, sample_shape: Shape = SCALAR) -> Tensor:
-        return rl.bernoulli(self.probs.detach().expand(self._extended_shape(sample_shape)))
+        return rl.bernoulli(self._per_draw(self.probs.detach(), sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
         if self._validate_args:
@@ -286,7 +286,7 @@ class Poisson(ExponentialFamily):
         return self.rate.floor()
 
     def sample(self, sample_shape: Shape = SCALAR) -> Tensor:
-        return rl.poisson(self.rate.detach().expand(self._extended_shape(sample_shape)))
+        return rl.poisson(self._per_draw(self.rate.detach(), sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
         if self._validate_args:

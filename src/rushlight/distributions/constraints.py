@@ -191,7 +191,7 @@ class MixtureSameFamilyConstraint(Constraint):
 
 
 class _Range(Constraint):
-    """The numbers between two bounds. With plain numbers for bounds, validation is a single pass over the data."""
+    """The numbers between two bounds."""
 
     lower_bound: Bound = -inf
     upper_bound: Bound = inf
@@ -205,10 +205,7 @@ class _Range(Constraint):
 
     def _enforce(self, value: Tensor, complaint: Complaint) -> None:
         lower, upper = self.lower_bound, self.upper_bound
-        if isinstance(lower, Tensor) or isinstance(upper, Tensor):
-            check_true(self.check(value), value, complaint)
-        else:
-            check_range(value, lower, upper, self._excludes_lower, self._excludes_upper, self.is_discrete, complaint)
+        check_range(value, lower, upper, self._excludes_lower, self._excludes_upper, self.is_discrete, complaint)
 
 
 class _Real(_Range):

@@ -164,6 +164,10 @@ class Distribution:
         """Return the shape of `sample(sample_shape)`."""
         return Size((*sample_shape, *self._batch_shape, *self._event_shape))
 
+    def _per_draw(self, parameter: Tensor, sample_shape: Shape) -> Tensor:
+        """Return `parameter`, which has the shape of one draw, repeated for each."""
+        return parameter.expand(self._extended_shape(sample_shape)) if sample_shape else parameter
+
     def _validate_parameters(self) -> None:
         try:
             rules = self.arg_constraints
