@@ -74,7 +74,10 @@ def register_module_full_backward_pre_hook(hook: Hook) -> RemovableHandle:
 
 
 class HookedModule(ModuleTree):
-    """Forward and backward hooks. A hook that returns something other than None replaces what it was shown."""
+    """Forward and backward hooks. Registering one returns a handle, whose `remove()` ends it.
+
+    A hook that returns something other than None replaces what it was shown.
+    """
 
     forward: Callable[..., Any]
     _forward_pre_hooks: Hooks
@@ -109,7 +112,7 @@ class HookedModule(ModuleTree):
         return self._add_backward_hook(hook, full=True, prepend=prepend)
 
     def register_backward_hook(self, hook: Hook) -> RemovableHandle:
-        """Like `register_full_backward_hook`, but sees only the last op of `forward`. Deprecated."""
+        """Deprecated: like `register_full_backward_hook`, handle and all, but sees only the last op of `forward`."""
         return self._add_backward_hook(hook, full=False, prepend=False)
 
     def _add_backward_hook(self, hook: Hook, full: bool, prepend: bool) -> RemovableHandle:

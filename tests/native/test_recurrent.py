@@ -1,0 +1,45 @@
+"""The float32 kernel against its twin in float64, at sizes that take each way of packing and threading."""
+
+import numpy as np
+import pytest
+
+import rushlight as rl
+from rushlight import _native
+from rushlight._ops.recurrence import GATES, recur
+
+SIZES = {
+    "one step": (5, (3,)),
+    "ragged, by sequences": (70, (17, 17, 12, 12, 12, 9, 5, 5, 1)),
+    "wide, by columns": (300, (3, 2, 2)),
+}
+
+
+def results_and_gradients(mode, width, batch_sizes, reverse, dtype):
+    rng, gates = np.random.default_rng(0), GATES[mode] * width
+
+    def draw(*shape, scale=1.0):
+        return rl.tensor(rng.normal(size=shape) * scale, dtype=dtype, requires_grad=True)
+
+    states = [draw(batch_sizes[0], width) for _ in range(1 + (mode == "lstm"))]
+    inputs, weight, bias = draw(sum(batch_sizes), gates), draw(gates, width, scale=width**-0.5), draw(gates)
+    results = recur(mode, inputs, states, weight, bias, None, batch_sizes, reverse)
+    with rl.no_grad():
+        unrecorded = recur(mode, inputs, states, weight, bias, None, batch_sizes, reverse)
+    grads = rl.autograd.grad(results, [inputs, *states, weight, bias], [draw(*each.shape) for each in results])
+    return [each.detach().numpy() for each in (*results, *unrecorded, *grads)]
+
+
+@pytest.mark.parametrize("mode", GATES)
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("reverse", [False, True])
+def test_kernel_matches_its_twin(isa, threads, mode, size, reverse):
+    fused, twin = (results_and_gradients(mode, *SIZES[size], reverse, dtype) for dtype in (rl.float32, rl.float64))
+    for found, expected in zip(fused, twin, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("batch_sizes", [(), (1, 2), (3, 0), (2, 2)])
+def test_batch_sizes_that_do_not_fit_the_rows_are_refused(batch_sizes):
+    rows, state, weight = np.ones((3, 2), np.float32), np.ones((2, 2), np.float32), np.ones((2, 2), np.float32)
+    with pytest.raises(RuntimeError, match="recur"):
+        _native.recur("rnn_tanh", rows, state, None, weight, None, batch_sizes, False, True)
