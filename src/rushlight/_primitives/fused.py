@@ -64,7 +64,9 @@ def fusable_backward(*tensors: Tensor | None) -> bool:
 
 def widened(tensor: MaybeTensor) -> MaybeTensor:
     """A half-precision tensor as float32, so that a twin rounds only once, or a fused kernel can serve."""
-    return tensor if tensor is None or tensor._kind.wide is tensor._kind else tensor.to(tensor._kind.wide.dtype)
+    if tensor is None or tensor._kind.wide is tensor._kind:
+        return tensor
+    return tensor.to(tensor._kind.wide.dtype)  # type: ignore[return-value]
 
 
 def narrowed(result: Tensor, like: Tensor) -> Tensor:
