@@ -258,6 +258,11 @@ def test_a_foreign_file_is_named(data, kind):
         loaded(data)
 
 
+def test_the_backend_of_an_early_pickled_model_is_dropped():
+    program = b"\x80\x02ctorch.nn.backends.thnn\n_get_thnn_function_backend\n)R."
+    assert loaded(repacked(saved(1), lambda records: records.update({"data.pkl": program})), weights_only=False) is None
+
+
 def test_a_later_format_is_refused():
     with pytest.raises(RuntimeError, match="version"):
         loaded(repacked(saved(1), lambda records: records.update(version=b"11\n")))
@@ -298,3 +303,16 @@ def test_safe_globals():
     assert options.lr == 0.1 and type(layer) is nn.ReLU
     with pytest.raises(pickle.UnpicklingError, match=r"argparse\.Namespace"):
         loaded(data)
+
+
+def test_the_safetensors_package_works_under_the_name_torch(tmp_path):
+    pytest.importorskip("safetensors")
+    (script := tmp_path / "script.py").write_text(
+        """if True:
+        import torch, safetensors.torch
+        safetensors.torch.save_file({"a": torch.arange(4.0).view(2, 2), "b": torch.tensor([True])}, "x.safetensors")
+        print({name: value.tolist() for name, value in sorted(safetensors.torch.load_file("x.safetensors").items())})
+        """
+    )
+    output = subprocess.check_output([sys.executable, "-m", "rushlight", "run", script], cwd=tmp_path, text=True)
+    assert output == "{'a': [[0.0, 1.0], [2.0, 3.0]], 'b': [True]}\n"

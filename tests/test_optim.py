@@ -9,6 +9,7 @@ import pytest
 
 import rushlight as rl
 from rushlight import optim
+from rushlight._transforms.tracing import trace
 from rushlight.optim import lr_scheduler
 from rushlight.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook, required
 
@@ -255,3 +256,26 @@ def test_swapped_in_parameters_are_stepped_in_place_of_the_optimizers_own():
         optimizer.step()
     assert (own.item(), other.item(), state["state"][0]["momentum_buffer"].item()) == (-1, -1.5, 1.5)
     assert optimizer.state[own]["momentum_buffer"].item() == 1
+
+
+@pytest.mark.parametrize("name", sorted(set(RATES) - {"LBFGS"}))
+@pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
+def test_a_traced_step_replays_as_eager_steps_go(name, dtype):
+    grads = rl.randn(9, 3, 2, dtype=dtype, generator=rl.Generator().manual_seed(0))
+
+    def train(traced):
+        weight = rl.ones(3, 2, dtype=dtype, requires_grad=True)
+        optimizer = getattr(optim, name)([weight], lr=0.1, **({"t0": 4} if name == "ASGD" else {}))
+
+        def step(grad):
+            weight.grad = grad
+            optimizer.step()
+
+        step(grads[0])
+        if traced:
+            step = trace(step, grads[1])[1].replay
+        for grad in grads[1 + traced :]:
+            step(grad)
+        return [weight.detach(), *optimizer.state[weight].values()]
+
+    rl.testing.assert_close(train(True), train(False), atol=1e-5, rtol=1e-5)

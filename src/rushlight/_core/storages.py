@@ -258,6 +258,8 @@ class UntypedStorage(StorageBase):
         return storage_bytes(self._root)
 
     def _copy_on(self, device: Device) -> UntypedStorage:
+        if device is CPU and self._device is CPU:
+            return storage_over(cpu.quietly(self._bytes().copy))
         return UntypedStorage(self.nbytes(), device=device).copy_(self)
 
     def _move_to(self, memory: Array) -> None:
@@ -268,10 +270,10 @@ class UntypedStorage(StorageBase):
         _BY_ROOT[id(self._root)] = self
         asker = None if self._asker is None else self._asker()
         if asker is not None and root_of(asker._array) is old():
-            _point_at(asker, memory)
+            asker._array = same_view(asker._array, memory)
         if (root := old()) is not None:
             for tensor in _tensors_over(root):
-                _point_at(tensor, memory)
+                tensor._array = same_view(tensor._array, memory)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> UntypedStorage:
         return self.clone()
@@ -373,9 +375,9 @@ def _reach(tensor: Tensor) -> int:
     return array.size and byte_offset(array) + span(array.shape, strides_of(array)) * array.itemsize
 
 
-def _point_at(tensor: Tensor, memory: Array) -> None:
-    array = tensor._array
-    tensor._array = np.ndarray(array.shape, array.dtype, memory, min(byte_offset(array), memory.size), array.strides)
+def same_view(array: Array, memory: Array) -> Array:
+    """An array that lies in the bytes `memory` as `array` does in its own storage."""
+    return np.ndarray(array.shape, array.dtype, memory, min(byte_offset(array), memory.size), array.strides)
 
 
 class StorageType(type):

@@ -16,8 +16,8 @@ from rushlight._core.devices import META, kind_of
 from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.public import member, method
 from rushlight._core.state import current
-from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage
-from rushlight._core.tensor import Tensor, alias_of, new_tensor
+from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage, same_view
+from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._ops.storage import storage, untyped_storage, window
 
 
@@ -144,9 +144,11 @@ def __deepcopy__(self: Tensor, memo: dict[int, Any]) -> Tensor:
     array = self._array
     # Through the memo, tensors that share a storage share its copy.
     memory = deepcopy(untyped_storage(self), memo)
-    plain = _rebuild_tensor_v3(memory, self.storage_offset(), array.shape, strides_of(array), False, None, self.dtype)
-    twin = memo[id(self)] = alias_of(plain, type(self)).requires_grad_(self.requires_grad)
-    twin._grad = deepcopy(self._grad, memo)
+    twin = memo[id(self)] = new_tensor(same_view(array, memory._bytes()), self._kind, current.state.counter, type(self))
+    if self.requires_grad:
+        twin.requires_grad_()
+    if self._grad is not None:
+        twin._grad = deepcopy(self._grad, memo)
     if (state := self.__getstate__()) is not None:
         twin.__setstate__(deepcopy(state, memo))
     return twin

@@ -1,7 +1,8 @@
 """The loop shared by optimizers that update each parameter on its own.
 
-Rules are written in Tensor ops and never read a value in Python, so a step can be traced. The step count is a tensor
-for that reason, and any hyperparameter may be one.
+Rules are written in Tensor ops and never branch on a value in Python, so a step can be traced. For that reason the step
+count and any hyperparameter may be a tensor. Arithmetic on Python's floats is far quicker, though, so rules are written
+over `Scalar`s, which are floats whenever nothing is watching.
 """
 
 from __future__ import annotations
@@ -12,10 +13,12 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._core.state import current
 from rushlight.optim.optimizer import Optimizer, ParamsT
 
 Group = dict[str, Any]
 State = dict[str, Any]
+Scalar = Any  # A float, or a tensor of one element.
 
 _NOT_NEGATIVE = (
     "lr", "eps", "weight_decay", "momentum", "momentum_decay", "lr_decay", "alpha", "rho", "initial_accumulator_value",
@@ -118,6 +121,30 @@ def scalar(value: float) -> Tensor:
     )
 
 
+def value_of(tensor: Tensor) -> Scalar:
+    """Return scalar state in double precision, as it is now."""
+    if current.state.level is None and not (tensor.requires_grad or tensor.is_meta):
+        return tensor.item()
+    return tensor.to(rl.float64, copy=True)
+
+
+def at_least(value: Scalar, least: float) -> Scalar:
+    """Return the larger of the two."""
+    return value.clamp(min=least) if isinstance(value, Tensor) else max(value, least)
+
+
+def add_scaled(target: Tensor, scale: Scalar, values: Tensor) -> Tensor:
+    """Add `scale * values` to `target`, and return it."""
+    return target.add_(scale * values) if isinstance(scale, Tensor) else target.add_(values, alpha=scale)
+
+
+def add_ratio(target: Tensor, scale: Scalar, above: Tensor, below: Tensor) -> Tensor:
+    """Add `scale * above / below` to `target`, and return it."""
+    if isinstance(scale, Tensor):
+        return target.add_(scale * (above / below))
+    return target.addcdiv_(above, below, value=scale)
+
+
 def zero_state(param: Tensor, *names: str) -> State:
     """Return a step count of 0, and zeros like `param` under each name."""
     return {"step": scalar(0)} | {name: rl.zeros_like(param) for name in names}
@@ -141,7 +168,9 @@ def decay_weights(param: Tensor, grad: Tensor, group: Group) -> Tensor:
     if group.get("decoupled_weight_decay"):
         param.mul_(1 - group["lr"] * decay)
         return grad
-    return grad + decay * (param.clone() if isinstance(decay, Tensor) and decay.requires_grad else param)
+    if isinstance(decay, Tensor):
+        return grad + decay * (param.clone() if decay.requires_grad else param)
+    return grad.add(param, alpha=decay)
 
 
 def average(running: Tensor, value: Tensor, keep: float | Tensor) -> Tensor:
@@ -152,9 +181,11 @@ def average(running: Tensor, value: Tensor, keep: float | Tensor) -> Tensor:
 
 def average_square(running: Tensor, value: Tensor, keep: float | Tensor) -> Tensor:
     """Like `average` of `value ** 2`, but a square that overflows leaves infinity behind and not NaN."""
-    return running.mul_(keep).add_((1 - keep) * value * value)
+    if isinstance(keep, Tensor):
+        return running.mul_(keep).add_((1 - keep) * value * value)
+    return running.mul_(keep).addcmul_(value, value, value=1 - keep)
 
 
-def bias_correction(beta: float | Tensor, state: State) -> Tensor:
-    """Return `1 - beta ** step`, in float64: for a beta near 1 the subtraction cancels most digits."""
-    return 1 - beta ** state["step"].double()
+def bias_correction(beta: Scalar, step: Scalar) -> Scalar:
+    """Return the weight that an `average` which began at zero has given to its first `step` values."""
+    return 1 - beta**step

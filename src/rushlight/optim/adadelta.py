@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from rushlight import Tensor
-from rushlight.optim._rule import Group, RuleOptimizer, State, average_square, decay_weights, zero_state
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    State,
+    add_scaled,
+    average_square,
+    decay_weights,
+    zero_state,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -38,4 +46,4 @@ class Adadelta(RuleOptimizer):
         grad = decay_weights(param, grad, group)
         move = (state["acc_delta"] + eps).sqrt() / (average_square(state["square_avg"], grad, rho) + eps).sqrt() * grad
         average_square(state["acc_delta"], move, rho)
-        param.sub_(group["lr"] * move)
+        add_scaled(param, -group["lr"], move)

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight.optim._rule import Group, RuleOptimizer, State, is_on, zero_state
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    Scalar,
+    State,
+    add_scaled,
+    at_least,
+    average,
+    is_on,
+    value_of,
+    zero_state,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -48,23 +59,24 @@ class Adafactor(RuleOptimizer):
         return zero_state(param) | factors
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
-        step, square = state["step"].double(), grad.square()
-        weight = (step ** group["beta2_decay"]).to(param.dtype)
+        step, square = value_of(state["step"]), grad * grad
+        keep = 1 - step ** group["beta2_decay"]
         least_grad, least_param = group["eps"]
         if least_grad is None:
             least_grad = rl.finfo(param.dtype).eps
-        rate = _root_mean_square(param).clamp(min=least_param) * step.rsqrt().clamp(max=group["lr"])
+        # The smaller of lr and 1 / sqrt(step), relative to the size of the parameter.
+        rate = group["lr"] / at_least(group["lr"] * step**0.5, 1) * at_least(_root_mean_square(param), least_param)
         if is_on(group["weight_decay"]):
             param.mul_(1 - group["lr"] * group["weight_decay"])
         if param.dim() < 2:
-            variance = state["variance"].lerp_(square, weight)
+            variance = average(state["variance"], square, keep)
         else:
-            rows = state["row_var"].lerp_(square.mean(-1, keepdim=True), weight)
-            columns = state["col_var"].lerp_(square.mean(-2, keepdim=True), weight)
-            variance = rows * columns / rows.mean(-2, keepdim=True).clamp(min=least_grad)
+            rows = average(state["row_var"], square.mean(-1, keepdim=True), keep)
+            columns = average(state["col_var"], square.mean(-2, keepdim=True), keep)
+            variance = rows / rows.mean(-2, keepdim=True).clamp(min=least_grad) * columns
         move = grad * variance.clamp(min=least_grad**2).rsqrt()
-        param.sub_(rate / (_root_mean_square(move) / group["d"]).clamp(min=1) * move)
+        add_scaled(param, -rate / at_least(_root_mean_square(move) / group["d"], 1), move)
 
 
-def _root_mean_square(values: Tensor) -> Tensor:
-    return values.double().square().mean().sqrt()
+def _root_mean_square(values: Tensor) -> Scalar:
+    return value_of(values.norm()) / max(values.numel(), 1) ** 0.5

@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from rushlight import Tensor
-from rushlight.optim._rule import Group, RuleOptimizer, State, decay_weights, filled_like, zero_state
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    State,
+    add_ratio,
+    decay_weights,
+    filled_like,
+    value_of,
+    zero_state,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -44,5 +53,5 @@ class Adagrad(RuleOptimizer):
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         grad = decay_weights(param, grad, group)
-        rate = group["lr"] / (1 + (state["step"].double() - 1) * group["lr_decay"])
-        param.sub_(rate * (grad / (state["sum"].addcmul_(grad, grad).sqrt() + group["eps"])))
+        rate = group["lr"] / (1 + (value_of(state["step"]) - 1) * group["lr_decay"])
+        add_ratio(param, -rate, grad, state["sum"].addcmul_(grad, grad).sqrt() + group["eps"])

@@ -9,10 +9,12 @@ from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
     State,
+    add_ratio,
     average,
     average_square,
     bias_correction,
     decay_weights,
+    value_of,
     zero_state,
 )
 from rushlight.optim.optimizer import ParamsT
@@ -65,5 +67,6 @@ class Adam(RuleOptimizer):
         mean, square = average(state["exp_avg"], grad, beta1), average_square(state["exp_avg_sq"], grad, beta2)
         if group["amsgrad"]:
             square = state["max_exp_avg_sq"].copy_(rl.maximum(state["max_exp_avg_sq"].clone(), square))
-        root = square.sqrt() / bias_correction(beta2, state).sqrt() + group["eps"]
-        param.sub_(group["lr"] / bias_correction(beta1, state) * (mean / root))
+        step = value_of(state["step"])
+        root = square.sqrt() / bias_correction(beta2, step) ** 0.5 + group["eps"]
+        add_ratio(param, -group["lr"] / bias_correction(beta1, step), mean, root)

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight.optim._rule import Group, RuleOptimizer, State, average, bias_correction, decay_weights, zero_state
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    State,
+    add_ratio,
+    average,
+    bias_correction,
+    decay_weights,
+    value_of,
+    zero_state,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -37,4 +47,5 @@ class Adamax(RuleOptimizer):
         beta1, beta2 = group["betas"]
         grad = decay_weights(param, grad, group)
         peak = state["exp_inf"].copy_(rl.maximum(beta2 * state["exp_inf"], grad.abs() + group["eps"]))
-        param.sub_(group["lr"] / bias_correction(beta1, state) * (average(state["exp_avg"], grad, beta1) / peak))
+        rate = group["lr"] / bias_correction(beta1, value_of(state["step"]))
+        add_ratio(param, -rate, average(state["exp_avg"], grad, beta1), peak)

@@ -2,8 +2,21 @@
 
 from __future__ import annotations
 
+import rushlight as rl
 from rushlight import Tensor
-from rushlight.optim._rule import Group, RuleOptimizer, State, decay_weights, scalar, zero_state
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    Scalar,
+    State,
+    add_scaled,
+    at_least,
+    average,
+    decay_weights,
+    scalar,
+    value_of,
+    zero_state,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -33,12 +46,18 @@ class ASGD(RuleOptimizer):
         return zero_state(param, "ax") | {"eta": scalar(group["lr"]), "mu": scalar(1)}
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
-        lr, lambd, step = group["lr"], group["lambd"], state["step"].double()
-        rate, weight = state["eta"].double().clone(), state["mu"].to(param.dtype, copy=True)
-        move = rate * decay_weights(param, grad, group)
-        param.mul_(1 - lambd * rate.detach()).sub_(move)
-        state["ax"].lerp_(param, weight)
+        lr, lambd = group["lr"], group["lambd"]
+        step, rate, weight = value_of(state["step"]), value_of(state["eta"]), value_of(state["mu"])
+        grad = decay_weights(param, grad, group)
+        add_scaled(param.mul_(1 - lambd * rate), -rate, grad)
+        average(state["ax"], param, 1 - weight)
         # Loading gives these the parameter's dtype. Rounding them as before keeps a resumed run on the same course.
-        precision = state["step"].dtype
-        state["eta"].copy_((lr / (1 + lambd * lr * step) ** group["alpha"]).to(precision))
-        state["mu"].copy_((1 / (step - group["t0"]).clamp(min=1)).to(precision))
+        _store(state["eta"], lr / (1 + lambd * lr * step) ** group["alpha"], state["step"].dtype)
+        _store(state["mu"], 1 / at_least(step - group["t0"], 1), state["step"].dtype)
+
+
+def _store(target: Tensor, value: Scalar, precision: rl.dtype) -> None:
+    if isinstance(value, Tensor):
+        target.copy_(value.to(precision).reshape(()))
+    else:
+        target.fill_(float(precision.numpy.type(value)))

@@ -7,11 +7,14 @@ from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
     State,
+    add_ratio,
+    add_scaled,
     average,
     average_square,
     bias_correction,
     decay_weights,
     scalar,
+    value_of,
     zero_state,
 )
 from rushlight.optim.optimizer import ParamsT
@@ -47,9 +50,9 @@ class NAdam(RuleOptimizer):
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]
-        grad, step = decay_weights(param, grad, group), state["step"].double()
+        grad, step = decay_weights(param, grad, group), value_of(state["step"])
         now, ahead = (beta1 * (1 - 0.5 * 0.96 ** (at * group["momentum_decay"])) for at in (step, step + 1))
-        product = state["mu_product"].mul_(now.to(state["mu_product"].dtype)).double()
+        product = value_of(state["mu_product"].mul_(now))
         mean, square = average(state["exp_avg"], grad, beta1), average_square(state["exp_avg_sq"], grad, beta2)
-        blend = (1 - now) / (1 - product) * grad + ahead / (1 - product * ahead) * mean
-        param.sub_(group["lr"] * blend / ((square / bias_correction(beta2, state)).sqrt() + group["eps"]))
+        blend = add_scaled((1 - now) / (1 - product) * grad, ahead / (1 - product * ahead), mean)
+        add_ratio(param, -group["lr"], blend, (square / bias_correction(beta2, step)).sqrt() + group["eps"])

@@ -7,14 +7,21 @@ from rushlight import Tensor
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
+    Scalar,
     State,
+    add_ratio,
+    add_scaled,
+    at_least,
     average,
     average_square,
     bias_correction,
     decay_weights,
+    value_of,
     zero_state,
 )
 from rushlight.optim.optimizer import ParamsT
+
+_FEWEST_SAMPLES = 5
 
 
 class RAdam(RuleOptimizer):
@@ -47,10 +54,21 @@ class RAdam(RuleOptimizer):
         beta1, beta2 = group["betas"]
         grad = decay_weights(param, grad, group)
         mean, square = average(state["exp_avg"], grad, beta1), average_square(state["exp_avg_sq"], grad, beta2)
-        # How many gradients the mean square stands for, in the end and now.
-        correction, limit = bias_correction(beta2, state), 2 / (1 - beta2) - 1
-        samples = limit - 2 * state["step"].double() * (1 - correction) / correction
-        # The absolute value keeps NaN out of the branch that `where` drops.
-        trust = ((samples - 4) * (samples - 2) * limit / ((limit - 4) * (limit - 2) * samples)).abs()
-        scale = rl.where(samples > 5, (trust * correction).sqrt() / (square.sqrt() + group["eps"]), 1.0)
-        param.sub_(group["lr"] / bias_correction(beta1, state) * mean * scale)
+        step = value_of(state["step"])
+        rate, correction = group["lr"] / bias_correction(beta1, step), bias_correction(beta2, step)
+        # How many gradients the mean square stands for, in the end and now. With too few it is not used.
+        limit = 2 / (1 - beta2) - 1
+        samples = limit - 2 * step * (1 - correction) / correction
+        enough = samples > _FEWEST_SAMPLES
+        if not isinstance(enough, Tensor) and not enough:
+            add_scaled(param, -rate, mean)
+            return
+        trust = (correction * _precision(samples) / _precision(limit)) ** 0.5
+        root = square.sqrt() + group["eps"]
+        add_ratio(param, -rate * trust, mean, rl.where(enough, root, trust) if isinstance(enough, Tensor) else root)
+
+
+def _precision(samples: Scalar) -> Scalar:
+    """The inverse of the variance of a rate that is estimated from so many samples, up to a factor."""
+    samples = at_least(samples, _FEWEST_SAMPLES)
+    return (samples - 4) * (samples - 2) / samples

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from rushlight import Tensor
 from rushlight._ops.optimizer_steps import rmsprop_step
-from rushlight.optim._rule import Group, RuleOptimizer, State, average, average_square, decay_weights, is_on, zero_state
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    State,
+    add_scaled,
+    average,
+    average_square,
+    decay_weights,
+    is_on,
+    zero_state,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -48,4 +58,4 @@ class RMSprop(RuleOptimizer):
         move = grad / (spread.sqrt() + group["eps"])
         if is_on(group["momentum"]):
             move = state["momentum_buffer"].mul_(group["momentum"]).add_(move)
-        param.sub_(group["lr"] * move)
+        add_scaled(param, -group["lr"], move)

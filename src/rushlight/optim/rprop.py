@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight.optim._rule import Group, RuleOptimizer, State, filled_like, zero_state
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    State,
+    filled_like,
+    zero_state,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -45,4 +51,4 @@ class Rprop(RuleOptimizer):
         resized = rl.where(flipped, size * shrink, rl.where(agreement > 0, size * grow, size))
         size.copy_(resized.clamp(*group["step_sizes"]))
         # After a flip an element rests for one step, and the next step counts as a fresh start.
-        param.sub_(state["prev"].copy_(grad.masked_fill(flipped, 0)).sign() * size)
+        param.addcmul_(state["prev"].copy_(grad.masked_fill(flipped, 0)).sign(), size, value=-1.0)

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from rushlight import Tensor
 from rushlight._ops.optimizer_steps import sgd_step
-from rushlight.optim._rule import Group, RuleOptimizer, decay_weights, is_on
+from rushlight.optim._rule import (
+    Group,
+    RuleOptimizer,
+    add_scaled,
+    decay_weights,
+    is_on,
+)
 from rushlight.optim.optimizer import ParamsT
 
 
@@ -62,6 +68,6 @@ class SGD(RuleOptimizer):
                     if (velocity := state.get("momentum_buffer")) is None:
                         velocity = state["momentum_buffer"] = grad.clone()
                     else:
-                        velocity.mul_(momentum).add_((1 - group["dampening"]) * grad)
+                        add_scaled(velocity.mul_(momentum), 1 - group["dampening"], grad)
                     grad = grad + momentum * velocity if group["nesterov"] else velocity
-                param.sub_(group["lr"] * grad)
+                add_scaled(param, -group["lr"], grad)

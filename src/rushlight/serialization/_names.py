@@ -43,6 +43,8 @@ def find_ours(module: str, name: str) -> Any:
     """What stands here for `name` of `module` in `torch`. It may be in another file of the same package."""
     if name == "_VariableFunctionsClass":
         return import_module("rushlight")
+    if name == "_get_thnn_function_backend":  # Early releases gave every module a `_backend`, which nothing reads.
+        return type(None)
     path = module.partition(".")[2]
     parts = ["rushlight", *filter(None, _COMPILED_HOMES.get(path, path).split("."))]
     for end in range(len(parts), min(len(parts), 2) - 1, -1):
