@@ -1,8 +1,8 @@
-"""Special functions of float32 and float64 arrays. Those that models and distributions use do without SciPy."""
+"""Special functions of float32 and float64 arrays. Only the Bessel functions J, Y and K, and Airy's, need SciPy."""
 
 from __future__ import annotations
 
-import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,42 +10,67 @@ import numpy as np
 from rushlight import _native
 from rushlight._arrays.layout import Array
 
-# B(2k) / (2k)! for k from 1, with B the Bernoulli numbers: the weights in the Euler-Maclaurin formula.
-_BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510, 43867 / 798, -174611 / 330)
-# From here on the asymptotic series are accurate to double precision.
-_FAR = 10
+# From the degree k, x and the polynomials of degrees k and k - 1, to the one of degree k + 1.
+Recurrence = Callable[[int, Array, Array, Array], Array]
+
+# A step of a recurrence takes several microseconds, so this many take about a second.
+_MAX_DEGREE = 200_000
 
 
 def native(name: str, *operands: Array) -> Array:
-    """Run a native pointwise kernel."""
+    """Run a native pointwise kernel on operands of one dtype."""
     kernel: Any = _native.pointwise_kernel(name, operands[0].dtype.name)
     return kernel(*map(np.asarray, operands), None)
 
 
-def digamma(x: Array) -> Array:
-    x = x.astype(np.float64)
-    y = np.where(x < 0, 1 - x, x)
-    far = y + _FAR
-    series = np.polyval([b / (2 * k) for k, b in enumerate(_BERNOULLI, 1)][::-1], far**-2) * far**-2
-    result = np.log(far) - 0.5 / far - series - sum(1 / (y + k) for k in range(_FAR))
-    turn = x - np.rint(x)
-    result = np.where(x < 0, np.where(turn == 0, np.nan, result - np.pi / np.tan(np.pi * turn)), result)
-    return np.where(x == 0, np.copysign(np.inf, -x), result)
-
-
-def zeta(s: Any, q: Array) -> Array:
-    q = q.astype(np.float64)
-    y = np.where(q < 0, 1 - q, q)
-    far = y + _FAR
-    total = sum((y + k) ** -s for k in range(_FAR)) + far ** (1 - s) / (s - 1) + far**-s / 2
-    term = s * far ** (-s - 1)
-    for k, b in enumerate(_BERNOULLI, 1):
-        total = total + term * (b / math.factorial(2 * k))
-        term = term * (s + 2 * k - 1) * (s + 2 * k) / far**2
-    if s == 2:
-        return np.where(q < 0, (np.pi / np.sin(np.pi * q)) ** 2 - total, total)
-    return np.where(q < 0, np.nan, total)
+def scipy_special(op: str) -> Any:
+    try:
+        import scipy.special
+    except ImportError:
+        raise ImportError(f"{op}: this function needs SciPy. Run `pip install 'rushlight[scipy]'`.") from None
+    return scipy.special
 
 
 def polygamma(x: Array, n: int) -> Array:
-    return (-1) ** (n + 1) * math.factorial(n) * zeta(n + 1, x)
+    """For `n` from 2."""
+    order = np.float64(n + 1)
+    return (-1) ** (n + 1) * np.exp(native("lgamma", order)) * native("zeta", order, x.astype(np.float64))  # type: ignore[arg-type]
+
+
+def bessel_i(order: int, x: Array) -> Array:
+    # The product stays finite for a little longer than `exp(abs(x))` does.
+    root = np.exp(abs(x) / 2)
+    return native(f"i{order}e", x) * root * root
+
+
+def polynomial(op: str, x: Array, n: Array, linear: Array, recurrence: Recurrence) -> Array:
+    """The polynomial of degree `trunc(n)`, from a family that begins with 1 and `linear`. Negative degrees give 0."""
+    x, n, linear = np.broadcast_arrays(x, np.trunc(n), linear)
+    result = np.where(n == 0, 1, np.where(n >= 1, linear, 0))
+    # The elements that are not done yet.
+    places = np.flatnonzero(n > 1)
+    x, n, current = (each.ravel()[places] for each in (x, n, linear))
+    previous, degree = np.ones_like(x), 1
+    while places.size:
+        if degree > _MAX_DEGREE:
+            raise RuntimeError(f"{op}: degree {n.max():.0f} would take too long. Use at most {_MAX_DEGREE}.")
+        previous, current, degree = current, recurrence(degree, x, current, previous), degree + 1
+        going = (n > degree) & (current == current)
+        if not going.all():
+            result.flat[places] = current
+            places, x, n, previous, current = (each[going] for each in (places, x, n, previous, current))
+    return result
+
+
+def chebyshev(op: str, x: Array, n: Array, slope: int, intercept: int) -> Array:
+    """The Chebyshev polynomial of the kind whose first degree is `slope * x + intercept`."""
+    by_angle = (abs(x) <= 1) & (n > 8)
+    stepped = polynomial(op, x, np.where(by_angle, 0, n), slope * x + intercept, lambda k, x, p, q: 2 * x * p - q)
+    x, n = x.astype(np.float64), np.trunc(n.astype(np.float64))
+    angle = np.arccos(abs(x))
+
+    def second_kind(degree: Array) -> Array:
+        size = np.where(angle == 0, degree + 1, np.sin((degree + 1) * angle) / np.sin(angle))
+        return np.where((x < 0) & (degree % 2 == 1), -size, size)
+
+    return np.where(by_angle, (slope * x + intercept) * second_kind(n - 1) - second_kind(n - 2), stepped)

@@ -5,6 +5,7 @@ import rushlight._ops.activations
 import rushlight._ops.added_products
 import rushlight._ops.arithmetic
 import rushlight._ops.batch_norm
+import rushlight._ops.bessel
 import rushlight._ops.bitwise
 import rushlight._ops.blending
 import rushlight._ops.callbacks
@@ -12,6 +13,7 @@ import rushlight._ops.calculus
 import rushlight._ops.clamping
 import rushlight._ops.class_losses
 import rushlight._ops.comparison
+import rushlight._ops.complex_numbers
 import rushlight._ops.conversion
 import rushlight._ops.convolution
 import rushlight._ops.counting
@@ -29,7 +31,9 @@ import rushlight._ops.embedding
 import rushlight._ops.error_function
 import rushlight._ops.exponential
 import rushlight._ops.extrema
+import rushlight._ops.float_parts
 import rushlight._ops.folding
+import rushlight._ops.foreach
 import rushlight._ops.fractional_pooling
 import rushlight._ops.from_data
 import rushlight._ops.gamma
@@ -53,6 +57,7 @@ import rushlight._ops.norms
 import rushlight._ops.numbered_losses
 import rushlight._ops.padding
 import rushlight._ops.pickling
+import rushlight._ops.polynomials
 import rushlight._ops.pooling
 import rushlight._ops.predicates
 import rushlight._ops.printing

@@ -200,6 +200,18 @@ _rsqrt = Unary(
     d_input=lambda grad, result: grad * -0.5 * (result * result * result),
     to_float=True,
 )
+_cube = Unary(
+    "cube",
+    forward=lambda xp, input: input * input * input,
+    d_input=lambda grad, input: _mul(grad, _mul(_square(input), 3)),
+    shown_as="pow",
+)
+_inverse_square = Unary(
+    "inverse_square",
+    forward=lambda xp, input: 1 / (input * input),
+    d_input=lambda grad, input: _mul(grad, _div(-2, _cube(input))),
+    shown_as="pow",
+)
 _reciprocal = Unary(
     "reciprocal",
     forward=lambda xp, input: 1 / input,
@@ -230,7 +242,16 @@ def _raised(xp: Any, input: Any, exponent: Any) -> Any:
 
 
 _pow = Binary("pow", forward=_raised, d_input=_pow_by_base, d_exponent=_pow_by_exponent, numbers=True)
-_SIMPLE_POWERS: dict[Any, Callable[..., Tensor]] = {2: _square, 0.5: _sqrt, -0.5: _rsqrt, -1: _reciprocal}
+_first_power = Unary("first_power", forward=lambda xp, input: input, d_input=lambda grad: grad, shown_as="pow")
+_SIMPLE_POWERS: dict[Any, Callable[..., Tensor]] = {
+    1: _first_power,
+    2: _square,
+    3: _cube,
+    0.5: _sqrt,
+    -0.5: _rsqrt,
+    -1: _reciprocal,
+    -2: _inverse_square,
+}
 
 
 @public(name="pow", method=True, inplace=True)
@@ -245,6 +266,18 @@ def power(input: Operand, exponent: Operand, *, out: Tensor | None = None) -> Te
                 f"pow: integers to negative integer powers, here {exponent}, are not allowed. Use floats."
             )
     return _pow(input, exponent, out)
+
+
+@public(method=True, inplace=True)
+def float_power(input: Operand, exponent: Operand, *, out: Tensor | None = None) -> Tensor:
+    """Return `input ** exponent`, computed in float64 or complex128."""
+    operands = [each if isinstance(each, Tensor) else as_number("float_power", each) for each in (input, exponent)]
+    dtype = dtypes.complex128 if common_dtype(operands).is_complex else dtypes.float64
+    target = input if out is IN_PLACE else out
+    if isinstance(target, Tensor) and target.dtype is not dtype:
+        raise RuntimeError(f"float_power: the result has dtype {dtype}, but its output has {target.dtype}.")
+    base, degree = (each.to(dtype) if isinstance(each, Tensor) else each for each in operands)
+    return power(base, degree, out=out)
 
 
 @public(method=True, inplace=True)

@@ -49,6 +49,8 @@ def _fitted_bound(bound: Operand, input: Tensor) -> Operand:
     dtype = input._kind.dtype
     if type(bound) is not int and (type(bound) is not float or not dtype.is_floating_point):
         dtype = common_dtype((input, as_number("clamp", bound)))
+    if not dtype.is_signed and bound < 0:  # type: ignore[operator]
+        raise RuntimeError(f"clamp: {dtype} cannot hold the bound {bound}. Use one from 0, or a signed dtype.")
     return fitted_number("clamp", bound, dtype) if dtype not in BOOLS else bound
 
 

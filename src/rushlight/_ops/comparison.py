@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from rushlight._core import dtypes
@@ -157,6 +158,32 @@ def maximum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tenso
 def minimum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the smaller of each pair of elements, or NaN if either is. A tie shares the gradient."""
     return _minimum(input, other, out)
+
+
+def _ignoring_nan(name: str, first_wins: Callable[[Tensor, Tensor], Tensor]) -> Binary:
+    return Binary(
+        name,
+        dtypes=REALS,
+        forward=lambda xp, input, other: getattr(xp, name)(input, other),
+        d_input=lambda grad, input, other: _where(first_wins(input, other) | other.isnan(), grad, 0),
+        d_other=lambda grad, input, other: _where(first_wins(input, other) | other.isnan(), 0, grad),
+    )
+
+
+_fmax = _ignoring_nan("fmax", _ge)
+_fmin = _ignoring_nan("fmin", _le)
+
+
+@public(method=True)
+def fmax(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return the larger of each pair of elements, and the other where one is NaN. A tie goes to `input`."""
+    return _fmax(input, other, out)
+
+
+@public(method=True)
+def fmin(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return the smaller of each pair of elements, and the other where one is NaN. A tie goes to `input`."""
+    return _fmin(input, other, out)
 
 
 @public(method=True)

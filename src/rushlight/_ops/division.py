@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from rushlight._arrays.layout import Array
 from rushlight._core.dtypes import INTEGERS, REAL_FLOATS
 from rushlight._core.public import public
@@ -16,13 +18,13 @@ _DIVISIBLE = INTEGERS | REAL_FLOATS
 
 
 def _divisor(op: str, input: Array, other: Array) -> Array:
-    if other.dtype.kind != "f" and input.size and not other.all():
+    if np.result_type(input, other).kind != "f" and input.size and not other.all():
         raise RuntimeError(f"{op}: ZeroDivisionError: an integer was divided by zero. Mask the zeros, or use floats.")
     return other
 
 
 def _truncated_quotient(xp: Any, input: Array, other: Array) -> Array:
-    if input.dtype.kind == "f":
+    if xp.result_type(input, other).kind == "f":
         return xp.trunc(input / other)
     return (input - xp.fmod(input, _divisor("div", input, other))) // other
 
@@ -33,10 +35,17 @@ _floor_divide = Binary(
     forward=lambda xp, input, other: input // _divisor("floor_divide", input, other),
     d_input=flat,
     d_other=flat,
+    numbers=True,
     shown_as="div",
 )
 _trunc_divide = Binary(
-    "trunc_divide", dtypes=_DIVISIBLE, forward=_truncated_quotient, d_input=flat, d_other=flat, shown_as="div"
+    "trunc_divide",
+    dtypes=_DIVISIBLE,
+    forward=_truncated_quotient,
+    d_input=flat,
+    d_other=flat,
+    numbers=True,
+    shown_as="div",
 )
 _remainder = Binary(
     "remainder",
@@ -44,6 +53,7 @@ _remainder = Binary(
     forward=lambda xp, input, other: input % _divisor("remainder", input, other),
     d_input=lambda grad: grad,
     d_other=lambda grad, input, other: -grad * _floor_divide(input, other),
+    numbers=True,
 )
 _fmod = Binary(
     "fmod",
@@ -51,6 +61,7 @@ _fmod = Binary(
     forward=lambda xp, input, other: xp.fmod(input, _divisor("fmod", input, other)),
     d_input=lambda grad: grad,
     d_other=lambda grad, input, other: -grad * _trunc_divide(input, other),
+    numbers=True,
 )
 _gcd = Binary("gcd", dtypes=INTEGERS, forward=lambda xp, input, other: xp.gcd(input, other))
 _lcm = Binary("lcm", dtypes=INTEGERS, forward=lambda xp, input, other: xp.lcm(input, other))

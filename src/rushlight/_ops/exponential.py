@@ -7,7 +7,7 @@ from typing import Any
 
 from rushlight._arrays.layout import Array
 from rushlight._core.dtypes import FLOATS, REAL_FLOATS
-from rushlight._core.public import public
+from rushlight._core.public import SPECIAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._ops.comparison import where
@@ -155,13 +155,13 @@ def xlogy(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tenso
     return _xlogy(input, other, out)
 
 
-@public(into="special")
+@public(into=SPECIAL)
 def xlog1py(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input * log1p(other)`, and 0 where `input` is 0, unless `other` is NaN."""
     return _xlog1py(input, other, out)
 
 
-@public(into="special")
+@public(into=SPECIAL)
 def entr(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `-input * log(input)`: 0 at 0, and `-inf` below."""
     return _entr(input, out)

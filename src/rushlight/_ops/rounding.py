@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight._arrays.layout import Array
-from rushlight._core.arguments import as_int
+from rushlight._core.arguments import as_int, check_same_dtype
 from rushlight._core.dtypes import INTEGERS, REAL_FLOATS, REALS
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.arithmetic import flat
-from rushlight._primitives.pointwise import Pointwise, Unary
+from rushlight._ops.comparison import where
+from rushlight._primitives.pointwise import Binary, Pointwise, Unary
 
 
 def _to_whole_numbers(name: str, ufunc: str) -> Unary:
@@ -45,6 +46,13 @@ _round_to_decimals = Pointwise(
 )
 _frac = Unary("frac", dtypes=REAL_FLOATS, forward=lambda xp, input: input - xp.trunc(input), d_input=lambda grad: grad)
 _sign = Unary("sign", dtypes=REALS, forward=_sign_of, d_input=flat)
+_heaviside = Binary(
+    "heaviside",
+    dtypes=REALS,
+    forward=lambda xp, input, values: xp.where(input == 0, values, input > 0),
+    d_input=flat,
+    d_values=lambda grad, input: where(input == 0, grad, 0),
+)
 
 
 @public(method=True, inplace=True)
@@ -87,3 +95,10 @@ def frac(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def sign(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return -1, 0 or 1 for each element, and 0 for NaN. `sgn` takes complex numbers too."""
     return _sign(input, out)
+
+
+@public(method=True, inplace=True)
+def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Return 1 where `input` is positive, `values` where it is zero, and 0 elsewhere."""
+    check_same_dtype("heaviside", input, values)
+    return _heaviside(input, values, out)
