@@ -1,6 +1,7 @@
 """A small, fast, drop-in replacement for PyTorch."""
 
 # ruff: noqa: F401, F403
+import sys as _sys
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
@@ -74,6 +75,8 @@ half, float, double = float16, float32, float64
 short, int, long = int16, int32, int64
 chalf, cfloat, cdouble = complex32, complex64, complex128
 newaxis = None
+# As in PyTorch, the package is an attribute of itself.
+torch = _sys.modules[__name__]
 
 # Submodules load on first use, and so do these names from them.
 __getattr__ = _lazy_attributes(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextvars
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,20 @@ def empty(shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int] | N
     return strided_view(np.empty(span(shape, strides) * dtype.itemsize, np.uint8), dtype, shape, strides, 0)
 
 
+@cache
+def _converter(first: np.dtype[Any], second: np.dtype[Any]) -> Callable[..., Array] | None:
+    """The kernel between float32 and a 16-bit float. NumPy's cast of float16 is ten times slower."""
+    others = {first.name, second.name} - {"float32"}
+    narrow = others in ({"float16"}, {"bfloat16"}) and first.isnative and second.isnative
+    return _native.pointwise_kernel("convert", others.pop()) if narrow else None
+
+
 def assign(destination: Array, source: Array) -> None:
     """Copy `source` into `destination`, broadcasting and casting as PyTorch does. They may overlap."""
     if destination.dtype == source.dtype:
         _native.copy(destination, source)
+    elif (convert := _converter(destination.dtype, source.dtype)) and destination.flags.aligned:
+        convert(source, destination)
     elif source.dtype == COMPLEX_HALF:
         assign(destination, source["real"] + np.complex64(1j) * source["imag"])
     elif destination.dtype == COMPLEX_HALF:

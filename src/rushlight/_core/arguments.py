@@ -87,6 +87,18 @@ def check_dtype(op: str, dtype: DType, accepted: Collection[DType]) -> None:
         raise NotImplementedError(f"{op}: not implemented for {dtype}. Convert the input, as with `.to({example})`.")
 
 
+def check_tensors(op: str, *operands: Any) -> None:
+    """Refuse a number where a pointwise primitive would take one, but PyTorch does not."""
+    for operand in operands:
+        if not isinstance(operand, Tensor):
+            raise TypeError(f"{op}: expected a Tensor, not {type(operand).__name__}. Use `torch.as_tensor`.")
+
+
+def check_either_tensor(op: str, first: Any, second: Any) -> None:
+    if not isinstance(first, Tensor):
+        check_tensors(op, second)
+
+
 def check_same_dtype(op: str, first: Tensor, *others: Tensor | None) -> None:
     for other in others:
         if other is not None and other._kind.dtype is not first._kind.dtype:

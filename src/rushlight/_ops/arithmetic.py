@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rushlight._core import dtypes
+from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.dtypes import COMPLEXES, NUMBERS, DType
 from rushlight._core.promotion import as_number, common_dtype, dtype_of_number
 from rushlight._core.public import IN_PLACE, method, operator, public
@@ -97,6 +98,7 @@ def sub(input: Operand, other: Operand, *, alpha: Number = 1, out: Tensor | None
 @public
 def rsub(input: Tensor, other: Operand, alpha: Number = 1) -> Tensor:
     """Return `other - alpha * input`."""
+    check_tensors("rsub", input)
     return sub(other, input, alpha=alpha)
 
 
@@ -265,12 +267,14 @@ def power(input: Operand, exponent: Operand, *, out: Tensor | None = None) -> Te
             raise RuntimeError(
                 f"pow: integers to negative integer powers, here {exponent}, are not allowed. Use floats."
             )
+    check_either_tensor("pow", input, exponent)
     return _pow(input, exponent, out)
 
 
 @public(method=True, inplace=True)
 def float_power(input: Operand, exponent: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input ** exponent`, computed in float64 or complex128."""
+    check_either_tensor("float_power", input, exponent)
     operands = [each if isinstance(each, Tensor) else as_number("float_power", each) for each in (input, exponent)]
     dtype = dtypes.complex128 if common_dtype(operands).is_complex else dtypes.float64
     target = input if out is IN_PLACE else out

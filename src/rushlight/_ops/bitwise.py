@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.dtypes import BOOLS, INTEGERS
 from rushlight._core.public import method, public
 from rushlight._core.tensor import Tensor
@@ -19,18 +20,21 @@ _logical_not = Unary("logical_not", forward=lambda xp, input: xp.logical_not(inp
 @public(method=True, inplace=True)
 def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where both elements are nonzero."""
+    check_tensors("logical_and", input, other)
     return _logical_and(input, other, out)
 
 
 @public(method=True, inplace=True)
 def logical_or(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where either element is nonzero."""
+    check_tensors("logical_or", input, other)
     return _logical_or(input, other, out)
 
 
 @public(method=True, inplace=True)
 def logical_xor(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where exactly one of the two elements is nonzero."""
+    check_tensors("logical_xor", input, other)
     return _logical_xor(input, other, out)
 
 
@@ -53,18 +57,21 @@ _right_shift = Binary("bitwise_right_shift", dtypes=INTEGERS, forward=lambda xp,
 @public(method=True, inplace=True)
 def bitwise_and(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input & other`, for integers and bools."""
+    check_either_tensor("bitwise_and", input, other)
     return _and(input, other, out)
 
 
 @public(method=True, inplace=True)
 def bitwise_or(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input | other`, for integers and bools."""
+    check_either_tensor("bitwise_or", input, other)
     return _or(input, other, out)
 
 
 @public(method=True, inplace=True)
 def bitwise_xor(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input ^ other`, for integers and bools."""
+    check_either_tensor("bitwise_xor", input, other)
     return _xor(input, other, out)
 
 
@@ -77,12 +84,14 @@ def bitwise_not(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 @public(method=True, inplace=True)
 def bitwise_left_shift(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input << other`. A shift that is negative, or as wide as the dtype, gives 0."""
+    check_either_tensor("bitwise_left_shift", input, other)
     return _left_shift(input, other, out)
 
 
 @public(method=True, inplace=True)
 def bitwise_right_shift(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input >> other`, which keeps the sign."""
+    check_either_tensor("bitwise_right_shift", input, other)
     return _right_shift(input, other, out)
 
 

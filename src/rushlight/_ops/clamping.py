@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight._arrays.layout import Array
-from rushlight._core.arguments import fitted_number
+from rushlight._core.arguments import check_tensors, fitted_number
 from rushlight._core.dtypes import BOOLS, REALS
 from rushlight._core.limits import finfo
 from rushlight._core.promotion import as_number, common_dtype
@@ -44,6 +44,7 @@ _clamp_max = Binary(
 
 def _fitted_bound(bound: Operand, input: Tensor) -> Operand:
     """A bound that the dtype cannot hold would wrap around, and clamp to the wrong value."""
+    check_tensors("clamp", input)
     if isinstance(bound, Tensor):
         return bound
     dtype = input._kind.dtype

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rushlight._core import dtypes
-from rushlight._core.arguments import fitted_number
+from rushlight._core.arguments import check_tensors, fitted_number
 from rushlight._core.dtypes import REALS, DType
 from rushlight._core.promotion import as_number, common_dtype
 from rushlight._core.public import operator, public
@@ -35,36 +35,42 @@ for _comparison in (_eq, _ne, _lt, _le, _gt, _ge):
 @public(method=True, inplace=True)
 def eq(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input == other` elementwise."""
+    check_tensors("eq", input)
     return _eq(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["not_equal"])
 def ne(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input != other` elementwise."""
+    check_tensors("ne", input)
     return _ne(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["less"])
 def lt(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input < other` elementwise."""
+    check_tensors("lt", input)
     return _lt(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["less_equal"])
 def le(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input <= other` elementwise."""
+    check_tensors("le", input)
     return _le(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["greater"])
 def gt(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input > other` elementwise."""
+    check_tensors("gt", input)
     return _gt(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["greater_equal"])
 def ge(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input >= other` elementwise."""
+    check_tensors("ge", input)
     return _ge(input, other, out)
 
 
@@ -123,7 +129,9 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Tensor | No
         raise RuntimeError(
             f"masked_fill: value must be a number or a 0-d tensor, but has shape {tuple(value.shape)}. Use `where`."
         )
-    else:
+    elif value._kind is not input._kind:
+        if value.is_complex() and not input.is_complex():
+            fitted_number("masked_fill", value, input.dtype)
         value = cast(value, input._kind.dtype)
     return _masked_fill(mask, input, value, out=out)
 
@@ -151,12 +159,14 @@ _minimum = Binary(
 @public(method=True)
 def maximum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the larger of each pair of elements, or NaN if either is. A tie shares the gradient."""
+    check_tensors("maximum", input, other)
     return _maximum(input, other, out)
 
 
 @public(method=True)
 def minimum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the smaller of each pair of elements, or NaN if either is. A tie shares the gradient."""
+    check_tensors("minimum", input, other)
     return _minimum(input, other, out)
 
 
@@ -177,12 +187,14 @@ _fmin = _ignoring_nan("fmin", _le)
 @public(method=True)
 def fmax(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the larger of each pair of elements, and the other where one is NaN. A tie goes to `input`."""
+    check_tensors("fmax", input, other)
     return _fmax(input, other, out)
 
 
 @public(method=True)
 def fmin(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the smaller of each pair of elements, and the other where one is NaN. A tie goes to `input`."""
+    check_tensors("fmin", input, other)
     return _fmin(input, other, out)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
-from rushlight._core.arguments import check_same_dtype
+from rushlight._core.arguments import check_same_dtype, check_tensors
 from rushlight._core.dtypes import DType
 from rushlight._core.public import IN_PLACE, public, write_out
 from rushlight._core.tensor import Tensor
@@ -33,6 +33,7 @@ _complex = Binary(
 
 
 def _check_parts(op: str, first: Tensor, second: Tensor, out: Any) -> None:
+    check_tensors(op, first, second)
     if first.dtype not in (dtypes.float16, dtypes.float32, dtypes.float64):
         raise RuntimeError(f"{op}: expected float16, float32 or float64, but got {first.dtype}. Use `.float()`.")
     check_same_dtype(op, first, second)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._arrays.layout import Array
+from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.dtypes import INTEGERS, REAL_FLOATS
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
@@ -90,24 +91,28 @@ def floor_divide(input: Operand, other: Operand, *, out: Tensor | None = None) -
 @public(method=True, inplace=True)
 def remainder(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return what floor division leaves, as Python's `%` does. It has the sign of `other`."""
+    check_either_tensor("remainder", input, other)
     return _remainder(input, other, out)
 
 
 @public(method=True, inplace=True)
 def fmod(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return what truncating division leaves. It has the sign of `input`."""
+    check_tensors("fmod", input)
     return _fmod(input, other, out)
 
 
 @public(method=True, inplace=True)
 def gcd(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the greatest common divisor of each pair of integers."""
+    check_tensors("gcd", input, other)
     return _gcd(input, other, out)
 
 
 @public(method=True, inplace=True)
 def lcm(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the least common multiple of each pair of integers."""
+    check_tensors("lcm", input, other)
     return _lcm(input, other, out)
 
 

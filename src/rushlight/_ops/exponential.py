@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from rushlight._arrays.layout import Array
+from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.dtypes import FLOATS, REAL_FLOATS
 from rushlight._core.public import SPECIAL, public
 from rushlight._core.tensor import Tensor
@@ -115,12 +116,14 @@ _logaddexp2 = Binary(
 @public(method=True)
 def logaddexp(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `log(exp(input) + exp(other))`, without overflow."""
+    check_tensors("logaddexp", input, other)
     return _logaddexp(input, other, out)
 
 
 @public(method=True)
 def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `log2(2 ** input + 2 ** other)`, without overflow."""
+    check_tensors("logaddexp2", input, other)
     return _logaddexp2(input, other, out)
 
 
@@ -152,12 +155,14 @@ _entr = Unary(
 @public(method=True, inplace=True, aliases=["special.xlogy"])
 def xlogy(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input * log(other)`, and 0 where `input` is 0, unless `other` is NaN."""
+    check_either_tensor("xlogy", input, other)
     return _xlogy(input, other, out)
 
 
 @public(into=SPECIAL)
 def xlog1py(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input * log1p(other)`, and 0 where `input` is 0, unless `other` is NaN."""
+    check_either_tensor("xlog1py", input, other)
     return _xlog1py(input, other, out)
 
 

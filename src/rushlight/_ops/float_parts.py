@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rushlight._core import dtypes
+from rushlight._core.arguments import check_tensors
 from rushlight._core.dtypes import INTEGERS, REAL_FLOATS
 from rushlight._core.promotion import common_dtype
 from rushlight._core.public import public, write_out
@@ -27,6 +28,7 @@ _copysign = Binary(
 @public(method=True, inplace=True)
 def copysign(input: Tensor, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return the magnitudes of `input` with the signs of `other`."""
+    check_tensors("copysign", input)
     return _copysign(input, other, out)
 
 
@@ -44,6 +46,7 @@ _nextafter = Pointwise(
 @public(method=True, inplace=True)
 def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the nearest number to `input` that the dtype has in the direction of `other`."""
+    check_tensors("nextafter", input, other)
     return _nextafter(input, other, common_dtype((input, other)), out=out)
 
 

@@ -6,7 +6,7 @@ import math
 
 from rushlight._arrays.special import native, polygamma
 from rushlight._core import dtypes
-from rushlight._core.arguments import as_int
+from rushlight._core.arguments import as_int, check_either_tensor, check_tensors
 from rushlight._core.dtypes import REAL_FLOATS
 from rushlight._core.promotion import floating
 from rushlight._core.public import IN_PLACE, SPECIAL, method, public
@@ -109,16 +109,19 @@ _zeta = Binary(
 @public(method=True, inplace=True, aliases=["special.gammainc"])
 def igamma(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the share of `gamma(input)` that its integral has reached at `other`. Only `other` has a derivative."""
+    check_tensors("igamma", input, other)
     return _igamma(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["special.gammaincc"])
 def igammac(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `1 - igamma(input, other)`, accurately in the tail."""
+    check_tensors("igammac", input, other)
     return _igammac(input, other, out)
 
 
 @public(into=SPECIAL)
 def zeta(input: Operand, other: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return the sum of `(other + k) ** -input` over every `k` from 0. Only `other` has a derivative."""
+    check_either_tensor("zeta", input, other)
     return _zeta(input, other, out)

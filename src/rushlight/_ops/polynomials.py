@@ -7,6 +7,7 @@ from typing import Any
 
 from rushlight._arrays.layout import Array
 from rushlight._arrays.special import Recurrence, chebyshev, polynomial
+from rushlight._core.arguments import check_either_tensor
 from rushlight._core.dtypes import REAL_FLOATS
 from rushlight._core.public import SPECIAL, public
 from rushlight._core.tensor import Tensor
@@ -18,6 +19,7 @@ def _offer(name: str, what: str, forward: Callable[[Any, Array, Array], Array]) 
     primitive = Binary(name, dtypes=REAL_FLOATS, forward=forward, to_float=True)
 
     def function(input: Operand, n: Operand, *, out: Tensor | None = None) -> Tensor:
+        check_either_tensor(name, input, n)
         return primitive(input, n, out)
 
     function.__doc__ = f"Return {what}, of degree `n`. A negative degree gives 0."

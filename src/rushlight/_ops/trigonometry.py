@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from rushlight._arrays.layout import Array
+from rushlight._core.arguments import check_tensors
 from rushlight._core.dtypes import REAL_FLOATS
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
@@ -128,12 +129,14 @@ _hypot = Binary(
 @public(method=True, inplace=True, aliases=["arctan2"])
 def atan2(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the angle of the point with `other` across and `input` up, from -pi to pi."""
+    check_tensors("atan2", input, other)
     return _atan2(input, other, out)
 
 
 @public(method=True, inplace=True)
 def hypot(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `sqrt(input**2 + other**2)` elementwise, without overflow in the squares."""
+    check_tensors("hypot", input, other)
     return _hypot(input, other, out)
 
 
