@@ -26,7 +26,9 @@ def no_process_is_left():
 
 def loader_of(make, length=6, **options):
     """A loader whose batch `i` is `make(i)`, computed in a worker."""
-    return DataLoader(range(length), None, collate_fn=make, **{"num_workers": 2, "multiprocessing_context": "fork", **options})
+    return DataLoader(
+        range(length), None, collate_fn=make, **{"num_workers": 2, "multiprocessing_context": "fork", **options}
+    )
 
 
 @pytest.mark.parametrize("context", ["fork", "spawn", "forkserver"])
@@ -162,7 +164,9 @@ for _ in DataLoader(range(9), None, num_workers=2, collate_fn=stall, multiproces
 """
 
 
-@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)], ids=["Ctrl-C", "kill"])
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)], ids=["Ctrl-C", "kill"]
+)
 def test_busy_workers_end_with_the_main_process(send, number):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", STUCK], start_new_session=True, **pipes) as process:
