@@ -69,6 +69,7 @@ from rushlight.torch_version import __version__
 
 if TYPE_CHECKING:
     from rushlight.compat import install_as_torch
+    from rushlight.compiler import compile
     from rushlight.serialization import load, save
 
 half, float, double = float16, float32, float64
@@ -83,6 +84,7 @@ __getattr__ = _lazy_attributes(
     __name__,
     {
         "install_as_torch": "compat",
+        "compile": "compiler",
         "load": "serialization",
         "save": "serialization",
         "vmap": "func",
