@@ -59,6 +59,7 @@ def test_round_trip(zipped, protocol):
     base = rl.arange(6.0)
     text = "crushlight\nTensor\n"  # How the pickle spells a class of ours.
     plain = [text, "rushlight", b"", b"\xff", {1j}, rl.Size([2]), rl.int8, rl.device("cuda:1"), rl.strided]
+    plain.append(rl.FloatTensor)
     value = [base, base[3::2], nn.Parameter(rl.ones(1)), rl.ones(2, dtype=rl.uint16), plain]
     whole, part, parameter, unsigned, rest = loaded(saved(value, zipped, pickle_protocol=protocol))
     part.zero_()
@@ -131,6 +132,8 @@ def test_map_location():
     assert loaded(data, map_location="meta").is_meta
     with pytest.raises(RuntimeError, match="map_location"):
         loaded(data)
+    with pytest.raises(TypeError, match="map_location"):
+        loaded(data, map_location=0)
 
 
 def test_a_big_endian_file():

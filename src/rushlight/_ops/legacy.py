@@ -64,6 +64,9 @@ class TensorType(type):
     def __call__(cls, *args: Any, device: DeviceLike = None) -> Tensor:
         return _construct(cls.__name__, kind_of(cls.dtype, cls.device), args, device)
 
+    def __repr__(cls) -> str:
+        return super().__repr__().replace("rushlight", "torch")
+
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, Tensor) and instance.dtype is cls.dtype and instance.device.type == cls.device.type
 
@@ -83,7 +86,7 @@ def tensor_types(device: Device) -> dict[str, TensorType]:
     module = "torch" if device is CPU else f"torch.{device.type}"
     types = {}
     for dtype, title in _TITLES.items():
-        members = {"dtype": dtype, "device": device, "__module__": module}
+        members = {"dtype": dtype, "device": device, "__module__": module.replace("torch", "rushlight")}
         made = TensorType(f"{title}Tensor", (), members)
         types[made.__name__] = _BY_NAME.setdefault(f"{module}.{title}Tensor", made)
     return types

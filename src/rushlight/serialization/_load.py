@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Any
 
-from rushlight._core.devices import META
+from rushlight._core.devices import META, Device
 from rushlight._core.dtypes import DType, uint8
 from rushlight._core.storages import StorageType, TypedStorage, UntypedStorage, storage_over
 from rushlight.serialization._container import Container
@@ -43,6 +43,8 @@ def load(
         mmap: Leave the tensors' elements in the file until they are used. Writes to them do not reach it.
         pickle_load_args: For the unpickler, such as `encoding="latin1"` for a file from Python 2.
     """
+    if not (callable(map_location) or isinstance(map_location, str | Device | dict | None)):
+        raise TypeError(f"load: map_location must be a device, a dict or a function, but is {map_location!r}.")
     restricted = _is_restricted(weights_only, pickle_module)
     with _opened(f, bool(mmap)) as container:
         storages = _Storages(container, map_location)
