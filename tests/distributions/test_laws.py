@@ -106,6 +106,12 @@ def test_lkj_correlations_are_beta_distributed():
         assert stats.kstest(correlations[:, row, column], stats.beta(2.5, 2.5, -1, 2).cdf).pvalue > 1e-3
 
 
+@rows(lambda row, d: is_scalar(d) and defines(d, "mode") and d.mode.isfinite() or row.name == "Kumaraswamy")
+def test_no_draw_is_likelier_than_the_mode(row):
+    distribution = row.make(rl)
+    assert distribution.log_prob(distribution.sample((1000,))).max() <= distribution.log_prob(distribution.mode) + 1e-12
+
+
 def has_smooth_moments(row, distribution):
     usable = distribution.has_rsample and not distribution.support.is_discrete and defines(distribution, "mean")
     return usable and distribution.variance.isfinite().all()

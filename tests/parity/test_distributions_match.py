@@ -7,8 +7,8 @@ from distribution_cases import ROWS, answers
 
 import rushlight as rl
 
-# These reach the same law by another route: see docs/distributions.md.
-OWN_DRAWS = {"LKJCholesky", "VonMises", "Wishart"}
+# PyTorch draws the first from another law than its density's, and draws regular Wishart matrices a second time.
+OWN_DRAWS = {"LKJCholesky", "Wishart"}
 
 
 def assert_close(ours, theirs, name=""):
@@ -23,6 +23,8 @@ def test_answers(row):
     values = theirs.sample((4,))
     found, expected = answers(ours, rl.tensor(values.numpy())), answers(theirs, values)
     assert found.keys() >= expected.keys()
+    if row.name == "Kumaraswamy":
+        del expected["mode"]  # PyTorch's is always NaN.
     for name in expected:
         assert_close(found[name], expected[name], name)
 

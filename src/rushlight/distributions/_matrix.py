@@ -12,7 +12,7 @@ from rushlight import Size, Tensor
 
 from . import constraints
 from ._gamma import Beta, Chi2
-from ._multivariate import ScaleMatrix, half_log_det, solve_lower
+from ._multivariate import ScaleMatrix, half_log_det
 from .distribution import SCALAR, Distribution, ExponentialFamily, Shape
 from .utils import broadcast_all, vec_to_tril_matrix
 
@@ -88,7 +88,7 @@ class Wishart(ScaleMatrix, ExponentialFamily):
         if self._validate_args:
             self._validate_sample(value)
         factor = self._unbroadcasted_scale_tril
-        trace = solve_lower(factor, solve_lower(factor, value).mT).diagonal(0, -2, -1).sum(-1)
+        trace = rl.cholesky_solve(value, factor).diagonal(0, -2, -1).sum(-1)
         power = self.df - self._event_shape[-1] - 1
         return (power * rl.linalg.slogdet(value)[1] - trace) / 2 - self._log_volume(self.df, half_log_det(factor))
 

@@ -87,8 +87,7 @@ class ScaleMatrix(Distribution):
 
     @lazy_property
     def precision_matrix(self) -> Tensor:
-        inverse = solve_lower(self._unbroadcasted_scale_tril, _identity_like(self._unbroadcasted_scale_tril))
-        return self._over_batch(inverse.mT @ inverse)
+        return self._over_batch(rl.cholesky_inverse(self._unbroadcasted_scale_tril))
 
 
 class _Gaussian(Distribution):
