@@ -94,7 +94,9 @@ ROWS = [
         None,
         lambda D, probs, loc: D.MixtureSameFamily(D.Categorical(probs), D.Normal(loc, 0.7)),
     ),
-    Row("Multinomial", {"probs": WEIGHTS}, lambda s: s.multinomial(6, WEIGHTS), lambda D, probs: D.Multinomial(6, probs)),
+    Row(
+        "Multinomial", {"probs": WEIGHTS}, lambda s: s.multinomial(6, WEIGHTS), lambda D, probs: D.Multinomial(6, probs)
+    ),
     Row(
         "MultivariateNormal",
         {"loc": [0.5, -1.0], "root": COVARIANCE},

@@ -149,7 +149,12 @@ def test_dropout_scales_what_it_keeps_and_so_does_its_gradient(inplace):
 
 @pytest.mark.parametrize(
     ("function", "shape", "channel_dims"),
-    [(F.dropout1d, (40, 3), 1), (F.dropout1d, (8, 5, 3), 2), (F.dropout2d, (8, 5, 2, 3), 2), (F.dropout3d, (40, 2, 2, 2), 1)],
+    [
+        (F.dropout1d, (40, 3), 1),
+        (F.dropout1d, (8, 5, 3), 2),
+        (F.dropout2d, (8, 5, 2, 3), 2),
+        (F.dropout3d, (40, 2, 2, 2), 1),
+    ],
 )
 def test_channels_are_dropped_whole(function, shape, channel_dims):
     channels = function(rl.ones(shape)).flatten(channel_dims)

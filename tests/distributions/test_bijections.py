@@ -66,7 +66,8 @@ def test_the_log_determinant_is_that_of_the_jacobian(transform):
     found = transform.log_abs_det_jacobian(x, y)
     # The last part of the composite also stretches the fourth coordinate, which is not free.
     spare = -y[3].item() if isinstance(transform, D.ComposeTransform) else 0
-    assert found.shape == (() if transform.domain.event_dim else (3,))
+    # As in PyTorch, a stack counts its dimension into the event, but does not sum over it.
+    assert found.shape == (() if transform.domain.event_dim and type(transform) is not D.StackTransform else (3,))
     assert found.sum().item() == pytest.approx(expected + spare, abs=1e-10)
 
 

@@ -106,10 +106,19 @@ def test_lkj_correlations_are_beta_distributed():
         assert stats.kstest(correlations[:, row, column], stats.beta(2.5, 2.5, -1, 2).cdf).pvalue > 1e-3
 
 
-@rows(lambda row, d: is_scalar(d) and defines(d, "mode") and d.mode.isfinite() or row.name == "Kumaraswamy")
+@rows(lambda row, d: (is_scalar(d) and defines(d, "mode") and d.mode.isfinite()) or row.name == "Kumaraswamy")
 def test_no_draw_is_likelier_than_the_mode(row):
     distribution = row.make(rl)
     assert distribution.log_prob(distribution.sample((1000,))).max() <= distribution.log_prob(distribution.mode) + 1e-12
+
+
+@pytest.mark.parametrize("start", [0.0, 1e-6])
+def test_a_generalized_pareto_is_smooth_through_the_exponential(start):
+    concentration = rl.tensor(start, requires_grad=True)
+    distribution = D.GeneralizedPareto(0.0, 1.0, concentration)
+    distribution.log_prob(rl.tensor(3.0)).backward()
+    assert concentration.grad.item() == pytest.approx(3**2 / 2 - 3, rel=1e-4)
+    assert distribution.icdf(rl.tensor([0.0, 1.0])).tolist() == [0, np.inf]
 
 
 def has_smooth_moments(row, distribution):
@@ -125,7 +134,9 @@ def test_rsample_has_the_gradients_of_the_moments(row, order):
         value = moment(row.make(rl, tensors))
         # Unequal weights, because the shares of a Dirichlet draw add up to a constant.
         (value * rl.arange(1, value.numel() + 1).view(value.shape)).sum().backward()
-        return np.concatenate([np.zeros(t.numel()) if t.grad is None else t.grad.numpy().ravel() for t in tensors.values()])
+        return np.concatenate(
+            [np.zeros(t.numel()) if t.grad is None else t.grad.numpy().ravel() for t in tensors.values()]
+        )
 
     exact = gradient(lambda d: d.mean if order == 1 else d.variance + d.mean.square())
     batches = [gradient(lambda d: d.rsample((1500,)).pow(order).mean(0)) for _ in range(16)]

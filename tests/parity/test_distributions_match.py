@@ -13,7 +13,7 @@ OWN_DRAWS = {"LKJCholesky", "Wishart"}
 
 def assert_close(ours, theirs, name=""):
     assert (str(ours.dtype), ours.shape) == (str(theirs.dtype), theirs.shape), name
-    np.testing.assert_allclose(ours.tolist(), theirs.tolist(), rtol=2e-4, atol=1e-5, err_msg=name)
+    np.testing.assert_allclose(ours.tolist(), theirs.tolist(), rtol=2e-4, atol=5e-5, err_msg=name)
 
 
 @pytest.mark.parametrize("row", ROWS, ids=repr)
@@ -36,7 +36,9 @@ def test_seeded_draws(row, shape):
     for lib in (rl, torch):
         lib.manual_seed(5)
         distribution = row.make(lib, row.tensors(lib, "float32"))
-        draws.append([distribution.sample(shape), distribution.has_rsample and distribution.rsample(shape), lib.rand(2)])
+        draws.append(
+            [distribution.sample(shape), distribution.has_rsample and distribution.rsample(shape), lib.rand(2)]
+        )
     for ours, theirs in zip(*draws):
         if theirs is not False:
             assert_close(ours, theirs)

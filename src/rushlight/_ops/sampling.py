@@ -21,7 +21,15 @@ from rushlight._core.public import FUNCTIONAL, method, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
 from rushlight._ops.creation import deliver, requested_kind
-from rushlight._ops.random_fills import EXPONENTIAL, MASK, NORMAL, SAMPLED_FLOATS, as_real, float_limits, normal_parameters
+from rushlight._ops.random_fills import (
+    EXPONENTIAL,
+    MASK,
+    NORMAL,
+    SAMPLED_FLOATS,
+    as_real,
+    float_limits,
+    normal_parameters,
+)
 from rushlight._primitives import Primitive, like_input, over_leading_dims
 
 
@@ -98,7 +106,10 @@ def _choose_distinct(weights: Array, count: int, generator: Generator) -> Array:
 
 
 _multinomial = _sampler(
-    "multinomial", forward=_choose, finished=True, shape=lambda weights, count, *others: ((*weights.shape[:-1], count), dtypes.int64)
+    "multinomial",
+    forward=_choose,
+    finished=True,
+    shape=lambda weights, count, *others: ((*weights.shape[:-1], count), dtypes.int64),
 )
 
 

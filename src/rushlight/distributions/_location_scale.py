@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from math import inf, nan, pi
 from typing import Any
 
@@ -253,6 +254,11 @@ class Uniform(Distribution):
         return (self.high - self.low).log()
 
 
+# The coefficients of t, t**2... in log1p(t) / t and expm1(t) / t.
+_LOG1P_SERIES = [(-1) ** power / (power + 1) for power in range(1, 8)]
+_EXPM1_SERIES = [1 / math.factorial(power + 1) for power in range(1, 7)]
+
+
 class GeneralizedPareto(_LocationScale):
     """The law of excesses over the threshold `loc`.
 
@@ -294,9 +300,7 @@ class GeneralizedPareto(_LocationScale):
 
     def log_survival_function(self, value: Tensor) -> Tensor:
         """Return `log(1 - cdf(value))`."""
-        z = self._standardize(value)
-        exponential, tail = self._tail()
-        return -rl.where(exponential, z - self.concentration * z.square() / 2, (tail * z).log1p() / tail)
+        return -self._bent(self._standardize(value), Tensor.log1p, _LOG1P_SERIES)
 
     def log_cdf(self, value: Tensor) -> Tensor:
         """Return `log(cdf(value))`."""
@@ -309,15 +313,15 @@ class GeneralizedPareto(_LocationScale):
         return -self.log_survival_function(value).expm1()
 
     def icdf(self, value: Tensor) -> Tensor:
-        hazard = -(-value).log1p()
-        exponential, tail = self._tail()
-        z = rl.where(exponential, hazard + self.concentration * hazard.square() / 2, (tail * hazard).expm1() / tail)
-        return z * self.scale + self.loc
+        return self._bent(-(-value).log1p(), Tensor.expm1, _EXPM1_SERIES) * self.scale + self.loc
 
-    def _tail(self) -> tuple[Tensor, Tensor]:
-        """Return where the concentration is so near 0 that two terms of a series replace the division by it."""
-        exponential = self.concentration.abs() < 1e-8
-        return exponential, self.concentration.masked_fill(exponential, 1)
+    def _bent(self, x: Tensor, function: Callable[[Tensor], Tensor], series: Sequence[float]) -> Tensor:
+        """Return `function(concentration * x) / concentration`. Near 0, where its slope cancels, a series serves."""
+        product = self.concentration * x
+        far = product.abs() > 0.01
+        small = product.masked_fill(far | x.isinf(), 0)
+        total = sum(coefficient * small**power for power, coefficient in enumerate(series, 1)) + 1
+        return rl.where(far, function(product) / rl.where(far, self.concentration, 1), x * total)
 
     def entropy(self) -> Tensor:
         return self.scale.log() + self.concentration + 1
