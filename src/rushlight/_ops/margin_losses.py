@@ -33,7 +33,7 @@ def margin_ranking_loss(
     """Return `max(0, margin - target * (input1 - input2))`: a target of 1 wants the first larger, -1 the second."""
     reduction = chosen_reduction("margin_ranking_loss", reduction, size_average, reduce)
     _check_same_rank("margin_ranking_loss", input1=input1, input2=input2, target=target)
-    return reduced((float(margin) - target * (input1 - input2)).clamp(min=0), reduction)
+    return reduced((target * (input2 - input1) + float(margin)).clamp(min=0), reduction)
 
 
 @public(into=FUNCTIONAL)
