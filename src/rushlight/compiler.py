@@ -38,7 +38,7 @@ class OptimizedModule(nn.Module):
             setattr(wrapped, name, value)
 
     @property
-    def training(self) -> bool:  # type: ignore[override]
+    def training(self) -> bool:
         return self._orig_mod.training
 
     @training.setter
