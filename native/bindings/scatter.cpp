@@ -74,8 +74,9 @@ Combine combine_named(std::string_view name) {
 Summand summand_of(nb::handle table) {
   if (holds<float>(table)) return Summand::kFloat32;
   if (holds<double>(table)) return Summand::kFloat64;
+  if (holds<int32_t>(table)) return Summand::kInt32;
   if (!PyArray_EquivTypenums(PyArray_TYPE(as_numpy(table)), NPY_INT64)) {
-    fail("scatter: only float32, float64 and int64 can be combined");
+    fail("scatter: only float32, float64, int32 and int64 can be combined");
   }
   return Summand::kInt64;
 }
@@ -91,7 +92,8 @@ RUSHLIGHT_BINDINGS(module) {
       result = allocate_array(dtype->type_num, selection.dims(), nullptr);
     } else {
       Py_INCREF(dtype);
-      result = nb::steal(PyArray_Empty(selection.table.ndim, reinterpret_cast<const npy_intp*>(selection.shape), dtype, 0));
+      const auto* shape = reinterpret_cast<const npy_intp*>(selection.shape);
+      result = nb::steal(PyArray_Empty(selection.table.ndim, shape, dtype, 0));
       if (!result) throw nb::python_error();
     }
     const Operand moved(as_numpy(result));

@@ -27,7 +27,8 @@ template <class Key>
 struct Entry {
   Key key, position;
   bool operator<(const Entry& other) const {
-    if constexpr (sizeof(Key) == 4) return (uint64_t{key} << 32 | position) < (uint64_t{other.key} << 32 | other.position);
+    if constexpr (sizeof(Key) == 4)
+      return (uint64_t{key} << 32 | position) < (uint64_t{other.key} << 32 | other.position);
     return key != other.key ? key < other.key : position < other.position;
   }
 };
@@ -95,7 +96,8 @@ void rank_rows(const T* input, const Ranking& ranking) {
         const Key bound = keep_first(entries.data(), spare.data(), count, last).key;
         for (count = last; i < n && count < room; ++i) {
           const Key key = key_of<Key>(numbers[i]) ^ flip;
-          if (key < bound) [[unlikely]] entries[count++] = {key, Key(i)};
+          if (key < bound) [[unlikely]]
+            entries[count++] = {key, Key(i)};
         }
       }
       if (last - first == 1) {

@@ -81,7 +81,9 @@ bool walk(const Indexed& plan, int64_t low, int64_t high) {
   bool fits = true;
   do {
     for (int64_t row = 0; row < lines.size; ++row) {
-      const auto start = [&](int role) { return plan.loop.data[role] + cursor.offset[role] + row * lines.stride[role]; };
+      const auto start = [&](int role) {
+        return plan.loop.data[role] + cursor.offset[role] + row * lines.stride[role];
+      };
       char *table = start(kTable), *index = start(kIndex), *moved = start(kMoved);
       if (rows) {
         const int64_t place = read<int64_t>(index);
@@ -162,7 +164,8 @@ bool scatter_items(const Indexed& plan, int64_t item_size) { return copy_items<t
 
 bool scatter_combined(const Indexed& plan, Summand type, Combine how) {
   if (type == Summand::kFloat32) return combine_items<float>(plan, how);
-  return type == Summand::kFloat64 ? combine_items<double>(plan, how) : combine_items<int64_t>(plan, how);
+  if (type == Summand::kFloat64) return combine_items<double>(plan, how);
+  return type == Summand::kInt32 ? combine_items<int32_t>(plan, how) : combine_items<int64_t>(plan, how);
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA

@@ -15,7 +15,7 @@ struct Indexed {
 };
 
 enum class Combine { kAdd, kMultiply, kMax, kMin };
-enum class Summand { kFloat32, kFloat64, kInt64 };
+enum class Summand { kFloat32, kFloat64, kInt32, kInt64 };
 
 // All of these skip an index outside [0, size), and return whether there was none. Items that go to one place arrive
 // in the order of the index, on any number of threads.

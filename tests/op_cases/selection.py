@@ -17,7 +17,7 @@ def ascending(*shape):
 
 def few(*shape):
     """Whole numbers, so that many are equal."""
-    return T(*shape, make=np.floor, constant=True)
+    return T(*shape, make=lambda values: np.floor(values.real), constant=True)
 
 
 CASES = [
@@ -30,7 +30,7 @@ CASES = [
     Case("index_select", T(4), 0, index(below=4)),
     Case("take", T(3, 4), T(2, 5, low=-12, high=12, dtype="int64")).also(*EXACT),
     Case("take_along_dim", T(3, 4), T(1, 5, low=-4, high=4, dtype="int64"), 1),
-    Case("take_along_dim", T(3, 4), index(2, 2, below=12)),
+    Case("take_along_dim", T(12), index(4, below=12)),
     Case("scatter", T(4, 4), 0, DISTINCT, T(2, 3)).also(*EXACT),
     Case("scatter", T(2, 4), 1, DISTINCT, T(3, 4)).without(grad="PyTorch's needs src to be shaped like the index"),
     Case("scatter", T(2, 4), 1, index(2, 3, below=4), 1).also(*EXACT),
@@ -45,7 +45,7 @@ CASES = [
         if (op, reduce) != ("index_reduce", "sum")
     ],
     Case("scatter_reduce", T(3), 0, given([0, 0, 1, 1, 1], "int64"), given([0, 2, 3, 0, 0]), "prod"),
-    Case("index_reduce", T(3), 0, index(5, below=3), T(5), "prod").only("complex128").without(**FLAT),
+    Case("scatter_reduce", T(3), 0, index(5, below=3), T(5), "prod").only("complex128").without(**FLAT),
     Case("index_add", T(3, 20), 0, index(5, below=3), T(5, 20), alpha=2).also(*EXACT),
     Case("index_add", T(2, 3), 1, index(4, below=3), T(2, 4)),
     Case("index_copy", T(2, 4), 1, given([3, 0], "int64"), T(2, 2)).also(*EXACT),

@@ -33,10 +33,10 @@ CASES = [
     Case("diagflat", T(2, 2), 1),
     Case("trace", T(3, 4)).also("int32", "complex128"),
     Case(lambda lib, x: x.clone().fill_diagonal_(7), T(3, 3, 3)),
-    Case(lambda lib, x: x.clone().fill_diagonal_(7, wrap=True), T(9, 3)).without(grad="PyTorch's is refused"),
+    Case(lambda lib, x: x.clone(memory_format=lib.contiguous_format).fill_diagonal_(7, wrap=True), T(9, 3)),
     Case("hstack", [T(), T(2)]),
     Case("hstack", [T(2, 1), T(2, 3, dtype="int64")]),
-    Case("vstack", [T(3), T(2, 3)]).without(strides="PyTorch's follow the inputs in some cases"),
+    Case("vstack", [T(3), T(2, 3)]),
     Case("dstack", [T(3), T(1, 3), T(1, 3, 2)]),
     Case("column_stack", [T(2), T(2, 3)]),
     Case("atleast_1d", T(), T(2)),
@@ -57,9 +57,11 @@ CASES = [
     Case("combinations", T(5), 3),
     Case("combinations", T(3), 3, True),
     Case("combinations", T(2), 3),
-    Case("vander", T(3), 4).also("int64", "complex128").without(grad="PyTorch's is refused"),
-    Case("vander", T(3), increasing=True).without(grad="PyTorch's is refused"),
-    Case("unravel_index", T(2, 3, low=0, high=24, dtype="int64"), (2, 3, 4)).without(strides="PyTorch interleaves them"),
+    Case("vander", T(3), 4).also("int64", "complex128"),
+    Case("vander", T(3), increasing=True),
+    Case("unravel_index", T(2, 3, low=0, high=24, dtype="int64"), (2, 3, 4)).without(
+        strides="PyTorch interleaves them"
+    ),
     Case("alias_copy", T(2, 3)),
     Case("detach_copy", T(2, 3, constant=True)),
     Case("as_strided_copy", T(6), (2, 2), (1, 1), 1).without(vmap="the offset is that of one tensor"),
@@ -79,14 +81,15 @@ CASES = [
     Case("unsqueeze_copy", T(2), 0),
     Case("view_copy", T(2, 3), (6,)),
     Case("view_as_real_copy", T(2)).only("complex128"),
-    Case(lambda lib, x: lib.view_as_complex_copy(x.contiguous()), T(3, 2)),
+    Case(lambda lib, x: lib.view_as_complex_copy(x.contiguous()), T(3, 2, constant=True)),
     Case("select_scatter", T(2, 3), T(2), 1, 2).without(strides="PyTorch keeps the gaps"),
     Case("slice_scatter", T(2, 5), T(2, 2), 1, 1, None, 2).without(strides="PyTorch keeps the gaps"),
     Case("diagonal_scatter", T(3, 4), T(2), 2).without(strides="PyTorch keeps the gaps"),
     Case(lambda lib, x, y: x.contiguous().as_strided_scatter(y, (2, 2), (1, 3), 1), T(2, 3), T(2, 2)).without(
-        vmap="the strides are those of one tensor"
+        vmap="the strides are those of one tensor", grad="PyTorch's is wrong for the input; see test_shape_ops"
     ),
-    Case("range", 1, 3, 0.5),
+    Case("logspace", 2, 1.2, 4, dtype=D("int64")),
+    Case(lambda lib, x: x.chalf().cfloat(), T(constant=True)).only("complex64"),
     *[
         Case(f"{name}_window", length, periodic, dtype=D("float64"))
         for name in ("hann", "hamming", "blackman", "bartlett", "kaiser")

@@ -48,7 +48,7 @@ def assign(destination: Array, source: Array) -> None:
     elif (convert := _converter(destination.dtype, source.dtype)) and destination.flags.aligned:
         convert(source, destination)
     elif source.dtype == COMPLEX_HALF:
-        assign(destination, source["real"] + np.complex64(1j) * source["imag"])
+        assign(destination, source[..., None].view(np.float16).astype(np.float32, "C").view(np.complex64)[..., 0])
     elif destination.dtype == COMPLEX_HALF:
         destination["real"], destination["imag"] = source.real, source.imag
     else:

@@ -14,6 +14,8 @@ from rushlight import _native
 from rushlight._arrays import cpu
 from rushlight._arrays.layout import Array, Shape
 
+_COMBINED = frozenset(map(np.dtype, (np.float32, np.float64, np.int32, np.int64)))
+
 
 class OutOfBounds(IndexError, RuntimeError):
     """PyTorch raises one class or the other, depending on the op and even on the dimension."""
@@ -39,7 +41,7 @@ def gather(op: str, table: Array, dim: int, index: Array) -> Array:
 def scatter(op: str, table: Array, dim: int, index: Array, source: Array, how: str) -> None:
     """Write `source` into `table`. `how` is "replace", or the ufunc that combines old and new, such as "add"."""
     dtype = table.dtype
-    if how == "replace" or dtype.char in "fd" or dtype == np.int64:
+    if how == "replace" or dtype in _COMBINED:
         if not _native.scatter(table, dim, index, source, how):
             raise _out_of_bounds(op, index, dim, table.shape[dim])
     elif dtype.kind != "c":
@@ -59,6 +61,10 @@ def scatter(op: str, table: Array, dim: int, index: Array, source: Array, how: s
 
 def add_at(op: str, table: Array, dim: int, indices: Sequence[Array], values: Array) -> None:
     """Add `values` to what `indices` pick from the dimensions from `dim` on. Negative ones count from the end."""
+    # The usual call needs no preparation. If an index is negative, the kernel writes nothing.
+    if len(indices) == indices[0].ndim == 1 and table.dtype in _COMBINED:
+        if _native.scatter(table, dim, indices[0], values, "add"):
+            return
     before, sizes, after = table.shape[:dim], table.shape[dim : dim + len(indices)], table.shape[dim + len(indices) :]
     flat = None
     for place, (size, index) in enumerate(zip(sizes, indices), dim):

@@ -11,31 +11,36 @@ from rushlight._core.public import IN_PLACE, write_out
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._primitives.mutation import Update
+from rushlight._tape.history import check_memory_writable
 
 
-def check_apart(op: str, target: Tensor, *operands: Any) -> None:
-    """Refuse to write into memory that is also being read. Like PyTorch, this looks only at tensors without gaps."""
+def check_apart(op: str, target: Tensor, *operands: Any, resized: bool = False) -> None:
+    """Refuse to write into memory that is also being read.
+
+    Like PyTorch, this looks only at tensors without gaps. A target to be `resized` may grow over all its storage.
+    """
     if current.state.level is not None or target._kind.is_meta:
         return
     written = target._array
     root = root_of(written)
     for operand in operands:
         if isinstance(operand, Tensor) and root_of(read := operand._array) is root:
-            if is_dense(written) and is_dense(read) and np.may_share_memory(written, read):
+            if resized or (is_dense(written) and is_dense(read) and np.may_share_memory(written, read)):
                 raise RuntimeError(
                     f"{op}: some elements of an input and of the written tensor refer to a single memory location. "
                     "Call `.clone()` on the input first."
                 )
 
 
-def stored(op: str, out: Tensor | None, result: Tensor, *operands: Any) -> Tensor:
-    """`result`, by way of `out` if there is one. That must have its dtype, and lie apart from `operands`."""
+def stored(op: str, out: Tensor | None, result: Tensor, *operands: Any, casts: bool = False) -> Tensor:
+    """`result`, by way of `out` if given. That must lie apart from `operands`, and need no cast unless `casts`."""
     if out is None:
         return result
     if isinstance(out, Tensor):
-        if out.dtype is not result.dtype:
+        if out.dtype is not result.dtype and not casts:
             raise RuntimeError(f"{op}: out must have the dtype {result.dtype} of the result, but has {out.dtype}.")
-        check_apart(op, out, *operands)
+        check_memory_writable(op, out)
+        check_apart(op, out, *operands, resized=out.shape != result.shape)
     return write_out(op, out, result, operands)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from rushlight._arrays import cpu
@@ -19,8 +20,9 @@ from rushlight._ops.slicing import diagonal_view, placed
 from rushlight._primitives.primitive import Primitive, like_input, over_leading_dims
 
 
+@lru_cache(maxsize=16)
 def _in_triangle(xp: Any, rows: int, columns: int, offset: int, upper: bool) -> Array:
-    """A mask whose rows are windows into one line, so that it takes no time to make."""
+    """A mask whose rows are windows into one line, so that it takes little time and memory."""
     line = xp.zeros(rows + columns, bool)
     line[slice(max(rows + offset, 0), None) if upper else slice(max(rows + offset + 1, 0))] = True
     return xp.ndarray((rows, columns), bool, line, rows, (-1, 1))

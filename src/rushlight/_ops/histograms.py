@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -67,11 +68,15 @@ def _count_in_cells(xp: Any, points: Array, weight: Array | None, density: bool,
     # Each dimension gets a further bin on either side, for what is outside.
     cells, padded = xp.zeros(len(points), xp.int64), [len(each) + 1 for each in edges]
     for values, each in zip(points.T, edges):
+        places = _native.search(each, values, True)
+        places -= values == each[-1]
         if (each[1:] < each[:-1]).any():
-            raise RuntimeError(f"histogram: the bin edges must not fall, but are {each.tolist()}. Sort them.")
+            warnings.warn(
+                "histogram: the bin edges fall in places, so the counts mean little. Sort them.", stacklevel=2
+            )
+            places[(values < each[0]) | (values > each[-1])] = 0
         cells *= len(each) + 1
-        cells += _native.search(each, values, True)
-        cells -= values == each[-1]
+        cells += places
     counts = xp.bincount(cells, weight, math.prod(padded)).reshape(padded)[(slice(1, -1),) * len(edges)]
     if density:
         counts = counts / counts.sum() / reduce(xp.multiply.outer, [xp.diff(each) for each in edges], 1.0)

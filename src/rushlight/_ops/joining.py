@@ -14,6 +14,7 @@ from rushlight._core.promotion import promote_types
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.conversion import cast
+from rushlight._ops.destinations import stored
 from rushlight._primitives.primitive import Primitive, along_dims
 
 
@@ -68,13 +69,15 @@ def promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     return [cast(each, dtype) for each in tensors]
 
 
-@public(aliases=["concat", "concatenate"], out=True)
-def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+@public(aliases=["concat", "concatenate"])
+def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Join tensors along `dim`, in which alone their shapes may differ.
 
     >>> rl.cat([rl.zeros(2), rl.ones(1)])
     tensor([0., 0., 1.])
     """
+    if out is not None:
+        return stored("cat", out, cat(tensors, dim), *tensors, casts=True)
     tensors = promoted("cat", tensors)
     shapes = [each._array.shape for each in tensors]
     if () in shapes:

@@ -11,7 +11,6 @@ from rushlight._core.arguments import as_int, check_sizes, fitted_number, reduce
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._ops.joining import stack
 from rushlight._primitives.primitive import Primitive
 from rushlight._primitives.reduction import Reduction
 
@@ -39,6 +38,9 @@ def _marks(input: Array) -> Array:
 
 
 def _find_nonzero(xp: Any, input: Array) -> tuple[Array, ...]:
+    if input.size < 1000:
+        return input.nonzero()
+    # NumPy is quick only on vectors.
     rest, indices = xp.flatnonzero(_marks(input)), []
     for size in input.shape[:0:-1]:
         outer = rest // size
@@ -48,14 +50,27 @@ def _find_nonzero(xp: Any, input: Array) -> tuple[Array, ...]:
     return rest, *indices[::-1]
 
 
+def _as_rows(xp: Any, columns: tuple[Array, ...]) -> Array:
+    rows = xp.empty((len(columns[0]), len(columns)), xp.int64)
+    for place, column in enumerate(columns):
+        rows[:, place] = column
+    return rows
+
+
 def _find_some(xp: Any, input: Array, size: int, fill_value: int) -> Array:
     result = xp.full((size, input.ndim), fill_value)
-    for column, found in zip(result.T, _find_nonzero(xp, input)):
+    for column, found in zip(result.T, _find_nonzero(xp, input) if input.ndim else ()):
         column[: len(found)] = found[:size]
     return result
 
 
 nonzero_indices = Primitive("nonzero", forward=_find_nonzero, shape=refuse_meta("nonzero"), batch=refuse_batch)
+_nonzero = Primitive(
+    "nonzero",
+    forward=lambda xp, input: _as_rows(xp, _find_nonzero(xp, input)) if input.ndim else xp.argwhere(input),
+    shape=refuse_meta("nonzero"),
+    batch=refuse_batch,
+)
 _nonzero_static = Primitive(
     "nonzero_static", forward=_find_some, shape=lambda input, size, fill_value: ((size, input.ndim), dtypes.int64)
 )
@@ -71,8 +86,7 @@ _count_nonzero = Reduction(
 @public(method=True, out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """Return the indices of the nonzero elements: a row for each, or with `as_tuple` a vector for each dimension."""
-    indices = nonzero_indices(input if input.ndim else input[None])
-    return indices if as_tuple else stack(indices, 1) if input.ndim else indices[0].new_empty(len(indices[0]), 0)
+    return nonzero_indices(input if input._array.ndim else input[None]) if as_tuple else _nonzero(input)
 
 
 @public(method=True)

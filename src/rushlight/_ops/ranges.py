@@ -90,7 +90,9 @@ def arange(
     _check_steps("arange", first, last, stride)
     count = -((first - last) // stride) if whole else math.ceil((last - first) / stride)
     if not kind.differentiable:
-        if kind.dtype is dtypes.int64 and int(stride):
+        if kind.dtype is dtypes.int64:
+            if not int(stride):
+                raise ValueError(f"arange: the step {stride} becomes 0 in {kind.dtype}. Use a floating dtype.")
             count = -((int(first) - int(last)) // int(stride))
         first, stride = int(first), int(stride) or 0.0
     check_sizes("arange", (count,))
@@ -132,7 +134,7 @@ def _spaced(
     kind = requested_kind(op, dtype, device, layout, out, dtypes.default.dtype.to_complex() if is_complex else None)
     if is_complex and not kind.dtype.is_complex:
         raise RuntimeError(f"{op}: the ends {first} and {last} are complex, but dtype is {kind.dtype}. Leave it out.")
-    if not kind.differentiable and base is None:
+    if not kind.differentiable and (base is None or count > 1):
         first, last = int(first), int(last)
     return _linspace(kind, check_sizes(op, (count,))[0], first, last, base)
 

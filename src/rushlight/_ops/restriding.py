@@ -180,19 +180,16 @@ def is_set_to(self: Tensor, tensor: Tensor) -> bool:
 def dim_order(self: Tensor, *, ambiguity_check: bool | list[formats.memory_format] = False) -> tuple[int, ...]:
     """Return the dimensions in the order in which they lie in memory, the slowest first.
 
-    With `ambiguity_check`, raise if several memory formats fit (of all, or of those listed), or if none does and
-    the strides leave the order open.
+    With `ambiguity_check`, raise if the strides leave the order open. Given as a list of memory formats, it accepts a
+    tensor that is in one of them, unless that is both contiguous and channels last.
     """
-    known = [formats.contiguous_format, formats.channels_last, formats.channels_last_3d]
-    listed = known if isinstance(ambiguity_check, bool) else ambiguity_check
+    listed = [] if isinstance(ambiguity_check, bool) else ambiguity_check
     if not isinstance(listed, list) or not all(isinstance(each, formats.memory_format) for each in listed):
         raise TypeError(f"dim_order: ambiguity_check must be a bool or a list of memory formats, not {listed!r}.")
-    shape, strides = self.shape, self.stride()
+    shape, strides = self._array.shape, self.stride()
+    is_both = self.is_contiguous() and self.is_contiguous(formats.channels_last)
     if ambiguity_check is not False:
-        fitting = [each for each in listed if self.is_contiguous(memory_format=each)]
         is_open = 1 in shape or any(first == second for first, second in pairwise(strides))
-        if len(fitting) > 1 or (not fitting and is_open):
-            raise RuntimeError(f"dim_order: shape {tuple(shape)} with strides {strides} has no unique dim order.")
-    if self.is_contiguous() and not (self.ndim == 4 and self.is_contiguous(formats.channels_last)):
-        return tuple(range(self.ndim))
-    return tuple(memory_order(self._array))
+        if is_both or (is_open and not any(self.is_contiguous(each) for each in listed)):
+            raise RuntimeError(f"dim_order: shape {shape} with strides {strides} has no unique dim order.")
+    return tuple(range(len(shape)) if self.is_contiguous() and not is_both else memory_order(self._array))

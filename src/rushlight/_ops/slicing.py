@@ -9,6 +9,7 @@ from typing import Any
 from rushlight._arrays import cpu
 from rushlight._arrays.layout import Array, Shape, restrided
 from rushlight._core.arguments import as_int, as_ints, normalize_dim
+from rushlight._core.dtypes import INTEGERS
 from rushlight._core.public import method, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.joining import cat, stack
@@ -84,7 +85,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 def narrow(input: Tensor, dim: int, start: int | Tensor, length: int) -> Tensor:
     """Return a view of `length` entries along `dim`, from `start` on."""
     dim, size = _length("narrow", input, dim)
-    if isinstance(start, Tensor) and (start.ndim or start._kind.differentiable):
+    if isinstance(start, Tensor) and (start.ndim or start.dtype not in INTEGERS):
         raise RuntimeError(f"narrow: start must be a 0-dim integral tensor, not {start.dtype} of {start.shape}.")
     first, length = as_int("narrow", "start", start), as_int("narrow", "length", length)
     if not -size <= first <= size:

@@ -121,7 +121,7 @@ def sum_to_size(self: Tensor, *sizes: Dims, size: Sequence[int] | None = None) -
     wanted, shape = spread_ints("sum_to_size", "size", sizes, size), self._array.shape
     if not broadcasts_to(wanted, shape):
         raise RuntimeError(f"sum_to_size: the size {wanted} is not expandable to the tensor's size {shape}.")
-    if wanted == shape:
+    if wanted == shape and shape:
         return self
     added = len(shape) - len(wanted)
     dims = tuple([dim for dim in range(len(shape)) if dim < added or wanted[dim - added] != shape[dim]])

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight._arrays.layout import span
+from rushlight._arrays.scatter import OutOfBounds
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, normalize_dim
 from rushlight._core.formats import contiguous_format
-from rushlight._core.public import public
+from rushlight._core.public import public, write_out
 from rushlight._core.tensor import Tensor
 from rushlight._ops import reshaping, slicing
 from rushlight._ops.comparison import where
@@ -24,8 +25,11 @@ from rushlight._ops.restriding import as_strided
 
 def _add_copying_form(name: str, view: Callable[..., Any]) -> None:
     @functools.wraps(view)
-    def copy(input: Tensor, *args: Any, **kwargs: Any) -> Any:
+    def copy(input: Tensor, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         shared = view(input, *args, **kwargs)
+        if out is not None:
+            write_out(f"{name}_copy", out, shared, (input,))
+            return None if isinstance(shared, tuple) else out
         if isinstance(shared, tuple):
             return tuple([each.clone(memory_format=contiguous_format) for each in shared])
         return shared.clone(memory_format=contiguous_format)
@@ -42,6 +46,12 @@ def _view(input: Tensor, size: Any = None, *, dtype: dtypes.DType | None = None)
     return input.contiguous().view(size) if dtype is None else input.contiguous().view(dtype)
 
 
+def _narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    if as_int("narrow_copy", "dim", dim) >= input.ndim > 0:
+        raise OutOfBounds(f"narrow_copy: dimension {dim} is out of range for shape {tuple(input.shape)}.")
+    return slicing.narrow(input, dim, start, length)
+
+
 def _slice(input: Tensor, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1) -> Tensor:
     if not input.ndim:
         raise IndexError("slice: cannot be applied to a 0-dim tensor. Give it a dimension with `.unsqueeze(0)`.")
@@ -52,9 +62,9 @@ def _slice(input: Tensor, dim: int = 0, start: int | None = None, end: int | Non
 
 for _name in ("expand", "permute", "squeeze", "t", "transpose", "unsqueeze", "view_as_complex", "view_as_real"):
     _add_copying_form(_name, getattr(reshaping, _name))
-for _name in ("diagonal", "narrow", "select", "split_with_sizes", "unbind", "unfold"):
+for _name in ("diagonal", "select", "split_with_sizes", "unbind", "unfold"):
     _add_copying_form(_name, getattr(slicing, _name))
-for _function in (_alias, _view, _slice, as_strided, detach):
+for _function in (_alias, _view, _narrow, _slice, as_strided, detach):
     _add_copying_form(_function.__name__.lstrip("_"), _function)
 _add_copying_form("split", slicing.split_method)
 
