@@ -57,8 +57,8 @@ CASES = [
     Case("combinations", T(5), 3),
     Case("combinations", T(3), 3, True),
     Case("combinations", T(2), 3),
-    Case("vander", T(3), 4).also("int64", "complex128"),
-    Case("vander", T(3), increasing=True),
+    Case("vander", T(3), 4).also("int64", "complex128").without(grad="PyTorch's raises"),
+    Case("vander", T(3), increasing=True).without(grad="PyTorch's raises"),
     Case("unravel_index", T(2, 3, low=0, high=24, dtype="int64"), (2, 3, 4)).without(
         strides="PyTorch interleaves them"
     ),

@@ -180,8 +180,6 @@ def _reduce(op: str, out: Any, input: Tensor, where_and_what: Any, reduce: str, 
     table = cast(input if input.ndim else input[None], wide.dtype).contiguous()
     if not include_self:
         table = replaced(table, dim, index, filled(wide, (), _neutral(reduce, wide.dtype)), op)
-    elif out is IN_PLACE:
-        table = table.clone()
     result = _REDUCERS[reduce](table, dim, index, cast(source, wide.dtype), op)
     if reduce == "mean":
         counts = added.on_fresh(index.new_full(table.shape, int(include_self)), dim, index, index.new_ones(()), op)
