@@ -7,8 +7,8 @@ namespace {
 
 Matrices as_matrices(const Untyped& array, const char* op, const char* name) {
   if (array.ndim != 3) fail(op, ": ", name, " must have 3 dimensions, but has shape ", array.dims());
-  return {array.data, array.shape[0], array.shape[1], array.shape[2], array.strides[0], array.strides[1],
-          array.strides[2]};
+  return {array.data,       array.shape[0],   array.shape[1],  array.shape[2],
+          array.strides[0], array.strides[1], array.strides[2]};
 }
 
 // The caller's reference keeps the array alive: one that is written is never a copy.
@@ -44,7 +44,8 @@ RUSHLIGHT_BINDINGS(module) {
     const auto pivots = write_contiguous<int32_t>(pivots_object, op, "pivots");
     check_shape(pivots.dims(), {matrices.count, rank}, op, "pivots");
     if (start < 0 || stop < start || stop > rank) fail(op, ": no columns ", start, " to ", stop, " among ", rank);
-    run_kernel(size_of(matrices) * (stop - start), [&] { eliminate(type.element, matrices, pivots.data, start, stop); });
+    run_kernel(size_of(matrices) * (stop - start),
+               [&] { eliminate(type.element, matrices, pivots.data, start, stop); });
   });
 
   module.def("swap_rows", [](nb::handle object, nb::handle pivots_object, bool reverse) {
@@ -53,7 +54,8 @@ RUSHLIGHT_BINDINGS(module) {
     const Matrices matrices = written_matrices(object, type, op, "matrices");
     const auto pivots = read_contiguous<int32_t>(pivots_object, op, "pivots");
     if (pivots.ndim != 2 || pivots.shape[0] != matrices.count || pivots.shape[1] > matrices.rows) {
-      fail(op, ": pivots of shape ", pivots.dims(), " do not fit ", matrices.count, " matrices of ", matrices.rows, " rows");
+      fail(op, ": pivots of shape ", pivots.dims(), " do not fit ", matrices.count, " matrices of ", matrices.rows,
+           " rows");
     }
     for (const int32_t pivot : std::span(pivots.data, pivots.size())) {
       if (pivot < 1 || pivot > matrices.rows) {

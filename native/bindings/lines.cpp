@@ -105,6 +105,8 @@ RUSHLIGHT_BINDINGS(module) {
   };
   define_statistic("norm1", Statistic::kNorm1);
   define_statistic("norm2", Statistic::kNorm2);
+  define_statistic("nansum", Statistic::kNanSum);
+  define_statistic("prod", Statistic::kProduct);
   define_statistic("logsumexp", Statistic::kLogSumExp);
 
   module.attr("LONGEST_INDEXED_LINE") = kLongestIndexedLine;
@@ -119,6 +121,18 @@ RUSHLIGHT_BINDINGS(module) {
     run_kernel(input.lines.size(), [&] {
       line_extremes(input.type.element, input.lines, largest, input.data(), values.data, indices.data);
     });
+    return nb::make_tuple(values.object, indices.object);
+  });
+
+  module.def("running_extremes", [](nb::handle object, int64_t dim, bool largest) {
+    const char* op = "running_extremes";
+    const ElementType type = element_type(object, false);
+    const Untyped input(checked_array(object, type.numpy, NPY_ARRAY_C_CONTIGUOUS, op, "input"));
+    const Lines lines = lines_along(input, dim, op);
+    const Untyped values(allocate_array(type.numpy, input.dims(), nullptr));
+    const auto indices = new_array<int64_t>(input.dims());
+    run_kernel(lines.size(),
+               [&] { running_extremes(type.element, lines, largest, input.data, values.data, indices.data); });
     return nb::make_tuple(values.object, indices.object);
   });
 

@@ -20,16 +20,16 @@ struct Matrices {
 };
 
 // Replaces `sides` by the solution of `triangles @ solution = sides`. With `unit` the diagonal is taken to be ones.
-RUSHLIGHT_KERNEL(substitute, void(Element element, const Matrices& triangles, const Matrices& sides, bool upper,
-                                  bool unit));
+RUSHLIGHT_KERNEL(substitute,
+                 void(Element element, const Matrices& triangles, const Matrices& sides, bool upper, bool unit));
 
 // Factors the columns [start, stop) with partial pivoting. Whole rows are swapped, but no other column is updated.
 // `pivots` has min(rows, columns) entries for each matrix, which count from 1 as LAPACK's do.
-RUSHLIGHT_KERNEL(eliminate, void(Element element, const Matrices& matrices, int32_t* pivots, int64_t start,
-                                 int64_t stop));
+RUSHLIGHT_KERNEL(eliminate,
+                 void(Element element, const Matrices& matrices, int32_t* pivots, int64_t start, int64_t stop));
 
 // Swaps row i with row `pivots[i] - 1` for each of a matrix's `count` pivots, from the last with `reverse`.
-RUSHLIGHT_KERNEL(swap_rows, void(Element element, const Matrices& matrices, const int32_t* pivots, int64_t count,
-                                 bool reverse));
+RUSHLIGHT_KERNEL(swap_rows,
+                 void(Element element, const Matrices& matrices, const int32_t* pivots, int64_t count, bool reverse));
 
 }  // namespace rushlight

@@ -21,8 +21,9 @@ struct Bundle {
 
   RUSHLIGHT_INLINE V load(int64_t step, int count) const {
     const Vec<T> values = Vec<T>::load(first + step * stride, count);
-    return [&]<int... I>(std::integer_sequence<int, I...>) { return typename V::Native{values[I]...}; }
-    (std::make_integer_sequence<int, V::kLanes>());
+    return [&]<int... I>(std::integer_sequence<int, I...>) {
+      return typename V::Native{values[I]...};
+    }(std::make_integer_sequence<int, V::kLanes>());
   }
 
   // Where each lane of a step lies in its line.
@@ -93,6 +94,25 @@ void for_each_bundle(Lines lines, const void* input, const Body& body) {
   });
 }
 
+template <class V, class T>
+RUSHLIGHT_INLINE V statistic_of(const Bundle<V, T>& bundle, Statistic statistic) {
+  switch (statistic) {
+    case Statistic::kNorm1:
+      return bundle.sum([](V x) { return abs(x); });
+    case Statistic::kNorm2:
+      return sqrt(bundle.sum([](V x) { return x * x; }));
+    case Statistic::kNanSum:
+      return bundle.sum([](V x) { return select(x == x, x, V(0)); });
+    case Statistic::kProduct:
+      return bundle.fold(V(1), [](V a, V b) { return a * b; }, [](V x, int64_t) { return x; });
+    case Statistic::kLogSumExp:
+      break;
+  }
+  const V largest = bundle.template extreme<true>();
+  const V shift = select(abs(largest) == kInfinity<T>, V(0), largest);
+  return log(bundle.sum([&](V x) { return exp(x - shift); })) + shift;
+}
+
 template <class T, bool Largest>
 void find_extremes(Lines lines, const void* input, T* values, int64_t* indices) {
   using V = Vec<T>;
@@ -132,13 +152,8 @@ void line_variances(Element element, Lines lines, double divisor, bool root, con
 void line_statistics(Element element, Lines lines, Statistic statistic, const void* input, void* out) {
   with_real_type(element, [&]<class T>(T) {
     using V = Vec<T>;
-    for_each_bundle<V, T>(lines, input, [&](const Bundle<V, T>& bundle) {
-      if (statistic == Statistic::kNorm1) return bundle.store(bundle.sum([](V x) { return abs(x); }), out);
-      if (statistic == Statistic::kNorm2) return bundle.store(sqrt(bundle.sum([](V x) { return x * x; })), out);
-      const V largest = bundle.template extreme<true>();
-      const V shift = select(abs(largest) == kInfinity<T>, V(0), largest);
-      bundle.store(log(bundle.sum([&](V x) { return exp(x - shift); })) + shift, out);
-    });
+    for_each_bundle<V, T>(lines, input,
+                          [&](const Bundle<V, T>& bundle) { bundle.store(statistic_of(bundle, statistic), out); });
   });
 }
 

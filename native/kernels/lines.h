@@ -16,17 +16,21 @@ struct Lines {
 // These three take real elements only, and give one result for each line.
 
 // The sum of squared deviations from the mean over `divisor`, or the square root of that.
-RUSHLIGHT_KERNEL(line_variances, void(Element element, Lines lines, double divisor, bool root, const void* input,
-                                      void* out));
+RUSHLIGHT_KERNEL(line_variances,
+                 void(Element element, Lines lines, double divisor, bool root, const void* input, void* out));
 
-enum class Statistic { kNorm1, kNorm2, kLogSumExp };
-RUSHLIGHT_KERNEL(line_statistics, void(Element element, Lines lines, Statistic statistic, const void* input,
-                                       void* out));
+enum class Statistic { kNorm1, kNorm2, kNanSum, kProduct, kLogSumExp };
+RUSHLIGHT_KERNEL(line_statistics,
+                 void(Element element, Lines lines, Statistic statistic, const void* input, void* out));
 
 // The first NaN, or else the first extreme. Lines have between 1 and `kLongestIndexedLine` elements.
 constexpr int64_t kLongestIndexedLine = INT32_MAX - 64;
-RUSHLIGHT_KERNEL(line_extremes, void(Element element, Lines lines, bool largest, const void* input, void* values,
-                                     int64_t* indices));
+RUSHLIGHT_KERNEL(line_extremes,
+                 void(Element element, Lines lines, bool largest, const void* input, void* values, int64_t* indices));
+
+// The extreme so far, and its index: the latest of equal ones, or the latest NaN. For real elements only.
+RUSHLIGHT_KERNEL(running_extremes,
+                 void(Element element, Lines lines, bool largest, const void* input, void* values, int64_t* indices));
 
 // Running totals, kept in double precision.
 enum class Scan { kSum, kProduct, kLogSumExp };
@@ -34,7 +38,7 @@ RUSHLIGHT_KERNEL(scan_lines, void(Element element, Lines lines, Scan scan, bool 
 
 // out[i] = terms[i] + factors[i] * out[i - 1]. In reverse it is the transpose of that:
 // out[i] = terms[i] + factors[i + 1] * out[i + 1].
-RUSHLIGHT_KERNEL(linear_recurrence, void(Element element, Lines lines, bool reverse, const void* factors,
-                                         const void* terms, void* out));
+RUSHLIGHT_KERNEL(linear_recurrence,
+                 void(Element element, Lines lines, bool reverse, const void* factors, const void* terms, void* out));
 
 }  // namespace rushlight

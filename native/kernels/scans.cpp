@@ -33,7 +33,8 @@ void run_scan(Lines lines, bool reverse, const T* terms, T* out, const Advance& 
       }
       for (int64_t step = 1; step < length; ++step) {
         at += stride;
-        for (int64_t i = 0; i < width; ++i) out[at + i] = T(totals[i] = advance(totals[i], Wide<T>(terms[at + i]), at + i));
+        for (int64_t i = 0; i < width; ++i)
+          out[at + i] = T(totals[i] = advance(totals[i], Wide<T>(terms[at + i]), at + i));
       }
     }
   });
@@ -69,13 +70,34 @@ void scan_lines(Element element, Lines lines, Scan scan, bool reverse, const voi
   });
 }
 
+void running_extremes(Element element, Lines lines, bool largest, const void* input, void* values, int64_t* indices) {
+  if (lines.size() == 0) return;
+  with_real_type(element, [&]<class T>(T) {
+    const int64_t inner = lines.inner, block = lines.length * inner;
+    parallel_for(lines.outer, ceil_div(kStreamingGrain, block), [=](int64_t begin, int64_t end) {
+      const T* x = static_cast<const T*>(input);
+      T* best = static_cast<T*>(values);
+      for (int64_t at = begin * block; at < end * block;) {
+        for (const int64_t stop = at + inner; at < stop; ++at) best[at] = x[at], indices[at] = 0;
+        for (int64_t step = 1; step < lines.length; ++step) {
+          for (const int64_t stop = at + inner; at < stop; ++at) {
+            const T record = best[at - inner];
+            const bool takes = (largest ? x[at] >= record : x[at] <= record) || x[at] != x[at];
+            best[at] = takes ? x[at] : record;
+            indices[at] = takes ? step : indices[at - inner];
+          }
+        }
+      }
+    });
+  });
+}
+
 void linear_recurrence(Element element, Lines lines, bool reverse, const void* factors, const void* terms, void* out) {
   with_type(element, [&]<class T>(T) {
     using W = Wide<T>;
     const int64_t shift = reverse ? lines.inner : 0;
-    run_scan(lines, reverse, static_cast<const T*>(terms), static_cast<T*>(out), [=](W total, W term, int64_t at) {
-      return term + W(static_cast<const T*>(factors)[at + shift]) * total;
-    });
+    run_scan(lines, reverse, static_cast<const T*>(terms), static_cast<T*>(out),
+             [=](W total, W term, int64_t at) { return term + W(static_cast<const T*>(factors)[at + shift]) * total; });
   });
 }
 
