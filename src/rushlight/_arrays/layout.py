@@ -143,3 +143,24 @@ def adopt(array: Array) -> Array:
     }
     memory = np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
     return strided_view(memory, array.dtype, array.shape, strides, 0)
+
+
+def write_turns(array: Array) -> list[tuple[Array, ...]] | None:
+    """Where elements share memory, as those of overlapping windows do, the indices of groups in which none do.
+
+    Elements that share a location are spread over the groups in row-major order. None if no two share one.
+    """
+    reach = 0
+    for step, size in sorted(zip(map(abs, array.strides), array.shape)):
+        if size > 1 and step <= reach:
+            break
+        reach += step * (size - 1)
+    else:
+        return None
+    offsets = np.ravel(sum(index * step for index, step in zip(np.indices(array.shape, sparse=True), array.strides)))
+    order = offsets.argsort(kind="stable")
+    turn = np.arange(order.size) - offsets[order].searchsorted(offsets[order])
+    if not turn.any():
+        return None
+    groups = np.split(order[turn.argsort(kind="stable")], np.bincount(turn).cumsum()[:-1])
+    return [np.unravel_index(group, array.shape) for group in groups]

@@ -14,7 +14,7 @@ from rushlight._primitives.pointwise import Binary, Unary
 _logical_and = Binary("logical_and", forward=lambda xp, input, other: xp.logical_and(input, other), returns=boolean)
 _logical_or = Binary("logical_or", forward=lambda xp, input, other: xp.logical_or(input, other), returns=boolean)
 _logical_xor = Binary("logical_xor", forward=lambda xp, input, other: xp.logical_xor(input, other), returns=boolean)
-_logical_not = Unary("logical_not", forward=lambda xp, input: xp.logical_not(input), returns=boolean)
+_logical_not = Unary("logical_not", forward=lambda xp, input: input == 0, returns=boolean)
 
 
 @public(method=True, inplace=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight._arrays.layout import Array
+from rushlight._arrays.special import native
 from rushlight._core import dtypes
 from rushlight._core.arguments import check_same_dtype, check_tensors
 from rushlight._core.dtypes import DType
@@ -57,7 +58,7 @@ def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None = None) -> Tensor:
 
 def _angle_of(xp: Any, input: Array) -> Array:
     if input.dtype.kind == "c":
-        return xp.arctan2(input.imag, input.real)
+        return native("atan2", input.imag, input.real)
     return xp.where(input != input, input, (input < 0) * xp.pi)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from rushlight import _native
 from rushlight._arrays import cpu, meta
 from rushlight._arrays.cpu import QUIET
-from rushlight._arrays.layout import Array
+from rushlight._arrays.layout import Array, write_turns
 from rushlight._core import dtypes as all_dtypes
 from rushlight._core.arguments import check_dtype
 from rushlight._core.devices import CPU, Kind, kind_of
@@ -177,6 +177,10 @@ class Pointwise(Primitive):
         recording = self.differentiable and is_recording(state, promoted)
         if recording:
             check_history_writable(name, target)
+        if not target._array.flags.forc and state.level is None and not recording and not kind.is_meta:
+            check_memory_writable(name, target)
+            if turns := write_turns(target._array):
+                return self._write_in_turns(state, operands, target, turns)
         if state.level is not None or kind is not target._kind or result_kind is not kind:
             if recording or state.level is not None:
                 promoted = [each.clone() if each is target else each for each in promoted]
@@ -193,6 +197,16 @@ class Pointwise(Primitive):
             return write_in_place(name, target, self.apply(*promoted))
         self._run(kernel, promoted, target._array)
         mark_written(target)
+        return target
+
+    def _write_in_turns(self, state: ThreadState, operands: Sequence[Any], target: Tensor, turns: list[Any]) -> Tensor:
+        """Update a location once for each element that it holds. One pass would leave that to tiles and threads."""
+        shape, index_kind = target._array.shape, target._kind.with_dtype(all_dtypes.int64)
+        others = [each.clone().expand(shape) if isinstance(each, Tensor) else each for each in operands]
+        others[self.promoted[0]] = target
+        for turn in turns:
+            index = tuple([new_tensor(each, index_kind) for each in turn])
+            target[index] = self._write(state, [x[index] if isinstance(x, Tensor) else x for x in others], IN_PLACE)
         return target
 
     def _write_recorded(self, kernel: Kernel, target: Tensor, operands: list[Any]) -> Tensor:
