@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from rushlight import _native
+from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
 from rushlight._core.arguments import check_same_dtype, normalize_dim
 from rushlight._core.promotion import broadcast_shape, common_dtype
 from rushlight._core.public import FUNCTIONAL, TORCH, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
+from rushlight._ops.diagonals import triu_indices
 from rushlight._ops.joining import cat
-from rushlight._primitives import Unary
+from rushlight._ops.norms import vector_norm
+from rushlight._primitives import Binary, Unary
 from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 
 _COMPUTE_MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist")
@@ -31,9 +37,10 @@ def normalize(input: Tensor, p: float = 2.0, dim: Dims | None = 1, eps: float = 
     return input / input.norm(p, dim, keepdim=True).clamp(min=eps)
 
 
-def floored(values: Tensor, least: float) -> Tensor:
-    """`values.clamp(min=least)`, with the gradient of `values` itself."""
-    return values + (least - values.detach()).clamp(min=0)
+# Like `clamp(min=least)`, but the gradient passes through unchanged.
+floored = Binary(
+    "floored", forward=lambda xp, input, least: xp.maximum(input, least), d_input=lambda grad: grad, numbers=True
+)
 
 
 @public(into=(TORCH, FUNCTIONAL))
@@ -44,30 +51,30 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
         raise RuntimeError(f"cosine_similarity: expected floating point inputs, but got {dtype}. Use `.float()`.")
     if eps < 0:
         raise RuntimeError(f"cosine_similarity: eps must be non-negative, but is {eps}.")
+    first, second = (widened(each if each._kind.dtype is dtype else each.to(dtype)) for each in (x1, x2))
+    if first._array.shape != second._array.shape:
+        first, second = _along_same_length(first, second, dim)
+    lengths = [floored(vector_norm(each, 2, dim), eps) for each in (first, second)]
+    return ((first * second).sum(dim) / lengths[0] / lengths[1]).to(dtype)
+
+
+def _along_same_length(x1: Tensor, x2: Tensor, dim: int) -> list[Tensor]:
+    """Both with the same rank, and broadcast only along `dim`: no other broadcast changes a vector's length."""
     shape = broadcast_shape("cosine_similarity", x1.shape, x2.shape)
-    # Scaling before multiplying keeps large vectors from overflowing.
-    first, second = (_direction(widened(each.to(dtype)), shape, dim, eps) for each in (x1, x2))
-    return (first * second).sum(dim).to(dtype)
-
-
-def _direction(vectors: Tensor, shape: tuple[int, ...], dim: int, eps: float) -> Tensor:
-    if vectors.ndim < len(shape) or (shape and vectors.size(dim) != shape[dim]):
-        # Only a broadcast along `dim` changes a length.
-        sizes = [*[1] * (len(shape) - vectors.ndim), *vectors.shape]
-        sizes[normalize_dim("cosine_similarity", dim, len(shape))] = shape[dim]
-        vectors = vectors.expand(sizes)
-    return vectors / floored(vectors.norm(2, dim, keepdim=True), eps)
+    dim = normalize_dim("cosine_similarity", dim, len(shape))
+    sizes = [(*[1] * (len(shape) - each.ndim), *each.shape) for each in (x1, x2)]
+    return [each.expand(*own[:dim], shape[dim], *own[dim + 1 :]) for each, own in zip((x1, x2), sizes)]
 
 
 @public(into=(TORCH, FUNCTIONAL))
 def pairwise_distance(x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False) -> Tensor:
     """Return the `p`-norm of `x1 - x2 + eps` along the last dimension."""
-    return (x1 - x2 + float(eps)).norm(p, -1, keepdim)
+    return vector_norm(x1 - x2 + float(eps), p, -1, keepdim)
 
 
 def _twin(x1: Tensor, x2: Tensor, p: float) -> Tensor:
     height = max(1, _TWIN_BLOCK // max(x2.numel(), 1))
-    return cat([(rows.unsqueeze(-2) - x2.unsqueeze(-3)).norm(p, -1) for rows in x1.split(height, -2)], -2)
+    return cat([vector_norm(rows.unsqueeze(-2) - x2.unsqueeze(-3), p, -1) for rows in x1.split(height, -2)], -2)
 
 
 def _backward(
@@ -79,10 +86,20 @@ def _backward(
     return first, _gradient(grad.mT, result.mT, x2, x1, p) if needs[1] else None
 
 
-_gradient = Fused(
-    "cdist_backward", lambda xp, grad, result, x1, x2, p: _native.distances_backward(grad, result, x1, x2.mT, p)
-)
-_fused = Fused("cdist", lambda xp, x1, x2, p: _native.distances(x1, x2.mT, p), backward=_backward)
+def _stacked(*arrays: Array) -> list[Array]:
+    return [array.reshape(-1, *array.shape[-2:]) for array in arrays]
+
+
+def _distance_array(xp: Any, x1: Array, x2: Array, p: float) -> Array:
+    return _native.distances(*_stacked(x1, x2.mT), p).reshape(*x1.shape[:-1], -1)
+
+
+def _gradient_array(xp: Any, grad: Array, result: Array, x1: Array, x2: Array, p: float) -> Array:
+    return _native.distances_backward(*_stacked(grad, result, x1, x2.mT), p).reshape(x1.shape)
+
+
+_gradient = Fused("cdist_backward", _gradient_array)
+_fused = Fused("cdist", _distance_array, backward=_backward)
 # Rounding may leave a squared distance below zero.
 _root = Unary(
     "distance_root",
@@ -98,13 +115,12 @@ def _by_products(x1: Tensor, x2: Tensor) -> Tensor:
 
 
 def _by_differences(x1: Tensor, x2: Tensor, p: float) -> Tensor:
-    batch = broadcast_shape("cdist", x1.shape[:-2], x2.shape[:-2])
-    if not x1.shape[-1]:
-        return x1 @ x2.mT
-    if not (fusable(x1, x2) and x1.numel() and x2.numel()):
-        return _twin(x1, x2.expand(*batch, -1, -1), p)
-    stacks = [each.expand(*batch, -1, -1).reshape(-1, *each.shape[-2:]) for each in (x1, x2)]
-    return _fused(*stacks, p).view(*batch, x1.shape[-2], x2.shape[-2])
+    if x1._array.shape[:-2] != x2._array.shape[:-2]:
+        batch = broadcast_shape("cdist", x1.shape[:-2], x2.shape[:-2])
+        x1, x2 = x1.expand(*batch, -1, -1), x2.expand(*batch, -1, -1)
+    if fusable(x1, x2) and x1._array.size and x2._array.size:
+        return _fused(x1, x2, p)
+    return _twin(x1, x2, p) if x1.shape[-1] else x1 @ x2.mT
 
 
 def _check_points(op: str, points: Tensor, p: float) -> None:
@@ -123,18 +139,50 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_fo
     """
     if compute_mode not in _COMPUTE_MODES:
         raise ValueError(f"cdist: {compute_mode!r} is not a valid compute_mode. Use one of {_COMPUTE_MODES}.")
-    if min(x1.ndim, x2.ndim) < 2 or x1.shape[-1] != x2.shape[-1]:
+    left, right = x1._array.shape, x2._array.shape
+    if min(len(left), len(right)) < 2 or left[-1] != right[-1]:
         raise RuntimeError(
-            f"cdist: got shapes {tuple(x1.shape)} and {tuple(x2.shape)}, but both must be (..., rows, columns) with "
+            f"cdist: got shapes {left} and {right}, but both must be (..., rows, columns) with "
             "the same number of columns."
         )
     _check_points("cdist", x1, p)
     check_same_dtype("cdist", x1, x2)
     first, second = widened(x1), widened(x2)
-    large = max(x1.shape[-2], x2.shape[-2]) > 25 and (x1.shape[-1] > 16 or not fusable(first, second))
+    large = max(left[-2], right[-2]) > 25 and (left[-1] > 16 or not fusable(first, second))
     if p == 2 and (compute_mode == _COMPUTE_MODES[1] or (compute_mode == _COMPUTE_MODES[0] and large)):
         return narrowed(_by_products(first, second), x1)
     return narrowed(_by_differences(first, second, float(p)), x1)
+
+
+def _pairs_twin(points: Tensor, p: float) -> Tensor:
+    first, second = triu_indices(len(points), len(points), 1, device=points.device)
+    return _by_differences(points, points, p)[first, second]
+
+
+def _above_diagonal(count: int) -> Array:
+    numbers = np.arange(count, dtype=np.int32)
+    return numbers > numbers[:, None]
+
+
+def _pairs_gradient_array(xp: Any, grad: Array, points: Array, p: float) -> Array:
+    square = np.zeros((len(points),) * 2, np.float32)
+    above = _above_diagonal(len(points))
+    square[above] = square.T[above] = grad
+    return _gradient_array(xp, square, _distance_array(xp, points, points, p), points, points, p)
+
+
+def _pairs_backward(grad: Tensor, needs: Sequence[bool], points: Tensor, p: float) -> Sequence[Tensor | None]:
+    if fusable_backward(grad):
+        return (_pairs_gradient(grad, points, p),)
+    return pull_back(_pairs_twin, grad, needs, points, p)
+
+
+_pairs_gradient = Fused("pdist_backward", _pairs_gradient_array)
+_fused_pairs = Fused(
+    "pdist",
+    lambda xp, points, p: _distance_array(xp, points, points, p)[_above_diagonal(len(points))],
+    backward=_pairs_backward,
+)
 
 
 @public(into=(TORCH, FUNCTIONAL))
@@ -143,6 +191,6 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     if input.ndim != 2:
         raise RuntimeError(f"pdist: expected a matrix with a point in each row, but got shape {tuple(input.shape)}.")
     _check_points("pdist", input, p)
-    points, count = widened(input), len(input)
-    above = input.new_ones(count, count, dtype=dtypes.bool_).triu(1)
-    return narrowed(_by_differences(points, points, float(p))[above], input)
+    points = widened(input)
+    run = _fused_pairs if fusable(points) and points._array.size else _pairs_twin
+    return narrowed(run(points, float(p)), input)
