@@ -15,6 +15,7 @@ T empty_sum(const Term<T>* first, const Term<T>* last) {
 template <class T>
 RUSHLIGHT_INLINE void mix_row(const T* input, const Term<T>* first, const Term<T>* last, T* out, int64_t width) {
   using V = Vec<T>;
+  if (last - first == 1 && first->weight == 1) return void(std::copy_n(input + first->source * width, width, out));
   // A long sum is taken a few rows at a time, so that each row is read from end to end while it is in the cache.
   constexpr int64_t kRowsAtOnce = 8;
   const Term<T>* from = first;

@@ -267,11 +267,17 @@ def search(sorted: _Array, values: _Array, after_equal: bool, /) -> _Array:
 
 def rank(input: _Array, first: int, last: int, descending: bool, /) -> _Array:
     """The positions of the numbers with ranks in [first, last) along the last dimension. Ties keep their order."""
-# Sums of chosen rows, and recurrent layers
+
+# Sums of chosen rows, grid sampling and recurrent layers
 
 def mix_rows(
     input: _Array, dim: int, sources: _Array, targets: _Array, weights: _Array | None, count: int
 ) -> _Array: ...
+def largest_rows(table: _Array, sources: _Array, targets: _Array, count: int, /) -> _Array: ...
+def grid_sample(images: _Array, grid: _Array, outside: int, align_corners: bool, /) -> _Array: ...
+def grid_sample_backward(
+    grad: _Array, images: _Array, grid: _Array, outside: int, align_corners: bool, of_images: bool, /
+) -> tuple[_Array, _Array]: ...
 def recur(
     name: str,
     gates: _Array,

@@ -32,3 +32,9 @@ def test_a_single_term_is_copied_exactly(isa, width):
 def test_rows_out_of_range_are_refused(source, target):
     with pytest.raises(IndexError, match="cannot add row"):
         _native.mix_rows(np.ones((2, 2)), 0, np.array([source]), np.array([target]), None, 3)
+
+
+def test_largest_rows_prefers_the_first_of_a_tie_and_any_nan():
+    table = np.array([[-np.inf, 1, 0], [-np.inf, 5, np.nan], [-np.inf, 5, 9]])
+    winners = _native.largest_rows(table, np.array([0, 1, 2, 2, 0]), np.array([0, 0, 0, 2, -1]), 3)
+    assert winners.tolist() == [[0, 1, 1], [-1, -1, -1], [2, 2, 2]]

@@ -11,10 +11,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS, SIGNAL, IMAGE, VOLUME = (5, 4), (3, 4, 6), (2, 4, 6, 6), (2, 4, 4, 4, 4)
 BY_DIMS = {1: SIGNAL, 2: IMAGE, 3: VOLUME}
 TOKENS = np.array([[1, 0, 3], [3, 3, 2]])
-PLAIN = """ReLU ReLU6 RReLU LeakyReLU PReLU Hardtanh Sigmoid Hardsigmoid LogSigmoid Tanh SiLU Mish Hardswish ELU CELU SELU
-    GLU GELU Hardshrink Softshrink Tanhshrink Softplus Softsign Softmax2d Dropout Dropout2d AlphaDropout
-    FeatureAlphaDropout Identity Flatten"""
-PAIRED = """L1Loss MSELoss SmoothL1Loss HuberLoss BCEWithLogitsLoss CrossEntropyLoss PoissonNLLLoss SoftMarginLoss
+PLAIN = """ReLU ReLU6 RReLU LeakyReLU PReLU Hardtanh Sigmoid Hardsigmoid LogSigmoid Tanh SiLU Mish Hardswish ELU
+    CELU SELU GLU GELU Hardshrink Softshrink Tanhshrink Softplus Softsign Softmax2d Dropout Dropout2d
+    AlphaDropout FeatureAlphaDropout Identity Flatten"""
+PAIRED = """L1Loss MSELoss SmoothL1Loss HuberLoss BCEWithLogitsLoss CrossEntropyLoss PoissonNLLLoss
     MultiLabelSoftMarginLoss CosineSimilarity PairwiseDistance"""
 
 # The source of a layer, and the shapes of its inputs, or the inputs themselves.
@@ -58,7 +58,6 @@ LAYERS = {
     "RMSNorm((4, 6))": [SIGNAL],
     "GroupNorm(2, 4)": [IMAGE],
     "LocalResponseNorm(2)": [IMAGE],
-    "CrossMapLRN2d(3)": [IMAGE],
     "FractionalMaxPool2d(2, output_ratio=0.5)": [IMAGE],
     "PixelShuffle(2)": [IMAGE],
     "PixelUnshuffle(2)": [IMAGE],

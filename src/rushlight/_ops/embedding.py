@@ -167,20 +167,11 @@ def _number_bags(xp: Any, offsets: Array, entries: int, include_last_offset: boo
     return bags.repeat(sizes) if offsets.size else xp.full(entries, -1)
 
 
-def _find_largest(xp: Any, rows: Array, bags: Array, count: int) -> Array:
-    """For each bag and column, the first of `rows` that holds the largest value, or `len(rows)` if the bag is empty."""
-    winners = xp.full((count, rows.shape[1]), len(rows))
-    (kept,) = (bags >= 0).nonzero()
-    if kept.size:
-        values, (filled, starts, sizes) = rows[kept], xp.unique(bags[kept], return_index=True, return_counts=True)
-        wins = (values == xp.maximum.reduceat(values, starts).repeat(sizes, 0)) | xp.isnan(values)
-        winners[filled] = xp.minimum.reduceat(xp.where(wins, kept[:, None], len(rows)), starts)
-    return winners
-
-
 _bags_of = Primitive("embedding_bag", forward=_number_bags, shape=lambda _, entries, last: ((entries,), dtypes.int64))
 _largest = Primitive(
-    "embedding_bag", forward=_find_largest, shape=lambda rows, _, count: ((count, rows.shape[1]), dtypes.int64)
+    "embedding_bag",
+    forward=lambda xp, table, indices, bags, count: _native.largest_rows(table, indices, bags, count),
+    shape=lambda table, indices, bags, count: ((count, table.shape[1]), dtypes.int64),
 )
 _within_table = Primitive(
     "embedding_bag",
@@ -188,14 +179,6 @@ _within_table = Primitive(
     shape=like_input,
     batch=over_leading_dims,
 )
-
-
-def _bag_maxima(weight: Tensor, indices: Tensor, bags: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The maxima, and the entries that they come from."""
-    # A row of zeros after the entries stands for an empty bag.
-    rows = mixed(weight, None, indices, numbered(indices), len(indices) + 1)
-    winners = _largest(rows[:-1], bags, count)
-    return rows[winners, arange(weight.shape[1], device=weight.device)], winners
 
 
 def _prepare_bags(
@@ -232,10 +215,11 @@ def _reduce_bags(
         check_same_dtype("embedding_bag", weight, shares)
     rows = weight
     # Looking rows up first also spares a narrow table from being widened as a whole.
-    if by_frequency or weight._kind.wide is not weight._kind:
+    if by_frequency or (weight._kind.wide is not weight._kind and len(indices)):
         rows, indices = widened(_look_up(weight, indices, -1, by_frequency)), numbered(indices)
     if mode == "max":
-        return narrowed(_bag_maxima(rows, indices, bags, count)[0], weight)
+        winners = _largest(rows, indices, bags, count)
+        return narrowed(rows[winners, arange(rows.shape[1], device=rows.device)].where(winners >= 0, 0), weight)
     sums = mixed(rows, widened(shares), indices, bags, count)
     return narrowed(sums if mode == "sum" else sums / _tally(bags, count, sums), weight)
 
@@ -261,10 +245,7 @@ def embedding_bag(
     name = dict(enumerate(_BAG_MODES)).get(mode, str(mode))
     result = _reduce_bags(weight, indices, bags, count, name, per_sample_weights, bool(scale_grad_by_freq))
     sizes = bags.new_zeros(count + 1).index_put((bags,), bags.new_ones(()), accumulate=True)[:-1]
-    if name != "max":
-        return result, bags, sizes, sizes.clone()
-    sources = indices.new_zeros(len(indices) + 1).index_put((numbered(indices),), indices)
-    return result, bags, sizes, sources[_bag_maxima(weight.detach(), indices, bags, count)[1]]
+    return result, bags, sizes, _largest(weight, indices, bags, count).clamp(min=0) if name == "max" else sizes.clone()
 
 
 @public(name="embedding_bag", into=FUNCTIONAL)

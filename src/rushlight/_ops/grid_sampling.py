@@ -1,6 +1,7 @@
 """Sampling images and volumes at arbitrary positions, and the grids of affine maps.
 
 A sample is a weighted sum of pixels. The weights are Tensor ops on the grid, so every derivative follows from them.
+The common case, bilinear samples of float32 images, also has a fused kernel.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ import math
 import warnings
 from collections.abc import Sequence
 
+from rushlight import _native
 from rushlight._arrays.filters import cubic_weights
 from rushlight._core.arguments import as_ints, check_dtype, check_same_dtype
 from rushlight._core.dtypes import REAL_FLOATS
@@ -17,10 +19,11 @@ from rushlight._core.tensor import Tensor
 from rushlight._ops.joining import stack
 from rushlight._ops.mixing import mixed
 from rushlight._ops.ranges import arange, linspace
-from rushlight._primitives.fused import narrowed, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 
 _MODES = ("bilinear", "nearest", "bicubic")
 _PADDING_MODES = ("zeros", "border", "reflection")
+_MOST_PIXELS = 1 << 24  # The kernel counts those of one plane in float32.
 
 
 def _brought_inside(positions: Tensor, size: int, padding_mode: str, align_corners: bool) -> Tensor:
@@ -74,7 +77,7 @@ def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -
     check_dtype(op, input.dtype, REAL_FLOATS)
 
 
-def _sample(input: Tensor, grid: Tensor, mode: str, padding_mode: str, align_corners: bool) -> Tensor:
+def _twin(input: Tensor, grid: Tensor, padding_mode: str, align_corners: bool, mode: str = "bilinear") -> Tensor:
     batch, channels, *sizes = input.shape
     points, total = math.prod(grid.shape[1:-1]), batch * math.prod(sizes)
     sources, weights = arange(batch, device=input.device).view(1, batch, 1), widened(grid.new_ones(1, 1, 1))
@@ -88,6 +91,22 @@ def _sample(input: Tensor, grid: Tensor, mode: str, padding_mode: str, align_cor
     rows = widened(input).movedim(1, -1).reshape(total, channels)
     samples = mixed(rows, weights.flatten(), sources.flatten(), targets.flatten(), batch * points)
     return narrowed(samples.view(*grid.shape[:-1], channels).movedim(-1, 1).contiguous(), input)
+
+
+def _backward(
+    grad: Tensor, needs: Sequence[bool], input: Tensor, grid: Tensor, outside: int, align_corners: bool
+) -> Sequence[Tensor | None]:
+    if fusable_backward(grad):
+        return _gradients(grad, input, grid, outside, align_corners, needs[0])
+    return pull_back(_twin, grad, needs, input, grid, _PADDING_MODES[outside], align_corners)
+
+
+_gradients = Fused("grid_sample_backward", lambda xp, *arguments: _native.grid_sample_backward(*arguments))
+_fused = Fused(
+    "grid_sample",
+    lambda xp, input, grid, outside, align_corners: _native.grid_sample(input, grid, outside, align_corners),
+    backward=_backward,
+)
 
 
 def _given_alignment(op: str, align_corners: bool | None) -> bool:
@@ -108,7 +127,11 @@ def grid_sample(
         align_corners: -1 and 1 are the centres of the corner pixels, rather than their outer edges.
     """
     _check_sampling(input, grid, mode, padding_mode)
-    return _sample(input, grid, mode, padding_mode, _given_alignment("grid_sample", align_corners))
+    aligned, shape = _given_alignment("grid_sample", align_corners), input._array.shape
+    fits = len(shape) == 4 and input._array.size and grid._array.size and shape[2] * shape[3] <= _MOST_PIXELS
+    if mode == "bilinear" and fits and fusable(input, grid):
+        return _fused(input, grid, _PADDING_MODES.index(padding_mode), aligned)
+    return _twin(input, grid, padding_mode, aligned, mode)
 
 
 @public(aliases=["grid_sampler_2d", "grid_sampler_3d"])

@@ -31,7 +31,6 @@ _AREA = (adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d)
 Factors = float | Sequence[float] | None
 
 
-@lru_cache(maxsize=64)
 def _taps(
     mode: str, size: int, count: int, factor: float | None, align_corners: bool, antialias: bool, dtype: dtypes.DType
 ) -> Taps:
@@ -52,6 +51,10 @@ def _taps(
     if weights is not None:
         weights = (filters.fixed_point(sources, weights) if dtype is dtypes.uint8 else weights).ravel()
     return Taps(size, count, sources.ravel(), np.arange(count).repeat(sources.shape[1]), weights)
+
+
+_cached_taps = lru_cache(maxsize=64)(_taps)
+_LONGEST_CACHED = 4096  # The taps of a long signal would hold on to megabytes.
 
 
 def _for_each_dim(name: str, value: Any, spatial: Shape) -> Sequence[Any]:
@@ -144,7 +147,8 @@ def interpolate(
     if mode == "nearest" and _snaps_to_whole_factors(input, sizes):
         factors = [None if new in (old, 2 * old) else factor for old, new, factor in zip(spatial, sizes, factors)]
     options = (bool(align_corners), bool(antialias), dtype)
-    taps = [_taps(mode, *each, *options) for each in zip(spatial, sizes, factors)]
+    make_taps = _cached_taps if max(*spatial, *sizes) <= _LONGEST_CACHED else _taps
+    taps = [make_taps(mode, *each, *options) for each in zip(spatial, sizes, factors)]
     if dtype is dtypes.uint8 and mode in _SMOOTH:
         return _resize_bytes(input, *taps)
     return narrowed(resampled(widened(input), taps), input)

@@ -67,6 +67,7 @@ def _mix_tangent(tangents: Sequence[Any], result: Tensor, rows: Tensor, weights:
 mixed: Primitive = Primitive(
     "mix_rows",
     forward=lambda xp, rows, weights, sources, targets, count: mix_along(xp, rows, 0, sources, targets, weights, count),
+    finished=True,
     d_rows=_by_rows,
     d_weights=_by_weights,
     shape=lambda rows, weights, sources, targets, count: ((count, rows.shape[1]), rows.dtype),

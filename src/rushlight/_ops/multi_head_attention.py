@@ -15,6 +15,7 @@ from rushlight._ops.joining import cat
 from rushlight._ops.padding import constant_pad_nd
 from rushlight._ops.products import linear
 from rushlight._ops.softmax import softmax
+from rushlight._primitives.fused import narrowed, widened
 
 _OP = "multi_head_attention_forward"
 
@@ -104,7 +105,7 @@ def _extended(sequences: Tensor, last: Tensor) -> Tensor:
 
 
 def _attention_weights(query: Tensor, key: Tensor, mask: Tensor | None) -> Tensor:
-    scores = (query * query.shape[3] ** -0.5) @ key.mT
+    scores = (widened(query) * query.shape[3] ** -0.5) @ widened(key).mT
     if mask is None:
         return softmax(scores, -1)
     # A query that may see no key gets zeros; a NaN would spread to the gradient of every weight.
@@ -173,7 +174,7 @@ def multi_head_attention_forward(
 
     weights, dropout_p = None, dropout_p if training else 0.0
     if need_weights:
-        weights = _attention_weights(query, key, mask)
+        weights = narrowed(_attention_weights(query, key, mask), query)
         weights = dropout(weights, dropout_p, True) if dropout_p else weights
         attended, weights = weights @ value, weights.mean(1) if average_attn_weights else weights
     else:

@@ -1,4 +1,4 @@
-"""A fixed linear map along one dimension: the primitive under interpolation and the padding that repeats elements."""
+"""A fixed linear map along one dimension: the primitive under interpolation."""
 
 from __future__ import annotations
 
@@ -36,6 +36,7 @@ def _apply_taps(xp: Any, input: Array, dim: int, taps: Taps) -> Array:
 _resample: Primitive = Primitive(
     "resample",
     forward=_apply_taps,
+    finished=True,
     d_input=lambda grad, dim, taps: _resample(grad, dim, taps.transposed()),
     shape=lambda input, dim, taps: ((*input.shape[:dim], taps.result_size, *input.shape[dim + 1 :]), input.dtype),
     batch=along_dims,
@@ -43,12 +44,12 @@ _resample: Primitive = Primitive(
 )
 
 
-def resampled(input: Tensor, taps: Sequence[Taps | None], keep_format: bool = True) -> Tensor:
-    """`input` with one set of taps applied to each of its last dimensions, or None for one that stays."""
-    channels_last = keep_format and input.ndim == len(taps) + 2 > 3 and is_channels_last(input)
+def resampled(input: Tensor, taps: Sequence[Taps | None]) -> Tensor:
+    """`input` with one set of taps applied to each spatial dimension, or None for one that stays."""
+    channels_last = input.ndim > 3 and is_channels_last(input)
     if channels_last:
         input = input.movedim(1, -1)
-    passes = [(dim, each) for dim, each in enumerate(taps, input.ndim - len(taps) - channels_last) if each]
+    passes = [(dim, each) for dim, each in enumerate(taps, 1 if channels_last else 2) if each]
     last = passes[-1][1]
     # The last dimension is the slow one, without vectors, so it goes while the tensor is smallest.
     for dim, each in passes[::-1] if last.result_size > last.input_size else passes:

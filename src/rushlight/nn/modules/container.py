@@ -6,7 +6,7 @@ import itertools
 import operator
 import warnings
 from collections import OrderedDict
-from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, Self
 
 from rushlight import Tensor
@@ -28,7 +28,7 @@ def _items_of(container: Module, values: Any) -> list[Any]:
 
 
 def _pairs_of(container: Module, entries: Any) -> list[tuple[str, Any]]:
-    if isinstance(entries, Mapping | ModuleDict | ParameterDict):
+    if isinstance(entries, Mapping | _Mapping):
         return list(entries.items())
     pairs = [tuple(_items_of(container, entry)) for entry in _items_of(container, entries)]
     for position, pair in enumerate(pairs):
@@ -159,7 +159,33 @@ class ModuleList(_ModuleSequence):
         return lines
 
 
-class ModuleDict(Module):
+class _Mapping(Module):
+    """What the two dicts share. `keys`, and getting, setting and deleting an item, are theirs to define."""
+
+    keys: Callable[[], KeysView[str]]
+    __getitem__: Callable[[str], Any]
+    __delitem__: Callable[[str], None]
+
+    def __len__(self) -> int:
+        return len(self.keys())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.keys()
+
+    def pop(self, key: str) -> Any:
+        removed = self[key]
+        del self[key]
+        return removed
+
+    def clear(self) -> None:
+        for key in list(self):
+            del self[key]
+
+
+class ModuleDict(_Mapping):
     """A dict whose modules are registered, in the order of insertion."""
 
     def __init__(self, modules: Any = None) -> None:
@@ -176,15 +202,6 @@ class ModuleDict(Module):
     def __delitem__(self, key: str) -> None:
         del self._modules[key]
 
-    def __len__(self) -> int:
-        return len(self._modules)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._modules)
-
-    def __contains__(self, key: str) -> bool:
-        return key in self._modules
-
     def keys(self) -> KeysView[str]:
         return self._modules.keys()
 
@@ -193,12 +210,6 @@ class ModuleDict(Module):
 
     def items(self) -> ItemsView[str, Module]:
         return self._modules.items()
-
-    def clear(self) -> None:
-        self._modules.clear()
-
-    def pop(self, key: str) -> Module:
-        return self._modules.pop(key)
 
     def update(self, modules: Any) -> None:
         """Add the entries of a mapping, or an iterable of pairs."""
@@ -258,7 +269,7 @@ class ParameterList(Module):
         return "\n".join(_describe_entry(key, value, getattr(value, "dtype", "")) for key, value in enumerate(self))
 
 
-class ParameterDict(Module):
+class ParameterDict(_Mapping):
     """A dict whose tensors become registered parameters. The keys of a plain dict are added in sorted order."""
 
     def __init__(self, parameters: Any = None) -> None:
@@ -278,17 +289,8 @@ class ParameterDict(Module):
         del self._keys[key]
         delattr(self, key)
 
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
-
     def __reversed__(self) -> Iterator[str]:
         return reversed(self._keys)
-
-    def __contains__(self, key: str) -> bool:
-        return key in self._keys
 
     def keys(self) -> KeysView[str]:
         return self._keys.keys()
@@ -307,20 +309,11 @@ class ParameterDict(Module):
             self[key] = default
         return self[key]
 
-    def pop(self, key: str) -> Any:
-        removed = self[key]
-        del self[key]
-        return removed
-
     def popitem(self) -> tuple[str, Any]:
         if not self._keys:
             raise KeyError("popitem: the ParameterDict is empty")
         last = next(reversed(self._keys))
         return last, self.pop(last)
-
-    def clear(self) -> None:
-        while self._keys:
-            self.popitem()
 
     def copy(self) -> ParameterDict:
         return ParameterDict(self)

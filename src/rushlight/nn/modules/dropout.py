@@ -9,11 +9,16 @@ from rushlight.nn.modules.module import Module
 
 
 class _DropoutNd(Module):
+    _function: str  # Its name, since other libraries replace the members of `F`.
+
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
         if not 0 <= p <= 1:
             raise ValueError(f"{self._get_name()}: the probability p must lie between 0 and 1, but got {p}.")
         self.p, self.inplace = p, inplace
+
+    def forward(self, input: Tensor) -> Tensor:
+        return getattr(F, self._function)(input, self.p, self.training, self.inplace)
 
     def extra_repr(self) -> str:
         return settings(self, "p", "inplace")
@@ -22,29 +27,25 @@ class _DropoutNd(Module):
 class Dropout(_DropoutNd):
     """Zeroes each element with probability `p`, and divides the others by `1 - p`."""
 
-    def forward(self, input: Tensor) -> Tensor:
-        return F.dropout(input, self.p, self.training, self.inplace)
+    _function = "dropout"
 
 
 class Dropout1d(_DropoutNd):
     """Dropout of whole channels of a sequence."""
 
-    def forward(self, input: Tensor) -> Tensor:
-        return F.dropout1d(input, self.p, self.training, self.inplace)
+    _function = "dropout1d"
 
 
 class Dropout2d(_DropoutNd):
     """Dropout of whole channels of an image."""
 
-    def forward(self, input: Tensor) -> Tensor:
-        return F.dropout2d(input, self.p, self.training, self.inplace)
+    _function = "dropout2d"
 
 
 class Dropout3d(_DropoutNd):
     """Dropout of whole channels of a volume."""
 
-    def forward(self, input: Tensor) -> Tensor:
-        return F.dropout3d(input, self.p, self.training, self.inplace)
+    _function = "dropout3d"
 
 
 class AlphaDropout(_DropoutNd):
