@@ -50,6 +50,15 @@ def test_a_batch_of_ignored_targets_has_no_mean_and_no_gradient(dtype):
     assert slopes == [0, 0]
 
 
+def test_an_activation_in_place_is_noticed_by_a_graph_that_saved_its_input():
+    scale = rl.tensor([-2.0, 9.0])
+    product = rl.ones(2, requires_grad=True) * scale
+    assert F.relu6(scale, inplace=True) is scale
+    assert scale.tolist() == [0, 6]
+    with pytest.raises(RuntimeError, match="modified by an inplace"):
+        product.sum().backward()
+
+
 def test_a_loss_can_be_scaled_in_place():
     result = with_gradient(lambda x: F.cross_entropy(x, rl.tensor([0])).mul_(4), [[0, 0]], rl.float32)
     assert result == (pytest.approx([4 * math.log(2)]), [-2, 2])
@@ -117,6 +126,7 @@ def test_rrelu_draws_a_slope_for_each_negative_element():
         (lambda x: F.ctc_loss(x, rl.tensor([1]), [3], [1]), RuntimeError, "input_lengths"),
         (lambda x: F.ctc_loss(x, rl.tensor([1]), [2], [2]), RuntimeError, "target_lengths"),
         (lambda x: F.hardtanh(x.byte(), -1, 2), RuntimeError, "cannot hold the limits"),
+        (lambda x: F.huber_loss(x.long(), x), NotImplementedError, "int64"),
         (lambda x: F.glu(x), RuntimeError, "must be even"),
         (lambda x: F.elu(x, "1"), TypeError, "elu"),
     ],

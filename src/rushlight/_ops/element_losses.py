@@ -11,7 +11,7 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._arrays.layout import Array
-from rushlight._core.arguments import check_same_dtype
+from rushlight._core.arguments import check_dtype, check_same_dtype
 from rushlight._core.dtypes import REAL_FLOATS
 from rushlight._core.promotion import broadcast_shape, broadcasts_to, common_dtype, floating
 from rushlight._core.public import FUNCTIONAL, public
@@ -214,6 +214,7 @@ def huber_loss(
     """Return half the squared error up to `delta`, continued in a straight line. `weight` scales each element."""
     reduction = chosen_reduction("huber_loss", reduction)
     _warn_of_broadcast("huber_loss", input, target)
+    check_dtype("huber_loss", input._kind.dtype, REAL_FLOATS)
     if not delta > 0:
         raise RuntimeError(f"huber_loss: delta must be positive, but is {delta}.")
     if weight is None:

@@ -149,9 +149,9 @@ def rms_norm(
     """
     shape = _trailing_shape("rms_norm", input, normalized_shape)
     check_dtype("rms_norm", input.dtype, dtypes.FLOATS)
-    if weight is not None:
-        check_parameters("rms_norm", weight if weight.dtype is not input.dtype else input, shape, weight=weight)
-    wide, scale = widened(input), widened(weight)
+    wide = widened(input)
+    scale = None if weight is None else narrowed(weight, wide)
+    check_parameters("rms_norm", wide, shape, weight=scale)
     eps = finfo(wide.dtype).eps if eps is None else float(eps)
     run = _fused_layer if fusable(wide, scale) else _layer_twin
     return narrowed(run(wide, scale, None, len(shape), eps, False)[0], input)

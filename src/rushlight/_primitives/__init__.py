@@ -1,15 +1,18 @@
 """Primitives: the few ops that touch arrays, and the families that supply their rules."""
 
+from rushlight._primitives.activation import Activation
 from rushlight._primitives.bilinear import Bilinear, conjugated
-from rushlight._primitives.fused import fusable, fusable_backward, pull_back
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, pull_back
 from rushlight._primitives.mutation import Mutation, Update
 from rushlight._primitives.pointwise import Binary, Pointwise, Unary
 from rushlight._primitives.primitive import Primitive, along_dims, like_input, over_leading_dims, with_batch
 from rushlight._primitives.view import View
 
 __all__ = [
+    "Activation",
     "Bilinear",
     "Binary",
+    "Fused",
     "Mutation",
     "Pointwise",
     "Primitive",

@@ -10,12 +10,13 @@ from rushlight._arrays.layout import Array
 from rushlight._core.arguments import check_dtype, fitted_number
 from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.dtypes import REAL_FLOATS, DType
+from rushlight._core.public import IN_PLACE
 from rushlight._core.state import current
-from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._core.tensor import Tensor, mark_written, new_tensor
 from rushlight._primitives.fused import Fused, fusable_backward
 from rushlight._primitives.pointwise import Pointwise
 from rushlight._primitives.rules import Recipe, Rule, parameter_names
-from rushlight._tape.history import node_of
+from rushlight._tape.history import check_memory_writable, node_of
 from rushlight._tape.nodes import Edges
 
 
@@ -44,15 +45,21 @@ class Activation(Pointwise):
 
     def apply(self, input: Tensor, *options: Any, out: Any = None) -> Tensor:
         state, kind = current.state, input._kind
-        simple = kind is CPU_FLOAT32 and out is None and state.level is None
+        edge = node_of(input) if state.grad_enabled else None
+        simple = kind is CPU_FLOAT32 and state.level is None and (out is None or (out is IN_PLACE and edge is None))
         for option in options:
             simple = simple and (type(option) is float or type(option) is int)
         if not simple:
             check_dtype(self.name, kind.dtype, self.accepted)
             numbers = [fitted_number(self.name, option, kind.wide.dtype) for option in options]
             return Pointwise.apply(self, input, *numbers, out=out)
+        if out is not None:
+            check_memory_writable(self.name, input)
+            self.kernel(input._array, *options, input._array)
+            mark_written(input)
+            return input
         result = new_tensor(self.kernel(input._array, *options, None), kind, state.counter)
-        if state.grad_enabled and (edge := node_of(input)) is not None:
+        if edge is not None:
             self.link((input, *options), (edge, *self.no_edges), 1, result)
         return result
 
