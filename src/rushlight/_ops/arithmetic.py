@@ -58,6 +58,8 @@ _neg = Unary("neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=la
 
 
 def _checked_alpha(op: str, alpha: Any, input: Operand, other: Operand) -> Number:
+    if (type(alpha) is float or type(alpha) is int) and isinstance(input, Tensor) and input._kind.differentiable:
+        return alpha
     alpha = as_number(op, alpha.item() if isinstance(alpha, Tensor) else alpha)
     dtype = common_dtype([each if isinstance(each, Tensor) else as_number(op, each) for each in (input, other)])
     if dtype_of_number(alpha).category > max(dtype.category, dtypes.INTEGER) or (

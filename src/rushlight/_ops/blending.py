@@ -34,7 +34,7 @@ _addcdiv = Pointwise(
 
 
 def _scale(op: str, value: Any, *operands: Tensor) -> Number:
-    if type(value) is float and operands[0]._kind.differentiable:
+    if (type(value) is float or type(value) is int) and operands[0]._kind.differentiable:
         return value
     return fitted_number(op, value, common_dtype(operands))
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from rushlight._arrays.layout import Array
-from rushlight._core.arguments import check_tensors, fitted_number
-from rushlight._core.dtypes import BOOLS, REALS
+from rushlight._core.arguments import fitted_number
+from rushlight._core.dtypes import BOOLS, FLOATS, REALS, DType, bool_
 from rushlight._core.limits import finfo
 from rushlight._core.promotion import as_number, common_dtype
 from rushlight._core.public import public
@@ -44,15 +45,16 @@ _clamp_max = Binary(
 
 def _fitted_bound(bound: Operand, input: Tensor) -> Operand:
     """A bound that the dtype cannot hold would wrap around, and clamp to the wrong value."""
-    check_tensors("clamp", input)
+    dtype = input._kind.dtype
     if isinstance(bound, Tensor):
         return bound
-    dtype = input._kind.dtype
+    if (type(bound) is int or type(bound) is float) and 0 <= bound < 128:
+        return bound
     if type(bound) is not int and (type(bound) is not float or not dtype.is_floating_point):
         dtype = common_dtype((input, as_number("clamp", bound)))
     if not dtype.is_signed and bound < 0:  # type: ignore[operator]
         raise RuntimeError(f"clamp: {dtype} cannot hold the bound {bound}. Use one from 0, or a signed dtype.")
-    return fitted_number("clamp", bound, dtype) if dtype not in BOOLS else bound
+    return fitted_number("clamp", bound, dtype) if dtype is not bool_ else bound
 
 
 @public(method=True, inplace=True, aliases=["clip"])
@@ -85,6 +87,11 @@ def clamp_max(input: Tensor, max: Operand, *, out: Tensor | None = None) -> Tens
     return _clamp_max(input, _fitted_bound(max, input), out)
 
 
+@cache
+def _largest(dtype: DType) -> float:
+    return finfo(dtype).max if dtype in FLOATS else 0.0
+
+
 def _made_finite(xp: Any, input: Array, nan: float, posinf: float, neginf: float) -> Array:
     return input if input.dtype.kind in "biu" else xp.nan_to_num(input, nan=nan, posinf=posinf, neginf=neginf)
 
@@ -107,9 +114,6 @@ def nan_to_num(
     out: Tensor | None = None,
 ) -> Tensor:
     """Return `input` with NaN and the infinities replaced: by default with 0 and the dtype's extremes."""
-    largest = finfo(input._kind.dtype).max if input._kind.differentiable else 0.0
-    nan, posinf, neginf = (
-        default if given is None else float(as_number("nan_to_num", given))  # type: ignore[arg-type]
-        for given, default in ((nan, 0.0), (posinf, largest), (neginf, -largest))
-    )
-    return _nan_to_num(input, nan, posinf, neginf, out=out)
+    largest = _largest(input._kind.dtype)
+    high, low = largest if posinf is None else float(posinf), -largest if neginf is None else float(neginf)
+    return _nan_to_num(input, 0.0 if nan is None else float(nan), high, low, out=out)

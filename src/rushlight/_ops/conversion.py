@@ -89,6 +89,12 @@ def cast(input: Tensor, dtype: DType) -> Tensor:
     return _to_copy(input, kind_of(dtype, kind.device), None if array.flags.c_contiguous else dense_strides_like(array))
 
 
+@member
+def _as_kind(self: Tensor, kind: Kind) -> Tensor:
+    """`to`, for promotion, which needs none of its parsing and checks."""
+    return _to_copy(self, kind, strides_for_copy("to", self._array, None))
+
+
 def parse_destination(*args: Any, **named: Any) -> tuple[Device | None, DType | None, bool, bool]:
     """The device, dtype, `non_blocking` and `copy` that the arguments of `to` name."""
     first = args[0] if args else None

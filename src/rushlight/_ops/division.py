@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from rushlight._arrays.layout import Array
 from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.dtypes import INTEGERS, REAL_FLOATS
@@ -19,7 +17,8 @@ _DIVISIBLE = INTEGERS | REAL_FLOATS
 
 
 def _divisor(op: str, input: Array, other: Array) -> Array:
-    if np.result_type(input, other).kind != "f" and input.size and not other.all():
+    # A number comes with floats only: beside integers it has become an array.
+    if type(other) not in (int, float) and other.dtype.kind != "f" and input.size and not other.all():
         raise RuntimeError(f"{op}: ZeroDivisionError: an integer was divided by zero. Mask the zeros, or use floats.")
     return other
 

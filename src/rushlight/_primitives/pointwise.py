@@ -61,6 +61,7 @@ class Pointwise(Primitive):
         self.accepted, self.to_float, self.returns = dtypes, to_float, returns
         self.numbers, self.holomorphic = numbers, holomorphic
         self.promoted = [place for place, each in enumerate(self.parameters) if each not in unpromoted]
+        self.unpromoted = [place for place, each in enumerate(self.parameters) if each in unpromoted]
         self.kernels: dict[Kind, tuple[Kernel, Kind]] = {}
 
     def apply(self, *operands: Any, out: Any = None) -> Tensor:
@@ -78,19 +79,36 @@ class Pointwise(Primitive):
 
     __call__ = apply
 
-    def _promote(self, operands: Sequence[Any]) -> tuple[Kind, list[Any]]:
-        promoted = list(operands)
-        kind, simple = None, True
+    def _plain_kind(self, operands: Sequence[Any]) -> Kind | None:
+        """The kind of operands that a kernel already in use can take as they are."""
+        kind, numbers = None, []
         for place in self.promoted:
             operand = operands[place]
-            if isinstance(operand, Tensor):
-                simple = simple and (kind is None or kind is operand._kind)
+            if not isinstance(operand, Tensor):
+                numbers.append(type(operand))
+            elif kind is None:
                 kind = operand._kind
-            elif type(operand) is not float and type(operand) is not int:
-                promoted[place], simple = as_number(self.name, operand), False
-        if kind is None or not simple or not kind.differentiable or len(self.promoted) < len(operands):
-            dtype = common_dtype([promoted[place] for place in self.promoted])
-            kind = kind_of(floating(dtype) if self.to_float else dtype, common_device(self.name, operands))
+            elif kind is not operand._kind:
+                return None
+        if kind is None or kind not in self.kernels:
+            return None
+        if numbers and not (self.numbers and _PLAIN_NUMBERS[kind.dtype.category].issuperset(numbers)):
+            return None
+        for place in self.unpromoted:
+            if isinstance(operands[place], Tensor) and operands[place]._kind.device is not kind.device:
+                return None
+        return kind
+
+    def _promote(self, operands: Sequence[Any]) -> tuple[Kind, Sequence[Any]]:
+        kind = self._plain_kind(operands)
+        if kind is not None:
+            return kind, operands
+        promoted = list(operands)
+        for place in self.promoted:
+            if not isinstance(operands[place], Tensor):
+                promoted[place] = as_number(self.name, operands[place])
+        dtype = common_dtype([promoted[place] for place in self.promoted])
+        kind = kind_of(floating(dtype) if self.to_float else dtype, common_device(self.name, operands))
         if kind.dtype not in self.accepted:
             check_dtype(self.name, kind.dtype, self.accepted)
         numbers = self.numbers
@@ -98,7 +116,7 @@ class Pointwise(Primitive):
             operand = promoted[place]
             if isinstance(operand, Tensor):
                 if operand._kind is not kind:
-                    promoted[place] = operand.to(kind.device, kind.dtype)
+                    promoted[place] = operand._as_kind(kind)
             elif not numbers or (type(operand) is complex and kind.wide is not kind):
                 promoted[place] = self._as_tensor(operand, kind)
         if not any(isinstance(promoted[place], Tensor) for place in self.promoted):
@@ -209,7 +227,7 @@ class Pointwise(Primitive):
             target[index] = self._write(state, [x[index] if isinstance(x, Tensor) else x for x in others], IN_PLACE)
         return target
 
-    def _write_recorded(self, kernel: Kernel, target: Tensor, operands: list[Any]) -> Tensor:
+    def _write_recorded(self, kernel: Kernel, target: Tensor, operands: Sequence[Any]) -> Tensor:
         edges = [node_of(each) if isinstance(each, Tensor) else None for each in operands]
         mask = sum(1 << place for place, edge in enumerate(edges) if edge is not None)
         recipe = self.recipes.get(mask) or Recipe(self, [edge is not None for edge in edges])
@@ -285,14 +303,14 @@ class Binary(Pointwise):
             if isinstance(other, Tensor):
                 right, simple = other._array, other._kind is kind
             else:
-                right, simple = other, self.numbers and type(other) in _PLAIN_NUMBERS[kind.differentiable]
+                right, simple = other, self.numbers and type(other) in _PLAIN_NUMBERS[kind.dtype.category]
         elif isinstance(other, Tensor):
             kind, left, right = other._kind, input, other._array
-            simple = self.numbers and type(input) in _PLAIN_NUMBERS[kind.differentiable]
+            simple = self.numbers and type(input) in _PLAIN_NUMBERS[kind.dtype.category]
         else:
             return Pointwise.apply(self, input, other, out=out)
         known = self.kernels.get(kind)
-        if known is None or not simple or state.level is not None or kind.dtype is all_dtypes.bool_:
+        if known is None or not simple or state.level is not None:
             return Pointwise.apply(self, input, other, out=out)
         if out is not None:
             return self._write(state, (input, other), out)
@@ -311,5 +329,5 @@ class Binary(Pointwise):
     __call__ = apply
 
 
-# The Python numbers that do not promote an integer tensor, and a floating one.
-_PLAIN_NUMBERS = ({int}, {int, float})
+# For each category of dtype, the Python numbers that leave it as it is and need no conversion.
+_PLAIN_NUMBERS: tuple[set[type], ...] = (set(), {int}, {int, float}, {int, float})
