@@ -23,7 +23,7 @@ CASES = [
     Case("tensordot", T(2, 3, 4), T(4, 2, 3), ([2, 1], [0, 2])).also("complex128", "int64"),
     Case("tensordot", T(2), T(3), 0),
     Case("inner", T(2, 3), T(2, 2, 3)).also("complex128"),
-    Case("kron", T(2, 3), T(2)).also("complex128", "int64", "bool"),
+    Case(lambda lib, x, y: lib.kron(x.contiguous(), y), T(2, 3), T(2)).also("complex128", "int64", "bool"),
     Case("linalg.cross", T(2, 3), T(1, 3)).also("complex128", "int64"),
     Case("cross", T(3, 2), T(3, 2)),
     Case("linalg.vecdot", T(2, 3), T(3)).also("complex128", "float16"),

@@ -52,6 +52,10 @@ def eig_parts(lib, x):
     return values.exp().sum(-1), (vectors.abs() * values.abs().unsqueeze(-2)).sum(-1)
 
 
+def leading_eigenvalues(lib, x, y):
+    return lib.lobpcg(x @ x.mT, 2, y @ y.mT)[0]
+
+
 def low_rank_pinv(lib, left, right):
     return lib.linalg.pinv(left @ right, rtol=1e-4)
 
@@ -109,6 +113,7 @@ REFLECTIONS = [
 SPECTRA = [
     *(row(svd_parts, T(*shape), shape[0] == 4) for shape in SHAPES),
     row(older_svd_parts, T(3, 2)),
+    row(leading_eigenvalues, T(7, 7), dominant(7, 7)).only("float64").loosely(1e3).without(grad="PyTorch iterates"),
     row("linalg.svdvals", T(2, 3, 2)),
     row(eigh_parts, T(2, 3, 3)),
     row(on_hermitian("eigvalsh"), T(3, 3)),
@@ -135,7 +140,8 @@ FUNCTIONS = [
     row("linalg.matrix_exp", T(2, 2, low=-0.1, high=0.1)),
     *(row("linalg.matrix_norm", T(3, 2, 4), p, (2, 0), True) for p in ("fro", "nuc", 1, -1, 2, -2, INF, -INF)),
     *(row("linalg.norm", T(3, 2), p) for p in (None, 1)),
-    *(row("linalg.cond", regular(2, 3, 3), p) for p in (None, -2, 1, "fro")),
+    *(row("linalg.cond", regular(2, 3, 3), p) for p in (None, -2)),
+    *(row("linalg.cond", regular(2, 3, 3), p).without(grad="PyTorch's backward raises") for p in (1, "fro")),
     row("norm", T(3, 2), "nuc"),
     row("nuclear_norm", T(3, 2)),
     row("frobenius_norm", T(3, 2), (0, 1)),

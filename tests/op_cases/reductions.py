@@ -48,6 +48,8 @@ SUMS = [
     Case("prod", T(2, 3, 2)).also(*WIDE, "int64"),
     Case("prod", given(ZEROS), 1),
     Case("prod", T(2, 0), 1, True),
+    Case("hash_tensor", T(3, 4), 1).also("int32", "bool", "float16"),
+    Case("argmin", T(3, 4), keepdim=True).also("int64"),
     Case("aminmax", T(3, 4), dim=1).also("int64", "bool"),
 ]
 

@@ -82,6 +82,11 @@ def lu_solve(factors: Array, pivots: Array, sides: Array, adjoint: bool) -> Arra
     return solution
 
 
+def lu_invert(factors: Array, pivots: Array) -> Array:
+    identity = np.eye(factors.shape[-1], dtype=factors.dtype)
+    return lu_solve(factors, pivots, identity if factors.ndim == 2 else np.broadcast_to(identity, factors.shape), False)
+
+
 def first_failure(failed: Array) -> Array:
     """LAPACK's `info` for each row of flags: the place of the first that is set, counted from 1, or else 0."""
     if not failed.any():

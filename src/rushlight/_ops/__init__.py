@@ -8,8 +8,8 @@ import rushlight._ops.batch_norm
 import rushlight._ops.bessel
 import rushlight._ops.bitwise
 import rushlight._ops.blending
-import rushlight._ops.callbacks
 import rushlight._ops.calculus
+import rushlight._ops.callbacks
 import rushlight._ops.clamping
 import rushlight._ops.class_losses
 import rushlight._ops.comparison
@@ -40,6 +40,7 @@ import rushlight._ops.gamma
 import rushlight._ops.gathering
 import rushlight._ops.grid_sampling
 import rushlight._ops.grids
+import rushlight._ops.hashing
 import rushlight._ops.histograms
 import rushlight._ops.indexing
 import rushlight._ops.interpolation
@@ -48,9 +49,9 @@ import rushlight._ops.legacy
 import rushlight._ops.linalg
 import rushlight._ops.log_sums
 import rushlight._ops.margin_losses
+import rushlight._ops.masking
 import rushlight._ops.moments
 import rushlight._ops.multi_head_attention
-import rushlight._ops.masking
 import rushlight._ops.nonzero
 import rushlight._ops.normalization
 import rushlight._ops.norms
@@ -74,9 +75,9 @@ import rushlight._ops.rounding
 import rushlight._ops.sampling
 import rushlight._ops.scans
 import rushlight._ops.scattering
-import rushlight._ops.shuffles
 import rushlight._ops.searching
 import rushlight._ops.segments
+import rushlight._ops.shuffles
 import rushlight._ops.slicing
 import rushlight._ops.softmax
 import rushlight._ops.sorting

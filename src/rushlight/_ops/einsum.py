@@ -108,7 +108,7 @@ def _plan_pair(left: _Term, right: _Term, needed: set[int], output: Labels, size
     shared = [label for label in ranked if label in left.labels and label in right.labels]
     batch, summed = [each for each in shared if each in needed], [each for each in shared if each not in needed]
     rows, columns = ([each for each in ranked if each in x.labels and each not in shared] for x in (left, right))
-    if summed and rows and columns and ranked.index(columns[-1]) < ranked.index(rows[0]):
+    if rows and columns and ranked.index(columns[-1]) < ranked.index(rows[0]):
         left, right, rows, columns = right, left, columns, rows
     labels = [*batch, *rows, *columns]
     product = _Term(place, labels, [sizes[label] for label in labels])

@@ -70,13 +70,15 @@ def _extreme_with_index(name: str) -> Primitive:
 
 
 def _index_of_extreme(name: str, with_index: Primitive) -> Reduction:
-    return Reduction(
-        name,
-        forward=lambda xp, input, dims, keepdim: with_index.forward(xp, input, dims, keepdim)[1],
-        returns=dtypes.int64,
-        dtypes=REALS - dtypes.BOOLS,
-        finished=True,
-    )
+    def forward(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
+        """Several dimensions, or none, are the last ones, and are indexed as if flattened."""
+        if len(dims) == 1:
+            return with_index.forward(xp, input, dims, keepdim)[1]
+        kept = input.shape[: input.ndim - len(dims)]
+        indices = with_index.forward(xp, input.reshape(*kept, -1), (len(kept),), False)[1]
+        return indices.reshape(reduced_shape(input.shape, dims, True)) if keepdim else indices
+
+    return Reduction(name, forward=forward, returns=dtypes.int64, dtypes=REALS - dtypes.BOOLS, finished=True)
 
 
 _amax, _amin = _extreme("amax", _native.amax), _extreme("amin", _native.amin)
@@ -147,11 +149,7 @@ def min_(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor
 def _find(primitive: Reduction, input: Tensor, dim: int | None, keepdim: bool) -> Tensor:
     if dim is not None:
         dim = as_int(primitive.name, "dim", dim)
-    dims = nonempty_dims(primitive.name, input, dim, IndexError)
-    if len(dims) == 1:
-        return primitive.apply(input, dims, bool(keepdim))
-    index = primitive(input.reshape(-1), (0,), False)
-    return index.view((1,) * input.ndim) if keepdim else index
+    return primitive.apply(input, nonempty_dims(primitive.name, input, dim, IndexError), bool(keepdim))
 
 
 @public(method=True, out=True)

@@ -26,8 +26,17 @@ def _multiplicities(like: Tensor, dim: int, length: int) -> Tensor:
     return 1 + (2 * frequencies % length != 0).to(like.dtype.to_real())
 
 
+def _transform(function: Any, input: Array, dim: int, length: int, inverse: bool, power: float) -> Array:
+    if power or input.size < 1024 or input.dtype.char not in "fF":
+        return function(input, length, dim, _NORMS[power][inverse])
+    # Unless it has a scale to apply, NumPy takes single precision through double, which is 2 to 4 times as slow.
+    result = function(input, length, dim, _NORMS[1][inverse])
+    result *= length
+    return result
+
+
 def _complex_transform(xp: Any, input: Array, dim: int, inverse: bool, power: float) -> Array:
-    return (xp.fft.ifft if inverse else xp.fft.fft)(input, None, dim, _NORMS[power][inverse])
+    return _transform(xp.fft.ifft if inverse else xp.fft.fft, input, dim, input.shape[dim], inverse, power)
 
 
 complex_to_complex = Primitive(
@@ -40,9 +49,9 @@ complex_to_complex = Primitive(
 )
 real_to_complex = Primitive(
     "fft_r2c",
-    forward=lambda xp, input, dim, power: xp.fft.rfft(input, None, dim, _NORMS[power][0]),
+    forward=lambda xp, input, dim, power: _transform(xp.fft.rfft, input, dim, input.shape[dim], False, power),
     d_input=lambda grad, input_shape, dim, power: complex_to_real(
-        grad / _multiplicities(grad, dim, input_shape[dim]), dim, input_shape[dim], power
+        grad * (1 / _multiplicities(grad, dim, input_shape[dim])), dim, input_shape[dim], power
     ),
     linear=True,
     shape=lambda input, dim, power: (
@@ -54,7 +63,7 @@ real_to_complex = Primitive(
 # The input has `length // 2 + 1` frequencies.
 complex_to_real = Primitive(
     "fft_c2r",
-    forward=lambda xp, input, dim, length, power: xp.fft.irfft(input, length, dim, _NORMS[power][1]),
+    forward=lambda xp, input, dim, length, power: _transform(xp.fft.irfft, input, dim, length, True, power),
     d_input=lambda grad, dim, length, power: real_to_complex(grad, dim, power) * _multiplicities(grad, dim, length),
     linear=True,
     shape=lambda input, dim, length, power: (_with_length(input.shape, dim, length), input.dtype.to_real()),

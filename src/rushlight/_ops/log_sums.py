@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 from rushlight import _native
 from rushlight._arrays.layout import Shape
 from rushlight._core.arguments import reduced_dims
 from rushlight._core.dtypes import FLOATS
+from rushlight._core.limits import finfo
 from rushlight._core.promotion import floating
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
@@ -19,9 +22,15 @@ from rushlight._primitives import Primitive, along_dims, like_input
 from rushlight._primitives.reduction import Reduction
 
 
+def _raised(logs: Tensor) -> Tensor:
+    """With -inf made finite, the terms of a sum that is zero get a gradient of zero, where they would get NaN."""
+    return logs.masked_fill(logs == -math.inf, finfo(logs.dtype).min)
+
+
 def _logsumexp_rule(grad: Tensor, input: Tensor, dims: Shape, keepdim: bool, result: Tensor) -> Tensor:
     shape = input._array.shape
-    return (input - with_kept_dims(result, shape, dims, keepdim)).exp() * with_kept_dims(grad, shape, dims, keepdim)
+    shares = (input - with_kept_dims(_raised(result), shape, dims, keepdim)).exp()
+    return shares * with_kept_dims(grad, shape, dims, keepdim)
 
 
 _logsumexp = Reduction(
@@ -50,6 +59,7 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
 
 def _logcumsumexp_rule(grad: Tensor, input: Tensor, dim: int, result: Tensor) -> Tensor:
     # Each exponential is the ratio of a part of a sum to the whole, so none overflows.
+    result = _raised(result)
     previous = cat([result[along(dim, slice(1))], result[along(dim, slice(-1))]], dim)
     return (input - result).exp().conj() * recurrence((previous - result).exp().conj(), grad, dim, True)
 

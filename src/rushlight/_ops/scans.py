@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight import _native
+from rushlight._arrays.cpu import quietly
 from rushlight._arrays.layout import Array, Shape
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, normalize_dim, reduced_dims
@@ -19,11 +20,14 @@ from rushlight._primitives import Primitive, along_dims, like_input
 from rushlight._primitives.reduction import Reduction
 
 
-def scan(primitive: Primitive, input: Tensor, dim: int, *options: Any) -> Tensor:
+def scan(primitive: Primitive, input: Tensor, dim: int, *options: Any) -> Any:
     """Apply a primitive that takes `(input, dim, *options)`. A 0-d tensor is a line of one element."""
     ndim = input._array.ndim
     dim = normalize_dim(primitive.name, dim, ndim)
-    return primitive.apply(input, dim, *options) if ndim else primitive(input[None], 0, *options)[0]
+    if ndim:
+        return primitive.apply(input, dim, *options)
+    lines = primitive(input[None], 0, *options)
+    return [line[0] for line in lines] if type(lines) is tuple else lines[0]
 
 
 def _delayed(input: Tensor, dim: int, first: int) -> Tensor:
@@ -119,11 +123,13 @@ def _prod_rule(grad: Tensor, input: Tensor, dims: Shape, keepdim: bool) -> Tenso
     return with_kept_dims(grad, input.shape, dims, keepdim) * others.conj()
 
 
-_prod = Reduction(
-    "prod",
-    forward=lambda xp, input, dims, keepdim: xp.multiply.reduce(input, dims, input.dtype, None, keepdim),
-    d_input=_prod_rule,
-)
+def _product(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
+    if input.dtype.kind == "f":
+        return _native.prod(input, dims, keepdim)
+    return xp.asarray(quietly(xp.multiply.reduce, input, dims, input.dtype, None, keepdim), order="C")
+
+
+_prod = Reduction("prod", forward=_product, d_input=_prod_rule, finished=True)
 
 
 @public(method=True, out=True)
@@ -133,32 +139,39 @@ def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype:
     return _prod(accumulated("prod", input, dtype), dims, bool(keepdim))
 
 
-def _record_holders(name: str, ufunc: str) -> Primitive:
-    """The index of each running extreme: the latest of equal ones, or the latest NaN."""
+def _running_extreme(name: str, largest: bool) -> Primitive:
+    """The index is that of the latest of equal extremes, or of the latest NaN."""
 
-    def forward(xp: Any, input: Array, dim: int) -> Array:
-        holds = (input == getattr(xp, ufunc).accumulate(input, dim)) | (input != input)
+    def forward(xp: Any, input: Array, dim: int) -> tuple[Array, Array]:
+        if input.dtype.kind == "f":
+            return _native.running_extremes(input, dim, largest)
+        values = _accumulate(xp, xp.maximum if largest else xp.minimum, input, dim)
         places = xp.arange(input.shape[dim]).reshape(-1, *[1] * (input.ndim - dim - 1))
-        return xp.maximum.accumulate(holds * places, dim)
+        return values, _accumulate(xp, xp.maximum, (input == values) * places, dim)
 
     return Primitive(
-        name, forward=forward, dtypes=REALS, shape=lambda input, dim: (input.shape, dtypes.int64), batch=along_dims
+        name,
+        forward=forward,
+        d_input=lambda grad, dim, extras: grad.new_zeros(grad.shape).scatter_add(dim, extras[0], grad),
+        auxiliary=True,
+        dtypes=REALS,
+        finished=True,
+        shape=lambda input, dim: [(input.shape, input.dtype), (input.shape, dtypes.int64)],
+        batch=along_dims,
     )
 
 
-_cummax, _cummin = _record_holders("cummax", "maximum"), _record_holders("cummin", "minimum")
+_cummax, _cummin = _running_extreme("cummax", True), _running_extreme("cummin", False)
 _MaxResults, _MinResults = named_results("cummax", "values", "indices"), named_results("cummin", "values", "indices")
 
 
 @public(method=True, out=True)
 def cummax(input: Tensor, dim: int) -> Any:
     """Return `(values, indices)` of the largest element so far along `dim`."""
-    indices = scan(_cummax, input, dim)
-    return _MaxResults((input.gather(dim, indices), indices))
+    return _MaxResults(scan(_cummax, input, dim))
 
 
 @public(method=True, out=True)
 def cummin(input: Tensor, dim: int) -> Any:
     """Return `(values, indices)` of the smallest element so far along `dim`."""
-    indices = scan(_cummin, input, dim)
-    return _MinResults((input.gather(dim, indices), indices))
+    return _MinResults(scan(_cummin, input, dim))

@@ -95,10 +95,20 @@ def mean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype
     return averaged.apply(input, reduced_dims("mean", dim, input._array.ndim), bool(keepdim))
 
 
+_nansum = Reduction(
+    "nansum",
+    forward=lambda xp, input, dims, keepdim: _native.nansum(input, dims, keepdim),
+    d_input=lambda grad, input, dims, keepdim: spread_back(grad, input.shape, dims, keepdim).where(input == input, 0),
+    finished=True,
+)
+
+
 @public(method=True, out=True)
 def nansum(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Like `sum`, with NaN counted as zero."""
     dims = reduced_dims("nansum", dim, input._array.ndim)
+    if input._kind.dtype.is_floating_point and dtype is None:
+        return _nansum.apply(input, dims, bool(keepdim))
     if input._kind.differentiable:
         input = input.masked_fill(input != input, 0)
     return summed(accumulated("nansum", input, dtype), dims, bool(keepdim))
@@ -111,7 +121,7 @@ def nanmean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dt
     check_floating("nanmean", input.dtype)
     check_floating("nanmean", dtype)
     dims = reduced_dims("nanmean", dim, input._array.ndim)
-    total = nansum(input, dims, keepdim, dtype=dtypes.computed_in(dtype))
+    total = nansum(cast(input, dtypes.computed_in(dtype)), dims, keepdim)
     return cast(total / sum_(input == input, dims, keepdim), dtype)
 
 

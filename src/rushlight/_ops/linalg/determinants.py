@@ -5,32 +5,37 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rushlight._arrays.elimination import lu_factor
+from rushlight._arrays.elimination import lu_factor, lu_invert
 from rushlight._arrays.layout import Array
 from rushlight._core.public import LINALG, public
 from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
 from rushlight._ops.linalg.matrices import check_square, diagonals
-from rushlight._ops.linalg.solvers import invert_arrays, inverted
+from rushlight._ops.linalg.solvers import inverted
 from rushlight._primitives import Primitive, like_input, over_leading_dims
 
 
-def _pivots_and_parity(xp: Any, matrices: Array) -> tuple[Array, Array]:
-    """The diagonal of U in double precision, and the determinant of P."""
-    factors, pivots = lu_factor(matrices)
+def _diagonal_and_parity(xp: Any, factors: Array, pivots: Array) -> tuple[Array, Array]:
+    """The diagonal of U in double precision, where its product is slow to overflow, and the determinant of P."""
     swaps = xp.add.reduce(pivots != xp.arange(1, pivots.shape[-1] + 1), -1)
-    return diagonals(factors).astype(xp.promote_types(matrices.dtype, xp.float64)), 1 - swaps % 2 * 2
+    return diagonals(factors).astype(xp.promote_types(factors.dtype, xp.float64)), 1 - swaps % 2 * 2
+
+
+def _wide_determinants(xp: Any, factors: Array, pivots: Array) -> Array:
+    diagonal, parity = _diagonal_and_parity(xp, factors, pivots)
+    return xp.multiply.reduce(diagonal, -1) * parity
 
 
 def _determinants(xp: Any, matrices: Array) -> Array:
-    pivots, parity = _pivots_and_parity(xp, matrices)
-    return xp.asarray(xp.multiply.reduce(pivots, -1) * parity, matrices.dtype)
+    return xp.asarray(_wide_determinants(xp, *lu_factor(matrices)), matrices.dtype)
 
 
 def _adjugates(xp: Any, matrices: Array) -> Array:
     """The determinant times the inverse, continued to singular matrices by way of their singular values."""
-    adjugates = _determinants(xp, matrices)[..., None, None] * invert_arrays(xp, matrices, None)[0]
-    singular = ~xp.isfinite(adjugates).all((-2, -1)) & xp.isfinite(matrices).all((-2, -1))
+    factors, pivots = lu_factor(matrices)
+    inverses = lu_invert(factors, pivots)
+    adjugates = (_wide_determinants(xp, factors, pivots)[..., None, None] * inverses).astype(matrices.dtype)
+    singular = ~xp.isfinite(inverses).all((-2, -1)) & xp.isfinite(matrices).all((-2, -1))
     if singular.any():
         left, values, right = xp.linalg.svd(matrices[singular])
         others = xp.where(xp.eye(values.shape[-1], dtype=bool), 1, values[..., None, :]).prod(-1)
@@ -57,8 +62,8 @@ _det = Primitive(
 
 
 def _signs_and_logs(xp: Any, matrices: Array) -> tuple[Array, Array]:
-    pivots, parity = _pivots_and_parity(xp, matrices)
-    sign, log = xp.multiply.reduce(xp.sign(pivots), -1) * parity, xp.add.reduce(xp.log(xp.abs(pivots)), -1)
+    diagonal, parity = _diagonal_and_parity(xp, *lu_factor(matrices))
+    sign, log = xp.multiply.reduce(xp.sign(diagonal), -1) * parity, xp.add.reduce(xp.log(xp.abs(diagonal)), -1)
     return xp.asarray(sign, matrices.dtype), xp.asarray(log, matrices.real.dtype)
 
 

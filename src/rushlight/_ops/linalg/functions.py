@@ -8,6 +8,7 @@ from typing import Any
 from rushlight._arrays.layout import Array
 from rushlight._arrays.products import matmul
 from rushlight._core.arguments import as_int
+from rushlight._core.dtypes import bool_
 from rushlight._core.public import LINALG, TORCH, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.joining import cat
@@ -23,8 +24,11 @@ def matrix_power(input: Tensor, n: int) -> Tensor:
     """Return the product of `n` copies of each matrix, or of its inverse if `n` is negative."""
     check_square_shape("linalg.matrix_power", input)
     n = as_int("linalg.matrix_power", "n", n)
-    if n in (0, 1):
-        return input.clone() if n else identity_like(input).contiguous()
+    if n == 0:
+        # The result stays in the graph, with a gradient of zero.
+        return input.where(input.new_zeros((), dtype=bool_), identity_like(input)).contiguous()
+    if n == 1:
+        return input.clone()
     result = base = input if n > 0 else inv(input)
     for bit in f"{abs(n):b}"[1:]:
         result = result @ result @ base if bit == "1" else result @ result

@@ -56,8 +56,7 @@ def lstsq(input: Tensor, b: Tensor, rcond: float | None = None, *, driver: str |
         )
     broadcast_shape(_OP, input.shape[:-2], sides.shape[:-2])
 
-    residuals, singular_values = (input.new_empty(0, dtype=input.dtype.to_real()) for _ in range(2))
-    rank = input.new_empty(0, dtype=dtypes.int64)
+    rank, singular_values = (input.new_empty(0, dtype=dtype) for dtype in (dtypes.int64, input.dtype.to_real()))
     if driver == "gels":
         solution = _solve_at_full_rank(input, sides)
     else:
@@ -68,4 +67,6 @@ def lstsq(input: Tensor, b: Tensor, rcond: float | None = None, *, driver: str |
             singular_values = values
     if rows > columns and driver != "gelsy" and (driver == "gels" or bool((rank == columns).all())):
         residuals = (input @ solution - sides).abs().square().sum(-2)
+    else:
+        residuals = solution.flatten()[:0].abs()  # Empty, yet in the graph, so that a loss may include it.
     return _Results((solution.squeeze(-1) if vectors else solution, residuals, rank, singular_values))

@@ -1,13 +1,17 @@
-"""Approximate singular value decompositions, found within a random subspace."""
+"""A few of a matrix's singular values or eigenvalues, with their vectors."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from rushlight._core.promotion import floating
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
-from rushlight._ops.linalg.matrices import check_matrices, check_rank
+from rushlight._ops.linalg.cholesky import cholesky
+from rushlight._ops.linalg.matrices import check_matrices, check_rank, check_square
 from rushlight._ops.linalg.qr import qr
 from rushlight._ops.linalg.svd import svd
+from rushlight._ops.linalg.triangular import solve_triangular
 from rushlight._ops.random_factories import randn
 
 
@@ -42,3 +46,44 @@ def pca_lowrank(A: Tensor, q: int | None = None, center: bool = True, niter: int
         raise ValueError(f"pca_lowrank: q must be from 0 to {most} and niter not negative, but got {q} and {niter}.")
     A = A.to(floating(A.dtype))
     return svd_lowrank(A - A.mean(-2, True) if center else A, q, niter)
+
+
+@public
+def lobpcg(
+    A: Tensor,
+    k: int | None = None,
+    B: Tensor | None = None,
+    X: Tensor | None = None,
+    n: int | None = None,
+    iK: Tensor | None = None,
+    niter: int | None = None,
+    tol: float | None = None,
+    largest: bool | None = None,
+    method: str | None = None,
+    tracker: None = None,
+    ortho_iparams: dict[str, Any] | None = None,
+    ortho_fparams: dict[str, Any] | None = None,
+    ortho_bparams: dict[str, Any] | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Return the `k` largest eigenvalues of `A @ v = value * B @ v`, or the smallest, and their vectors as columns.
+
+    The problem is solved directly, by `eigh`, so this is the answer to which PyTorch's iteration converges. The
+    arguments that only steer that iteration change nothing, except that the guess `X` gives the default for `k`.
+    """
+    from rushlight._ops.linalg.eigen import eigh  # Nothing else in `torch` needs that file.
+
+    check_square("lobpcg", A)
+    k = k if k is not None else 1 if X is None else X.shape[-1]
+    if not 0 < k <= A.shape[-1] or method not in (None, "basic", "ortho"):
+        raise ValueError(f"lobpcg: k must be from 1 to {A.shape[-1]} and method 'basic' or 'ortho'; got {k}, {method}.")
+    if tracker is not None:
+        raise NotImplementedError("lobpcg: the problem is solved directly, so a tracker has no iterations to follow.")
+    if B is None:
+        values, vectors = eigh(A)
+    else:
+        lower = cholesky(B)
+        values, vectors = eigh(solve_triangular(lower, solve_triangular(lower, A, upper=False).mH, upper=False))
+        vectors = solve_triangular(lower.mH, vectors, upper=True)
+    if largest is None or largest:
+        values, vectors = values.flip(-1), vectors.flip(-1)
+    return values[..., :k].contiguous(), vectors[..., :k].contiguous()

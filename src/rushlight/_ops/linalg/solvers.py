@@ -18,17 +18,15 @@ from rushlight._ops.linalg.matrices import check_square, holds_vectors, system, 
 from rushlight._primitives import Primitive, over_leading_dims
 
 
-def invert_arrays(xp: Any, matrices: Array, op: str | None) -> tuple[Array, Array]:
+def _invert(xp: Any, matrices: Array, op: str | None) -> tuple[Array, Array]:
     factors, pivots, info = factor_arrays(xp, matrices, op)
-    identity = xp.eye(matrices.shape[-1], dtype=matrices.dtype)
-    sides = identity if matrices.ndim == 2 else xp.broadcast_to(identity, matrices.shape)
-    return elimination.lu_solve(factors, pivots, sides, False), info
+    return elimination.lu_invert(factors, pivots), info
 
 
 # Gives `(inverse, info)`. Given an op's name, it raises for a singular matrix.
 inverted = Primitive(
     "linalg_inv_ex",
-    forward=invert_arrays,
+    forward=_invert,
     d_matrices=lambda grad, result: -(result[0].mH @ grad @ result[0].mH),
     auxiliary=True,
     shape=lambda matrices, op: [(matrices.shape, matrices.dtype), (matrices.shape[:-2], dtypes.int32)],

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from rushlight import _native
+from rushlight._arrays import elimination
+
+DTYPES = ["float32", "float64", "complex64"]
+
+
+def noise(dtype, *shape):
+    parts = np.random.default_rng(0).standard_normal((2, *shape))
+    return (parts[0] + 1j * parts[1] if "complex" in dtype else parts[0]).astype(dtype)
+
+
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, expected, 0, 3000 * np.finfo(found.dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_triangular_solves_read_one_triangle(isa, threads, dtype):
+    for count, size, columns in [(1, 1, 1), (300, 5, 7), (2, 70, 87), (1, 300, 1), (0, 3, 3), (2, 3, 0)]:
+        matrices, sides = noise(dtype, count, size, size) / size, noise(dtype, count, size, columns)
+        matrices += 2 * np.eye(size)
+        for upper, unit in [(False, False), (True, True), (True, False)]:
+            triangles = np.triu(matrices) if upper else np.tril(matrices)
+            if unit:
+                triangles[:, range(size), range(size)] = 1
+            assert_close(triangles @ elimination.solve_triangular(matrices, sides, upper, unit), sides)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_lu_factors_multiply_back(isa, threads, dtype):
+    for shape in [(400, 4, 4), (2, 101, 101), (1, 90, 41), (1, 41, 90), (2, 0, 3)]:
+        matrices, rank = noise(dtype, *shape), min(shape[1:])
+        factors, pivots = elimination.lu_factor(matrices)
+        lower = np.tril(factors[..., :rank], -1) + np.eye(shape[1], rank, dtype=dtype)
+        assert np.abs(lower).max(initial=0) <= 2**0.5
+        assert_close(elimination.swap_rows(lower @ np.triu(factors[:, :rank]), pivots, True), matrices)
+
+
+def test_bad_arguments_are_refused():
+    matrices, pivots = np.ones((1, 2, 2)), np.ones((1, 2), np.int32)
+    with pytest.raises(RuntimeError, match="between 1 and 2"):
+        _native.swap_rows(matrices, pivots * 3, False)
+    with pytest.raises(RuntimeError, match="no columns"):
+        _native.eliminate(matrices, pivots, 0, 3)
+    with pytest.raises(RuntimeError, match="contiguous"):
+        _native.eliminate(matrices.mT, pivots, 0, 2)
+    with pytest.raises(RuntimeError, match="triangles"):
+        _native.substitute(matrices, np.ones((1, 3, 1)), True, False)
