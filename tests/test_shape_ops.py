@@ -128,6 +128,11 @@ def test_nonzero_of_a_large_tensor():
 
 def test_histc_over_the_whole_range_of_floats():
     assert T([-3e38, -1e38, 3e38]).histc(2).tolist() == [2, 1]
+    assert T([1e20]).histc(3).tolist() == [0, 1, 0]
+
+
+def test_a_diagonal_far_outside_the_matrix_is_empty():
+    assert ones(2, 3).diag(10**18).shape == ones(2, 3).diag(-(10**18)).shape == (0,)
 
 
 def test_histogram_warns_of_falling_edges():

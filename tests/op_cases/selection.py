@@ -95,5 +95,6 @@ CASES = [
     Case("histc", few(50), 2, -1, 1),
     Case("histogram", T(5, 6, constant=True), 4, weight=T(5, 6, low=0, constant=True), density=True),
     Case("histogram", few(30), given([-1, 0, 0.5, 1], constant=True)),
+    Case("histogram", given(np.arange(101) / 10, constant=True), 25).only("float32"),
     Case("histogramdd", T(40, 2, constant=True), [2, 3], range=[-1, 1, -2, 2], density=True),
 ]

@@ -88,6 +88,7 @@ CASES = [
     Case(lambda lib, x, y: x.contiguous().as_strided_scatter(y, (2, 2), (1, 3), 1), T(2, 3), T(2, 2)).without(
         vmap="the strides are those of one tensor", grad="PyTorch's is wrong for the input; see test_shape_ops"
     ),
+    Case(lambda lib: lib.linspace(0.1, 999, 97).view(lib.int32)),
     Case("logspace", 2, 1.2, 4, dtype=D("int64")),
     Case(lambda lib, x: x.chalf().cfloat(), T(constant=True)).only("complex64"),
     *[

@@ -16,6 +16,7 @@ from rushlight._core.public import public
 from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
 from rushlight._ops.destinations import stored
+from rushlight._ops.ranges import evenly_spaced
 from rushlight._primitives.primitive import Primitive
 
 _HistogramResults = named_results("histogram", "hist", "bin_edges")
@@ -35,9 +36,10 @@ def _count_evenly(xp: Any, input: Array, bins: int, bounds: Sequence[float] | No
     inside = (input >= low) & (input <= high)
     values = input.ravel() if inside.all() else input[inside]
     places = (values - low) * bins / (high - low)
-    if not xp.isfinite((high - low) * bins / (high - low)):
-        # The range overflows, or rounding has closed it.
-        places = (values / xp.float64(2) - low / 2) / (float(high) / 2 - float(low) / 2 or 1) * bins
+    if low == high:  # Rounding has closed the margins again.
+        places.fill(bins // 2)
+    elif xp.isinf((high - low) * bins):
+        places = (values / xp.float64(2) - low / 2) / (float(high) / 2 - float(low) / 2) * bins
     return xp.bincount(xp.minimum(places.astype(xp.int64), bins - 1), minlength=bins).astype(input.dtype)
 
 
@@ -61,7 +63,8 @@ def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0, *, out
 
 
 def _space_edges(xp: Any, values: Array, bins: int, bounds: Sequence[float] | None) -> Array:
-    return xp.linspace(*_outer_edges("histogram", values, bounds, 0.5), bins + 1).astype(values.dtype)
+    low, high = _outer_edges("histogram", values, bounds, 0.5)
+    return evenly_spaced(xp, bins + 1, low, high, values.dtype == xp.float32).astype(values.dtype)
 
 
 def _count_in_cells(xp: Any, points: Array, weight: Array | None, density: bool, *edges: Array) -> Array:

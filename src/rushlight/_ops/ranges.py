@@ -30,10 +30,18 @@ def _count_up(xp: Any, kind: Kind, count: int, start: Any, step: Any) -> Array:
     return _stored(xp.arange(count, dtype=xp.float64) * step + start, kind)
 
 
-def _space_evenly(xp: Any, kind: Kind, count: int, start: Any, end: Any, base: float | None) -> Array:
-    # Each half is counted from its own end, which makes both ends exact.
+def evenly_spaced(xp: Any, count: int, start: Any, end: Any, as_float32: bool) -> Array:
+    """The values of `linspace`, in double precision."""
     step, half = (end - start) / max(count - 1, 1), count // 2 or count
-    values = xp.concatenate([start + step * xp.arange(half), end - step * xp.arange(count - half)[::-1]])
+    if as_float32 and xp.isfinite(length := xp.float32(end) - xp.float32(start)):
+        # Rounded as PyTorch rounds them, since the last bit decides which integer or bin a value falls to.
+        start, end, step = (float(xp.float32(each)) for each in (start, end, length / max(count - 1, 1)))
+    # Each half is counted from its own end, which makes both ends exact.
+    return xp.concatenate([start + step * xp.arange(half), end - step * xp.arange(count - half)[::-1]])
+
+
+def _space_evenly(xp: Any, kind: Kind, count: int, start: Any, end: Any, base: float | None) -> Array:
+    values = evenly_spaced(xp, count, start, end, kind.dtype is dtypes.float32 and base is None)
     return _stored(values if base is None else base**values, kind)
 
 

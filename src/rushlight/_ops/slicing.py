@@ -175,7 +175,7 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 
 def _diagonal_of(xp: Any, input: Array, offset: int, first: int, second: int) -> Array:
     # NumPy's own diagonal is read-only.
-    found = input.diagonal(offset, first, second)
+    found = input.diagonal(min(max(offset, -input.shape[first]), input.shape[second]), first, second)
     found.flags.writeable = input.flags.writeable
     return found
 
