@@ -192,6 +192,12 @@ def test_the_enumerated_support_has_all_the_mass(row):
     np.testing.assert_allclose(distribution.log_prob(distribution.enumerate_support()).exp().sum(0).numpy(), 1)
 
 
+def test_normals_take_mixed_dtypes():
+    zeros = rl.zeros(2)
+    assert D.Normal(zeros, rl.ones(2, dtype=rl.float64)).sample().dtype is rl.float32
+    assert D.MultivariateNormal(zeros, rl.eye(2)).log_prob(zeros.double()).item() == pytest.approx(-np.log(2 * np.pi))
+
+
 WITHOUT_SCIPY = """
 import sys
 sys.modules["scipy"] = None

@@ -46,9 +46,9 @@ def _normal_mean_distance(p: Normal, point: Tensor) -> Tensor:
 
 # The ends of the support.
 _ENDS: dict[type, Formula] = {
-    **dict.fromkeys((Normal, Laplace, Gumbel), lambda _: (-inf, inf)),
-    **dict.fromkeys((Exponential, Gamma), lambda _: (0, inf)),
-    **dict.fromkeys((Beta, ContinuousBernoulli), lambda _: (0, 1)),
+    **dict.fromkeys((Normal, Laplace, Gumbel), lambda p: (-inf, inf)),
+    **dict.fromkeys((Exponential, Gamma), lambda p: (0, inf)),
+    **dict.fromkeys((Beta, ContinuousBernoulli), lambda p: (0, 1)),
     Pareto: lambda p: (p.scale, inf),
     Uniform: lambda p: (p.low, p.high),
 }

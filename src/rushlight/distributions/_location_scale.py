@@ -56,7 +56,7 @@ class Normal(_LocationScale, ExponentialFamily):
         return self.scale.square()
 
     def sample(self, sample_shape: Shape = SCALAR) -> Tensor:
-        return self._noise(sample_shape) * self.scale.detach() + self.loc.detach()
+        return self._noise(sample_shape) * self.scale.detach().to(self.loc.dtype) + self.loc.detach()
 
     def rsample(self, sample_shape: Shape = SCALAR) -> Tensor:
         return self._noise(sample_shape) * self.scale + self.loc
@@ -81,7 +81,7 @@ class Normal(_LocationScale, ExponentialFamily):
         precision = self.variance.reciprocal()
         return self.loc * precision, precision * -0.5
 
-    def _log_normalizer(self, x: Tensor, y: Tensor) -> Tensor:  # type: ignore[override]
+    def _log_normalizer(self, x: Tensor, y: Tensor) -> Tensor:
         return (y / -pi).log() * -0.5 - x.square() / (y * 4)
 
 

@@ -106,7 +106,7 @@ class Wishart(ScaleMatrix, ExponentialFamily):
     def _natural_params(self) -> tuple[Tensor, ...]:
         return self.precision_matrix * -0.5, (self.df - self._event_shape[-1] - 1) / 2
 
-    def _log_normalizer(self, x: Tensor, y: Tensor) -> Tensor:  # type: ignore[override]
+    def _log_normalizer(self, x: Tensor, y: Tensor) -> Tensor:
         return self._log_volume(y * 2 + self._event_shape[-1] + 1, rl.linalg.slogdet(x * -2)[1] * -0.5)
 
 

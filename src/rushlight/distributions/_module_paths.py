@@ -78,6 +78,6 @@ def install(package: str) -> dict[str, ModuleType]:
             vars(module).update(__spec__=spec, __package__=package, __all__=public, __file__=home.__file__)
             for name in names.split():
                 member = getattr(home, name)
-                member.__module__ = spec.name  # so that a pickle made here also opens in PyTorch
+                member.__module__ = spec.name
                 setattr(module, name, member)
     return modules

@@ -214,7 +214,7 @@ class ContinuousBernoulli(BinaryChance, ExponentialFamily):
     def _natural_params(self) -> tuple[Tensor, ...]:
         return (self.logits,)
 
-    def _log_normalizer(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def _log_normalizer(self, x: Tensor) -> Tensor:
         near, series, logits = _split_at_zero(x, 0)
         fall = -logits.abs()
         return rl.where(near, series + x / 2, logits.clamp(min=0) + (fall.expm1() / fall).log())

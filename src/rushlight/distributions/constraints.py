@@ -293,6 +293,9 @@ class _Boolean(_Range):
     upper_bound = 1
 
 
+boolean = _Boolean()
+
+
 class _OneHot(Constraint):
     """Vectors that hold a single 1 among zeros."""
 
@@ -301,6 +304,9 @@ class _OneHot(Constraint):
 
     def check(self, value: Tensor) -> Tensor:
         return boolean.check(value).all(-1) & (value.sum(-1) == 1)
+
+
+one_hot = _OneHot()
 
 
 class _Simplex(Constraint):
@@ -314,6 +320,9 @@ class _Simplex(Constraint):
     def _enforce(self, value: Tensor, complaint: Complaint) -> None:
         check_range(value, 0, inf, False, False, False, complaint)
         check_true((value.detach().sum(-1) - 1).abs() < _TOLERANCE, value, complaint)
+
+
+simplex = _Simplex()
 
 
 class _Multinomial(Constraint):
@@ -338,6 +347,9 @@ class _LowerTriangular(Constraint):
         return _whole_matrix(value == value.tril())
 
 
+lower_triangular = _LowerTriangular()
+
+
 class _LowerCholesky(Constraint):
     """Lower triangular matrices with a positive diagonal."""
 
@@ -345,6 +357,9 @@ class _LowerCholesky(Constraint):
 
     def check(self, value: Tensor) -> Tensor:
         return lower_triangular.check(value) & (value.diagonal(0, -2, -1) > 0).all(-1)
+
+
+lower_cholesky = _LowerCholesky()
 
 
 class _CorrCholesky(Constraint):
@@ -358,6 +373,9 @@ class _CorrCholesky(Constraint):
         return lower_cholesky.check(value) & ((lengths - 1).abs() <= rounding).all(-1)
 
 
+corr_cholesky = _CorrCholesky()
+
+
 class _Square(Constraint):
     """Matrices with as many rows as columns."""
 
@@ -365,6 +383,9 @@ class _Square(Constraint):
 
     def check(self, value: Tensor) -> Tensor:
         return rl.full(value.shape[:-2], _is_square(value), dtype=rl.bool, device=value.device)
+
+
+square = _Square()
 
 
 class _Symmetric(_Square):
@@ -375,6 +396,9 @@ class _Symmetric(_Square):
             return super().check(value)
         value = value.detach()
         return _whole_matrix(rl.isclose(value, value.mT, atol=_TOLERANCE))
+
+
+symmetric = _Symmetric()
 
 
 class _PositiveSemidefinite(_Symmetric):
@@ -388,12 +412,18 @@ class _PositiveSemidefinite(_Symmetric):
         return mirrored & (rl.linalg.eigvalsh(usable) >= 0).all(-1)
 
 
+positive_semidefinite = _PositiveSemidefinite()
+
+
 class _PositiveDefinite(_Symmetric):
     """Symmetric matrices whose eigenvalues are all positive."""
 
     def check(self, value: Tensor) -> Tensor:
         mirrored = super().check(value)
         return mirrored & (rl.linalg.cholesky_ex(value.detach())[1] == 0) if _is_square(value) else mirrored
+
+
+positive_definite = _PositiveDefinite()
 
 
 def _is_square(value: Tensor) -> bool:
@@ -447,7 +477,7 @@ class _Stack(Constraint):
         return rl.stack([part.check(piece) for part, piece in zip(self.cseq, value.unbind(self.dim))], self.dim)
 
 
-# Sets without parameters are instances; the others are classes to call.
+# The public names of the sets that take parameters, and of their common cases.
 dependent = _Dependent()
 dependent_property: Any = _DependentProperty
 independent = _IndependentConstraint
@@ -461,19 +491,9 @@ half_open_interval = _HalfOpenInterval
 positive = greater_than(0.0)
 nonnegative = greater_than_eq(0.0)
 unit_interval = interval(0.0, 1.0)
-boolean = _Boolean()
 integer_interval = _IntegerInterval
 nonnegative_integer = _IntegerGreaterThan(0)
 positive_integer = _IntegerGreaterThan(1)
-one_hot = _OneHot()
-simplex = _Simplex()
 multinomial = _Multinomial
-lower_triangular = _LowerTriangular()
-lower_cholesky = _LowerCholesky()
-corr_cholesky = _CorrCholesky()
-square = _Square()
-symmetric = _Symmetric()
-positive_semidefinite = _PositiveSemidefinite()
-positive_definite = _PositiveDefinite()
 cat = _Cat
 stack = _Stack
