@@ -8,6 +8,7 @@ CASES = [
     Case("nn.functional.linear", T(3), T(4, 3)),
     Case("nn.functional.linear", T(2, 3), T(4, 3), T(4)).also("complex128", "int64", "float16"),
     Case("nn.functional.linear", T(2, 3), T(3)),
+    Case("nn.functional.bilinear", T(2, 2, 3), T(2, 2, 4), T(5, 3, 4), T(5)).also("int64"),
     Case("nn.functional.linear", T(2, 3), T(4, 3), T(2, 1)),
     Case("nn.functional.linear", T(2, 0), T(4, 0), T(4)),
     Case(lambda lib, weight, x, bias: lib.nn.functional.linear(x, weight, bias), T(4, 3), T(2, 2, 3), T(4)),

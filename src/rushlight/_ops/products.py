@@ -14,7 +14,7 @@ from rushlight._arrays import products as kernels
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.dtypes import NUMBERS
 from rushlight._core.promotion import broadcast_shape
-from rushlight._core.public import FUNCTIONAL, operator, public
+from rushlight._core.public import FUNCTIONAL, TORCH, operator, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.reshaping import adjoint, reshaped
 from rushlight._ops.sums import summed
@@ -212,3 +212,20 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return _linear.apply(input, weight, bias)
     product = matmul(input, weight.t())
     return product if bias is None else product + bias.expand_as(product)
+
+
+@public(into=(TORCH, FUNCTIONAL))
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Return `input1 @ weight[k] @ input2 + bias[k]` for each `k`, and each pair of rows of the two inputs."""
+    left, right, shape = input1._array.shape, input2._array.shape, weight._array.shape
+    if len(shape) != 3 or left[-1:] != shape[1:2] or right != (*left[:-1], shape[2]):
+        raise RuntimeError(
+            "bilinear: expected inputs of shapes (..., m) and (..., n) and a weight of shape (out, m, n), but got "
+            f"{left}, {right} and {shape}."
+        )
+    if bias is not None and bias._array.shape != shape[:1]:
+        raise RuntimeError(f"bilinear: bias has shape {tuple(bias.shape)}, but must have {shape[:1]}.")
+    check_same_dtype("bilinear", input1, input2, weight, bias)
+    matrices = reshaped(linear(input2, weight.flatten(0, 1)), (*left[:-1], *shape[:2]))
+    result = matmul(matrices, input1.unsqueeze(-1)).squeeze(-1)
+    return result if bias is None else result + bias
