@@ -90,7 +90,9 @@ def gradient(input: Tensor, *, spacing: Any = None, dim: Dims | None = None, edg
     `spacing` is the distance between samples, or a list with a distance or a vector of coordinates for each `dim`.
     """
     dims = tuple(range(input.ndim)) if dim is None else normalize_dims("gradient", dim, input.ndim)
-    spacings = spacing if isinstance(spacing, Sequence) else [1 if spacing is None else spacing] * len(dims)
+    spacings: Sequence[Any] = (
+        spacing if isinstance(spacing, Sequence) else [1 if spacing is None else spacing] * len(dims)
+    )
     if input.dtype is dtypes.uint8:
         raise RuntimeError("gradient: differences of uint8 would wrap around. Use `.float()`.")
     if len(spacings) != len(dims):

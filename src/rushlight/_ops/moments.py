@@ -68,7 +68,7 @@ def _spread(
         check_floating(op, kind.dtype)
     dims = reduced_dims(op, dim, len(shape))
     count = count_along(shape, dims)
-    freedom = count - (1 if correction is None else as_number(op, correction))
+    freedom: Any = count - (1 if correction is None else as_number(op, correction))
     if freedom <= 0:
         if all(size or place in dims for place, size in enumerate(shape)):
             _warn_of_no_freedom(op, count, count - freedom)

@@ -45,7 +45,7 @@ def _exponential(xp: Any, matrices: Array) -> Array:
     for _ in range(3):
         powers.append(matmul(xp, powers[-1], powers[1]))
 
-    def four_terms(first: int) -> Array:
+    def four_terms(first: int) -> Any:
         return sum(powers[degree] / math.factorial(first + degree) for degree in range(4))
 
     total = four_terms(16)

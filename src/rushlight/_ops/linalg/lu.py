@@ -131,7 +131,8 @@ def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpa
 @public(into=LINALG, out=True)
 def lu(A: Tensor, *, pivot: bool = True) -> Any:
     """Return `(P, L, U)` with `P @ L @ U == A`: a permutation, a lower triangle with a unit diagonal, an upper one."""
-    return _Triangles(lu_unpack(*_factor("linalg.lu", A, pivot, False)[:2]))
+    factors, pivots, _ = _factor("linalg.lu", A, pivot, False)
+    return _Triangles(lu_unpack(factors, pivots))
 
 
 @public(into=LINALG, out=True)

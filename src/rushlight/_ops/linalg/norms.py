@@ -116,7 +116,7 @@ def frobenius_norm(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
 
 
 @public(out=True)
-def nuclear_norm(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
+def nuclear_norm(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
     """An older spelling of `norm` with `p="nuc"`."""
     warn_deprecated("nuclear_norm", "linalg.matrix_norm")
     if isinstance(dim, bool):
