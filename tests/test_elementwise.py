@@ -102,6 +102,12 @@ def test_an_infinite_part_leaves_the_other_alone():
     assert rl.complex(rl.tensor(1.0), rl.tensor(math.inf)).item() == complex(1, math.inf)
 
 
+def test_complex_numbers_of_half_precision():
+    z = rl.complex(rl.tensor([1.0, 0.5]).half(), rl.tensor([2.0, -1.0]).half())
+    assert (z * z).dtype is rl.complex32
+    assert (z * z).to(rl.complex64).tolist() == [-3 + 4j, -0.75 - 1j]
+
+
 def test_complex_log1p_keeps_small_numbers():
     assert rl.tensor(1e-20 + 1e-10j, dtype=rl.complex128).log1p().imag.item() == pytest.approx(1e-10, rel=1e-12)
     assert rl.tensor(1e-20 + 0j, dtype=rl.complex128).log1p().item() == 1e-20

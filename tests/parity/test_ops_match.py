@@ -82,3 +82,11 @@ def test_in_place_form(case):
     assert_same(results, [each.to(getattr(torch, str(results[0].dtype)[6:])) for each in expected[0]], tolerance)
     if expected[1]:
         assert_same(grads, expected[1], tolerance * 5)
+
+
+@pytest.mark.parametrize("shape, strides", [((5, 6, 2), (1, 1, 7)), ((5, 5, 2), (5, 5, 5)), ((6, 3), (1, 1))])
+def test_overlapping_windows_are_updated_in_the_same_order(shape, strides):
+    rng = np.random.default_rng(0)
+    memory, other = rng.normal(size=60), rng.normal(size=shape)
+    ours, theirs = (lib.tensor(memory).as_strided(shape, strides).atan2_(lib.tensor(other)) for lib in (rl, torch))
+    assert_same([ours], [theirs], 1e-12)

@@ -145,22 +145,21 @@ def adopt(array: Array) -> Array:
     return strided_view(memory, array.dtype, array.shape, strides, 0)
 
 
-def write_turns(array: Array) -> list[tuple[Array, ...]] | None:
-    """Where elements share memory, as those of overlapping windows do, the indices of groups in which none do.
-
-    Elements that share a location are spread over the groups in row-major order. None if no two share one.
-    """
+def may_overlap_itself(array: Array) -> bool:
+    """Whether two elements might share memory, as those of overlapping windows do."""
     reach = 0
     for step, size in sorted(zip(map(abs, array.strides), array.shape)):
         if size > 1 and step <= reach:
-            break
+            return array.size > 0
         reach += step * (size - 1)
-    else:
-        return None
-    offsets = np.ravel(sum(index * step for index, step in zip(np.indices(array.shape, sparse=True), array.strides)))
+    return False
+
+
+def write_turns(array: Array, outermost_first: Sequence[int]) -> list[tuple[Array, ...]]:
+    """The indices of groups of elements that share no memory. Those that do are dealt out as nested loops meet them."""
+    indices = np.indices(array.shape).transpose(0, *[dim + 1 for dim in outermost_first]).reshape(array.ndim, -1)
+    offsets = np.array(array.strides) @ indices
     order = offsets.argsort(kind="stable")
     turn = np.arange(order.size) - offsets[order].searchsorted(offsets[order])
-    if not turn.any():
-        return None
     groups = np.split(order[turn.argsort(kind="stable")], np.bincount(turn).cumsum()[:-1])
-    return [np.unravel_index(group, array.shape) for group in groups]
+    return [tuple(indices[:, group]) for group in groups]

@@ -130,11 +130,11 @@ def positive(input: Tensor) -> Tensor:
     return input
 
 
-_conj = Unary(
+conjugate = Unary(
     "conj",
     dtypes=COMPLEXES,
     forward=lambda xp, input: xp.conjugate(input),
-    d_input=lambda grad: _conj(grad),
+    d_input=lambda grad: conjugate(grad),
     holomorphic=False,
 )
 
@@ -142,7 +142,7 @@ _conj = Unary(
 @public(method=True)
 def conj(input: Tensor) -> Tensor:
     """Return the complex conjugate, as a new tensor. A real tensor is returned itself."""
-    return _conj(input) if input._kind.dtype.is_complex else input
+    return conjugate(input) if input._kind.dtype.is_complex else input
 
 
 def flat(grad: Tensor) -> Tensor:

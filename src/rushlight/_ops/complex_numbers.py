@@ -11,7 +11,7 @@ from rushlight._core.arguments import check_same_dtype, check_tensors
 from rushlight._core.dtypes import DType
 from rushlight._core.public import IN_PLACE, public, write_out
 from rushlight._core.tensor import Tensor
-from rushlight._ops.arithmetic import conj, flat
+from rushlight._ops.arithmetic import conjugate, flat
 from rushlight._ops.comparison import where
 from rushlight._primitives.pointwise import Binary, Unary
 
@@ -63,7 +63,9 @@ def _angle_of(xp: Any, input: Array) -> Array:
 
 
 def _angle_rule(grad: Tensor, input: Tensor) -> Tensor:
-    return where(input == 0, 0, grad * 1j / conj(where(input == 0, 1, input))) if input.is_complex() else flat(grad)
+    return (
+        where(input == 0, 0, grad * 1j / conjugate(where(input == 0, 1, input))) if input.is_complex() else flat(grad)
+    )
 
 
 _angle = Unary("angle", forward=_angle_of, d_input=_angle_rule, to_float=True, returns=DType.to_real, holomorphic=False)
@@ -78,9 +80,9 @@ def angle(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 @public(method=True, inplace=True)
 def conj_physical(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the complex conjugate, as `conj` does."""
-    if out is IN_PLACE:
-        return input.copy_(conj(input)) if input.is_complex() else input
-    return conj(input) if out is None else write_out("conj_physical", out, conj(input), (input,))
+    if input.is_complex():
+        return conjugate(input, out)
+    return input if out is None or out is IN_PLACE else write_out("conj_physical", out, input, (input,))
 
 
 @public(method=True, aliases=["is_neg"])

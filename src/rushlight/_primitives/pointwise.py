@@ -10,7 +10,7 @@ import numpy as np
 from rushlight import _native
 from rushlight._arrays import cpu, meta
 from rushlight._arrays.cpu import QUIET
-from rushlight._arrays.layout import Array, write_turns
+from rushlight._arrays.layout import Array, may_overlap_itself, memory_order, write_turns
 from rushlight._core import dtypes as all_dtypes
 from rushlight._core.arguments import check_dtype
 from rushlight._core.devices import CPU, Kind, kind_of
@@ -182,7 +182,12 @@ class Pointwise(Primitive):
                     ready = False
             if ready:
                 return made
-            out = _native.empty_like_result(result_kind.numpy, *[each for each in operands if type(each) is np.ndarray])
+            arrays = [each for each in operands if type(each) is np.ndarray]
+            if result_kind.dtype is all_dtypes.complex32:
+                # NumPy holds it as a record, and the native code allocates only numbers.
+                out = _native.empty_like_result(np.float32, *arrays).view(result_kind.numpy)
+            else:
+                out = _native.empty_like_result(result_kind.numpy, *arrays)
         cpu.assign(out, made)
         return out
 
@@ -197,8 +202,8 @@ class Pointwise(Primitive):
             check_history_writable(name, target)
         if not target._array.flags.forc and state.level is None and not recording and not kind.is_meta:
             check_memory_writable(name, target)
-            if turns := write_turns(target._array):
-                return self._write_in_turns(state, operands, target, turns)
+            if may_overlap_itself(target._array):
+                return self._write_in_turns(state, operands, target)
         if state.level is not None or kind is not target._kind or result_kind is not kind:
             if recording or state.level is not None:
                 promoted = [each.clone() if each is target else each for each in promoted]
@@ -217,12 +222,13 @@ class Pointwise(Primitive):
         mark_written(target)
         return target
 
-    def _write_in_turns(self, state: ThreadState, operands: Sequence[Any], target: Tensor, turns: list[Any]) -> Tensor:
+    def _write_in_turns(self, state: ThreadState, operands: Sequence[Any], target: Tensor) -> Tensor:
         """Update a location once for each element that it holds. One pass would leave that to tiles and threads."""
         shape, index_kind = target._array.shape, target._kind.with_dtype(all_dtypes.int64)
         others = [each.clone().expand(shape) if isinstance(each, Tensor) else each for each in operands]
         others[self.promoted[0]] = target
-        for turn in turns:
+        layout = _native.empty_like_result(bool, *[each._array for each in others if isinstance(each, Tensor)])
+        for turn in write_turns(target._array, memory_order(layout)):
             index = tuple([new_tensor(each, index_kind) for each in turn])
             target[index] = self._write(state, [x[index] if isinstance(x, Tensor) else x for x in others], IN_PLACE)
         return target
