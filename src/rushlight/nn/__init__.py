@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rushlight.nn import modules
 from rushlight.nn.modules.module import Module as Module
@@ -12,6 +12,18 @@ from rushlight.nn.parameter import Parameter as Parameter
 from rushlight.nn.parameter import UninitializedBuffer as UninitializedBuffer
 from rushlight.nn.parameter import UninitializedParameter as UninitializedParameter
 
+
+def factory_kwargs(kwargs: dict[str, Any] | None) -> dict[str, Any]:
+    """Merge a layer's `device`, `dtype` and `memory_format` keywords with those nested under `factory_kwargs`."""
+    direct = dict(kwargs or {})
+    nested = direct.pop("factory_kwargs", {})
+    if wrong := [name for name in direct if name in nested or name not in ("device", "dtype", "memory_format")]:
+        raise TypeError(
+            f"factory_kwargs: {wrong} are unknown or given twice. Pass device, dtype or memory_format once."
+        )
+    return {**nested, **direct}
+
+
 if TYPE_CHECKING:
     from rushlight.nn import attention, functional, grad, init, parallel, utils  # noqa: F401
     from rushlight.nn.modules import *  # noqa: F403
@@ -19,7 +31,7 @@ if TYPE_CHECKING:
 else:
     _SUBMODULES = ("attention", "common_types", "functional", "grad", "init", "parallel", "utils")
     __all__ = ["Buffer", "DataParallel", "Parameter", "UninitializedBuffer", "UninitializedParameter"]
-    __all__ += [*modules.__all__, "functional", "init", "utils"]
+    __all__ += [*modules.__all__, "factory_kwargs", "functional", "init", "utils"]
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:

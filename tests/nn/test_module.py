@@ -1,0 +1,158 @@
+import copy
+import gc
+import pickle
+import subprocess
+import sys
+import weakref
+
+import pytest
+
+import rushlight as rl
+from rushlight import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.scale = nn.Parameter(rl.tensor(2.0))
+        self.count = nn.Buffer(rl.tensor(0))
+        self.register_buffer("cache", rl.ones(1), persistent=False)
+        self.head = nn.Linear(2, 1)
+
+    def forward(self, input):
+        return self.head(input) * self.scale
+
+
+def test_members_are_registered_by_kind():
+    net = Net()
+    assert [name for name, _ in net.named_parameters()] == ["scale", "head.weight", "head.bias"]
+    assert [name for name, _ in net.named_buffers()] == ["count", "cache"]
+    assert list(net.state_dict()) == ["scale", "count", "head.weight", "head.bias"]
+
+
+def test_reading_a_member_never_gives_a_stale_value():
+    net, other = Net(), Net()
+    assert net.scale is net.scale is not other.scale
+    net._parameters["scale"] = replacement = rl.tensor(5.0)
+    assert net.scale is replacement
+    del net.scale
+    assert not hasattr(net, "scale") and not hasattr(Net, "scale") and "scale" not in dir(net)
+    net.register_buffer("scale", rl.tensor(7.0))
+    assert (net.scale.item(), other.scale.item()) == (7, 2)
+
+
+def test_reading_a_member_leaves_a_subclass_its_own_getattr():
+    class Doubling(Net):
+        def __getattr__(self, name):
+            return super().__getattr__(name) * 2 if name == "scale" else super().__getattr__(name)
+
+    doubling = Doubling()
+    assert (Net().scale.item(), doubling.scale.item()) == (2, 4)
+
+
+@pytest.mark.parametrize(
+    "misuse, error",
+    [
+        (lambda net: setattr(net, "scale", rl.ones(1)), TypeError),
+        (lambda net: setattr(net, "head", 3), TypeError),
+        (lambda net: setattr(net, "count", 3), TypeError),
+        (lambda net: net.register_buffer("a.b", rl.ones(1)), KeyError),
+        (lambda net: net.register_parameter("forward", None), KeyError),
+        (lambda net: net.to(rl.int64), TypeError),
+        (lambda net: net.train("yes"), ValueError),
+        (lambda net: net.load_state_dict("weights.pt"), TypeError),
+        (lambda net: net.get_submodule("head.weight"), AttributeError),
+        (lambda net: nn.Module()(), NotImplementedError),
+        (lambda net: setattr(Net.__new__(Net), "head", net), AttributeError),
+    ],
+)
+def test_misuse_is_refused(misuse, error):
+    with pytest.raises(error):
+        misuse(Net())
+
+
+def test_loading_reports_every_problem_at_once():
+    state = Net().state_dict()
+    state["extra"], state["head.bias"] = state.pop("scale"), rl.ones(3)
+    with pytest.raises(RuntimeError, match=r'(?s)Missing.*"scale".*Unexpected.*"extra".*size mismatch for head.bias'):
+        Net().load_state_dict(state)
+
+
+def test_casting_keeps_the_parameters_that_an_optimizer_holds():
+    net = Net()
+    net(rl.ones(2)).backward()
+    before = list(net.parameters())
+    net.double()
+    assert all(old is new for old, new in zip(before, net.parameters(), strict=True))
+    assert (net.scale.dtype, net.scale.grad.dtype, net.count.dtype) == (rl.float64, rl.float64, rl.int64)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda net: pickle.loads(pickle.dumps(net))])
+def test_a_copy_keeps_ties_and_shares_nothing(duplicate):
+    net = nn.Sequential(Net(), Net())
+    net[1].scale = net[0].scale
+    twin = duplicate(net)
+    assert twin[0].scale is twin[1].scale and type(twin[0].scale) is nn.Parameter
+    nn.init.zeros_(twin[0].scale)
+    assert net[0].scale.item() == 2 and twin[0](rl.ones(2)).item() == 0
+
+
+def test_a_removed_hook_no_longer_runs():
+    layer = nn.Identity()
+    own = layer.register_forward_hook(lambda module, args, output: output + 1)
+    with nn.modules.module.register_module_forward_pre_hook(lambda module, args: args[0] * 10):
+        assert layer(1) == 11
+    assert layer(1) == 2
+    own.remove()
+    assert layer(1) == 1
+
+
+def test_only_always_call_hooks_run_after_a_failure():
+    layer, seen = nn.Linear(2, 2), []
+    layer.register_forward_hook(lambda *_: seen.append("usual"))
+    layer.register_forward_hook(lambda *_: seen.append("always"), always_call=True)
+    with pytest.raises(RuntimeError, match="linear"):
+        layer(rl.ones(3))
+    assert seen == ["always"]
+
+
+def test_a_used_model_is_freed_without_the_collector():
+    net = nn.Sequential(Net(), nn.LazyLinear(2), nn.LSTMCell(2, 2))
+    net.register_load_state_dict_pre_hook(lambda *_: None)
+    net(rl.ones(2))[0].sum().backward()
+    net.load_state_dict(net.state_dict())
+    watched = [weakref.ref(each) for each in (*net.modules(), *net.parameters())]
+    gc.disable()
+    try:
+        del net
+        assert [each() for each in watched] == [None] * len(watched)
+    finally:
+        gc.enable()
+
+
+def test_functional_call_restores_the_module_even_on_failure():
+    net = Net()
+    scale = net.scale
+    assert rl.func.functional_call(net, {"scale": rl.tensor(0.0)}, rl.ones(2)).item() == 0
+    with pytest.raises(RuntimeError):
+        rl.func.functional_call(net, {"scale": rl.tensor(0.0)}, rl.ones(3))
+    assert net.scale is scale
+
+
+def test_factory_kwargs_merges_the_two_ways_to_pass_them():
+    assert nn.factory_kwargs({"dtype": rl.half, "factory_kwargs": {"device": "cpu"}}) == {
+        "dtype": rl.half,
+        "device": "cpu",
+    }
+    for wrong in ({"size": 1}, {"device": "cpu", "factory_kwargs": {"device": "cpu"}}):
+        with pytest.raises(TypeError):
+            nn.factory_kwargs(wrong)
+
+
+def test_a_layer_loads_only_its_own_family():
+    program = (
+        "import sys, rushlight; rushlight.nn.Linear(1, 1); rushlight.nn.utils.clip_grad_norm_; print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "rushlight.nn.modules.linear" in loaded
+    assert not {f"rushlight.nn.{name}" for name in ("modules.conv", "modules.rnn", "utils.parametrize")} & set(loaded)
