@@ -105,12 +105,12 @@ def _extended(sequences: Tensor, last: Tensor) -> Tensor:
 
 
 def _attention_weights(query: Tensor, key: Tensor, mask: Tensor | None) -> Tensor:
-    scores = (widened(query) * query.shape[3] ** -0.5) @ widened(key).mT
+    scores = widened(query * query.shape[3] ** -0.5) @ widened(key).mT
     if mask is None:
-        return softmax(scores, -1)
+        return softmax(narrowed(scores, query), -1)
     # A query that may see no key gets zeros; a NaN would spread to the gradient of every weight.
     sighted = (mask != -math.inf).any(-1, keepdim=True)
-    return softmax(scores + mask.where(sighted, 0), -1) * sighted
+    return softmax(narrowed(scores + mask.where(sighted, 0), query), -1) * sighted
 
 
 @public(into=FUNCTIONAL)
@@ -174,7 +174,7 @@ def multi_head_attention_forward(
 
     weights, dropout_p = None, dropout_p if training else 0.0
     if need_weights:
-        weights = narrowed(_attention_weights(query, key, mask), query)
+        weights = _attention_weights(query, key, mask)
         weights = dropout(weights, dropout_p, True) if dropout_p else weights
         attended, weights = weights @ value, weights.mean(1) if average_attn_weights else weights
     else:

@@ -18,7 +18,8 @@ def _names(text: str) -> frozenset[str]:
 _PRODUCTS = _names(
     """__matmul__ __rmatmul__ matmul mm bmm addmm addbmm baddbmm linear vecdot einsum tensordot chain_matmul multi_dot
     convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d conv_transpose3d prelu lstm
-    scaled_dot_product_attention multi_head_attention_forward"""
+    scaled_dot_product_attention multi_head_attention_forward gru rnn_tanh rnn_relu lstm_cell gru_cell
+    rnn_tanh_cell rnn_relu_cell"""
 )
 _LOSSES = _names(
     """binary_cross_entropy binary_cross_entropy_with_logits cosine_embedding_loss cross_entropy ctc_loss
@@ -27,7 +28,7 @@ _LOSSES = _names(
 )
 _IN_LOW_PRECISION = {
     "cpu": _PRODUCTS,
-    "cuda": _PRODUCTS | _names("mv addmv addr gru rnn_tanh rnn_relu lstm_cell gru_cell rnn_tanh_cell rnn_relu_cell"),
+    "cuda": _PRODUCTS | _names("mv addmv addr"),
 }
 _IN_FLOAT32 = {
     "cpu": _LOSSES

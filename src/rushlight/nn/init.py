@@ -212,7 +212,7 @@ def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: rl.Ge
     return tensor
 
 
-def _old_spelling(fill: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def _old_spelling(fill: Any) -> Callable[..., Tensor]:
     def warn_and_fill(*args: Any, **kwargs: Any) -> Tensor:
         name = fill.__name__
         warnings.warn(f"nn.init.{name[:-1]} is deprecated; call nn.init.{name}.", FutureWarning, stacklevel=2)

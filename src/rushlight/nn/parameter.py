@@ -39,7 +39,7 @@ class Parameter(Tensor, metaclass=_Markable):
         if not isinstance(data, Tensor):
             raise TypeError(f"Parameter: data must be a Tensor, not {type(data).__name__}. Wrap it in tensor().")
         marked: Any = data.detach().requires_grad_(requires_grad)
-        if type(marked) is not type(data):
+        if marked.__class__ is not data.__class__:
             raise RuntimeError(
                 f"Parameter: {type(data).__name__}.detach() returned a {type(marked).__name__}. "
                 "A Tensor subclass can be a parameter only if detach() keeps its class."
@@ -63,7 +63,7 @@ class Parameter(Tensor, metaclass=_Markable):
             return _utils._rebuild_parameter_with_state, (*arguments, state)
         return _utils._rebuild_parameter, arguments
 
-    def __repr__(self) -> str:
+    def __repr__(self) -> str:  # type: ignore[override]
         plain = self.detach().requires_grad_(self.requires_grad) if type(self) is Parameter else None
         return f"Parameter containing:\n{Tensor.__repr__(self if plain is None else plain)}"
 

@@ -104,7 +104,7 @@ class Sequential(_ModuleSequence):
         super().__init__()
         named = len(args) == 1 and isinstance(args[0], OrderedDict)
         for name, module in args[0].items() if named else enumerate(args):
-            self.add_module(name if named else str(name), module)
+            self.add_module(str(name), module)
 
     def forward(self, input: Any) -> Any:
         for module in self:
@@ -163,8 +163,8 @@ class _Mapping(Module):
     """What the two dicts share. `keys`, and getting, setting and deleting an item, are theirs to define."""
 
     keys: Callable[[], KeysView[str]]
-    __getitem__: Callable[[str], Any]
-    __delitem__: Callable[[str], None]
+    __getitem__: Callable[..., Any]
+    __delitem__: Callable[..., None]
 
     def __len__(self) -> int:
         return len(self.keys())

@@ -90,8 +90,9 @@ class Embedding(_Table):
         sparse: bool = False,
     ) -> Self:
         """Return a table that shares memory with `embeddings`, and with `freeze` is not trained."""
+        rows, width = _shape_of_table(embeddings)
         options = (padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse)
-        return cls(*_shape_of_table(embeddings), *options, _weight=embeddings, _freeze=freeze)
+        return cls(rows, width, *options, embeddings, freeze)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.embedding(
@@ -148,8 +149,10 @@ class EmbeddingBag(_Table):
         padding_idx: int | None = None,
     ) -> Self:
         """Return a table that shares memory with `embeddings`, and with `freeze` is not trained."""
-        options = (max_norm, norm_type, scale_grad_by_freq, mode, sparse, embeddings, include_last_offset, padding_idx)
-        return cls(*_shape_of_table(embeddings), *options).requires_grad_(not freeze)
+        rows, width = _shape_of_table(embeddings)
+        options = (max_norm, norm_type, scale_grad_by_freq, mode, sparse)
+        table = cls(rows, width, *options, embeddings, include_last_offset, padding_idx)
+        return table.requires_grad_(not freeze)
 
     def forward(self, input: Tensor, offsets: Tensor | None = None, per_sample_weights: Tensor | None = None) -> Tensor:
         options = (self.max_norm, self.norm_type, self.scale_grad_by_freq, self.mode, self.sparse)

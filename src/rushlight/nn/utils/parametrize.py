@@ -38,7 +38,10 @@ def cached() -> Iterator[None]:
 
 
 def _store(module: Module, name: str, tensor: Tensor) -> None:
-    (module.register_parameter if isinstance(tensor, Parameter) else module.register_buffer)(name, tensor)  # type: ignore[operator]
+    if isinstance(tensor, Parameter):
+        module.register_parameter(name, tensor)
+    else:
+        module.register_buffer(name, tensor)
 
 
 def _overwrite(stored: Tensor, value: Tensor) -> None:
@@ -136,7 +139,7 @@ def _copy_parametrized(module: Module, memo: dict[int, Any]) -> Module:
 
 def _own_class(base: type) -> type:
     methods = {"__getstate__": _refuse_pickling, "__deepcopy__": getattr(base, "__deepcopy__", _copy_parametrized)}
-    return type(base)(f"Parametrized{base.__name__}", (base,), methods)  # type: ignore[misc]
+    return type(base)(f"Parametrized{base.__name__}", (base,), methods)
 
 
 def _add_property(module: Module, name: str) -> None:

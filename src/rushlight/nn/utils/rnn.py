@@ -181,7 +181,7 @@ def unpad_sequence(
     rows = padded_sequences.unbind(0 if batch_first else 1)
     if len(rows) != len(lengths):
         raise ValueError(f"unpad_sequence: got {len(lengths)} lengths for {len(rows)} sequences.")
-    return [row[: int(length)].clone() for row, length in zip(rows, lengths)]
+    return [row[:length].clone() for row, length in zip(rows, rl.as_tensor(lengths, dtype=rl.int64).tolist())]
 
 
 def pack_sequence(sequences: Sequence[Tensor], enforce_sorted: bool = True) -> PackedSequence:
