@@ -62,6 +62,15 @@ def test_a_fully_padded_sequence_gets_no_attention_and_finite_gradients():
     assert layer.in_proj_weight.grad.isfinite().all()
 
 
+def test_helpers_for_subclasses():
+    layer, state = nn.LSTM(2, 1), rl.arange(3.0).view(1, 3, 1)
+    permuted = layer.permute_hidden((state, -state), rl.tensor([2, 0, 1]))
+    assert [each.flatten().tolist() for each in permuted] == [[2, 0, 1], [-2, 0, -1]]
+    layer.check_forward_args(rl.ones(5, 3, 2), permuted, None)
+    with pytest.raises(RuntimeError, match="hidden size"):
+        layer.check_forward_args(rl.ones(3, 5, 2), permuted, None)
+
+
 def attend(*shapes, **options):
     return nn.MultiheadAttention(4, 2)(*[rl.ones(shape) for shape in shapes], **options)
 

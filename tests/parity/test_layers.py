@@ -1,5 +1,7 @@
 """Each layer beside PyTorch's, from one seed: first weights, printing, state dict, outputs and gradients."""
 
+import io
+
 import numpy as np
 import pytest
 import torch
@@ -124,6 +126,20 @@ def test_layer_matches_pytorch(source):
     assert our_texts == their_texts
     for ours, theirs in zip(our_arrays, their_arrays, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4, strict=True)
+
+
+@pytest.mark.parametrize("source", LAYERS)
+def test_layer_pickled_by_pytorch_runs_here(source):
+    rng, file = np.random.default_rng(0), io.BytesIO()
+    arrays = [rng.standard_normal(each, np.float32) if isinstance(each, tuple) else each for each in LAYERS[source]]
+    theirs = eval(source, {}, Layers(torch)).eval()
+    theirs(*map(torch.tensor, arrays))  # A lazy layer takes its shapes.
+    torch.save(theirs, file)
+    ours, results = rl.load(io.BytesIO(file.getvalue()), weights_only=False), []
+    for lib, layer in ((rl, ours), (torch, theirs)):
+        lib.manual_seed(0)
+        results.append(leaves(layer(*map(lib.tensor, arrays)))[0].detach().numpy())
+    np.testing.assert_allclose(*results, rtol=1e-4, atol=1e-4)
 
 
 FILLS = {

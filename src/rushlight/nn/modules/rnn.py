@@ -148,6 +148,16 @@ class RNNBase(Module):
         if input.dtype != dtype and not rl.is_autocast_enabled(input.device.type):
             raise ValueError(f"{self._get_name()}: the input is {input.dtype} but the weights are {dtype}. Cast one.")
 
+    def check_forward_args(self, input: Tensor, hidden: Any, batch_sizes: Tensor | None) -> None:
+        """Raise unless a batched input and its state fit this layer. For subclasses with a `forward` of their own."""
+        self.check_input(input, batch_sizes)
+        batch = input.shape[0 if self.batch_first else 1] if batch_sizes is None else int(batch_sizes[0])
+        self._first_states(hidden, input, (batch,))
+
+    def permute_hidden(self, hx: Any, permutation: Tensor | None) -> Any:
+        """Return a state with its batch in another order, such as a packed sequence's."""
+        return tuple(_reordered([*hx], permutation)) if self.mode == "LSTM" else _reordered([hx], permutation)[0]
+
     def _run(self, inputs: tuple[Tensor, ...], states: list[Tensor], *batch_first: bool) -> tuple[Tensor, ...]:
         first = states if self.mode == "LSTM" else states[0]
         options = (self.bias, self.num_layers, self.dropout, self.training, self.bidirectional, *batch_first)
