@@ -39,7 +39,7 @@ target_include_directories(common INTERFACE native)
 # With contraction off, a multiply-add is fused only where a kernel says `fma`, whatever the compiler inlines.
 target_compile_options(common INTERFACE -Wall -Wno-psabi -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
-file(GLOB module_sources CONFIGURE_DEPENDS native/bindings/*.cpp native/runtime/*.cpp)
+file(GLOB module_sources CONFIGURE_DEPENDS native/bindings/*.cpp native/replay/*.cpp native/runtime/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 
 nanobind_add_module(_native NB_STATIC NOMINSIZE ${module_sources})

@@ -88,6 +88,7 @@ __getattr__ = _lazy_attributes(
         "load": "serialization",
         "save": "serialization",
         "vmap": "func",
+        "capture": "_capture",
         "GradScaler": "amp",
         **dict.fromkeys(
             ("autocast", "is_autocast_enabled", "set_autocast_enabled", "get_autocast_dtype", "set_autocast_dtype"),

@@ -30,3 +30,9 @@ def empty(shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int] | N
     except (OSError, OverflowError):
         raise MemoryError(f"no address space for a meta tensor of {nbytes} bytes") from None
     return strided_view(memory, dtype, shape, strides, 0)
+
+
+def like(array: Array) -> Array:
+    """An array with exactly the dtype, shape and strides of `array`."""
+    reach = sum([size * stride for size, stride in zip(array.shape, array.strides)]) + array.itemsize
+    return np.ndarray(array.shape, array.dtype, _address_space(max(reach.bit_length(), 20)), 0, array.strides)

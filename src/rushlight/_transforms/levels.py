@@ -57,6 +57,10 @@ class Level:
         """Handle one call. Ops in here go to the level below."""
         raise NotImplementedError
 
+    def call_live(self, call: Callable[[], Any], repeatable: bool) -> Any:
+        """Run a call that depends on Python's own state. If `repeatable`, its arguments would suit a later time too."""
+        return call()
+
     def note_read(self, op: str, tensor: Tensor) -> None:
         """Python is about to look at the values of `tensor`."""
         if self.below is not None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rushlight import Tensor
+from rushlight._core.live import runs_live
 from rushlight.utils.hooks import RemovableHandle
 
 ParamsT = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
@@ -220,6 +221,7 @@ def _register(hooks: OrderedDict[int, Hook], hook: Hook, prepend: bool = False) 
 
 
 def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
+    @runs_live
     @functools.wraps(step)
     def hooked_step(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
         self._has_stepped = True

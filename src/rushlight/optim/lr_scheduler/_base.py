@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from rushlight import Tensor
+from rushlight._core.live import runs_live
 from rushlight.optim.optimizer import Optimizer
 
 Rate = Any  # A float, or a tensor of one element.
@@ -21,6 +22,11 @@ class LRScheduler:
     """
 
     _is_initial = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if isinstance(vars(cls).get("step"), FunctionType):
+            cls.step = runs_live(cls.step)  # type: ignore[method-assign]
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         self._attach(optimizer)
@@ -54,6 +60,7 @@ class LRScheduler:
         """Return the rates that this scheduler last set."""
         return self._last_lr
 
+    @runs_live
     def step(self, epoch: int | None = None) -> None:
         """Advance by one step or, though that is deprecated, jump to step `epoch`."""
         # Wrappers around an optimizer have no hook tables, and we cannot tell whether they have stepped.
