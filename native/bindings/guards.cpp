@@ -30,8 +30,8 @@ bool same_contents(PyObject* holder, PyObject* contents) {
 
 bool holds(PyObject* holder, PyObject* key, PyObject* value) {
   if (key == Py_Ellipsis) return PyTuple_Check(value) && same_contents(holder, value);
-  const nb::object now = PyDict_Check(holder) ? nb::borrow(PyDict_GetItem(holder, key))
-                                              : nb::steal(PyObject_GetAttr(holder, key));
+  const nb::object now =
+      PyDict_Check(holder) ? nb::borrow(PyDict_GetItem(holder, key)) : nb::steal(PyObject_GetAttr(holder, key));
   if (!now) PyErr_Clear();
   return same(now.ptr(), value);
 }

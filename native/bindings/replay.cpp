@@ -72,10 +72,8 @@ RUSHLIGHT_BINDINGS(module) {
       .def("export", [](Replay& self, nb::handle place) { self.exports.push_back(self.memory.place(place, false)); })
       .def("allocate", [](Replay& self, int storage) { self.add([&self, storage] { self.memory.allocate(storage); }); })
       .def("release", [](Replay& self, int storage) { self.add([&self, storage] { self.memory.release(storage); }); })
-      .def("elementwise",
-           [](Replay& self, const char* name, nb::handle out, nb::list operands) {
-             self.add(elementwise(self.memory, name, out, operands));
-           })
+      .def("elementwise", [](Replay& self, const char* name, nb::handle out,
+                             nb::list operands) { self.add(elementwise(self.memory, name, out, operands)); })
       .def("chain", [](Replay& self, int64_t size, int64_t item_size,
                        nb::list links) { self.add(chain(self.memory, size, item_size, links)); })
       .def("copy", [](Replay& self, nb::handle out, nb::handle source) { self.add(copy(self.memory, out, source)); })

@@ -81,7 +81,8 @@ void run_blocks(const std::vector<Link>& links, int64_t item_size, int64_t begin
       for (size_t k = 0; k < link.operands.size(); ++k) {
         const Source& source = link.operands[k];
         tile.repeats[k] = source.repeats;
-        tile.data[k] = source.buffer >= 0 ? buffers[source.buffer] : link.data[k] + (source.repeats ? 0 : begin * item_size);
+        tile.data[k] =
+            source.buffer >= 0 ? buffers[source.buffer] : link.data[k] + (source.repeats ? 0 : begin * item_size);
       }
       (item_size == sizeof(float) ? ops[link.op].on_floats : ops[link.op].on_doubles)(tile);
     }
@@ -145,7 +146,7 @@ Instruction elementwise(Memory& memory, const char* name, nb::handle result, nb:
     prepared.fill(loop);
     std::fill_n(loop.data, kMaxPointwiseOperands, memory.data(out));
     for (size_t k = 0; k < sources.size(); ++k) loop.data[1 + k] = sources[k].data(memory);
-    if (prepared.size) run_kernel(prepared.size, [&] { pointwise(op, item_size, loop); });
+    if (prepared.size) run_kernel(prepared.size, [&] { pointwise(op, item_size, NarrowOperands{}, loop); });
   };
 }
 
@@ -174,9 +175,11 @@ Instruction copy(Memory& memory, nb::handle result, nb::handle given) {
   const Operand input = source.operand();
   require(PyArray_EquivArrTypes(out.layout(), source.layout()), "a copy keeps the dtype");
   check_broadcasts_to(input, out.operand().dims(), "copy");
-  if (out.size() == source.size() && PyArray_IS_C_CONTIGUOUS(out.layout()) && PyArray_IS_C_CONTIGUOUS(source.layout()) &&
-      out.size() < kStreamingGrain) {
-    return [=, &memory, bytes = out.size() * input.item_size] { std::memmove(memory.data(out), memory.data(source), bytes); };
+  if (out.size() == source.size() && PyArray_IS_C_CONTIGUOUS(out.layout()) &&
+      PyArray_IS_C_CONTIGUOUS(source.layout()) && out.size() < kStreamingGrain) {
+    return [=, &memory, bytes = out.size() * input.item_size] {
+      std::memmove(memory.data(out), memory.data(source), bytes);
+    };
   }
   Loop<2> whole;
   fill_loop(whole, out.operand(), {&input, 1});
@@ -222,7 +225,8 @@ Instruction product(Memory& memory, nb::handle result, nb::handle left, nb::hand
     require(!accumulate && is_real(*bias, item_size) && PyArray_IS_C_CONTIGUOUS(bias->layout()), "a product's bias");
     check_shape(bias->operand().dims(), {c.operand().shape[1]}, "product", "bias");
   }
-  const auto multiply = (item_size == sizeof(float) ? typed_product<float> : typed_product<double>)(memory, c, a, b, bias, accumulate);
+  const auto multiply =
+      (item_size == sizeof(float) ? typed_product<float> : typed_product<double>)(memory, c, a, b, bias, accumulate);
   if (activation.is_none()) return multiply;
   nb::list operands, links;
   operands.append(result);

@@ -91,7 +91,8 @@ void Memory::adopt(int index, nb::handle object) {
     fail("capture: an op no longer gives a result of shape ", Operand(layout).dims(),
          ", so its shape depends on the data. Run this step without capture.");
   }
-  if (storage.written && !PyArray_ISBEHAVED(array)) fail("capture: the step writes to a read-only or misaligned tensor");
+  if (storage.written && !PyArray_ISBEHAVED(array))
+    fail("capture: the step writes to a read-only or misaligned tensor");
   if (same_strides(array, layout) && PyArray_ISALIGNED(array)) {
     storage.owner = nb::borrow(object);
     storage.data = PyArray_BYTES(array);

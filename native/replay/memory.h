@@ -10,8 +10,8 @@ namespace rushlight::replay {
 
 struct Place {
   int storage;
-  int64_t offset;  // In bytes.
-  nb::object model;  // An array with the dtype, shape and strides. Its elements are never read.
+  int64_t offset;           // In bytes.
+  nb::object model;         // An array with the dtype, shape and strides. Its elements are never read.
   mutable nb::object view;  // Kept for a storage that is always the same.
 
   PyArrayObject* layout() const { return as_numpy(model); }

@@ -269,6 +269,7 @@ def rank(input: _Array, first: int, last: int, descending: bool, /) -> _Array:
     """The positions of the numbers with ranks in [first, last) along the last dimension. Ties keep their order."""
 
 # Sums of chosen rows, grid sampling and recurrent layers
+# Sums of chosen rows, and recurrent layers
 
 def mix_rows(
     input: _Array, dim: int, sources: _Array, targets: _Array, weights: _Array | None, count: int
@@ -319,7 +320,9 @@ class Replay:
         self, out: _Place, a: _Place, b: _Place, bias: _Place | None, accumulate: bool, activation: str | None
     ) -> None: ...
     def call(self, function: Any, arguments: list[Any], places: list[Any], results: list[int], /) -> None: ...
-    def run(self, inputs: list[_Array], first: int, last: int, first_export: int, last_export: int, /) -> list[_Array]: ...
+    def run(
+        self, inputs: list[_Array], first: int, last: int, first_export: int, last_export: int, /
+    ) -> list[_Array]: ...
     def finish(self) -> None: ...
 
 def first_change(guards: tuple[tuple[Any, ...], ...], /) -> int:

@@ -86,7 +86,9 @@ class Assembly:
             first, first_export = self.stretches[-1].bounds[1::2] if self.stretches else (0, 0)
             for operand in operands:
                 replay.export(operand)
-            self.stretches.append(Stretch((first, len(replay), first_export, first_export + len(operands)), each.function))
+            self.stretches.append(
+                Stretch((first, len(replay), first_export, first_export + len(operands)), each.function)
+            )
         elif each.kind == "call":
             places = [(at, operands[at]) for at, operand in enumerate(each.operands) if type(operand) is Place]
             made = [] if each.accumulate else [place.storage for place in each.outs]
@@ -98,6 +100,8 @@ class Assembly:
         elif each.kind == "elementwise":
             replay.elementwise(each.name, convert(each.outs[0]), operands)
         elif each.kind == "product":
-            replay.product(convert(each.outs[0]), operands[0], operands[1], operands[2], each.accumulate, each.activation)
+            replay.product(
+                convert(each.outs[0]), operands[0], operands[1], operands[2], each.accumulate, each.activation
+            )
         else:
             getattr(replay, each.kind)(convert(each.outs[0]), *operands)

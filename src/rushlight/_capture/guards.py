@@ -8,6 +8,7 @@ or a counter, does not matter.
 from __future__ import annotations
 
 import functools
+import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -26,7 +27,7 @@ _PLAIN = (int, float, bool, str, bytes, complex, type(None), type)
 
 
 class Guard(NamedTuple):
-    """`holder[key]` for a dict, and otherwise that attribute, is `value`. With the key `...`, so are all the contents."""
+    """`holder[key]` for a dict, and otherwise that attribute, is `value`. The key `...` means all contents."""
 
     holder: Any
     key: Any
@@ -35,15 +36,20 @@ class Guard(NamedTuple):
 
 
 def _contents(holder: dict[Any, Any] | list[Any], name: str) -> Guard:
-    return Guard(holder, ..., tuple(chain.from_iterable(dict.items(holder)) if isinstance(holder, dict) else holder), name)
+    return Guard(
+        holder, ..., tuple(chain.from_iterable(dict.items(holder)) if isinstance(holder, dict) else holder), name
+    )
 
 
 def _names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*[_names_in(each) for each in code.co_consts if isinstance(each, CodeType)])
 
 
-def _is_library(function: FunctionType) -> bool:
-    return function.__globals__.get("__name__", "").partition(".")[0] in ("rushlight", "numpy")
+def _is_users(module_globals: dict[str, Any]) -> bool:
+    """The globals of installed libraries lead everywhere, and hold nobody's model."""
+    package = str(module_globals.get("__name__")).partition(".")[0]
+    installed = "-packages" in str(module_globals.get("__file__")) or package in sys.stdlib_module_names
+    return package != "rushlight" and (package == "__main__" or not installed)
 
 
 def tensor_guards(tensor: Tensor, name: str) -> Iterator[Guard]:
@@ -90,14 +96,21 @@ class Survey:
         elif isinstance(value, FunctionType):
             self._visit_function(value)
         elif isinstance(value, MethodType | functools.partial):
-            parts = (value.__self__, value.__func__) if isinstance(value, MethodType) else (value.func, value.args, value.keywords)
+            parts = (
+                (value.__self__, value.__func__)
+                if isinstance(value, MethodType)
+                else (value.func, value.args, value.keywords)
+            )
             for part in parts:
                 self._follow(value, part, False, name)
         elif isinstance(value, Optimizer) and hasattr(type(value).step, "hooked"):
             # Its step runs live, so only what `zero_grad` clears is fixed by a record.
             self.optimizers.append(value)
             self._important.append(id(value))
-            self._certain += [Guard(value, "param_groups", value.param_groups, name), _contents(value.param_groups, name)]
+            self._certain += [
+                Guard(value, "param_groups", value.param_groups, name),
+                _contents(value.param_groups, name),
+            ]
             for group in value.param_groups:
                 self._certain.append(Guard(group, "params", group["params"], f"the parameters of {name}"))
                 self._follow(value, group["params"], True, f"the parameters of {name}")
@@ -132,22 +145,24 @@ class Survey:
             closely = False
         self._follow(value, vars(value), closely, name)
         for cls in type(value).__mro__:
-            for member in vars(cls).values() if not cls.__module__.startswith(("rushlight", "builtins")) else ():
-                if isinstance(member, FunctionType):
+            for member in () if cls.__module__.startswith(("rushlight", "builtins")) else vars(cls).values():
+                if isinstance(member, FunctionType) and _is_users(member.__globals__):
                     self._follow(value, member, False, name)
 
     def _visit_function(self, function: FunctionType) -> None:
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
             try:
-                self._follow(function, cell.cell_contents, False, name, Guard(cell, "cell_contents", cell.cell_contents, name))
+                self._follow(
+                    function, cell.cell_contents, False, name, Guard(cell, "cell_contents", cell.cell_contents, name)
+                )
             except ValueError:  # Not assigned yet.
                 continue
         self._follow(function, (function.__defaults__, function.__kwdefaults__), False, function.__name__)
-        if _is_library(function):
+        if not _is_users(function.__globals__):
             return
         names, spaces = _names_in(function.__code__), [function.__globals__]
         spaces += [vars(each) for name in names if isinstance(each := function.__globals__.get(name), ModuleType)]
-        for space in spaces:
+        for space in filter(_is_users, spaces):
             for name in names & space.keys():
                 self._follow(function, space[name], False, name, Guard(space, name, space[name], name))
 

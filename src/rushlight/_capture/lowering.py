@@ -50,7 +50,9 @@ Lowered = Sequence[Instruction] | None
 def _are_real(step: Step) -> bool:
     """Whether all tensors are nonempty, and all of float32 or all of float64."""
     places = [each for each in (*step.arguments, *step.results) if type(each) is Place]
-    return places[0].kind in (CPU_FLOAT32, CPU_FLOAT64) and all(x.kind is places[0].kind and x.model.size for x in places)
+    return places[0].kind in (CPU_FLOAT32, CPU_FLOAT64) and all(
+        x.kind is places[0].kind and x.model.size for x in places
+    )
 
 
 def _copy(name: str, out: Place, source: Place) -> Instruction:
@@ -84,7 +86,9 @@ def _product(step: Step, out: Place, left: Place | None, right: Place | None, bi
 
 def _lower_sum(step: Step) -> Lowered:
     (input, dims, _), (out,) = step.arguments, step.results
-    total = Instruction("sum", "sum", [out._replace(model=out.model.reshape(reduced_shape(input.model.shape, dims, True)))], [input])
+    total = Instruction(
+        "sum", "sum", [out._replace(model=out.model.reshape(reduced_shape(input.model.shape, dims, True)))], [input]
+    )
     if step.primitive is sums.summed:
         return [total]
     count = float(math.prod(input.model.shape[dim] for dim in dims))
@@ -117,7 +121,9 @@ def _lower_write(step: Step) -> Lowered:
 
 def _lower_pointwise(step: Step) -> Lowered:
     name, (out,) = step.primitive.name, step.results
-    operands = [each if type(each) is Place else float(each) for each in step.arguments if isinstance(each, Place | int | float)]
+    operands = [
+        each if type(each) is Place else float(each) for each in step.arguments if isinstance(each, Place | int | float)
+    ]
     kinds = {each.kind for each in operands[name == "where" :] if type(each) is Place} | {out.kind}
     if len(operands) < len(step.arguments) or kinds not in ({CPU_FLOAT32}, {CPU_FLOAT64}) or name not in _NATIVE_NAMES:
         return None
@@ -136,10 +142,12 @@ _FOR_ANY_DTYPE: dict[Primitive, Callable[[Step], Any]] = {
 }
 _FOR_REALS: dict[Primitive, Callable[..., Lowered]] = {
     sums.summed: lambda step, *arguments: _lower_sum(step),
-    sums._mean: lambda step, *arguments: _lower_sum(step),
+    sums.averaged: lambda step, *arguments: _lower_sum(step),
     products._linear: lambda step, x, weight, bias: _product(step, *step.results, _rows(x), _transposed(weight), bias),
     products._rows_by_matrix: lambda step, rows, matrix: _product(step, *step.results, _rows(rows), matrix),
-    products._outer_sum: lambda step, left, right: _product(step, *step.results, _transposed(_rows(left)), _rows(right)),
+    products._outer_sum: lambda step, left, right: _product(
+        step, *step.results, _transposed(_rows(left)), _rows(right)
+    ),
 }
 
 

@@ -48,14 +48,22 @@ class Users:
 
 def _same_layout(first: Place, second: Place) -> bool:
     a, b = first.model, second.model
-    return first.kind is second.kind and a.shape == b.shape and (a.strides == b.strides or (a.flags.c_contiguous and b.flags.c_contiguous))
+    return (
+        first.kind is second.kind
+        and a.shape == b.shape
+        and (a.strides == b.strides or (a.flags.c_contiguous and b.flags.c_contiguous))
+    )
 
 
 def _without_last_copies(program: Sequence[Instruction]) -> list[Instruction]:
     """A clone of something that is never used again takes over its memory."""
     users, kept = Users(program), []
     for each in program:
-        if each.name == "clone" and _same_layout(each.outs[0], each.operands[0]) and users.ends_at(each.operands[0], each):
+        if (
+            each.name == "clone"
+            and _same_layout(each.outs[0], each.operands[0])
+            and users.ends_at(each.operands[0], each)
+        ):
             users.merge(each.outs[0], each.operands[0])
         else:
             kept.append(each)
@@ -98,7 +106,9 @@ def _is_flat(instruction: Instruction) -> bool:
     if instruction.kind != "elementwise" or instruction.name == "where":
         return False
     size = instruction.outs[0].model.size
-    return all(x.model.flags.c_contiguous and x.model.size in (size, 1) for x in (*instruction.outs, *instruction.reads()))
+    return all(
+        x.model.flags.c_contiguous and x.model.size in (size, 1) for x in (*instruction.outs, *instruction.reads())
+    )
 
 
 def _continues(chain: Instruction, link: Instruction) -> bool:

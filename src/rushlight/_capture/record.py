@@ -25,7 +25,7 @@ class Replayed(Node):
     __slots__ = ()
 
     def propagate(self, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:
-        raise RuntimeError("backward: a captured step keeps no graph after its own backward pass. Call it inside the step.")
+        raise RuntimeError("backward: a captured step keeps no graph after its backward pass. Call it in the step.")
 
 
 def _layout(tensor: Tensor) -> tuple[Any, ...]:
@@ -33,7 +33,9 @@ def _layout(tensor: Tensor) -> tuple[Any, ...]:
 
 
 class Record:
-    def __init__(self, recording: Recording, guards: tuple[Guard, ...], grads: Sequence[Tensor | None], result: Any) -> None:
+    def __init__(
+        self, recording: Recording, guards: tuple[Guard, ...], grads: Sequence[Tensor | None], result: Any
+    ) -> None:
         self.guards, self.steps, self.inputs = guards, recording.steps, recording.inputs
         self.leaves, self.lacking = recording.leaves, [grad is None for grad in grads]
         incoming = dict(zip(map(id, self.leaves), grads))
@@ -49,7 +51,12 @@ class Record:
         self.written = [owners[storage] for storage in written if storage in owners]
         tensors = [each for each in leaves(result) if isinstance(each, Tensor)]
         self.outputs = [
-            (place.kind, owners.get(place.origin), recording.sources.get(place.origin) is tensor, tensor._node is not None)
+            (
+                place.kind,
+                owners.get(place.origin),
+                recording.sources.get(place.origin) is tensor,
+                tensor._node is not None,
+            )
             for place, tensor in zip(self.steps[-1].results, tensors)
         ]
         self.skeleton = map_leaves(lambda each: Tensor if isinstance(each, Tensor) else each, result)

@@ -10,9 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight._capture.guards import Survey, tensor_guards
-from rushlight._capture.places import Place
 from rushlight._capture.record import Record
-from rushlight._capture.recording import Handover, Obstacle, Recording, obstacle_here
+from rushlight._capture.recording import Obstacle, Recording, obstacle_here
 from rushlight._core import dtypes
 from rushlight._core.state import current, watch
 from rushlight._core.tensor import Tensor, alias_of
@@ -159,18 +158,18 @@ class CapturedStep:
         return result
 
     def _unfit_result(self, recording: Recording, result: Any) -> Obstacle | None:
-        grads = [grad for step in recording.steps if isinstance(step, Handover) for _, grad in step.grads]
-        ran_backward = bool(recording.accumulating) or any(type(grad) is Place for grad in grads)
         for each in leaves(result):
             if not isinstance(each, (Tensor, *_CONSTANTS)):
                 return self._obstacle(f"it returns a {type(each).__name__}, not tensors in tuples, lists and dicts")
-            if isinstance(each, Tensor) and not each.is_leaf and not ran_backward:
+            if isinstance(each, Tensor) and not each.is_leaf and not recording.saw_backward:
                 return self._obstacle("it returns a tensor whose graph is still needed; use backward or no_grad inside")
             if isinstance(each, Tensor) and type(each) is not Tensor and recording.is_own(each):
                 return self._obstacle(f"it returns a {type(each).__name__}, which is a subclass of Tensor")
         return None
 
-    def _keep(self, key: Any, survey: Survey, recording: Recording, called: dict[int, Any], grads: Any, result: Any) -> None:
+    def _keep(
+        self, key: Any, survey: Survey, recording: Recording, called: dict[int, Any], grads: Any, result: Any
+    ) -> None:
         used = [tensor for storage, tensor in recording.sources.items() if storage.fixed is not None]
         unseen = [tensor for tensor in used if id(tensor) not in survey.tensors]
         guards = (*survey.guards(used), *(guard for tensor in unseen for guard in tensor_guards(tensor, "a tensor")))

@@ -51,6 +51,8 @@ class BackwardPass:
 
     def run(self, roots: Sequence[Node], grads: Sequence[Tensor], create_graph: bool) -> dict[Node, Tensor]:
         state = current.state
+        if state.level is not None and self.accumulate:
+            state.level.saw_backward = True
         outer = state.grad_enabled, state.autocast, state.whole_backward
         state.grad_enabled, state.autocast, state.whole_backward = create_graph, None, self.targets is None
         try:

@@ -27,6 +27,8 @@ class Level:
     is_transform = True
     # Whether its wrappers can have a history.
     records = False
+    # Set once `backward()` has run on it.
+    saw_backward = False
 
     def __enter__(self) -> Self:
         state = current.state
