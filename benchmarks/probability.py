@@ -2,7 +2,7 @@
 
     python benchmarks/probability.py [REGEX]
 
-Each figure is PyTorch's time over ours, so above 1 is faster. It compares the best of several alternating rounds.
+Each figure is PyTorch's CPU time over ours on one thread, so above 1 is faster: the best of 20 alternating rounds.
 A distribution is built anew in every call, with validation on, as it is in a training step.
 """
 
@@ -80,13 +80,15 @@ def jobs(call: str, names: dict[str, object]) -> list[Job]:
 
 
 def seconds(job: Job, repeats: int) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     for _ in range(repeats):
         job()
-    return (time.perf_counter() - start) / repeats
+    return (time.process_time() - start) / repeats
 
 
 def main() -> None:
+    torch.set_num_threads(1)
+    rushlight.set_num_threads(1)
     names = {rows: [operands(lib, rows) for lib in (torch, rushlight)] for rows in (1, 10_000)}
     print(f"{'':66}{'10 elements':>18}{'100,000':>18}\n{'':66}" + f"{'draw':>9}{'score':>9}" * 2)
     for call in filter(re.compile(sys.argv[1] if len(sys.argv) > 1 else "").search, SAMPLERS + DISTRIBUTIONS):

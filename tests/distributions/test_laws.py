@@ -178,6 +178,13 @@ def test_log_prob_can_be_batched_with_validation_on(row):
     np.testing.assert_allclose(batched.numpy(), row.make(rl).log_prob(values).numpy(), 1e-12, 1e-12)
 
 
+@rows(lambda row, _: row.name not in ("VonMises", "Wishart"))  # These two look at their draws to reject some.
+def test_draws_can_be_batched(row):
+    stacked = {name: tensor.expand(2, *tensor.shape) for name, tensor in row.tensors(rl).items()}
+    first, second = rl.vmap(lambda tensors: row.make(rl, tensors).sample((30,)), randomness="different")(stacked)
+    assert row.make(rl).support.check(first).all() and not first.equal(second)
+
+
 @rows()
 def test_a_deep_copy_is_the_same_distribution(row):
     distribution = row.make(rl)

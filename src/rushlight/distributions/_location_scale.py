@@ -141,7 +141,9 @@ class Cauchy(_LocationScale):
         return self.loc.new_full(self._batch_shape, inf)
 
     def rsample(self, sample_shape: Shape = SCALAR) -> Tensor:
-        return self.loc.new_empty(self._extended_shape(sample_shape)).cauchy_() * self.scale + self.loc
+        # The numbers of `cauchy_`, without a write in place, which vmap refuses unless the target is batched.
+        levels = rl.rand(self._extended_shape(sample_shape), dtype=rl.float64, device=self.loc.device)
+        return ((levels - 0.5) * pi).tan().to(self.loc.dtype) * self.scale + self.loc
 
     def log_prob(self, value: Tensor) -> Tensor:
         return -(self._standardize(value).square().log1p() + (self.scale * pi).log())

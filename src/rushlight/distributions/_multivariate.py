@@ -139,11 +139,12 @@ class MultivariateNormal(ScaleMatrix, _Gaussian):
         if loc.ndim < 1:
             raise ValueError("MultivariateNormal: loc must be a vector, or a batch of them.")
         name, matrix = self._choose_matrix(covariance_matrix, precision_matrix, scale_tril)
-        batch, size = rl.broadcast_shapes(loc.shape[:-1], matrix.shape[:-2]), matrix.shape[-1]
+        size = matrix.shape[-1]
         if loc.shape[-1] not in (1, size):
             raise ValueError(f"MultivariateNormal: loc has length {loc.shape[-1]}, but {name} has {size} columns.")
-        self.loc = loc.expand(*batch, size)
-        setattr(self, name, matrix.expand(*batch, -1, -1))
+        batch = loc.shape[:-1] if matrix.ndim == 2 else rl.broadcast_shapes(loc.shape[:-1], matrix.shape[:-2])
+        self.loc = loc if loc.shape == (*batch, size) else loc.expand(*batch, size)
+        setattr(self, name, matrix.expand(*batch, -1, -1) if batch else matrix)
         super().__init__(batch, self.loc.shape[-1:], validate_args)
         self._factorize(name, matrix)
 
