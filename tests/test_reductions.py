@@ -53,6 +53,10 @@ def test_a_norm_is_flat_at_the_origin(order):
     assert gradient(lambda x: x.norm(order), [0, 0]) == [0, 0]
 
 
+def test_renorm_with_no_limit_passes_the_gradient_through():
+    assert gradient(lambda x: x.renorm(2, 0, INF), [[3, 4], [0, 0]]) == [[1, 1], [1, 1]]
+
+
 def test_ties_and_nan_among_medians():
     assert gradient(rl.median, [1, 1, 2, 0]) == [0.5, 0.5, 0, 0]
     assert gradient(rl.nanmedian, [1, NAN, 2, 0]) == [1, 0, 0, 0]

@@ -174,23 +174,23 @@ def cov(
     rows = cast(rows, dtypes.computed_in(dtype))
 
     weights = aweights if fweights is None else fweights if aweights is None else fweights * aweights
-    freedom: Any
     if weights is None:
         if count <= correction and len(rows):
             _warn_of_no_freedom("cov", count, correction)
-        weighted = deviations = rows - rows.mean(1, True)
-        freedom = max(count - correction, 0)
-    else:
-        weights = cast(weights, rows.dtype.to_real())
-        total = weights.sum()
-        if count:
-            check_true(total != 0, weights, (_bad_weights, "the weights must not sum to zero"))
-        # Weights that sum to exactly 1 leave a single observation with no deviation at all.
-        shares = weights / total
-        deviations = rows - (rows * shares).sum(1, True)
-        weighted = deviations * weights
-        freedom = (total - correction * (1 if aweights is None else (shares * aweights).sum())).clamp(min=0)
-    return cast((deviations @ weighted.mH / freedom).squeeze(), dtype)
+        deviations = rows - rows.mean(1, True)
+        return cast((deviations @ deviations.mH / max(count - correction, 0)).squeeze(), dtype)
+
+    weights = cast(weights, rows.dtype.to_real())
+    total = weights.sum()
+    if count:
+        check_true(total != 0, weights, (_bad_weights, "the weights must not sum to zero"))
+    # Shares that sum to exactly 1 leave a single observation with no deviation at all.
+    shares = weights / total
+    deviations = rows - (rows * shares).sum(1, True)
+    freedom = total - correction * (1 if aweights is None else (shares * aweights).sum())
+    # With no freedom the divisor is a zero that does not depend on the weights.
+    is_free = freedom > 0
+    return cast((deviations @ (deviations * weights).mH / freedom.where(is_free, 1) / is_free).squeeze(), dtype)
 
 
 @public(method=True)

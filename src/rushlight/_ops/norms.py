@@ -141,4 +141,7 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
     if real_order("renorm", p) <= 0 or real_order("renorm", maxnorm) < 0:
         raise RuntimeError(f"renorm: p must be positive and maxnorm not negative, but they are {p} and {maxnorm}.")
     norms = _slice_norms("renorm", cast(input, input._kind.wide.dtype), p, dim)
-    return cast(input * where(norms > maxnorm, maxnorm / (norms + 1e-7), 1), input.dtype).contiguous()
+    too_long = norms > maxnorm
+    # The inner choice keeps an infinite `maxnorm` out of the gradient.
+    scales = where(too_long, maxnorm / where(too_long, norms + 1e-7, 1), 1)
+    return cast(input * scales, input.dtype).contiguous()
