@@ -52,6 +52,7 @@ MISTAKES = [
     (RuntimeError, "smaller than num_classes", lambda: rl.nn.functional.one_hot(T([2]), 2)),
     (RuntimeError, "finite", lambda: T([rl.inf]).histc()),
     (RuntimeError, "integral", lambda: ones(3).narrow(0, T(True), 1)),
+    (TypeError, "not NoneType", lambda: rl.cat([ones(2), None])),
     (ValueError, "becomes 0", lambda: rl.arange(0, 3, 0.5, dtype=rl.int64)),
     (RuntimeError, "single memory location", lambda: rl.cat([x := ones(0), ones(2)], out=x)),
     (RuntimeError, "single memory location", lambda: rl.gather(x := T([2, 1, 0]), 0, x[1:], out=x[:1])),

@@ -122,7 +122,10 @@ def _recover(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, An
         if wanted == "Sequence[Tensor]":
             if not isinstance(value, tuple | list):
                 raise TypeError(f"{form.name}: {name} must be a list of tensors, not {type(value).__name__}.") from None
-            value = next((item for item in value if not isinstance(item, Tensor)), None)
+            strays = [item for item in value if not isinstance(item, Tensor)]
+            if not strays:
+                continue
+            value, wanted = strays[0], "Tensor"
         elif wanted not in ("Tensor", "Tensor | None"):
             continue
         if not isinstance(value, Tensor) and (value is not None or wanted == "Tensor"):

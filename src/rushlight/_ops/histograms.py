@@ -115,7 +115,7 @@ def _binned(
         if each.ndim != 1 or len(each) < 2:
             raise RuntimeError(f"{op}: bin edges must be a vector of 2 or more, but have shape {tuple(each.shape)}.")
         check_same_dtype(op, points, each)
-        edges.append(each.detach().clone())
+        edges.append(each.detach())
     check_sizes(op, tuple([len(each) + 1 for each in edges]))
     return _histogram(points, weight, bool(density), *edges), tuple(edges)
 
@@ -140,7 +140,7 @@ def histogram(
         raise RuntimeError(f"histogram: got {weight.numel()} weights for {input.numel()} values. Give one for each.")
     weights = None if weight is None else weight.reshape(-1)
     counts, (edges,) = _binned("histogram", input.reshape(-1, 1), [bins], range, weights, density)
-    return _HistogramResults((counts, edges))
+    return _HistogramResults((counts, edges.clone()))
 
 
 @public
