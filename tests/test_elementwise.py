@@ -139,6 +139,11 @@ def test_the_normal_tail_is_accurate():
     assert rl.special.ndtri(tail).item() == pytest.approx(-30, rel=1e-14)
 
 
+def test_the_airy_function_far_from_zero():
+    values = rl.special.airy_ai(rl.tensor([-4988429.2, 1e9], dtype=rl.float64))
+    assert values.tolist() == pytest.approx([0.0037755675, 0], abs=1e-7)
+
+
 def test_polynomials_of_a_high_degree_end():
     x = rl.tensor([math.cos(0.25)], dtype=rl.float64)
     assert rl.special.chebyshev_polynomial_t(x, 10**6).item() == pytest.approx(math.cos(250_000), abs=1e-8)

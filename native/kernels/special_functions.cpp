@@ -132,9 +132,11 @@ double zeta(double s, double q) {
 }
 
 GammaShares incomplete_gamma(double a, double x) {
-  if (!(a >= 0 && x >= 0) || (a == x && (a == 0 || a == kInf))) return {kNan, kNan};
-  if (a == 0 || x == kInf) return {1, 0};
+  if (a < 0 || x < 0 || (a == x && (a == 0 || a == kInf))) return {kNan, kNan};
+  // These limits do not depend on the other operand, so as in PyTorch they hold even if that is NaN.
   if (x == 0 || a == kInf) return {0, 1};
+  if (x == kInf || (a == 0 && x > 0)) return {1, 0};
+  if (a != a || x != x) return {kNan, kNan};
   if (a > 1e4 && std::abs(x - a) < a / 20) return nearly_normal_shares(a, x);
   if (x >= a + 1 || (a < 0.1 && std::pow(x, a) > 0.5)) {
     const double upper = x >= a + 1 ? upper_share_by_fraction(a, x) : upper_share_of_small(a, x);

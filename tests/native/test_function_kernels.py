@@ -85,3 +85,9 @@ def test_series_end_for_any_operands(isa, name, dtype):
     result = run(name, dtype, a, x)[(a > 1) & (x > 0) & np.isfinite(a) & np.isfinite(x)]
     assert (result >= 0).all()
     assert name == "zeta" or (result <= 1).all()
+
+
+def test_incomplete_gamma_at_its_limits(isa, dtype):
+    inf, nan = np.inf, np.nan
+    a, x = [0, 0, 0, inf, inf, inf, nan, nan, nan, 2, -1], [0, 1, nan, 1, inf, nan, 0, inf, 1, nan, 0]
+    np.testing.assert_array_equal(run("igamma", dtype, a, x), [nan, 1, nan, 0, nan, 0, 0, 1, nan, nan, nan])

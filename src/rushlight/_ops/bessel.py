@@ -86,8 +86,11 @@ def _spherical_j0(xp: Any, input: Array) -> Array:
 
 
 def _airy_ai(xp: Any, input: Array) -> Array:
-    # SciPy gives NaN for large arguments, long after the function has fallen to 0.
-    return xp.where((input > 200) & (input < xp.inf), 0, scipy_special("airy_ai").airy(input)[0])
+    # SciPy gives NaN far out on both sides, where the function is 0, or a wave that one term describes.
+    depth = -input.astype(xp.float64)
+    wave = xp.sin(2 / 3 * depth**1.5 + xp.pi / 4) / xp.sqrt(xp.pi * xp.sqrt(depth))
+    middle = scipy_special("airy_ai").airy(input)[0]
+    return xp.where(depth > 5e5, wave, xp.where((input > 200) & (input < xp.inf), 0, middle))
 
 
 _offer_from_scipy("bessel_j0", "the Bessel function of the first kind, of order 0", "j0")
