@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from enum import Enum
+
 from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
 
@@ -33,3 +35,14 @@ def _get_tracing_state() -> None:
 
 def _log_api_usage_once(event: str) -> None:
     """No usage is ever logged."""
+
+
+class DispatchKey(Enum):
+    """There is no dispatcher. Libraries with compiled operators name these keys as they are imported."""
+
+    CPU, CUDA, Meta, Autograd, AutocastCPU, AutocastCUDA, AutocastXPU = range(7)
+
+
+class DispatchKeySet(frozenset[DispatchKey]):
+    def __new__(cls, key: DispatchKey) -> DispatchKeySet:
+        return super().__new__(cls, [key])

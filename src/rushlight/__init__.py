@@ -79,6 +79,9 @@ newaxis = None
 # As in PyTorch, the package is an attribute of itself.
 torch = _sys.modules[__name__]
 
+# What exists only for other libraries lives apart from the core, and is still imported as `rushlight.jit` and so on.
+__path__.append(__path__[0] + "/compat/modules")
+
 # Submodules load on first use, and so do these names from them.
 __getattr__ = _lazy_attributes(
     __name__,
@@ -88,6 +91,19 @@ __getattr__ = _lazy_attributes(
         "load": "serialization",
         "save": "serialization",
         "vmap": "func",
+        "to_dlpack": "utils.dlpack",
+        **dict.fromkeys(
+            """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
+            _check_tensor_all_with""".split(),  # noqa: SIM905
+            "_control_flow",
+        ),
+        **dict.fromkeys(
+            """use_deterministic_algorithms are_deterministic_algorithms_enabled get_deterministic_debug_mode
+            set_deterministic_debug_mode is_deterministic_algorithms_warn_only_enabled get_float32_matmul_precision
+            set_float32_matmul_precision set_warn_always is_warn_always_enabled set_flush_denormal
+            get_device_module""".split(),  # noqa: SIM905
+            "_settings",
+        ),
         "capture": "_capture",
         "GradScaler": "amp",
         **dict.fromkeys(

@@ -114,6 +114,8 @@ class Survey:
             for group in value.param_groups:
                 self._certain.append(Guard(group, "params", group["params"], f"the parameters of {name}"))
                 self._follow(value, group["params"], True, f"the parameters of {name}")
+        elif type(value).__module__.startswith("rushlight._capture"):
+            self._follow(value, getattr(value, "__wrapped__", None), False, name)
         elif isinstance(value, LRScheduler):
             self._important.append(id(value))
         elif not isinstance(value, ModuleType) and isinstance(getattr(value, "__dict__", None), dict):

@@ -77,6 +77,10 @@ class CapturedStep:
         self._unsteady = self._unused = 0
         self._busy = threading.Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes records of its own."""
+        return CapturedStep, (self._step, self._warn)
+
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         """As a method's decorator, it shares its records between instances, each being an argument."""
         return self if instance is None else functools.update_wrapper(functools.partial(self, instance), self._step)

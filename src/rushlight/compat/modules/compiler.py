@@ -88,3 +88,16 @@ def is_compiling() -> bool:
 
 
 is_dynamo_compiling = is_exporting = is_compiling
+
+
+def assume_constant_result(fn: Any) -> Any:
+    """Return `fn`, which is called every time."""
+    return fn
+
+
+def reset() -> None:
+    """Forget all compiled code, of which there is none."""
+
+
+def cudagraph_mark_step_begin() -> None:
+    """There are no CUDA graphs whose memory this would release."""

@@ -1,0 +1,18 @@
+"""Names that exist only so that other libraries can import them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def absent(module: str, names: str, reason: str) -> Any:
+    """A class for each of the names, which can be imported, subclassed and tested for, but raises when it is called."""
+
+    def placeholder(name: str) -> type:
+        def refuse(cls: type, *args: Any, **kwargs: Any) -> Any:
+            raise NotImplementedError(f"torch.{module}.{name} is not available in rushlight: {reason}.")
+
+        return type(name, (), {"__new__": refuse, "__module__": f"rushlight.{module}", "__doc__": f"Absent: {reason}."})
+
+    made = [placeholder(name) for name in names.split()]
+    return made[0] if len(made) == 1 else made

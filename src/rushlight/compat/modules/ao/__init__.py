@@ -1,0 +1,5 @@
+"""Quantization is absent."""
+
+from . import quantization
+
+__all__ = ["quantization"]

@@ -1,0 +1,5 @@
+"""Switches for the libraries that PyTorch is built on. They can be read and set, and choose nothing here."""
+
+from rushlight._lazy import lazy_attributes
+
+__getattr__ = lazy_attributes(__name__, {})

@@ -1,0 +1,16 @@
+"""FX graphs are absent. These names let libraries that offer them as an option be imported."""
+
+from typing import Any
+
+from rushlight._absent import absent
+
+from .graph_module import REASON, GraphModule
+
+__all__ = ["Graph", "GraphModule", "Interpreter", "Node", "Proxy", "Tracer", "symbolic_trace", "wrap"]
+
+Graph, Interpreter, Node, Proxy, Tracer, symbolic_trace = absent("fx", "Graph Interpreter Node Proxy Tracer symbolic_trace", REASON)
+
+
+def wrap(fn_or_name: Any) -> Any:
+    """Mark a function as one node of a graph, which changes nothing when it runs."""
+    return fn_or_name

@@ -1,0 +1,10 @@
+"""FlexAttention is absent. These names let libraries that offer it as an option be imported."""
+
+from rushlight._absent import absent
+
+AuxRequest, BlockMask, create_block_mask, flex_attention = absent(
+    "nn.attention.flex_attention",
+    "AuxRequest BlockMask create_block_mask flex_attention",
+    "it needs PyTorch's compiler. Use scaled_dot_product_attention with a mask",
+)
+_DEFAULT_SPARSE_BLOCK_SIZE = 128

@@ -1,0 +1,139 @@
+"""Nested containers as flat lists of leaves. A class registered here is also a container to `vmap` and `grad`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from rushlight._core.trees import NODES, join_node, split_node
+
+PyTree = Context = Any
+IsLeaf = Callable[[Any], bool] | None
+SUPPORTED_NODES = NODES
+
+
+@dataclass
+class TreeSpec:
+    """The structure of a tree without its leaves. That of a leaf has the type None."""
+
+    type: Any = None
+    context: Any = None
+    children_specs: list[TreeSpec] = field(default_factory=list)
+
+    def is_leaf(self) -> bool:
+        return self.type is None
+
+    def children(self) -> list[TreeSpec]:
+        return self.children_specs
+
+    @property
+    def num_children(self) -> int:
+        return len(self.children_specs)
+
+    @property
+    def num_leaves(self) -> int:
+        return 1 if self.type is None else sum(child.num_leaves for child in self.children_specs)
+
+    def unflatten(self, leaves: Iterable[Any]) -> Any:
+        leaves = list(leaves)
+        if len(leaves) != self.num_leaves:
+            raise ValueError(f"tree_unflatten: got {len(leaves)} leaves for a structure that holds {self.num_leaves}.")
+        return self._fill(iter(leaves))
+
+    def _fill(self, supply: Iterator[Any]) -> Any:
+        if self.type is None:
+            return next(supply)
+        return join_node(self.type, [child._fill(supply) for child in self.children_specs], self.context)
+
+    def flatten_up_to(self, tree: Any) -> list[Any]:
+        """Return the parts of `tree` that stand where this structure has its leaves."""
+        if self.type is None:
+            return [tree]
+        children, context = split_node(tree) or ([], None)
+        if isinstance(tree, dict) and isinstance(self.context, list) and tree.keys() == set(self.context):
+            children = [tree[key] for key in self.context]
+        elif (type(tree), context, len(children)) != (self.type, self.context, self.num_children):
+            raise ValueError(f"Expected a {self.type.__name__} of {self.num_children} items, but got {tree!r}.")
+        return [leaf for spec, child in zip(self.children_specs, children) for leaf in spec.flatten_up_to(child)]
+
+
+LeafSpec = TreeSpec
+
+
+@dataclass(frozen=True)
+class MappingKey:
+    key: Any
+
+    def get(self, mapping: Any) -> Any:
+        return mapping[self.key]
+
+
+def _dict_flatten(mapping: Any) -> tuple[list[Any], Any]:
+    return list(mapping.values()), list(mapping)
+
+
+def _dict_flatten_with_keys(mapping: Any) -> tuple[list[tuple[MappingKey, Any]], Any]:
+    return [(MappingKey(key), value) for key, value in mapping.items()], list(mapping)
+
+
+def register_pytree_node(cls: type, flatten_fn: Any, unflatten_fn: Any, **for_export: Any) -> None:
+    """Make `cls` a container: `flatten_fn(node)` gives `(children, context)`, from which `unflatten_fn` rebuilds it.
+
+    The other options name the class and its children in exported graphs, which do not exist here.
+    """
+    NODES[cls] = flatten_fn, unflatten_fn
+
+
+_register_pytree_node = register_pytree_node
+
+
+def tree_flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[Any], TreeSpec]:
+    """Return the leaves of `tree` and its structure."""
+    found: list[Any] = []
+
+    def describe(node: Any) -> TreeSpec:
+        parts = None if is_leaf is not None and is_leaf(node) else split_node(node)
+        if parts is None:
+            found.append(node)
+            return TreeSpec()
+        return TreeSpec(type(node), parts[1], [describe(child) for child in parts[0]])
+
+    return found, describe(tree)
+
+
+def tree_unflatten(leaves: Iterable[Any], treespec: TreeSpec) -> Any:
+    return treespec.unflatten(leaves)
+
+
+def tree_leaves(tree: Any, is_leaf: IsLeaf = None) -> list[Any]:
+    return tree_flatten(tree, is_leaf)[0]
+
+
+def tree_structure(tree: Any, is_leaf: IsLeaf = None) -> TreeSpec:
+    return tree_flatten(tree, is_leaf)[1]
+
+
+def tree_map(func: Callable[..., Any], tree: Any, *rests: Any, is_leaf: IsLeaf = None) -> Any:
+    """Return `tree` with `func` applied to each leaf, along with what the other trees have in its place."""
+    leaves, spec = tree_flatten(tree, is_leaf)
+    return spec.unflatten(map(func, leaves, *map(spec.flatten_up_to, rests)))
+
+
+def tree_map_(func: Callable[..., Any], tree: Any, *rests: Any, is_leaf: IsLeaf = None) -> Any:
+    tree_map(func, tree, *rests, is_leaf=is_leaf)
+    return tree
+
+
+def tree_map_only(which: Any, /, func: Callable[[Any], Any], tree: Any, is_leaf: IsLeaf = None) -> Any:
+    """Like `tree_map`, for the leaves of some types, or those that a function accepts."""
+    applies = which if callable(which) and not isinstance(which, type) else lambda leaf: isinstance(leaf, which)
+    return tree_map(lambda leaf: func(leaf) if applies(leaf) else leaf, tree, is_leaf=is_leaf)
+
+
+def tree_all(pred: Callable[[Any], bool], tree: Any, is_leaf: IsLeaf = None) -> bool:
+    return all(map(pred, tree_leaves(tree, is_leaf)))
+
+
+def tree_any(pred: Callable[[Any], bool], tree: Any, is_leaf: IsLeaf = None) -> bool:
+    return any(map(pred, tree_leaves(tree, is_leaf)))

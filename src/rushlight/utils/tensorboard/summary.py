@@ -1,0 +1,5 @@
+"""Single entries of a log."""
+
+from tensorboardX.summary import hparams, histogram, image, scalar, text
+
+__all__ = ["histogram", "hparams", "image", "scalar", "text"]
