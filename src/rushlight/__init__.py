@@ -34,6 +34,7 @@ from rushlight._core.dtypes import (
     uint64,
 )
 from rushlight._core.dtypes import bool_ as bool
+from rushlight._core.errors import OutOfMemoryError
 from rushlight._core.formats import (
     channels_last,
     channels_last_3d,

@@ -13,13 +13,15 @@ USAGE = """\
 usage: rushlight run SCRIPT [ARG...]      run a program with `import torch` giving rushlight
        rushlight run -m MODULE [ARG...]   the same for a module
        rushlight run -c CODE [ARG...]     the same for a line of code
+       rushlight check PATH...            list the torch names in scripts, notebooks or packages that are lacking
+       rushlight install PACKAGE...       `pip install` a library and what it needs, except PyTorch
        rushlight info                     show the version, instruction set, threads and optional parts"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Carry out a command line and return its exit status."""
     match list(sys.argv[1:] if arguments is None else arguments):
-        case ["-h" | "--help"] | ["run" | "info", "-h" | "--help"]:
+        case ["-h" | "--help"] | ["run" | "info" | "check" | "install", "-h" | "--help"]:
             print(USAGE)
             return 0
         case ["run", "-m" | "-c" as option]:
@@ -32,6 +34,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return run(command)
         case ["run"]:
             return _refuse("run needs a script, -m MODULE or -c CODE")
+        case ["check" | "install" as name]:
+            return _refuse(f"{name} needs at least one argument")
+        case ["check", *targets]:
+            from rushlight.cli.check import check
+
+            return check(targets)
+        case ["install", *packages]:
+            from rushlight.cli.install import install
+
+            return install(packages)
         case ["info"]:
             from rushlight.cli.info import report
 

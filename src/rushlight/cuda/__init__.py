@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import rushlight
+from rushlight._absent import absent
 from rushlight._core.public import EXPORTS
 from rushlight._lazy import lazy_attributes
 
@@ -34,3 +36,21 @@ def manual_seed_all(seed: int) -> None:
 
 def empty_cache() -> None:
     """Give cached GPU memory back, if there is any."""
+
+
+def is_current_stream_capturing() -> bool:
+    """Return whether a CUDA graph is being captured."""
+    return False
+
+
+def is_bf16_supported(including_emulation: bool = True) -> bool:
+    """Return whether there is a GPU that computes in bfloat16."""
+    return False
+
+
+CUDAGraph, Event, MemPool, Stream, StreamContext, current_device, graph, synchronize = absent(
+    "cuda",
+    "CUDAGraph Event MemPool Stream StreamContext current_device graph synchronize",
+    "there is no CUDA back end. Check `is_available()` first",
+)
+OutOfMemoryError = rushlight.OutOfMemoryError
