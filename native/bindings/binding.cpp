@@ -49,16 +49,24 @@ std::string describe(Shape shape) {
   return text + (shape.size() == 1 ? ",)" : ")");
 }
 
+// The first element may lie at any address, as in a mapped safetensors file: x86-64 and AArch64 load from any.
+static bool has_whole_strides(PyArrayObject* array) {
+  if (PyArray_ISALIGNED(array)) return true;
+  const auto whole = [=](npy_intp stride) { return stride % PyArray_ITEMSIZE(array) == 0; };
+  return std::all_of(PyArray_STRIDES(array), PyArray_STRIDES(array) + PyArray_NDIM(array), whole);
+}
+
 nb::object checked_array(nb::handle object, int type, int flags, const char* op, const char* name) {
   PyArrayObject* array = as_numpy(object);
   if (!PyArray_Check(object.ptr()) || !PyArray_ISNOTSWAPPED(array) ||
       (PyArray_TYPE(array) != type && !PyArray_EquivTypenums(PyArray_TYPE(array), type))) {
     fail_on_type(object, type, op, name);
   }
-  if (PyArray_CHKFLAGS(array, flags | NPY_ARRAY_ALIGNED)) return nb::borrow(object);
+  const bool addressable = has_whole_strides(array);
+  if (addressable && PyArray_CHKFLAGS(array, flags)) return nb::borrow(object);
   if (flags & NPY_ARRAY_WRITEABLE) {
     const char* fault = !PyArray_ISWRITEABLE(array) ? "read-only"
-                        : !PyArray_ISALIGNED(array) ? "misaligned"
+                        : !addressable ? "strided by parts of elements"
                                                     : "not contiguous";
     fail(op, ": cannot write to ", name, ", which is ", fault, ". Pass a copy of it.");
   }

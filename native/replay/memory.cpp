@@ -43,7 +43,6 @@ nb::object view_of(nb::handle owner, char* data, PyArrayObject* layout) {
 
 int Memory::add(nb::handle model, bool fixed) {
   const int64_t bytes = extent_of(model);
-  if (fixed && !PyArray_ISALIGNED(as_numpy(model))) fail("replay: an array is misaligned");
   storages_.push_back({nb::borrow(model), fixed ? nb::borrow(model) : nb::object(),
                        fixed ? PyArray_BYTES(as_numpy(model)) : nullptr, bytes, fixed, false});
   return storages_.size() - 1;
@@ -91,9 +90,8 @@ void Memory::adopt(int index, nb::handle object) {
     fail("capture: an op no longer gives a result of shape ", Operand(layout).dims(),
          ", so its shape depends on the data. Run this step without capture.");
   }
-  if (storage.written && !PyArray_ISBEHAVED(array))
-    fail("capture: the step writes to a read-only or misaligned tensor");
-  if (same_strides(array, layout) && PyArray_ISALIGNED(array)) {
+  if (storage.written && !PyArray_ISWRITEABLE(array)) fail("capture: the step writes to a read-only tensor");
+  if (same_strides(array, layout)) {
     storage.owner = nb::borrow(object);
     storage.data = PyArray_BYTES(array);
   } else {

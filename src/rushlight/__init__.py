@@ -92,6 +92,7 @@ __getattr__ = _lazy_attributes(
         "load": "serialization",
         "save": "serialization",
         "vmap": "func",
+        **dict.fromkeys(("_shape_as_tensor", "_softmax_backward_data"), "_internals"),
         "to_dlpack": "utils.dlpack",
         **dict.fromkeys(
             """cond while_loop _assert _assert_async _check _check_with _check_tensor_all

@@ -12,7 +12,11 @@ def absent(module: str, names: str, reason: str) -> Any:
         def refuse(cls: type, *args: Any, **kwargs: Any) -> Any:
             raise NotImplementedError(f"torch.{module}.{name} is not available in rushlight: {reason}.")
 
-        return type(name, (), {"__new__": refuse, "_absent": True, "__module__": f"rushlight.{module}", "__doc__": f"Absent: {reason}."})
+        return type(
+            name,
+            (),
+            {"__new__": refuse, "_absent": True, "__module__": f"rushlight.{module}", "__doc__": f"Absent: {reason}."},
+        )
 
     made = [placeholder(name) for name in names.split()]
     return made[0] if len(made) == 1 else made

@@ -31,7 +31,11 @@ def lacking(name: str) -> str | None:
         if not isinstance(found, ModuleType) and found is not rushlight.Tensor:
             return None
         try:
-            found = getattr(found, part) if hasattr(found, part) else import_module(".".join(["rushlight", *parts[1:depth]]))
+            found = (
+                getattr(found, part)
+                if hasattr(found, part)
+                else import_module(".".join(["rushlight", *parts[1:depth]]))
+            )
         except ImportError:
             return ".".join(parts[:depth])
         if is_absent(found):
@@ -93,7 +97,12 @@ def _files(target: str) -> list[Path] | None:
         roots = [path for each in candidates for path in (each, each.with_suffix(".py")) if path.exists()]
     if not roots:
         return None
-    found = [file for root in roots for file in (root.rglob("*") if root.is_dir() else ()) if file.suffix in (".py", ".ipynb")]
+    found = [
+        file
+        for root in roots
+        for file in (root.rglob("*") if root.is_dir() else ())
+        if file.suffix in (".py", ".ipynb")
+    ]
     return sorted({*filter(Path.is_file, found), *filter(Path.is_file, roots)})
 
 

@@ -27,7 +27,9 @@ def is_deterministic_algorithms_warn_only_enabled() -> bool:
 
 def set_deterministic_debug_mode(debug_mode: int | str) -> None:
     if debug_mode not in (0, 1, 2, *_DEBUG_MODES):
-        raise RuntimeError(f"set_deterministic_debug_mode: expected 0, 1, 2 or one of {_DEBUG_MODES}, not {debug_mode!r}.")
+        raise RuntimeError(
+            f"set_deterministic_debug_mode: expected 0, 1, 2 or one of {_DEBUG_MODES}, not {debug_mode!r}."
+        )
     _chosen["determinism"] = _DEBUG_MODES.index(debug_mode) if isinstance(debug_mode, str) else debug_mode
 
 

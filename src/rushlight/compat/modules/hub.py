@@ -57,7 +57,9 @@ def set_dir(d: str | os.PathLike[str]) -> None:
     _chosen_directory = os.path.expanduser(d)
 
 
-def download_url_to_file(url: str, dst: str | os.PathLike[str], hash_prefix: str | None = None, progress: bool = True) -> None:
+def download_url_to_file(
+    url: str, dst: str | os.PathLike[str], hash_prefix: str | None = None, progress: bool = True
+) -> None:
     """Fetch `url`. The file `dst` appears only once it is whole and its SHA-256 begins with `hash_prefix`."""
     import hashlib
     from urllib.request import Request, urlopen
@@ -65,16 +67,23 @@ def download_url_to_file(url: str, dst: str | os.PathLike[str], hash_prefix: str
     target = os.path.expanduser(dst)
     partial, digest = f"{target}.{os.urandom(6).hex()}.partial", hashlib.sha256()
     try:
-        with urlopen(Request(url, headers={"User-Agent": "rushlight"}), timeout=60) as response, open(partial, "xb") as file:
+        with (
+            urlopen(Request(url, headers={"User-Agent": "rushlight"}), timeout=60) as response,
+            open(partial, "xb") as file,
+        ):
             promised = int(response.headers.get("Content-Length", 0)) or None
             with tqdm(total=promised, disable=not progress, unit="B", unit_scale=True) as bar:
                 while block := response.read(1 << 17):
                     digest.update(block)
                     bar.update(file.write(block))
             if promised not in (None, file.tell()):
-                raise RuntimeError(f"download_url_to_file: {url} ended after {file.tell()} of {promised} bytes. Try again.")
+                raise RuntimeError(
+                    f"download_url_to_file: {url} ended after {file.tell()} of {promised} bytes. Try again."
+                )
         if hash_prefix is not None and not digest.hexdigest().startswith(hash_prefix):
-            raise RuntimeError(f"download_url_to_file: invalid hash value: expected {hash_prefix}, got {digest.hexdigest()}.")
+            raise RuntimeError(
+                f"download_url_to_file: invalid hash value: expected {hash_prefix}, got {digest.hexdigest()}."
+            )
         os.replace(partial, target)
     finally:
         with contextlib.suppress(FileNotFoundError):

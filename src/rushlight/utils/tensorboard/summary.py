@@ -1,5 +1,5 @@
 """Single entries of a log."""
 
-from tensorboardX.summary import hparams, histogram, image, scalar, text
+from tensorboardX.summary import histogram, hparams, image, scalar, text
 
 __all__ = ["histogram", "hparams", "image", "scalar", "text"]

@@ -8,7 +8,9 @@ from .graph_module import REASON, GraphModule
 
 __all__ = ["Graph", "GraphModule", "Interpreter", "Node", "Proxy", "Tracer", "symbolic_trace", "wrap"]
 
-Graph, Interpreter, Node, Proxy, Tracer, symbolic_trace = absent("fx", "Graph Interpreter Node Proxy Tracer symbolic_trace", REASON)
+Graph, Interpreter, Node, Proxy, Tracer, symbolic_trace = absent(
+    "fx", "Graph Interpreter Node Proxy Tracer symbolic_trace", REASON
+)
 
 
 def wrap(fn_or_name: Any) -> Any:

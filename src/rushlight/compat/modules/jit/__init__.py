@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from typing import Any, Final
 
 from rushlight import nn
-from rushlight._lazy import lazy_attributes
 from rushlight._absent import absent
+from rushlight._lazy import lazy_attributes
 
 __all__ = ["Attribute", "Final", "ScriptModule", "annotate", "export", "ignore", "script", "trace", "unused"]
 __getattr__ = lazy_attributes(__name__, {})
