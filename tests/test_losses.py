@@ -59,6 +59,12 @@ def test_an_activation_in_place_is_noticed_by_a_graph_that_saved_its_input():
         product.sum().backward()
 
 
+def test_a_weighted_half_precision_loss_is_rounded_once():
+    chances, weight = rl.tensor([0.5, 0.25]).bfloat16(), rl.tensor([129.0, -64.0]).bfloat16()
+    loss = F.binary_cross_entropy(chances, rl.ones_like(chances), weight, reduction="sum")
+    assert loss.item() == pytest.approx(math.log(2), rel=2**-8)
+
+
 def test_a_loss_can_be_scaled_in_place():
     result = with_gradient(lambda x: F.cross_entropy(x, rl.tensor([0])).mul_(4), [[0, 0]], rl.float32)
     assert result == (pytest.approx([4 * math.log(2)]), [-2, 2])

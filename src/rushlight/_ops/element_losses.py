@@ -277,7 +277,7 @@ def binary_cross_entropy(
     if weight is None:
         return _binary(input, target, reduction)
     _check_fits(op, input, "weight", weight)
-    return narrowed(reduced(_binary(input, target, "none") * weight, reduction), input)
+    return narrowed(reduced(_binary(widened(input), widened(target), "none") * weight, reduction), input)
 
 
 @public(into=FUNCTIONAL)
@@ -301,11 +301,11 @@ def binary_cross_entropy_with_logits(
         raise RuntimeError(f"{op}: the target must be floating point, not {target.dtype}. Convert it with `.float()`.")
     if weight is None and pos_weight is None:
         return narrowed(_binary_with_logits(input, target, reduction), target)
+    logits, wanted = widened(input), widened(target)
     if pos_weight is None:
-        losses = _binary_with_logits(input, target, "none")
+        losses = _binary_with_logits(logits, wanted, "none")
     else:
         _check_fits(op, input, "pos_weight", pos_weight)
-        logits, wanted = widened(input), widened(target)
         losses = (1 - wanted) * logits - (1 + (widened(pos_weight) - 1) * wanted) * logsigmoid(logits)
     if weight is not None:
         _check_fits(op, input, "weight", weight)
