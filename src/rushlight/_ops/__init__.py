@@ -40,6 +40,7 @@ import rushlight._ops.gamma
 import rushlight._ops.gathering
 import rushlight._ops.grid_sampling
 import rushlight._ops.grids
+import rushlight._ops.grouped_products
 import rushlight._ops.hashing
 import rushlight._ops.histograms
 import rushlight._ops.indexing
