@@ -108,6 +108,10 @@ def test_complex_numbers_of_half_precision():
     assert (z * z).to(rl.complex64).tolist() == [-3 + 4j, -0.75 - 1j]
 
 
+def test_an_infinite_complex_number_has_no_direction():
+    assert rl.tensor([complex(math.inf, 1), 2j, 0]).sgn().isnan().tolist() == [True, False, False]
+
+
 def test_complex_log1p_keeps_small_numbers():
     assert rl.tensor(1e-20 + 1e-10j, dtype=rl.complex128).log1p().imag.item() == pytest.approx(1e-10, rel=1e-12)
     assert rl.tensor(1e-20 + 0j, dtype=rl.complex128).log1p().item() == 1e-20

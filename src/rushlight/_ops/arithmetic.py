@@ -156,9 +156,16 @@ def _sgn_rule(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
     return where(input == 0, 0, 1j * result * (conj(result) * grad).imag / _abs(input))
 
 
+def _direction(xp: Any, input: Any) -> Any:
+    if input.dtype.kind != "c":
+        return input if input.dtype == bool else xp.sign(input)
+    # NumPy guesses a direction for an infinite number. PyTorch divides it by its infinite size.
+    return xp.where(xp.isinf(input), complex("nan+nanj"), xp.sign(input))
+
+
 _sgn = Unary(
     "sgn",
-    forward=lambda xp, input: input if input.dtype == bool else xp.sign(input),
+    forward=_direction,
     d_input=_sgn_rule,
     holomorphic=False,
 )
