@@ -42,8 +42,8 @@ _IN_FLOAT32 = {
     "cuda": _LOSSES
     | _names(
         """__pow__ __rpow__ acos asin cosh cosine_similarity cumprod cumsum dist erfinv exp expm1 group_norm layer_norm
-        log log10 log1p log2 log_softmax logsumexp norm normalize pdist pow reciprocal renorm rms_norm rsqrt sinh softmax
-        softmin softplus sum tan vector_norm interpolate"""
+        log log10 log1p log2 log_softmax logsumexp norm normalize pdist pow reciprocal renorm rms_norm rsqrt sinh
+        softmax softmin softplus sum tan vector_norm interpolate"""
     ),
 }
 

@@ -1,4 +1,4 @@
-"""Process-wide options that scripts set. Each allows or demands something that already holds, so none changes a result."""
+"""Process-wide options that scripts set. Each asks for something that already holds, so none changes a result."""
 
 from __future__ import annotations
 
