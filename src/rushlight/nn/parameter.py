@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import rushlight as rl
 from rushlight import Tensor
@@ -39,13 +39,13 @@ class Parameter(Tensor, metaclass=_Markable):
         if not isinstance(data, Tensor):
             raise TypeError(f"Parameter: data must be a Tensor, not {type(data).__name__}. Wrap it in tensor().")
         marked: Any = data.detach().requires_grad_(requires_grad)
-        if marked.__class__ is not data.__class__:
+        marked._is_param = True
+        if not isinstance(marked, type(data)):
             raise RuntimeError(
                 f"Parameter: {type(data).__name__}.detach() returned a {type(marked).__name__}. "
                 "A Tensor subclass can be a parameter only if detach() keeps its class."
             )
-        marked._is_param = True
-        return marked
+        return cast(Self, marked)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
