@@ -13,7 +13,7 @@ PYTHON_SOURCES := $(shell find src -name '*.py')
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
 
-.PHONY: demo test parity lint clean
+.PHONY: demo test parity lint bench clean
 .DELETE_ON_ERROR:
 
 demo: .venv/examples.stamp
@@ -31,6 +31,10 @@ lint: .venv/lint.stamp
 	.venv/bin/python scripts/write_stubs.py --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+bench: .venv-parity/rushlight.stamp
+	.venv-parity/bin/python $(PIP) install matplotlib
+	.venv-parity/bin/python benchmarks/whole_steps.py --chart docs/speed.png $(ARGS)
 
 clean:
 	rm -rf .venv .venv-parity build

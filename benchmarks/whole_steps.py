@@ -1,0 +1,125 @@
+"""Time the whole steps of `workloads.py` on PyTorch, on rushlight, and on rushlight with `capture`; then draw them.
+
+    python benchmarks/whole_steps.py [--only REGEX] [--threads N] [--chart FILE]
+
+Each contender has a process of its own, and they take turns. A figure is the median over the rounds of PyTorch's
+median time for a step divided by ours. The first results of all three must agree.
+"""
+
+import argparse
+import itertools
+import json
+import math
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+ROUNDS, ROUND_SECONDS = 7, 0.2
+CONTENDERS = {"PyTorch": [], "eager": ["-m", "rushlight", "run"], "captured": ["-m", "rushlight", "run"]}
+Row = dict[str, float]
+
+
+def serve(name: str, contender: str, threads: int | None) -> None:
+    """Answer each number of steps on the standard input with their median time and the peak memory."""
+    import torch
+    import workloads
+
+    if threads:
+        torch.set_num_threads(threads)
+    torch.manual_seed(0)
+    step, batches = getattr(workloads, name)()
+    step, stream = torch.capture(step) if contender == "captured" else step, itertools.cycle(batches)
+    print(json.dumps([float(step(*next(stream))) for _ in range(10)]), flush=True)
+    for line in sys.stdin:
+        times = []
+        for _ in range(int(line)):
+            start = time.perf_counter()
+            float(step(*next(stream)))
+            times.append(time.perf_counter() - start)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(json.dumps([statistics.median(times), peak]), flush=True)
+
+
+def race(name: str, contenders: list[str], threads: int | None) -> Row:
+    processes = {}
+    for each in contenders:
+        command = [sys.executable, *CONTENDERS[each], __file__, "--serve", name, each, "--threads", str(threads or 0)]
+        processes[each] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def run(contender: str, steps: int) -> list[float]:
+        time.sleep(0.05)  # The last contender's threads are still spinning.
+        print(steps, file=processes[contender].stdin, flush=True)
+        return json.loads(processes[contender].stdout.readline())
+
+    try:
+        results = [json.loads(process.stdout.readline()) for process in processes.values()]
+        if not all(math.isclose(a, b, rel_tol=5e-4) for ours in results[1:] for a, b in zip(ours, results[0])):
+            sys.exit(f"{name}: the results differ: {results}")
+        steps = max(3, round(ROUND_SECONDS / run("PyTorch", 3)[0]))
+        rounds = [{each: run(each, steps) for each in contenders} for _ in range(ROUNDS)]
+    finally:
+        for process in processes.values():
+            process.kill()
+            process.wait()
+    row = {each: statistics.median(r["PyTorch"][0] / r[each][0] for r in rounds) for each in contenders[1:]}
+    milliseconds = 1e3 * statistics.median(r["PyTorch"][0] for r in rounds)
+    return {**row, "ms": milliseconds, "their MB": rounds[-1]["PyTorch"][1], "our MB": rounds[-1]["eager"][1]}
+
+
+def draw(rows: dict[str, Row], path: str) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 0.8 + 0.34 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    for shift, contender, color in ((-0.2, "eager", "#d9822b"), (0.2, "captured", "#5c4a72")):
+        places, ratios = zip(
+            *[(at + shift, row[contender]) for at, row in enumerate(rows.values()) if contender in row]
+        )
+        bars = axes.barh(places, [ratio - 1 for ratio in ratios], 0.4, left=1, color=color, label=contender)
+        axes.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios], padding=2, fontsize=7)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set(xscale="log", xlabel="Speed of a whole step, where PyTorch 2.13 is 1", xlim=(0.7, None))
+    axes.set_xticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.invert_yaxis()
+    axes.legend(loc="lower right", frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", metavar="REGEX")
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--chart", metavar="FILE")
+    parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.serve:
+        return serve(*args.serve, args.threads)
+
+    import workloads
+
+    print("| Workload | PyTorch, ms | Eager | Captured | PyTorch, MB | Eager, MB |\n|---|--:|--:|--:|--:|--:|")
+    rows: dict[str, Row] = {}
+    for group, jobs in workloads.GROUPS.items():
+        chosen: list[Callable[[], object]] = [job for job in jobs if re.search(args.only, f"{group} {job.__name__}")]
+        for job in chosen:
+            contenders = list(CONTENDERS)[: 2 if job in workloads.NOT_CAPTURABLE else 3]
+            row = rows[job.__name__] = race(job.__name__, contenders, args.threads)
+            captured = f"{row['captured']:.2f}" if "captured" in row else ""
+            cells = f"{row['ms']:.2f} | {row['eager']:.2f} | {captured} | {row['their MB']:.0f} | {row['our MB']:.0f}"
+            print(f"| `{job.__name__}` | {cells} |", flush=True)
+        columns = [[rows[job.__name__].get(each) for job in chosen] for each in ("eager", "captured")]
+        means = [f"**{statistics.geometric_mean(filter(None, each)):.2f}**" if any(each) else "" for each in columns]
+        if chosen:
+            print(f"| **{group}**, geometric mean | | {' | '.join(means)} | | |")
+    if args.chart:
+        draw(rows, args.chart)
+
+
+if __name__ == "__main__":
+    main()
