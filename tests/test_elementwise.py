@@ -56,6 +56,11 @@ def test_windows_that_overlap_are_updated_once_each():
     assert counts.tolist() == [1, 2, 3, *[4] * 49_994, 3, 2, 1]
 
 
+def test_nan_to_num_leaves_integers_alone_even_if_they_cannot_be_written():
+    sevens = rl.tensor([7]).expand(3)
+    assert sevens.nan_to_num_() is sevens
+
+
 def test_in_place_operators_keep_the_tensor():
     bits = alias = rl.tensor([12, -7])
     bits &= 14

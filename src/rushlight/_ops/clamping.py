@@ -10,7 +10,7 @@ from rushlight._core.arguments import fitted_number
 from rushlight._core.dtypes import BOOLS, FLOATS, REALS, DType, bool_
 from rushlight._core.limits import finfo
 from rushlight._core.promotion import as_number, common_dtype
-from rushlight._core.public import public
+from rushlight._core.public import IN_PLACE, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._ops.comparison import where
@@ -114,6 +114,8 @@ def nan_to_num(
     out: Tensor | None = None,
 ) -> Tensor:
     """Return `input` with NaN and the infinities replaced: by default with 0 and the dtype's extremes."""
+    if out is IN_PLACE and not input._kind.differentiable:
+        return input
     largest = _largest(input._kind.dtype)
     high, low = largest if posinf is None else float(posinf), -largest if neginf is None else float(neginf)
     return _nan_to_num(input, 0.0 if nan is None else float(nan), high, low, out=out)
