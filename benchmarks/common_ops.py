@@ -38,12 +38,10 @@ def jobs(lib: ModuleType, call: str, side: int) -> list[Callable[[], object]]:
     others = {"lib": lib, "F": lib.nn.functional, "mask": floats["x"] > 1, "rows": lib.tensor(rng.permutation(side))}
     leaves = {name: tensor.clone().requires_grad_() for name, tensor in floats.items()}
     forward, tracked = (eval(f"lambda: {call}", {**others, **names}) for names in (floats, leaves))
-    seed = lib.ones_like(forward())
+    seed, wanted = lib.ones_like(forward()), list(leaves.values())
 
-    def both() -> None:
-        tracked().backward(seed)
-        for leaf in leaves.values():
-            leaf.grad = None
+    def both() -> object:
+        return lib.autograd.grad(tracked(), wanted, seed, allow_unused=True)
 
     return [forward, both] if tracked().requires_grad else [forward]
 

@@ -27,34 +27,34 @@ _sub = Binary(
     dtypes=NUMBERS,
     forward=lambda xp, input, other: input - other,
     d_input=lambda grad: grad,
-    d_other=lambda grad: _neg(grad),
+    d_other=lambda grad: _neg.apply(grad),
     numbers=True,
 )
 _add_scaled = Pointwise(
     "add_scaled",
     forward=lambda xp, input, other, alpha: input + other * alpha,
     d_input=lambda grad: grad,
-    d_other=lambda grad, alpha: _mul(grad, alpha),
+    d_other=lambda grad, alpha: _mul.apply(grad, alpha),
     numbers=True,
     shown_as="add",
 )
 _mul = Binary(
     "mul",
     forward=lambda xp, input, other: input * other,
-    d_input=lambda grad, other: _mul(grad, other),
-    d_other=lambda grad, input: _mul(grad, input),
+    d_input=lambda grad, other: _mul.apply(grad, other),
+    d_other=lambda grad, input: _mul.apply(grad, input),
     numbers=True,
 )
 _div = Binary(
     "div",
     forward=lambda xp, input, other: xp.divide(input, other),
-    d_input=lambda grad, other: _div(grad, other),
+    d_input=lambda grad, other: _div.apply(grad, other),
     # Dividing twice keeps `other ** 2` from overflowing.
-    d_other=lambda grad, input, other: _mul(_neg(grad), _div(_div(input, other), other)),
+    d_other=lambda grad, input, other: _mul.apply(_neg.apply(grad), _div.apply(_div.apply(input, other), other)),
     to_float=True,
     numbers=True,
 )
-_neg = Unary("neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg(grad))
+_neg = Unary("neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg.apply(grad))
 
 
 def _checked_alpha(op: str, alpha: Any, input: Operand, other: Operand) -> Number:
@@ -85,7 +85,7 @@ def _subtract(input: Any, other: Any, out: Any = None) -> Tensor:
     for operand in (input, other):
         if type(operand) is bool or (isinstance(operand, Tensor) and operand._kind.dtype is dtypes.bool_):
             raise NotImplementedError("sub: subtraction with a bool is not supported. Use `~` or `^` on masks.")
-    return _sub(input, other, out)
+    return _sub.apply(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["subtract"])
@@ -173,7 +173,7 @@ _abs = Unary(
     "abs",
     dtypes=NUMBERS,
     forward=lambda xp, input: xp.abs(input),
-    d_input=lambda grad, input: _mul(grad, _sgn(input)),
+    d_input=lambda grad, input: _mul.apply(grad, _sgn(input)),
     returns=DType.to_real,
     holomorphic=False,
 )
@@ -196,13 +196,13 @@ def absolute(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 _square = Unary(
     "square",
     forward=lambda xp, input: input * input,
-    d_input=lambda grad, input: _mul(grad, _mul(input, 2)),
+    d_input=lambda grad, input: _mul.apply(grad, _mul.apply(input, 2)),
     shown_as="pow",
 )
 _sqrt = Unary(
     "sqrt",
     forward=lambda xp, input: xp.sqrt(input),
-    d_input=lambda grad, result: _div(grad, _mul(result, 2)),
+    d_input=lambda grad, result: _div.apply(grad, _mul.apply(result, 2)),
     to_float=True,
 )
 _rsqrt = Unary(
@@ -214,19 +214,19 @@ _rsqrt = Unary(
 _cube = Unary(
     "cube",
     forward=lambda xp, input: input * input * input,
-    d_input=lambda grad, input: _mul(grad, _mul(_square(input), 3)),
+    d_input=lambda grad, input: _mul.apply(grad, _mul.apply(_square(input), 3)),
     shown_as="pow",
 )
 _inverse_square = Unary(
     "inverse_square",
     forward=lambda xp, input: 1 / (input * input),
-    d_input=lambda grad, input: _mul(grad, _div(-2, _cube(input))),
+    d_input=lambda grad, input: _mul.apply(grad, _div.apply(-2, _cube(input))),
     shown_as="pow",
 )
 _reciprocal = Unary(
     "reciprocal",
     forward=lambda xp, input: 1 / input,
-    d_input=lambda grad, result: _mul(_neg(grad), _square(result)),
+    d_input=lambda grad, result: _mul.apply(_neg.apply(grad), _square(result)),
     to_float=True,
 )
 

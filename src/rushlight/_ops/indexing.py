@@ -248,11 +248,14 @@ def __getitem__(self: Tensor, index: Any) -> Tensor:
     shape = self._array.shape
     if shape:
         if type(index) is int and -shape[0] <= index < shape[0]:
-            return selected(self, (index, ...))
+            return selected.apply(self, (index, ...))
         if type(index) is slice:
-            return sliced(self, (_checked_slice(index), ...))
-        if type(index) is Tensor and index._kind.dtype is dtypes.int64 and index._array.ndim and not self.is_meta:
-            return picked(self, 0, index)
+            return sliced.apply(self, (_checked_slice(index), ...))
+        if type(index) is Tensor and index._array.ndim and not self._kind.is_meta:
+            if index._kind.dtype is dtypes.int64:
+                return picked.apply(self, 0, index)
+            if index._kind.dtype is dtypes.bool_ and index._array.shape == shape:
+                return picked.apply(self, 0, *nonzero_indices.apply(index))
     view, pickers = _split_index(self, index)
     if not pickers:
         return view

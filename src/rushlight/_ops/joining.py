@@ -17,15 +17,18 @@ from rushlight._ops.conversion import cast
 from rushlight._ops.destinations import stored
 from rushlight._primitives.primitive import Primitive, along_dims
 
+# Below this many elements in a part, NumPy's one call beats a native copy for each.
+_FEW = 1024
+
 
 def _joined_shape(dim: int, shapes: Sequence[Shape]) -> Shape:
     return (*shapes[0][:dim], sum([shape[dim] for shape in shapes]), *shapes[0][dim + 1 :])
 
 
 def _concatenated(xp: Any, dim: int, *tensors: Array) -> Array:
-    result = xp.empty(_joined_shape(dim, [each.shape for each in tensors]), tensors[0].dtype)
-    if result.size < len(tensors) * 1024:
-        return xp.concatenate(tensors, dim, result)
+    if tensors[0].size < _FEW and tensors[-1].size < _FEW:
+        return xp.ascontiguousarray(xp.concatenate(tensors, dim))
+    result = cpu.quietly(xp.empty, _joined_shape(dim, [each.shape for each in tensors]), tensors[0].dtype)
     leading, start = (slice(None),) * dim, 0
     for each in tensors:
         cpu.assign(result[(*leading, slice(start, start := start + each.shape[dim]))], each)
@@ -33,6 +36,8 @@ def _concatenated(xp: Any, dim: int, *tensors: Array) -> Array:
 
 
 def _stacked(xp: Any, dim: int, *tensors: Array) -> Array:
+    if not dim and tensors[0].size < _FEW and tensors[0].dtype.isbuiltin == 1:
+        return xp.array(tensors, tensors[0].dtype, order="C")
     key = (slice(None),) * dim + (None, ...)
     return _concatenated(xp, dim, *[each[key] for each in tensors])
 
@@ -42,6 +47,7 @@ _cat = Primitive(
     forward=_concatenated,
     backward=lambda grad, needs, dim, tensors_shape: (None, *grad.split([shape[dim] for shape in tensors_shape], dim)),
     exact=True,
+    finished=True,
     shape=lambda dim, *tensors: (_joined_shape(dim, [each.shape for each in tensors]), tensors[0].dtype),
     batch=along_dims,
     linear=True,
@@ -51,10 +57,22 @@ _stack = Primitive(
     forward=_stacked,
     backward=lambda grad, needs, dim: (None, *grad.unbind(dim)),
     exact=True,
+    finished=True,
     shape=lambda dim, first, *rest: ((*first.shape[:dim], len(rest) + 1, *first.shape[dim:]), first.dtype),
     batch=along_dims,
     linear=True,
 )
+
+
+def _are_alike(tensors: Sequence[Tensor]) -> bool:
+    """Whether there are tensors of one kind and one shape, which leaves little to check."""
+    if type(tensors) not in (list, tuple) or not tensors:
+        return False
+    kind, shape = tensors[0]._kind, tensors[0]._array.shape
+    for each in tensors:  # noqa: SIM110 - a generator would cost as much as the join
+        if each._kind is not kind or each._array.shape != shape:
+            return False
+    return True
 
 
 def promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
@@ -78,6 +96,8 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -
     """
     if out is not None:
         return stored("cat", out, cat(tensors, dim), *tensors, casts=True)
+    if _are_alike(tensors) and 0 < (array := tensors[0]._array).ndim < 4 and array.size:
+        return _cat.apply(normalize_dim("cat", dim, array.ndim), *tensors)
     tensors = promoted("cat", tensors)
     shapes = [each._array.shape for each in tensors]
     if () in shapes:
@@ -106,6 +126,8 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -
 @public(out=True)
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors of one shape along a new dimension `dim`."""
+    if _are_alike(tensors):
+        return _stack.apply(normalize_dim("stack", dim, tensors[0]._array.ndim + 1), *tensors)
     tensors = promoted("stack", tensors)
     first = tensors[0]._array.shape
     for place, each in enumerate(tensors):

@@ -90,6 +90,10 @@ def arange(
     """
     if start is None or end is None:
         start, end = 0, start if end is None else end
+    if type(start) is type(end) is type(step) is int and step == 1 and 0 <= start <= end < 1 << 31:
+        kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64)
+        if kind.dtype is dtypes.int64:
+            return deliver("arange", _arange.apply(kind, end - start, start, 1), requires_grad, out)
     first, last, stride = bounds = [_number("arange", each) for each in (start, end, step)]
     whole = all(isinstance(each, int) for each in bounds)
     kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64 if whole else None)

@@ -42,7 +42,7 @@ def _can_view(array: Array, shape: Shape) -> bool:
 def reshaped(input: Tensor, shape: Shape) -> Tensor:
     """`reshape` for a shape that is known to fit."""
     array = input._array
-    return _view(input if array.flags.c_contiguous or _can_view(array, shape) else input.contiguous(), shape)
+    return _view.apply(input if array.flags.c_contiguous or _can_view(array, shape) else input.contiguous(), shape)
 
 
 def _resolved(op: str, shape: Shape, count: int) -> Shape:
@@ -59,6 +59,15 @@ def _resolved(op: str, shape: Shape, count: int) -> Shape:
     )
 
 
+def _viewable_shape(array: Array, sizes: tuple[Any, ...]) -> Shape | None:
+    """The short way for the usual call: NumPy works the shape out. None leaves it to the checks, which explain."""
+    shape = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], tuple) else sizes
+    try:
+        return array.reshape(shape, copy=False).shape if min(shape) >= -1 and array.size else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
 @public(method=True)
 def reshape(input: Tensor, *sizes: Dims, shape: Sequence[int] | None = None) -> Tensor:
     """Return the same elements in another shape: a view if the strides allow it, and otherwise a copy.
@@ -67,6 +76,8 @@ def reshape(input: Tensor, *sizes: Dims, shape: Sequence[int] | None = None) -> 
     tensor([[0, 1],
             [2, 3]])
     """
+    if shape is None and (found := _viewable_shape(input._array, sizes)):
+        return _view.apply(input, found)
     return reshaped(input, _resolved("reshape", spread_ints("reshape", "shape", sizes, shape), input._array.size))
 
 
@@ -76,6 +87,8 @@ def view(self: Tensor, *sizes: Any, size: Sequence[int] | None = None, dtype: DT
     if dtype is not None or (len(sizes) == 1 and type(sizes[0]) is DType):
         return _reinterpreted(self, dtype or sizes[0])
     array = self._array
+    if size is None and (found := _viewable_shape(array, sizes)):
+        return _view.apply(self, found)
     shape = _resolved("view", spread_ints("view", "size", sizes, size), array.size)
     if not array.flags.c_contiguous and not _can_view(array, shape):
         raise RuntimeError(
@@ -157,7 +170,7 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """Return a view with a new dimension of length 1 at `dim`."""
     shape = input._array.shape
     dim = normalize_dim("unsqueeze", dim, len(shape) + 1)
-    return _unsqueeze(input, (*shape[:dim], 1, *shape[dim:]))
+    return _unsqueeze.apply(input, (*shape[:dim], 1, *shape[dim:]))
 
 
 def _inverse(order: Shape) -> Shape:
@@ -192,7 +205,7 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Return a view with two dimensions swapped."""
     ndim = input._array.ndim
     first, second = normalize_dim("transpose", dim0, ndim), normalize_dim("transpose", dim1, ndim)
-    return _transpose(input, first, second) if ndim else _permute(input, ())
+    return _transpose.apply(input, first, second) if ndim else _permute(input, ())
 
 
 @public(method=True)

@@ -12,36 +12,36 @@ _relu = Unary(
     "relu",
     dtypes=REALS - BOOLS,
     forward=lambda xp, input: xp.maximum(input, 0),
-    d_input=lambda grad, result: _relu_backward(grad, result),
+    d_input=lambda grad, result: _relu_backward.apply(grad, result),
 )
 _relu_backward = Binary(
     "relu_backward",
     forward=lambda xp, incoming, output: xp.where(output <= 0, 0, incoming),
-    d_incoming=lambda grad, output: _relu_backward(grad, output),
+    d_incoming=lambda grad, output: _relu_backward.apply(grad, output),
     d_output=lambda grad: zeros_like(grad),
 )
 _tanh = Unary(
     "tanh",
     forward=lambda xp, input: xp.tanh(input),
-    d_input=lambda grad, result: _tanh_backward(grad, result),
+    d_input=lambda grad, result: _tanh_backward.apply(grad, result),
     to_float=True,
 )
 _tanh_backward = Binary(
     "tanh_backward",
     forward=lambda xp, incoming, output: incoming * (1 - output * output),
-    d_incoming=lambda grad, output: _tanh_backward(grad, output),
+    d_incoming=lambda grad, output: _tanh_backward.apply(grad, output),
     d_output=lambda grad, incoming, output: grad * incoming * output * -2,
 )
 _sigmoid = Unary(
     "sigmoid",
     forward=lambda xp, input: 1 / (1 + xp.exp(-input)),
-    d_input=lambda grad, result: _sigmoid_backward(grad, result),
+    d_input=lambda grad, result: _sigmoid_backward.apply(grad, result),
     to_float=True,
 )
 _sigmoid_backward = Binary(
     "sigmoid_backward",
     forward=lambda xp, incoming, output: incoming * (1 - output) * output,
-    d_incoming=lambda grad, output: _sigmoid_backward(grad, output),
+    d_incoming=lambda grad, output: _sigmoid_backward.apply(grad, output),
     d_output=lambda grad, incoming, output: grad * incoming * (1 - 2 * output),
 )
 

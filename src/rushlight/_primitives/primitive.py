@@ -97,13 +97,13 @@ class Primitive:
                     kind = arg._kind
                 elif arg._kind is not kind:
                     uniform = False
-                if arg._node is not None or arg._view is not None:
+                if arg._node is not None or (arg._view is not None and arg._view.base._node is not None):
                     tracked = True
                 arg = arg._array
             arrays.append(arg)
         if kind is None:
             # A factory says where its result goes with a `Kind` among its arguments.
-            kind = next((arg for arg in args if type(arg) is Kind), CPU_FLOAT32)
+            kind = args[0] if type(args[0]) is Kind else next((x for x in args if type(x) is Kind), CPU_FLOAT32)
         elif self.dtypes is not None and kind.dtype not in self.dtypes:
             check_dtype(self.name, kind.dtype, self.dtypes)
         if uniform and self.finished and kind.wide is kind and not kind.is_meta:
