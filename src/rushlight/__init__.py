@@ -70,7 +70,7 @@ from rushlight.torch_version import __version__
 
 if TYPE_CHECKING:
     from rushlight.compat import install_as_torch
-    from rushlight.compiler import compile
+    from rushlight.compat.modules.compiler import compile
     from rushlight.serialization import load, save
 
 half, float, double = float16, float32, float64
@@ -92,6 +92,8 @@ __getattr__ = _lazy_attributes(
         "load": "serialization",
         "save": "serialization",
         "vmap": "func",
+        "summary": "_inspection",
+        "draw": "_inspection",
         **dict.fromkeys(("_shape_as_tensor", "_softmax_backward_data"), "_internals"),
         "to_dlpack": "utils.dlpack",
         **dict.fromkeys(

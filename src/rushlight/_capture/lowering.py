@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,7 @@ def _fill(out: Place, value: Any) -> Instruction:
 
 def _reshaped(place: Place, shape: Sequence[int]) -> Place | None:
     try:
-        return place._replace(model=place.model.reshape(shape, copy=False))
+        return replace(place, model=place.model.reshape(shape, copy=False))
     except ValueError:
         return None
 
@@ -75,19 +75,20 @@ def _rows(place: Place) -> Place | None:
 
 
 def _transposed(place: Place | None) -> Place | None:
-    return place and place._replace(model=place.model.T)
+    return place and replace(place, model=place.model.T)
 
 
-def _product(step: Step, out: Place, left: Place | None, right: Place | None, bias: Place | None = None) -> Lowered:
+def _product(step: Step, left: Place | None, right: Place | None, bias: Place | None = None) -> Lowered:
     if left is None or right is None or not (bias is None or bias.model.flags.c_contiguous):
         return None
+    (out,) = step.results
     return [Instruction("product", step.primitive.name, [_rows(out) or out], [left, right, bias])]
 
 
 def _lower_sum(step: Step) -> Lowered:
     (input, dims, _), (out,) = step.arguments, step.results
     total = Instruction(
-        "sum", "sum", [out._replace(model=out.model.reshape(reduced_shape(input.model.shape, dims, True)))], [input]
+        "sum", "sum", [replace(out, model=out.model.reshape(reduced_shape(input.model.shape, dims, True)))], [input]
     )
     if step.primitive is sums.summed:
         return [total]
@@ -122,7 +123,9 @@ def _lower_write(step: Step) -> Lowered:
 def _lower_pointwise(step: Step) -> Lowered:
     name, (out,) = step.primitive.name, step.results
     operands = [
-        each if type(each) is Place else float(each) for each in step.arguments if isinstance(each, Place | int | float)
+        each if isinstance(each, Place) else float(each)
+        for each in step.arguments
+        if isinstance(each, Place | int | float)
     ]
     kinds = {each.kind for each in operands[name == "where" :] if type(each) is Place} | {out.kind}
     if len(operands) < len(step.arguments) or kinds not in ({CPU_FLOAT32}, {CPU_FLOAT64}) or name not in _NATIVE_NAMES:
@@ -143,11 +146,9 @@ _FOR_ANY_DTYPE: dict[Primitive, Callable[[Step], Any]] = {
 _FOR_REALS: dict[Primitive, Callable[..., Lowered]] = {
     sums.summed: lambda step, *arguments: _lower_sum(step),
     sums.averaged: lambda step, *arguments: _lower_sum(step),
-    products._linear: lambda step, x, weight, bias: _product(step, *step.results, _rows(x), _transposed(weight), bias),
-    products._rows_by_matrix: lambda step, rows, matrix: _product(step, *step.results, _rows(rows), matrix),
-    products._outer_sum: lambda step, left, right: _product(
-        step, *step.results, _transposed(_rows(left)), _rows(right)
-    ),
+    products._linear: lambda step, x, weight, bias: _product(step, _rows(x), _transposed(weight), bias),
+    products._rows_by_matrix: lambda step, rows, matrix: _product(step, _rows(rows), matrix),
+    products._outer_sum: lambda step, left, right: _product(step, _transposed(_rows(left)), _rows(right)),
 }
 
 

@@ -142,7 +142,7 @@ def _with_chains(program: Sequence[Instruction]) -> list[Instruction]:
 def _use_registers(chain: Instruction, users: Users) -> None:
     """What only passes between links never needs more memory than one block. In the links it becomes an int."""
     last_use = {place.storage: link for link in chain.links for place in link.reads()}
-    free, held = list(range(_native.CHAIN_REGISTERS)), {}
+    free, held = list(range(_native.CHAIN_REGISTERS)), dict[Storage, int]()
     for link in chain.links:
         storage, finished = link.outs[0].storage, {x.storage for x in link.reads() if last_use[x.storage] is link}
         link.operands = [held.get(x.storage, x) if type(x) is Place else x for x in link.operands]

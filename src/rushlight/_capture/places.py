@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from rushlight._arrays import meta
 from rushlight._arrays.layout import Array, address_of, is_dense
@@ -24,15 +24,14 @@ class Storage:
         return self.fixed is None and not self.is_input
 
 
-class Place(NamedTuple):
+@dataclass(eq=False, repr=False, slots=True)
+class Place:
     """`model` has the dtype, shape and strides, and no elements. `offset` counts bytes."""
 
     origin: Storage
     offset: int
     model: Array
     kind: Kind
-
-    __hash__, __eq__, __ne__ = object.__hash__, object.__eq__, object.__ne__
 
     @property
     def storage(self) -> Storage:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from rushlight._core.state import current
 
 
-def runs_live(method: Callable[..., Any]) -> Callable[..., Any]:
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def runs_live(method: Method) -> Method:
     """For a method whose work depends on Python's own state, as the `step` of an optimizer or a scheduler does."""
 
     @functools.wraps(method)
@@ -20,4 +23,4 @@ def runs_live(method: Callable[..., Any]) -> Callable[..., Any]:
         repeatable = all(each is None for each in (*args, *kwargs.values()))
         return level.call_live(functools.partial(method, self, *args, **kwargs), repeatable)
 
-    return call
+    return cast(Method, call)

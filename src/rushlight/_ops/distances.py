@@ -86,16 +86,18 @@ def _backward(
     return first, _gradient(grad.mT, result.mT, x2, x1, p) if needs[1] else None
 
 
-def _stacked(*arrays: Array) -> list[Array]:
-    return [array.reshape(-1, *array.shape[-2:]) for array in arrays]
+def _stacked(array: Array) -> Array:
+    return array.reshape(-1, *array.shape[-2:])
 
 
 def _distance_array(xp: Any, x1: Array, x2: Array, p: float) -> Array:
-    return _native.distances(*_stacked(x1, x2.mT), p).reshape(*x1.shape[:-1], -1)
+    return _native.distances(_stacked(x1), _stacked(x2.mT), p).reshape(*x1.shape[:-1], -1)
 
 
 def _gradient_array(xp: Any, grad: Array, result: Array, x1: Array, x2: Array, p: float) -> Array:
-    return _native.distances_backward(*_stacked(grad, result, x1, x2.mT), p).reshape(x1.shape)
+    return _native.distances_backward(_stacked(grad), _stacked(result), _stacked(x1), _stacked(x2.mT), p).reshape(
+        x1.shape
+    )
 
 
 _gradient = Fused("cdist_backward", _gradient_array)

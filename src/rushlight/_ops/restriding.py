@@ -118,8 +118,11 @@ _add_in_place_form(as_strided, "as_strided_")
 
 def replace_array(op: str, tensor: Tensor, array: Array) -> Tensor:
     """Point `tensor` at other memory, which no history can describe."""
-    if tensor._wrap is not None or current.state.level is not None:
+    level = current.state.level
+    if tensor._wrap is not None or (level is not None and level.transforms):
         raise RuntimeError(f"{op}: a tensor's storage cannot be changed inside a transform. Make a new tensor.")
+    if level is not None:
+        level.note_read(op, tensor)
     tensor._array, tensor._view = array, None
     renew_leaf_node(tensor)
     mark_written(tensor)

@@ -57,7 +57,7 @@ class CustomOpDef:
         model = self._kernels.get("default") or next(iter(self._kernels.values()), self._run)
         forward = functools.wraps(model)(lambda *args: self._run(*args))
         forward.__defaults__ = getattr(model, "__defaults__", None)  # type: ignore[attr-defined]
-        rules = {"forward": forward, "setup_context": setup, "backward": backward}
+        rules: dict[str, Function] = {"forward": forward, "setup_context": setup, "backward": backward}
         members = {name: staticmethod(rule) for name, rule in rules.items()}
         self._differentiable = type(self._name, (rl.autograd.Function,), {**members, "generate_vmap_rule": True})
 

@@ -1,0 +1,17 @@
+"""Where the time and the memory go, op by op."""
+
+from rushlight.profiler._events import EventList, FunctionEvent, FunctionEventAvg
+from rushlight.profiler._schedule import ProfilerAction, schedule, tensorboard_trace_handler
+from rushlight.profiler._session import ProfilerActivity, profile, record_function
+
+__all__ = [
+    "EventList",
+    "FunctionEvent",
+    "FunctionEventAvg",
+    "ProfilerAction",
+    "ProfilerActivity",
+    "profile",
+    "record_function",
+    "schedule",
+    "tensorboard_trace_handler",
+]

@@ -1,0 +1,159 @@
+"""The level that times each primitive, and `profile` and `record_function` around it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
+from time import perf_counter_ns
+from typing import Any, Self
+
+from rushlight._core.state import current
+from rushlight._core.tensor import Tensor
+from rushlight._primitives.primitive import Primitive
+from rushlight._tape.modes import Mode
+from rushlight._transforms.levels import Level, as_results
+from rushlight.profiler._events import EventList, FunctionEvent
+from rushlight.profiler._schedule import ProfilerAction
+
+_RECORDING = (ProfilerAction.RECORD, ProfilerAction.RECORD_AND_SAVE)
+
+
+class ProfilerActivity(Enum):
+    """What to time. Only the CPU's side of an op is ever measured."""
+
+    CPU, CUDA = range(2)
+
+
+class _Timer(Level):
+    is_transform = False
+
+    def __init__(self, shapes: bool, memory: bool) -> None:
+        self.shapes, self.memory, self.active = shapes, memory, False
+        self.events, self.open = EventList(), list[FunctionEvent]()
+
+    def begin(self, name: str, shapes: list[list[int]]) -> FunctionEvent:
+        self.open.append(event := FunctionEvent(name, perf_counter_ns() / 1e3, shapes))
+        if self.active:
+            self.events.append(event)
+        return event
+
+    def end(self, event: FunctionEvent) -> None:
+        event.cpu_time_total = perf_counter_ns() / 1e3 - event.start
+        event.self_cpu_time_total += event.cpu_time_total
+        event.cpu_memory_usage += event.self_cpu_memory_usage
+        self.open = [each for each in self.open if each is not event]
+        if self.open:
+            self.open[-1].self_cpu_time_total -= event.cpu_time_total
+            self.open[-1].cpu_memory_usage += event.cpu_memory_usage
+
+    def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        if not self.active:
+            return primitive(*args)
+        shapes = [list(arg.shape) for arg in args if isinstance(arg, Tensor)] if self.shapes else []
+        event = self.begin(primitive.name, shapes)
+        try:
+            results = primitive(*args)
+            if self.memory and results is not None and not primitive.makes_views:
+                event.self_cpu_memory_usage = sum(each.nbytes for each in as_results(results))
+            return results
+        finally:
+            self.end(event)
+
+
+class profile:
+    """Times the ops that this thread runs inside a `with` block, those of the backward pass included.
+
+    Args:
+        schedule: From the number of calls to `step` so far to a `ProfilerAction`.
+        on_trace_ready: Called with the profile at the end of each recorded stretch.
+        record_shapes: Note the shapes of each op's tensors.
+        profile_memory: Note the bytes of each op's results.
+
+    >>> with rl.profiler.profile() as found:
+    ...     _ = rl.ones(2).exp().exp()
+    >>> {each.key: each.count for each in found.key_averages()}
+    {'full': 1, 'exp': 2}
+    """
+
+    def __init__(
+        self,
+        *,
+        activities: Iterable[ProfilerActivity] | None = None,
+        schedule: Callable[[int], ProfilerAction] | None = None,
+        on_trace_ready: Callable[[Any], Any] | None = None,
+        record_shapes: bool = False,
+        profile_memory: bool = False,
+        with_stack: bool = False,
+        with_flops: bool = False,
+        with_modules: bool = False,
+    ) -> None:
+        if with_stack or with_flops or with_modules:
+            raise NotImplementedError("profile: stacks, flops and modules are not recorded. See `rushlight.summary`.")
+        self.schedule, self.on_trace_ready = schedule or (lambda step: ProfilerAction.RECORD), on_trace_ready
+        self.step_num, self._timer = 0, _Timer(record_shapes, profile_memory)
+
+    def start(self) -> None:
+        self._timer.__enter__()
+        self._follow_schedule()
+
+    def stop(self) -> None:
+        self._timer.__exit__()
+        self._finish_stretch()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def step(self) -> None:
+        """Say that the next step begins."""
+        if self.schedule(self.step_num) is ProfilerAction.RECORD_AND_SAVE:
+            self._finish_stretch()
+        self.step_num += 1
+        self._follow_schedule()
+
+    def _follow_schedule(self) -> None:
+        if self.schedule(self.step_num) not in _RECORDING:
+            self._finish_stretch()
+        elif not self._timer.active:
+            self._timer.events, self._timer.active = EventList(), True
+
+    def _finish_stretch(self) -> None:
+        was_active, self._timer.active = self._timer.active, False
+        if was_active and self.on_trace_ready is not None:
+            self.on_trace_ready(self)
+
+    def events(self) -> EventList:
+        """Return the events of the latest stretch, in the order in which they began."""
+        return self._timer.events
+
+    def key_averages(self, group_by_input_shape: bool = False) -> EventList:
+        return self.events().key_averages(group_by_input_shape)
+
+    def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
+        self.events().export_chrome_trace(path)
+
+
+class record_function(Mode):
+    """Gives a block, or each call of a function, an event of its own in a running profile."""
+
+    def __init__(self, name: str, args: str | None = None) -> None:
+        self.name = name
+        self._entered: list[Any] = []
+
+    def __enter__(self) -> Self:
+        level = current.state.level
+        while level is not None and not isinstance(level, _Timer):
+            level = level.below
+        self._entered.append(level and (level, level.begin(self.name, [])))
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        if entered := self._entered.pop():
+            entered[0].end(entered[1])
+
+    def clone(self) -> Mode:
+        return record_function(self.name)
