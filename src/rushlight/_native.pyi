@@ -106,7 +106,7 @@ depthwise = convolution
 depthwise_input_gradient = convolution_input_gradient
 depthwise_weight_gradient = convolution_weight_gradient
 
-# Pooling: float32 or float64. `windows` has, for each pooled dimension, an int64 row (start, stop, count) for each output.
+# Pooling: float32 or float64. For each pooled dimension, `windows` has an int64 row (start, stop, count) per output.
 
 def max_pool(
     input: _Array, windows: tuple[_Array, ...], steps: _Sizes, with_indices: bool, /

@@ -143,7 +143,7 @@ _FOR_ANY_DTYPE: dict[Primitive, Callable[[Step], Any]] = {
     joining._cat: _lower_join,
     joining._stack: _lower_join,
 }
-_FOR_REALS: dict[Primitive, Callable[..., Lowered]] = {
+_FOR_REALS: dict[Primitive, Any] = {
     sums.summed: lambda step, *arguments: _lower_sum(step),
     sums.averaged: lambda step, *arguments: _lower_sum(step),
     products._linear: lambda step, x, weight, bias: _product(step, _rows(x), _transposed(weight), bias),

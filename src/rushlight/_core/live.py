@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 
 from rushlight._core.state import current
 
-
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 

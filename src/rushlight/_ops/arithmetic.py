@@ -320,7 +320,13 @@ def reciprocal(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def binary_operators(name: str, run: Callable[..., Tensor]) -> None:
     """Offer `run(input, other, out=None)` as `__name__`, its reflected form and its in-place form."""
     operator(f"__{name}__", run)
-    operator(f"__r{name}__", lambda self, other: run(other, self))
+
+    def reflected(self: Tensor, other: Any) -> Tensor:
+        if not isinstance(self, Tensor):
+            raise TypeError(f"__r{name}__: must be called on a Tensor, not on {type(self).__name__}.")
+        return run(other, self)
+
+    operator(f"__r{name}__", reflected)
     operator(f"__i{name}__", lambda self, other: run(self, other, out=IN_PLACE))
 
 

@@ -65,7 +65,7 @@ class EventList(list[FunctionEvent]):
         return EventList(groups.values())
 
     def table(self, sort_by: str | None = None, row_limit: int = 100, max_name_column_width: int = 55) -> str:
-        """Return the entries as text, the largest by the attribute `sort_by` first. A negative `row_limit` shows all."""
+        """Return the entries as text, the largest by the attribute `sort_by` first. A `row_limit` of -1 shows all."""
         if sort_by not in (None, "cpu_time", *_SUMMED):
             raise AttributeError(f"table: cannot sort by {sort_by!r}. Choose 'cpu_time' or one of {_SUMMED}.")
         events = self if sort_by is None else sorted(self, key=lambda event: getattr(event, sort_by), reverse=True)

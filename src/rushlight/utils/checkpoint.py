@@ -83,7 +83,7 @@ class _Segment:
         layouts = [(each.shape, each.dtype, each.device) for each, _ in made]
         if layouts != self.layouts:
             raise CheckpointError(
-                f"checkpoint: the function saved {self.layouts} for backward at first, but {layouts} when it ran again. "
+                f"checkpoint: the function saved {self.layouts} for backward at first, but {layouts} the next time. "
                 "It must do the same both times."
             )
         self.recomputed = dict(enumerate(made))

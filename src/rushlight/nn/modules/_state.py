@@ -195,7 +195,7 @@ class StatefulModule(ModuleTree):
             for name, child in module._modules.items():
                 if child is not None:
                     inner = f"{prefix}{name}."
-                    visit(child, {key: value for key, value in entries.items() if key.startswith(inner)}, inner)
+                    visit(child, {key: value for key, value in entries.items() if key.startswith(inner)}, inner)  # noqa: F821
             for hook in tuple(module._load_state_dict_post_hooks.values()):
                 if hook(module, keys) is not None:
                     raise AssertionError("A load_state_dict post-hook must return None. Edit the lists in place.")
