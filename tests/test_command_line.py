@@ -152,7 +152,7 @@ def test_children_get_the_alias_and_keep_their_own_sitecustomize(from_code, outp
         import torch
 
         def report():
-            print(torch.__name__, sys.customized, flush=True)
+            print(torch.__spec__.name, sys.customized, flush=True)
 
         if __name__ == "__main__":
             report()

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from enum import Enum
+from importlib import import_module
+from typing import Any
 
 from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
 
 TensorBase = _TensorBase = Tensor
+_TensorMeta = type(Tensor)
 _disabled_torch_function_impl = disabled_torch_function
 
 
@@ -27,6 +30,21 @@ class DisableTorchFunction(switched):
 
 def _is_torch_function_enabled() -> bool:
     return current.state.subclasses_enabled
+
+
+def __getattr__(name: str) -> Any:
+    if name != "_functorch":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return import_module("rushlight._running_transforms")
+
+
+def _are_functorch_transforms_active() -> bool:
+    return current.state.level is not None and __getattr__("_functorch").get_interpreter_stack() is not None
+
+
+def _len_torch_dispatch_stack() -> int:
+    """There are no dispatch modes."""
+    return 0
 
 
 def _get_tracing_state() -> None:

@@ -77,6 +77,7 @@ half, float, double = float16, float32, float64
 short, int, long = int16, int32, int64
 chalf, cfloat, cdouble = complex32, complex64, complex128
 newaxis = None
+legacy_contiguous_format = contiguous_format
 # As in PyTorch, the package is an attribute of itself.
 torch = _sys.modules[__name__]
 
@@ -95,6 +96,12 @@ __getattr__ = _lazy_attributes(
         "summary": "_inspection",
         "draw": "_inspection",
         **dict.fromkeys(("_shape_as_tensor", "_softmax_backward_data"), "_internals"),
+        **dict.fromkeys(
+            "Event PyTorchFileReader Stream SymBool SymFloat SymInt sym_float sym_int sym_max sym_min".split(),  # noqa: SIM905
+            "_placeholders",
+        ),
+        "Future": "futures",
+        "ScriptModule": "jit",
         "to_dlpack": "utils.dlpack",
         **dict.fromkeys(
             """cond while_loop _assert _assert_async _check _check_with _check_tensor_all

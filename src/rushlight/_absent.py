@@ -7,15 +7,16 @@ from typing import Any
 
 def absent(module: str, names: str, reason: str) -> Any:
     """A class for each of the names, which can be imported, subclassed and tested for, but raises when it is called."""
+    path = module and f".{module}"
 
     def placeholder(name: str) -> type:
         def refuse(cls: type, *args: Any, **kwargs: Any) -> Any:
-            raise NotImplementedError(f"torch.{module}.{name} is not available in rushlight: {reason}.")
+            raise NotImplementedError(f"torch{path}.{name} is not available in rushlight: {reason}.")
 
         return type(
             name,
             (),
-            {"__new__": refuse, "_absent": True, "__module__": f"rushlight.{module}", "__doc__": f"Absent: {reason}."},
+            {"__new__": refuse, "_absent": True, "__module__": f"rushlight{path}", "__doc__": f"Absent: {reason}."},
         )
 
     made = [placeholder(name) for name in names.split()]

@@ -86,6 +86,8 @@ class Tensor(TensorMethods):
     # Inside `vmap`, `grad` or `jvp`, the transform's level and the tensor that this one stands for.
     _wrap: Any
     _grad: Tensor | None
+    # Few tensors set `grad_dtype`, so it has no slot.
+    _chosen_grad_dtype: DType | None = None
 
     # NumPy's operators give way to ours.
     __array_priority__ = 1000
@@ -152,7 +154,7 @@ class Tensor(TensorMethods):
         return None if self._view is None else self._view.base
 
     layout = formats.strided
-    is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = is_mps = is_xpu = is_xla = False
+    is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = is_mps = is_xpu = is_xla = is_ipu = False
 
     @overload
     def size(self, dim: None = None) -> Size: ...
@@ -193,6 +195,8 @@ class Tensor(TensorMethods):
     def data_ptr(self) -> int:
         """Return the address of the first element, or 0 if there is none."""
         return 0 if self._kind.is_meta or not self._array.size else address_of(self._array)
+
+    const_data_ptr = data_ptr
 
     def get_device(self) -> int:
         """Return the index of the tensor's GPU, or -1."""

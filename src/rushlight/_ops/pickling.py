@@ -97,7 +97,7 @@ def _added_slots(cls: type[Tensor]) -> list[str]:
 
 @member
 def __getstate__(self: Tensor) -> Any:
-    attributes = {name: value for name, value in vars(self).items() if name != "_idle_node"}
+    attributes = {name: value for name, value in vars(self).items() if name not in ("_idle_node", "_chosen_grad_dtype")}
     slots = {name: getattr(self, name) for name in _added_slots(type(self)) if hasattr(self, name)}
     return (attributes, slots) if slots else attributes or None
 
@@ -145,6 +145,8 @@ def __deepcopy__(self: Tensor, memo: dict[int, Any]) -> Tensor:
     # Through the memo, tensors that share a storage share its copy.
     memory = deepcopy(untyped_storage(self), memo)
     twin = memo[id(self)] = new_tensor(same_view(array, memory._bytes()), self._kind, current.state.counter, type(self))
+    if self._chosen_grad_dtype is not None:
+        twin._chosen_grad_dtype = self._chosen_grad_dtype
     if self.requires_grad:
         twin.requires_grad_()
     if self._grad is not None:

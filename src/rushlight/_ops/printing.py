@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
     "short": {"precision": 2, "threshold": 1000, "edgeitems": 2, "linewidth": 80},
     "full": {"precision": 4, "threshold": math.inf, "edgeitems": 3, "linewidth": 80},
 }
-_options: dict[str, Any] = {**_PROFILES["default"], "sci_mode": None}
+OPTIONS = SimpleNamespace(**_PROFILES["default"], sci_mode=None)
 
 
 @public
@@ -43,9 +44,9 @@ def set_printoptions(
     if profile is not None:
         if profile not in _PROFILES:
             raise ValueError(f"set_printoptions: profile must be one of {list(_PROFILES)}, but got {profile!r}.")
-        _options.update(_PROFILES[profile])
+        vars(OPTIONS).update(_PROFILES[profile])
     given = {"precision": precision, "threshold": threshold, "edgeitems": edgeitems, "linewidth": linewidth}
-    _options.update({name: value for name, value in given.items() if value is not None}, sci_mode=sci_mode)
+    vars(OPTIONS).update({name: value for name, value in given.items() if value is not None}, sci_mode=sci_mode)
 
 
 class _Column:
@@ -58,11 +59,11 @@ class _Column:
             measured = measured[np.isfinite(measured) & (measured != 0)].astype(np.float64)
             sizes = np.abs(measured)
             whole = bool((sizes == np.ceil(sizes)).all())
-            scientific = _options["sci_mode"] if sizes.size else False
+            scientific = OPTIONS.sci_mode if sizes.size else False
             if scientific is None:
                 low, high = float(sizes.min()), float(sizes.max())
                 scientific = high > 1000 * low or high > 1e8 or low < 1e-4
-            self.spec = f".{_options['precision']}{'e' if scientific else 'f'}"
+            self.spec = f".{OPTIONS.precision}{'e' if scientific else 'f'}"
             if whole and not scientific:
                 self.spec, self.suffix = ".0f", "."
         self.width = max((len(self.text(value)) for value in measured.tolist()), default=1)
@@ -85,8 +86,8 @@ class _ComplexColumn:
 
 
 def _elements(tensor: Tensor, indent: int) -> str:
-    array, edge = tensor._array, _options["edgeitems"]
-    shortened = [array.size > _options["threshold"] and size > 2 * edge for size in array.shape]
+    array, edge = tensor._array, OPTIONS.edgeitems
+    shortened = [array.size > OPTIONS.threshold and size > 2 * edge for size in array.shape]
     if any(shortened):
         kept = [
             np.r_[:edge, size - edge : size] if cut else np.arange(size) for size, cut in zip(array.shape, shortened)
@@ -102,12 +103,16 @@ def _elements(tensor: Tensor, indent: int) -> str:
         if shortened[depth]:
             parts.insert(edge, " ..." if innermost and edge else "...")
         if innermost:
-            per_line = max(1, (_options["linewidth"] - indent - depth) // (column.width + 2))
+            per_line = max(1, (OPTIONS.linewidth - indent - depth) // (column.width + 2))
             parts = [", ".join(parts[start : start + per_line]) for start in range(0, len(parts), per_line)]
         gap = "," + "\n" * max(1, array.ndim - depth - 1) + " " * (indent + depth + 1)
         return f"[{gap.join(parts)}]"
 
     return block(array.tolist(), 0)
+
+
+def contents(tensor: Tensor, indent: int) -> str:
+    return "..." if tensor.is_meta else cpu.quietly(_elements, tensor, indent) if tensor.numel() else "[]"
 
 
 def _annotations(tensor: Tensor) -> list[str]:
@@ -137,13 +142,13 @@ def __repr__(self: Tensor, *, tensor_contents: str | None = None) -> str:
     text = "tensor(" if type(self) is Tensor else f"{type(self).__name__}("
     indent = len(text)
     if tensor_contents is None:
-        tensor_contents = "..." if self.is_meta else cpu.quietly(_elements, self, indent) if self.numel() else "[]"
+        tensor_contents = contents(self, indent)
     text += tensor_contents
     # The first line is measured as two characters longer than it is, to break lines where PyTorch does.
     used = len(text.rpartition("\n")[2]) + 2
     for note in _annotations(self):
         used += len(note) + 2
-        if used > _options["linewidth"]:
+        if used > OPTIONS.linewidth:
             text, used = f"{text},\n{' ' * indent}{note}", indent + len(note)
         else:
             text = f"{text}, {note}"

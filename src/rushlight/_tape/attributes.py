@@ -7,6 +7,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from rushlight._core.devices import Kind, kind_of
+from rushlight._core.dtypes import DType
 from rushlight._core.public import attach, member
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor, disabled_torch_function, is_batched, new_tensor
@@ -49,7 +51,7 @@ def _set_requires_grad(self: Tensor, wanted: bool) -> None:
                 "requires_grad cannot be switched on inside vmap. Use torch.func.grad there, "
                 "or set it outside the transform."
             )
-        self._node = AccumulateGrad(self)
+        self._node = _leaf_node(self)
         idle = self.__dict__.pop("_idle_node", None)
         if idle is not None:
             self._node.hooks = idle.hooks
@@ -97,12 +99,42 @@ def _set_grad(self: Tensor, grad: Tensor | None = None) -> None:
             raise TypeError(f"grad must be a Tensor or None, but got {type(grad).__name__}.")
         if grad is self:
             raise RuntimeError("A tensor cannot be its own grad. Assign a clone.")
-        if grad._kind is not self._kind or grad._array.shape != self._array.shape:
+        if grad._kind is not _grad_kind(self) or grad._array.shape != self._array.shape:
             raise RuntimeError(
-                f"grad must have the tensor's size, dtype and device: expected {self._kind} of shape "
+                f"grad must have the tensor's size, dtype and device: expected {_grad_kind(self)} of shape "
                 f"{tuple(self.shape)}, but got {grad._kind} of shape {tuple(grad.shape)}."
             )
     self._grad = grad
+
+
+def _grad_kind(tensor: Tensor) -> Kind:
+    chosen = tensor._chosen_grad_dtype
+    return tensor._kind if chosen is None else kind_of(chosen, tensor._kind.device)
+
+
+def _leaf_node(tensor: Tensor) -> AccumulateGrad:
+    node = AccumulateGrad(tensor)
+    node.kind = _grad_kind(tensor)
+    return node
+
+
+def _grad_dtype(self: Tensor) -> DType:
+    """The dtype to which this leaf's gradient is cast, and in which it adds up. Until it is set, the leaf's own."""
+    if not _is_leaf(self):
+        raise RuntimeError("grad_dtype belongs to leaf tensors only, and this one is the result of an op.")
+    return _grad_kind(self).dtype
+
+
+def _set_grad_dtype(self: Tensor, dtype: DType) -> None:
+    current_dtype = _grad_dtype(self)
+    if dtype is None:
+        raise NotImplementedError("grad_dtype cannot be None: a gradient always has a fixed dtype. Name one.")
+    if not isinstance(dtype, DType) or not kind_of(dtype, self._kind.device).differentiable:
+        raise RuntimeError(f"grad_dtype must be a floating point or complex dtype, but got {dtype!r}.")
+    if self._grad is not None and dtype is not current_dtype:
+        raise RuntimeError(f"grad_dtype cannot be {dtype} while grad is {current_dtype}. Set grad to None first.")
+    self._chosen_grad_dtype = dtype
+    renew_leaf_node(self)
 
 
 def _data(self: Tensor) -> Tensor:
@@ -128,8 +160,8 @@ def _set_data(self: Tensor, data: Tensor) -> None:
 def renew_leaf_node(tensor: Tensor) -> None:
     """Call after changing a tensor's shape or kind. Graphs that exist keep the old node, which describes them."""
     old = tensor._node
-    if type(old) is AccumulateGrad and (old.kind is not tensor._kind or old.shape != tensor._array.shape):
-        tensor._node = AccumulateGrad(tensor)
+    if type(old) is AccumulateGrad and (old.kind is not _grad_kind(tensor) or old.shape != tensor._array.shape):
+        tensor._node = _leaf_node(tensor)
         tensor._node.hooks = old.hooks
 
 
@@ -185,6 +217,7 @@ def detach_(self: Tensor) -> Tensor:
 
 attach("requires_grad", property(_requires_grad, _set_requires_grad))
 attach("grad", property(_grad, _set_grad, _set_grad))
+attach("grad_dtype", property(_grad_dtype, _set_grad_dtype))
 attach("data", property(_data, _set_data))
 attach("is_leaf", property(_is_leaf))
 attach("grad_fn", property(_grad_fn))

@@ -1,5 +1,8 @@
 """The older path to the profiler."""
 
-from rushlight.profiler import profile, record_function
+from rushlight._absent import absent
+from rushlight.profiler import EventList, profile, record_function
 
-__all__ = ["profile", "record_function"]
+__all__ = ["EventList", "profile", "record_function"]
+
+emit_itt, emit_nvtx = absent("autograd.profiler", "emit_itt emit_nvtx", "use torch.profiler.profile")

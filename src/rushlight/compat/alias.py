@@ -91,6 +91,11 @@ class _AliasLoader:
         for name, loaded in sys.modules.copy().items():
             if name.startswith(self._real.name + "."):
                 sys.modules.setdefault("torch" + name.removeprefix("rushlight"), loaded)
+        if self._real.name == "rushlight":
+            # Libraries check the package's name, and some know a tensor only by the name of its class.
+            module.__name__ = module.Tensor.__module__ = "torch"
+            if (parameter := sys.modules.get("rushlight.nn.parameter")) is not None:
+                parameter.Parameter.__module__ = "torch.nn.parameter"
 
     def get_code(self, name: str) -> CodeType | None:
         """Serve `python -m torch.some.module`."""

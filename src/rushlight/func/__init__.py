@@ -3,10 +3,14 @@
 from rushlight.func._derivatives import grad, grad_and_value, jvp, linearize, vjp
 from rushlight.func._jacobians import hessian, jacfwd, jacrev
 from rushlight.func._modules import functional_call, replace_all_batch_norm_modules_, stack_module_state
+from rushlight.func._rearrange import rearrange
 from rushlight.func._vmap import vmap
+from rushlight.func._wrappers import debug_unwrap, functionalize
 
 __all__ = [
+    "debug_unwrap",
     "functional_call",
+    "functionalize",
     "grad",
     "grad_and_value",
     "hessian",
@@ -14,6 +18,7 @@ __all__ = [
     "jacrev",
     "jvp",
     "linearize",
+    "rearrange",
     "replace_all_batch_norm_modules_",
     "stack_module_state",
     "vjp",

@@ -28,6 +28,7 @@ class Parameter(Tensor, metaclass=_Markable):
     Given an instance of another Tensor subclass, the result keeps that class and still counts as a `Parameter`.
     """
 
+    __module__ = f"{Tensor.__module__}.nn.parameter"
     _mark = "_is_param"
     __torch_function__ = rl._C._disabled_torch_function_impl
 

@@ -10,8 +10,14 @@ __all__ = [
     "FunctionEventAvg",
     "ProfilerAction",
     "ProfilerActivity",
+    "kineto_available",
     "profile",
     "record_function",
     "schedule",
     "tensorboard_trace_handler",
 ]
+
+
+def kineto_available() -> bool:
+    """Return True, by which libraries learn that `profile` takes a `schedule`."""
+    return True

@@ -2,7 +2,7 @@
 
 from rushlight._core import formats as _formats
 from rushlight.serialization._load import get_unsafe_globals_in_checkpoint, load
-from rushlight.serialization._locations import default_restore_location, location_tag, register_package
+from rushlight.serialization._locations import MAP_LOCATION, default_restore_location, location_tag, register_package
 from rushlight.serialization._restricted import add_safe_globals, clear_safe_globals, get_safe_globals, safe_globals
 from rushlight.serialization._save import DEFAULT_PROTOCOL, save
 from rushlight.serialization._settings import (
@@ -16,7 +16,8 @@ from rushlight.serialization._settings import (
 )
 
 __all__ = [
-    "DEFAULT_PROTOCOL", "LoadEndianness", "SourceChangeWarning", "add_safe_globals", "clear_safe_globals",
+    "DEFAULT_PROTOCOL", "MAP_LOCATION", "LoadEndianness", "SourceChangeWarning", "add_safe_globals",
+    "clear_safe_globals",
     "default_restore_location", "get_crc32_options", "get_default_load_endianness", "get_default_mmap_options",
     "get_safe_globals", "get_unsafe_globals_in_checkpoint", "load", "location_tag", "register_package", "safe_globals",
     "save", "set_crc32_options", "set_default_load_endianness", "set_default_mmap_options",

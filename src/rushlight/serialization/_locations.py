@@ -9,6 +9,7 @@ from rushlight._core.devices import Device, kind_of
 from rushlight._core.dtypes import uint8
 from rushlight._core.storages import StorageBase
 
+MAP_LOCATION = Callable[[StorageBase, str], Any] | Device | str | dict[str, str] | None
 _BUILT_IN_PRIORITY = 10
 _packages: list[tuple[int, Callable[[Any], str | None], Callable[[Any, str], Any]]] = []
 

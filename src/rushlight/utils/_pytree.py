@@ -2,15 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from rushlight._core.trees import NODES, join_node, split_node
 
 PyTree = Context = Any
 IsLeaf = Callable[[Any], bool] | None
-SUPPORTED_NODES = NODES
+
+
+class NodeDef(NamedTuple):
+    type: Any
+    flatten_fn: Callable[[Any], Any]
+    unflatten_fn: Callable[[Any, Any], Any]
+
+
+class _Nodes(Mapping[Any, NodeDef]):
+    """How each class of container is taken apart. Named tuples need no registering, but answer too."""
+
+    def __getitem__(self, cls: Any) -> NodeDef:
+        if cls not in NODES and not (isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")):
+            raise KeyError(cls)
+        return NodeDef(cls, split_node, lambda children, context: join_node(cls, children, context))
+
+    def __iter__(self) -> Iterator[type]:
+        return iter(NODES)
+
+    def __len__(self) -> int:
+        return len(NODES)
+
+
+SUPPORTED_NODES = _Nodes()
+_get_node_type = type
 
 
 @dataclass
@@ -71,6 +95,10 @@ class MappingKey:
 
 def _dict_flatten(mapping: Any) -> tuple[list[Any], Any]:
     return list(mapping.values()), list(mapping)
+
+
+def _dict_unflatten(values: Iterable[Any], context: Any) -> dict[Any, Any]:
+    return dict(zip(context, values))
 
 
 def _dict_flatten_with_keys(mapping: Any) -> tuple[list[tuple[MappingKey, Any]], Any]:

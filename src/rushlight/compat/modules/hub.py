@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from typing import Any
+from urllib.parse import urlparse
 
 import rushlight as rl
 from rushlight._absent import absent
@@ -103,8 +104,6 @@ def load_state_dict_from_url(
 
     With `check_hash`, a file named `name-<hex>.ext` must have a SHA-256 that begins with those digits.
     """
-    from urllib.parse import urlparse
-
     folder = model_dir or os.path.join(get_dir(), "checkpoints")
     name = file_name or os.path.basename(urlparse(url).path)
     path = os.path.join(folder, name)

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 from typing import Any
 
+from . import _aten as aten  # noqa: F401
 from .library import OPERATORS
 
 

@@ -5,12 +5,12 @@ from typing import Any
 from rushlight._absent import absent
 
 from .graph_module import REASON, GraphModule
+from .node import Node, map_arg
+from .proxy import Proxy
 
-__all__ = ["Graph", "GraphModule", "Interpreter", "Node", "Proxy", "Tracer", "symbolic_trace", "wrap"]
+__all__ = ["Graph", "GraphModule", "Interpreter", "Node", "Proxy", "Tracer", "map_arg", "symbolic_trace", "wrap"]
 
-Graph, Interpreter, Node, Proxy, Tracer, symbolic_trace = absent(
-    "fx", "Graph Interpreter Node Proxy Tracer symbolic_trace", REASON
-)
+Graph, Interpreter, Tracer, symbolic_trace = absent("fx", "Graph Interpreter Tracer symbolic_trace", REASON)
 
 
 def wrap(fn_or_name: Any) -> Any:

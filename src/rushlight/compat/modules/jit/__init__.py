@@ -3,12 +3,13 @@
 import contextlib
 import copy
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any, Final
 
 from rushlight import nn
 from rushlight._absent import absent
 from rushlight._lazy import lazy_attributes
+
+from ..futures import Future
 
 __all__ = ["Attribute", "Final", "ScriptModule", "annotate", "export", "ignore", "script", "trace", "unused"]
 __getattr__ = lazy_attributes(__name__, {})
@@ -93,7 +94,7 @@ def fork(func: Callable[..., Any], *args: Any, **kwargs: Any) -> Future:
 
 
 def wait(future: Future) -> Any:
-    return future.result()
+    return future.wait()
 
 
 def optimized_execution(should_optimize: bool) -> contextlib.nullcontext:

@@ -1,0 +1,7 @@
+"""Placeholders: see the package."""
+
+from rushlight._absent import absent
+
+from .graph_module import REASON
+
+Proxy = absent("fx.proxy", "Proxy", REASON)

@@ -1,0 +1,99 @@
+"""Counting the floating point operations of matrix products, convolutions and attention."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+
+from rushlight import nn
+from rushlight._primitives.primitive import Primitive
+from rushlight._transforms.levels import Level
+from rushlight.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
+
+__all__ = ["FlopCounterMode"]
+
+# For each primitive, from its result and its arguments to the number of products that it sums.
+_PRODUCTS: dict[str, Callable[..., int]] = {
+    "matmul": lambda result, input, *_: result.numel() * input.shape[-1],
+    "linear": lambda result, input, *_: result.numel() * input.shape[-1],
+    "outer_sum": lambda result, left, right: left.numel() * right.shape[-1],
+    "convolution": lambda result, input, weight, *_: result.numel() * math.prod(weight.shape[1:]),
+    "transposed_convolution": lambda result, input, weight, *_: input.numel() * math.prod(weight.shape[1:]),
+    "convolution_weight_gradient": lambda result, grad, *_: grad.numel() * math.prod(result.shape[1:]),
+}
+
+
+class _Counting(Level):
+    # As under any transform, fused kernels give way to their twins, whose products can be seen.
+    def __init__(self, count: Callable[[str, int], None]) -> None:
+        self.count = count
+
+    def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        result = primitive(*args)
+        if primitive.name in _PRODUCTS:
+            self.count(primitive.name, 2 * _PRODUCTS[primitive.name](result, *args))
+        return result
+
+
+class FlopCounterMode:
+    """Counts inside a `with` block, in all and for each module. A backward pass counts towards the total alone.
+
+    Args:
+        mods: Changes nothing: modules are found as they are called.
+        depth: How many levels of modules the table shows.
+        display: Whether to print the table at the end of the block.
+    """
+
+    def __init__(self, mods: Any = None, depth: int = 2, display: bool = True, custom_mapping: Any = None) -> None:
+        if custom_mapping:
+            raise NotImplementedError("FlopCounterMode: custom_mapping names ATen operators, which do not exist here.")
+        self.depth, self.display = depth, display
+        self.flop_counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def __enter__(self) -> Self:
+        self.flop_counts.clear()
+        self._names: dict[nn.Module, str] = {}
+        self._running = ["Global"]
+        self._undo = ExitStack()
+        self._undo.enter_context(register_module_forward_pre_hook(self._enter_module))
+        self._undo.enter_context(register_module_forward_hook(self._leave_module, always_call=True))
+        self._undo.enter_context(_Counting(self._count))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._undo.close()
+        # What is left can be copied and pickled along with a model that holds it.
+        del self._undo, self._names
+        if self.display:
+            print(self.get_table())
+
+    def _enter_module(self, module: nn.Module, args: Any) -> None:
+        if module not in self._names:
+            self._names = {
+                each: name for name, each in module.named_modules(prefix=type(module).__name__)
+            } | self._names
+        self._running.append(self._names[module])
+
+    def _leave_module(self, module: nn.Module, args: Any, output: Any) -> None:
+        self._running.pop()
+
+    def _count(self, op: str, flops: int) -> None:
+        for name in dict.fromkeys(self._running):
+            self.flop_counts[name][op] += flops
+
+    def get_total_flops(self) -> int:
+        return self.flop_counts.get("Global", Counter()).total()
+
+    def get_flop_counts(self) -> dict[str, dict[str, int]]:
+        """Return the count for each op, under "Global" and under the path of each module."""
+        return {name: dict(counts) for name, counts in self.flop_counts.items()}
+
+    def get_table(self, depth: int | None = None) -> str:
+        depth = self.depth if depth is None else depth
+        rows = {name: f"{each.total():,}" for name, each in self.flop_counts.items() if name.count(".") < depth}
+        rows = {"Module": "FLOP", **rows}
+        width = max(len(name) + len(count) for name, count in rows.items()) + 2
+        return "\n".join(name + count.rjust(width - len(name)) for name, count in rows.items())
