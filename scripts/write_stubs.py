@@ -1,4 +1,4 @@
-"""Write the stubs that show editors and type checkers what `@public` registers as the ops are imported.
+"""Write the stubs that show editors and mypy what the op families register, and the list of which registers what.
 
 Run it after adding or changing an op. With `--check` it writes nothing, and fails if a stub is out of date.
 """
@@ -8,16 +8,16 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
+import pkgutil
 import re
 import sys
+import textwrap
 from functools import cache
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
-
-# Some ops are imported only by their public module.
-import rushlight.fft
-import rushlight.linalg  # noqa: F401
-from rushlight._core.public import EXPORTS
+from unittest.mock import patch
 
 PACKAGE = Path(__file__).resolve().parent.parent / "src" / "rushlight"
 STUBS = {
@@ -29,7 +29,43 @@ STUBS = {
     "special": "special.pyi",
     "return_types": "return_types.pyi",
 }
+FAMILIES = "rushlight._ops."
 HEADER = '# Written by scripts/write_stubs.py.\n# mypy: disable-error-code="override, misc"\n'
+
+
+def exports() -> dict[str, dict[str, Any]]:
+    return getattr(sys.modules.get("rushlight._core.public"), "EXPORTS", {})
+
+
+def import_families() -> list[tuple[str, str, list[str]]]:
+    """Import every op family, and return the names that each registers in each namespace."""
+    seen: dict[tuple[str, str], Any] = {}
+    homes, execute = [], SourceFileLoader.exec_module
+
+    def execute_and_note(loader: SourceFileLoader, module: Any) -> None:
+        execute(loader, module)
+        for namespace, members in exports().items():
+            new = [name for name, member in members.items() if seen.get((namespace, name)) is not member]
+            if repeated := [name for name in new if (namespace, name) in seen]:
+                sys.exit(f"{module.__name__} registers {repeated} in {namespace} a second time.")
+            seen.update({(namespace, name): members[name] for name in new})
+            if new and module.__name__.startswith(FAMILIES):
+                homes.append((module.__name__.removeprefix(FAMILIES), namespace, sorted(new)))
+
+    with patch.object(SourceFileLoader, "exec_module", execute_and_note):
+        for family in pkgutil.walk_packages(import_module(FAMILIES[:-1]).__path__, FAMILIES):
+            import_module(family.name)
+    return sorted(homes)
+
+
+def homes_text(homes: list[tuple[str, str, list[str]]]) -> str:
+    rows = [
+        f'    ("{family}", "{namespace}", "{line}"),'
+        for family, namespace, names in homes
+        for line in textwrap.wrap(" ".join(names), 103 - len(family) - len(namespace))
+    ]
+    title = '"""Which family registers which names in which namespace. Written by scripts/write_stubs.py."""'
+    return "\n".join([title, "", "HOMES = (", *rows, ")", ""])
 
 
 @cache
@@ -42,7 +78,7 @@ def imported_names(module: str) -> dict[str, tuple[str, str]]:
 
 class Stub:
     def __init__(self, namespace: str) -> None:
-        self.members, self.in_class = EXPORTS[namespace], namespace == "Tensor"
+        self.members, self.in_class = exports()[namespace], namespace == "Tensor"
         self.imports = {"from typing import Any"}
 
     def annotation(self, text: Any, module: str) -> str:
@@ -103,7 +139,8 @@ class Stub:
 
 
 def main() -> None:
-    texts = {PACKAGE / path: Stub(namespace).text() for namespace, path in STUBS.items()}
+    texts = {PACKAGE / "_ops/homes.py": homes_text(import_families())}
+    texts |= {PACKAGE / path: Stub(namespace).text() for namespace, path in STUBS.items()}
     stale = [path for path, text in texts.items() if not path.exists() or path.read_text() != text]
     if "--check" in sys.argv and stale:
         sys.exit(f"Out of date: {', '.join(path.name for path in stale)}. Run scripts/write_stubs.py.")

@@ -1,6 +1,6 @@
 """A small, fast, drop-in replacement for PyTorch."""
 
-# ruff: noqa: F401, F403
+# ruff: noqa: F401, F403, F405
 import sys as _sys
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
@@ -54,8 +54,10 @@ from rushlight._core.generators import Generator, default_generator
 from rushlight._core.limits import finfo, iinfo
 from rushlight._core.promotion import can_cast, promote_types
 from rushlight._core.tensor import Size, Tensor
-from rushlight._functions import *
 from rushlight._lazy import lazy_attributes as _lazy_attributes
+from rushlight._ops.namespaces import offer as _offer
+from rushlight._tape import attributes as _attributes
+from rushlight._tape import backward as _backward
 from rushlight._tape.modes import (
     enable_grad,
     inference_mode,
@@ -69,6 +71,7 @@ from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set
 from rushlight.torch_version import __version__
 
 if TYPE_CHECKING:
+    from rushlight._functions import *
     from rushlight.compat import install_as_torch
     from rushlight.compat.modules.compiler import compile
     from rushlight.serialization import load, save
@@ -84,45 +87,30 @@ torch = _sys.modules[__name__]
 # What exists only for other libraries lives apart from the core, and is still imported as `rushlight.jit` and so on.
 __path__.append(__path__[0] + "/compat/modules")
 
-# Submodules load on first use, and so do these names from them.
-__getattr__ = _lazy_attributes(
-    __name__,
-    {
-        "install_as_torch": "compat",
-        "compile": "compiler",
-        "load": "serialization",
-        "save": "serialization",
-        "vmap": "func",
-        "summary": "_inspection",
-        "draw": "_inspection",
-        **dict.fromkeys(("_shape_as_tensor", "_softmax_backward_data"), "_internals"),
-        **dict.fromkeys(
-            "Event PyTorchFileReader Stream SymBool SymFloat SymInt sym_float sym_int sym_max sym_min".split(),  # noqa: SIM905
-            "_placeholders",
-        ),
-        "Future": "futures",
-        "ScriptModule": "jit",
-        "to_dlpack": "utils.dlpack",
-        **dict.fromkeys(
-            """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
-            _check_tensor_all_with""".split(),  # noqa: SIM905
-            "_control_flow",
-        ),
-        **dict.fromkeys(
-            """use_deterministic_algorithms are_deterministic_algorithms_enabled get_deterministic_debug_mode
-            set_deterministic_debug_mode is_deterministic_algorithms_warn_only_enabled get_float32_matmul_precision
-            set_float32_matmul_precision set_warn_always is_warn_always_enabled set_flush_denormal
-            get_device_module""".split(),  # noqa: SIM905
-            "_settings",
-        ),
-        "capture": "_capture",
-        "GradScaler": "amp",
-        **dict.fromkeys(
-            ("autocast", "is_autocast_enabled", "set_autocast_enabled", "get_autocast_dtype", "set_autocast_dtype"),
-            "amp.autocast_mode",
-        ),
-        **dict.fromkeys(
-            ("is_anomaly_enabled", "is_anomaly_check_nan_enabled", "set_anomaly_enabled"), "autograd.anomaly_mode"
-        ),
-    },
-)
+# Ops and submodules load on first use, and so do the names that each submodule here gives.
+_ELSEWHERE = {
+    "_capture": "capture",
+    "_control_flow": """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
+        _check_tensor_all_with""",
+    "_internals": "_shape_as_tensor _softmax_backward_data",
+    "_placeholders": "Event PyTorchFileReader Stream SymBool SymFloat SymInt sym_float sym_int sym_max sym_min",
+    "_settings": """use_deterministic_algorithms are_deterministic_algorithms_enabled get_deterministic_debug_mode
+        set_deterministic_debug_mode is_deterministic_algorithms_warn_only_enabled get_float32_matmul_precision
+        set_float32_matmul_precision set_warn_always is_warn_always_enabled set_flush_denormal get_device_module""",
+    "amp": "GradScaler",
+    "amp.autocast_mode": "autocast is_autocast_enabled set_autocast_enabled get_autocast_dtype set_autocast_dtype",
+    "autograd.anomaly_mode": "is_anomaly_enabled is_anomaly_check_nan_enabled set_anomaly_enabled",
+    "_inspection": "draw summary",
+    "compat": "install_as_torch",
+    "compiler": "compile",
+    "func": "vmap",
+    "futures": "Future",
+    "jit": "ScriptModule",
+    "serialization": "load save",
+    "utils.dlpack": "to_dlpack",
+}
+_homes = {name: module for module, names in _ELSEWHERE.items() for name in names.split()}
+if not TYPE_CHECKING:
+    __all__ = [name for name in (*globals(), *_homes) if name[0] != "_" and name != "TYPE_CHECKING"]
+__getattr__ = _lazy_attributes(__name__, _homes)
+_offer(globals(), "torch", __getattr__)

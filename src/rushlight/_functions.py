@@ -1,5 +1,5 @@
-"""The functions of the top-level namespace. Each is defined in a file of `_ops`."""
+"""The functions of the top-level namespace, which type checkers read from the stub beside this file."""
 
-from rushlight._ops.namespaces import fill as _fill
+from rushlight._ops.namespaces import offer as _offer
 
-_fill(globals(), "torch")
+_offer(globals(), "torch")

@@ -1,6 +1,5 @@
 """Discrete Fourier transforms."""
 
-from rushlight._ops import fft as _fft  # noqa: F401
-from rushlight._ops.namespaces import fill as _fill
+from rushlight._ops.namespaces import offer as _offer
 
-_fill(globals(), "fft")
+_offer(globals(), "fft")

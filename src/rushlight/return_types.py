@@ -1,6 +1,5 @@
 """The named tuples that ops such as `max` and `svd` return."""
 
-from rushlight import linalg as _linalg  # noqa: F401 - some of its ops are imported only with it
-from rushlight._ops.namespaces import fill as _fill
+from rushlight._ops.namespaces import offer as _offer
 
-_fill(globals(), "return_types")
+_offer(globals(), "return_types")

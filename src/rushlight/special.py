@@ -1,5 +1,5 @@
 """Special mathematical functions."""
 
-from rushlight._ops.namespaces import fill as _fill
+from rushlight._ops.namespaces import offer as _offer
 
-_fill(globals(), "special")
+_offer(globals(), "special")

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight._core.dtypes import DType
-from rushlight._core.public import EXPORTS, LINALG, TORCH, public
+from rushlight._core.public import LINALG, TORCH, public
 from rushlight._core.tensor import Tensor
+from rushlight._ops.namespaces import exported
 
 _PLAIN = (
     "abs acos add asin atan ceil clamp_max clamp_min cos cosh div erf erfc exp expm1 floor frac lerp lgamma log log10 "
@@ -41,7 +42,7 @@ def _offer(name: str, call: Callable[..., Tensor]) -> None:
 
 def _by_name(name: str) -> Callable[..., Tensor]:
     """Look the op up when it is called, as its family may be imported after this file."""
-    return lambda *args, **options: EXPORTS[TORCH][name](*args, **options)
+    return lambda *args, **options: exported(TORCH, name)(*args, **options)
 
 
 def _offer_scaled(name: str) -> None:
@@ -50,7 +51,7 @@ def _offer_scaled(name: str) -> None:
     def loop(self: Any, tensor1: Any, tensor2: Any, value: Any = 1, *, scalars: Any = None) -> Sequence[Tensor]:
         scales = value if scalars is None else scalars
         rows = _rows(op, (self, tensor1, tensor2, scales.tolist() if isinstance(scales, Tensor) else scales))
-        results = tuple([EXPORTS[TORCH][name](*tensors, value=scale) for *tensors, scale in rows])
+        results = tuple([exported(TORCH, name)(*tensors, value=scale) for *tensors, scale in rows])
         return self if name.endswith("_") else results
 
     loop.__doc__ = f"Apply `{name}` to the tensors of three lists, with one `value` or one for each."
@@ -58,7 +59,7 @@ def _offer_scaled(name: str) -> None:
 
 
 def _norm(input: Tensor, ord: float = 2, dtype: DType | None = None) -> Tensor:
-    return EXPORTS[LINALG]["vector_norm"](input, ord, dtype=dtype)
+    return exported(LINALG, "vector_norm")(input, ord, dtype=dtype)
 
 
 def _sum_of_powers(input: Tensor, ord: float = 2, dtype: DType | None = None) -> Tensor:

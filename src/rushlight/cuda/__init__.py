@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import rushlight
 from rushlight._absent import absent
-from rushlight._core.public import EXPORTS
 from rushlight._lazy import lazy_attributes
+from rushlight._ops.namespaces import offer
 
-globals().update(EXPORTS["cuda"])
-__getattr__ = lazy_attributes(__name__, {})
+offer(globals(), "cuda", lazy_attributes(__name__, {}))
 
 
 def is_available() -> bool:

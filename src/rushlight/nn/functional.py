@@ -1,5 +1,5 @@
 """The mathematics of the layers, as functions without state. Each is defined in a file of `_ops`."""
 
-from rushlight._ops.namespaces import fill as _fill
+from rushlight._ops.namespaces import offer as _offer
 
-_fill(globals(), "nn.functional")
+_offer(globals(), "nn.functional")

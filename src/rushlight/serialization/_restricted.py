@@ -88,8 +88,13 @@ def find_allowed(module: str, name: str) -> Any:
             return value
     if name in _TORCH_GLOBALS.get(module, ()):
         return find_ours(module, name)
-    if module == "torch" and isinstance(vars(rl).get(name), _CONSTANT_TYPES):
-        return vars(rl)[name]
+    if module == "torch":
+        # The legacy types load on first use. Asking for any other name could import a submodule.
+        found = (
+            getattr(rl, name, None) if name.isalnum() and name.endswith(("Storage", "Tensor")) else vars(rl).get(name)
+        )
+        if isinstance(found, _CONSTANT_TYPES):
+            return found
     return _PYTHON_GLOBALS.get(f"{module}.{name}")
 
 

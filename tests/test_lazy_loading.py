@@ -1,0 +1,37 @@
+"""Op families load on first use, in whatever order a program happens to use them."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+EACH_FAMILY_FIRST = """
+import os
+import rushlight as rl
+from rushlight._ops.homes import HOMES
+from rushlight._ops.namespaces import exported
+
+for family, namespace, names in {row[0]: row for row in HOMES}.values():
+    if os.fork() == 0:
+        exported(namespace, names.split()[0])
+        os._exit(0)
+    assert os.wait()[1] == 0, family
+"""
+
+
+def run(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+
+
+def test_any_family_can_be_the_first():
+    assert run(EACH_FAMILY_FIRST + "print('done')") == "done\n"
+
+
+def test_import_loads_no_family():
+    loaded = run("import sys, rushlight; print(*sorted(name for name in sys.modules if '._ops.' in name))")
+    assert loaded.split() == ["rushlight._ops.homes", "rushlight._ops.namespaces"]
+
+
+def test_a_property_can_be_set_and_a_checkpoint_loaded_before_any_op(tmp_path):
+    path = str(Path(tmp_path, "x.pt"))
+    run(f"import rushlight as rl; x = rl.ones(1, dtype=rl.cfloat); x.imag = 2; rl.save(x, {path!r})")
+    assert run(f"import rushlight as rl; print(rl.load({path!r}).item())") == "(1+2j)\n"
