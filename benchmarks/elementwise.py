@@ -1,19 +1,13 @@
 """Time elementwise ops beside PyTorch.
 
-    python benchmarks/elementwise.py [REGEX]
-
-Each figure is PyTorch's time over ours, so above 1 is faster. It compares the best of several alternating rounds.
+python benchmarks/elementwise.py [--only REGEX] [--threads N] [--cpu-time]
 """
 
-import re
-import sys
+from functools import cache
 from types import ModuleType
 
 import numpy as np
-import torch
-from network_ops import jobs, seconds
-
-import rushlight
+from timing import Jobs, compare, passes
 
 # Expressions over `x` and `y` (normal), `positive`, `chance` (in (0, 1)), `half`, `brain`, `whole` and `mask`.
 DIFFERENTIABLE = [
@@ -30,6 +24,7 @@ DIFFERENTIABLE = [
 OTHERS = ["x < y", "x.isfinite()", "mask & mask", "~mask", "whole + whole", "whole // 3", "whole % 3"]
 
 
+@cache
 def operands(lib: ModuleType, size: int) -> dict[str, object]:
     rng = np.random.default_rng(0)
 
@@ -49,19 +44,10 @@ def operands(lib: ModuleType, size: int) -> dict[str, object]:
     }
 
 
-def main() -> None:
-    names = {size: [operands(lib, size) for lib in (torch, rushlight)] for size in (100, 1_000_000)}
-    print(f"{'':32}{'100 elements':>18}{'1,000,000':>18}\n{'':32}" + f"{'forward':>9}{'both':>9}" * 2)
-    for call in filter(re.compile(sys.argv[1] if len(sys.argv) > 1 else "").search, DIFFERENTIABLE + OTHERS):
-        line = f"{call:32}"
-        for size, sides in names.items():
-            repeats, rounds = (20, 15) if size == 100 else (1, 5)
-            for pair in list(zip(*(jobs(call, side) for side in sides)))[: 1 if call in OTHERS else 2]:
-                theirs, ours = np.min([[seconds(job, repeats) for job in pair] for _ in range(rounds)], 0)
-                line += f"{theirs / ours:9.2f}"
-            line += " " * 9 * (call in OTHERS)
-        print(line.rstrip(), flush=True)
+def jobs(lib: ModuleType, call: str) -> Jobs:
+    for size in (100, 1_000_000):
+        yield from passes(f"{size:,}", call, operands(lib, size))
 
 
 if __name__ == "__main__":
-    main()
+    compare(__doc__, DIFFERENTIABLE + OTHERS, jobs)

@@ -1,18 +1,14 @@
 """Time the ops that move, pick, order and count elements, beside PyTorch.
 
-python benchmarks/indexing.py [--only REGEX] [--threads N] [--size ELEMENTS]
+python benchmarks/indexing.py [--only REGEX] [--threads N] [--cpu-time]
 """
 
-import argparse
 import math
-import re
-import time
-from types import SimpleNamespace
+from functools import cache, partial
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
-import torch
-
-import rushlight
+from timing import Jobs, compare
 
 
 def with_backward(op):
@@ -82,7 +78,8 @@ OPS = {
 }
 
 
-def operands(lib, size):
+@cache
+def operands(lib: ModuleType, size: int) -> SimpleNamespace:
     rng, side = np.random.default_rng(0), math.isqrt(size)
     values, width = rng.standard_normal(side * side), min(side, 100)
     vector = lib.tensor(values).float()
@@ -101,34 +98,10 @@ def operands(lib, size):
     )
 
 
-def best_times(op, both, calls, clock):
-    """The libraries take turns, so that a busy spell hits both."""
-    best = [math.inf] * len(both)
-    for _ in range(7):
-        for place, data in enumerate(both):
-            start = clock()
-            for _ in range(calls):
-                op(data)
-            best[place] = min(best[place], (clock() - start) / calls)
-    return best
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--size", type=int, default=1_000_000, choices=(100, 10_000, 1_000_000))
-    options = parser.parse_args()
-    for lib in (rushlight, torch):
-        lib.set_num_threads(options.threads)
-    both = [operands(lib, options.size) for lib in (rushlight, torch)]
-    clock = time.process_time if options.threads == 1 else time.perf_counter
-    print(f"{'op':24}{'rushlight µs':>14}{'PyTorch µs':>14}{'ratio':>8}")
-    for name, op in OPS.items():
-        if re.search(options.only, name):
-            ours, theirs = best_times(op, both, max(1, 20_000 // options.size), clock)
-            print(f"{name:24}{ours * 1e6:14.1f}{theirs * 1e6:14.1f}{ours / theirs:8.2f}")
+def jobs(lib: ModuleType, name: str) -> Jobs:
+    for size in (100, 10_000, 1_000_000):
+        yield f"{size:,} elements", partial(OPS[name], operands(lib, size))
 
 
 if __name__ == "__main__":
-    main()
+    compare(__doc__, OPS, jobs)

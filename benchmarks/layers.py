@@ -1,24 +1,13 @@
 """Time convolutions, pools and matrix products beside PyTorch, forward and backward.
 
-    python benchmarks/layers.py [--only REGEX] [--threads N]
-
-The two libraries take turns in one process, and each figure is the best of its runs. Above 1, rushlight is faster.
+python benchmarks/layers.py [--only REGEX] [--threads N] [--cpu-time]
 """
 
-import argparse
-import re
-import time
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-
-import rushlight
-
-ROUNDS, ROUND_SECONDS = 3, 0.03
-SETTLE_SECONDS = 0.02  # Lets the other library's threads stop spinning.
+from timing import Jobs, compare
 
 
 class Layer(NamedTuple):
@@ -69,8 +58,9 @@ LAYERS = {
 }
 
 
-def steps(library: ModuleType, layer: Layer) -> tuple[Callable[[], Any], Callable[[], Any]]:
-    """The forward pass without a graph, and the backward pass."""
+def jobs(library: ModuleType, name: str) -> Jobs:
+    """Yield the forward pass without a graph, and the backward pass."""
+    layer = LAYERS[name]
     rng, function = np.random.default_rng(0), getattr(library.nn.functional, layer.function)
     constants = [library.tensor(rng.standard_normal(shape, layer.dtype)) for shape in layer.shapes]
     if layer.channels_last:
@@ -78,38 +68,9 @@ def steps(library: ModuleType, layer: Layer) -> tuple[Callable[[], Any], Callabl
     leaves = [each.detach().requires_grad_() for each in constants]
     result = function(*leaves, **layer.options)
     grad = result.detach().clone()
-    return (
-        lambda: function(*constants, **layer.options),
-        lambda: library.autograd.grad(result, leaves, grad, retain_graph=True),
-    )
-
-
-def best_seconds(step: Callable[[], Any]) -> float:
-    time.sleep(SETTLE_SECONDS)
-    best, deadline = float("inf"), time.perf_counter() + ROUND_SECONDS
-    while (start := time.perf_counter()) < deadline:
-        step()
-        best = min(best, time.perf_counter() - start)
-    return best
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", default="")
-    parser.add_argument("--threads", type=int, default=rushlight.get_num_threads())
-    args = parser.parse_args()
-    for library in (rushlight, torch):
-        library.set_num_threads(args.threads)
-
-    print(f"{'':30}{'forward':>12}{'speed-up':>10}{'backward':>12}{'speed-up':>10}")
-    for name, layer in LAYERS.items():
-        if re.search(args.only, name):
-            row = f"{name:30}"
-            for pair in zip(steps(rushlight, layer), steps(torch, layer)):
-                ours, theirs = np.min([[best_seconds(step) for step in pair] for _ in range(ROUNDS)], axis=0)
-                row += f"{ours * 1e6:9.0f} µs{theirs / ours:10.2f}"
-            print(row, flush=True)
+    yield "forward", lambda: function(*constants, **layer.options)
+    yield "backward", lambda: library.autograd.grad(result, leaves, grad, retain_graph=True)
 
 
 if __name__ == "__main__":
-    main()
+    compare(__doc__, LAYERS, jobs)

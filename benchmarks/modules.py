@@ -1,21 +1,12 @@
 """Time recurrent layers, attention, embeddings, padding and resampling beside PyTorch.
 
-    python benchmarks/modules.py [--only REGEX] [--threads N]
-
-The two libraries take turns in one process, and each figure is the best of its runs. Above 1, rushlight is faster.
+python benchmarks/modules.py [--only REGEX] [--threads N] [--cpu-time]
 """
 
-import argparse
-import re
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-import torch
-from layers import ROUNDS, best_seconds
-
-import rushlight
+from timing import Jobs, compare
 
 # Each makes a module, or a function, and its inputs.
 CASES = {
@@ -52,8 +43,8 @@ CASES = {
 }
 
 
-def steps(library: ModuleType, source: str) -> tuple[Callable[[], Any], Callable[[], Any]]:
-    """The forward pass without a graph, and both passes."""
+def jobs(library: ModuleType, name: str) -> Jobs:
+    """Yield the forward pass without a graph, and both passes."""
     library.manual_seed(0)
     leaves = []
 
@@ -64,7 +55,7 @@ def steps(library: ModuleType, source: str) -> tuple[Callable[[], Any], Callable
     def index(rows: int, *shape: int) -> Any:
         return library.randint(rows, shape)
 
-    module, *inputs = eval(f"({source})", {"nn": library.nn, "F": library.nn.functional, "x": x, "index": index})
+    module, *inputs = eval(f"({CASES[name]})", {"nn": library.nn, "F": library.nn.functional, "x": x, "index": index})
     leaves += module.parameters() if isinstance(module, library.nn.Module) else []
 
     def forward() -> Any:
@@ -72,26 +63,9 @@ def steps(library: ModuleType, source: str) -> tuple[Callable[[], Any], Callable
         return result[0] if isinstance(result, tuple) else result
 
     grad = forward().detach().clone()
-    return library.no_grad()(forward), lambda: library.autograd.grad(forward(), leaves, grad)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", default="")
-    parser.add_argument("--threads", type=int, default=rushlight.get_num_threads())
-    args = parser.parse_args()
-    for library in (rushlight, torch):
-        library.set_num_threads(args.threads)
-
-    print(f"{'':30}{'forward':>12}{'speed-up':>10}{'both':>12}{'speed-up':>10}")
-    for name, source in CASES.items():
-        if re.search(args.only, name):
-            row = f"{name:30}"
-            for pair in zip(steps(rushlight, source), steps(torch, source)):
-                ours, theirs = np.min([[best_seconds(step) for step in pair] for _ in range(ROUNDS)], axis=0)
-                row += f"{ours * 1e6:9.0f} µs{theirs / ours:10.2f}"
-            print(row, flush=True)
+    yield "forward", library.no_grad()(forward)
+    yield "both passes", lambda: library.autograd.grad(forward(), leaves, grad)
 
 
 if __name__ == "__main__":
-    main()
+    compare(__doc__, CASES, jobs)

@@ -1,21 +1,14 @@
 """Time activations, losses, norms, attention and distances beside PyTorch.
 
-    python benchmarks/network_ops.py [REGEX]
-
-Each figure is PyTorch's time over ours, so above 1 is faster. It compares the best of several alternating rounds.
+python benchmarks/network_ops.py [--only REGEX] [--threads N] [--cpu-time]
 """
 
-import re
-import sys
-import time
 import warnings
-from collections.abc import Callable
+from functools import cache
 from types import ModuleType
 
 import numpy as np
-import torch
-
-import rushlight
+from timing import Jobs, compare, passes
 
 # Expressions over `x` and `y` (matrices), `chance` (in (0, 1)), `labels`, `signs`, `row`, `images` and `heads`.
 CALLS = [
@@ -62,6 +55,7 @@ CALLS = [
 ]
 
 
+@cache
 def operands(lib: ModuleType, large: bool) -> dict[str, object]:
     """Return the names that `CALLS` use, with about 100 or 1,000,000 elements in each main operand."""
     rng, side = np.random.default_rng(0), 1000 if large else 10
@@ -91,40 +85,11 @@ def operands(lib: ModuleType, large: bool) -> dict[str, object]:
     }
 
 
-def jobs(call: str, names: dict[str, object]) -> list[Callable[[], object]]:
-    """Return the forward pass alone, and with the backward pass."""
-    forward = eval(f"lambda: {call}", names)
-    leaves = [each for each in map(names.get, forward.__code__.co_names) if getattr(each, "requires_grad", False)]
-    seed = names["lib"].ones_like(forward())
-
-    def both() -> None:
-        forward().backward(seed)
-        for leaf in leaves:
-            leaf.grad = None
-
-    return [forward, both]
-
-
-def seconds(job: Callable[[], object], repeats: int) -> float:
-    start = time.perf_counter()
-    for _ in range(repeats):
-        job()
-    return (time.perf_counter() - start) / repeats
-
-
-def main() -> None:
-    warnings.simplefilter("ignore")
-    names = {large: [operands(lib, large) for lib in (torch, rushlight)] for large in (False, True)}
-    print(f"{'':68}{'100 elements':>18}{'1,000,000':>18}\n{'':68}" + f"{'forward':>9}{'both':>9}" * 2)
-    for call in filter(re.compile(sys.argv[1] if len(sys.argv) > 1 else "").search, CALLS):
-        ratios = []
-        for large, sides in names.items():
-            for pair in zip(*(jobs(call, side) for side in sides)):
-                rounds = [[seconds(job, 1 if large else 20) for job in pair] for _ in range(5 if large else 15)]
-                theirs, ours = np.min(rounds, 0)
-                ratios.append(theirs / ours)
-        print(f"{call:68}" + "".join(f"{ratio:9.2f}" for ratio in ratios), flush=True)
+def jobs(lib: ModuleType, call: str) -> Jobs:
+    yield from passes("100", call, operands(lib, large=False))
+    yield from passes("1,000,000", call, operands(lib, large=True))
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    compare(__doc__, CALLS, jobs)

@@ -1,21 +1,15 @@
 """Time samplers and distributions beside PyTorch.
 
-    python benchmarks/probability.py [REGEX]
+    python benchmarks/probability.py [--only REGEX] [--threads N] [--cpu-time]
 
-Each figure is PyTorch's CPU time over ours on one thread, so above 1 is faster: the best of 20 alternating rounds.
 A distribution is built anew in every call, with validation on, as it is in a training step.
 """
 
-import re
-import sys
-import time
-from collections.abc import Callable
 from types import ModuleType
+from typing import Any
 
 import numpy as np
-import torch
-
-import rushlight
+from timing import Jobs, compare
 
 # Expressions over matrices of real numbers (`x`), positive ones (`size`) and chances (`p`), which need gradients.
 SAMPLERS = [
@@ -52,7 +46,6 @@ DISTRIBUTIONS = [
     "D.MultivariateNormal(x, covariance)",
     "D.MixtureSameFamily(D.Categorical(p), D.Normal(x, size))",
 ]
-Job = Callable[[], object]
 
 
 def operands(lib: ModuleType, rows: int) -> dict[str, object]:
@@ -65,42 +58,26 @@ def operands(lib: ModuleType, rows: int) -> dict[str, object]:
     return {"lib": lib, "F": lib.nn.functional, "D": lib.distributions, "covariance": lib.eye(10) + 0.5, **tensors}
 
 
-def jobs(call: str, names: dict[str, object]) -> list[Job]:
-    """Return the call of a sampler, or for a distribution a draw and the gradient of a draw's `log_prob`."""
+def draws(label: str, call: str, names: dict[str, Any]) -> Jobs:
+    """Yield the call of a sampler, or for a distribution a draw and the gradient of a draw's `log_prob`."""
     run = eval(f"lambda: {call}", names)
     if call in SAMPLERS:
-        return [run]
+        yield f"{label}, draw", run
+        return
     value = run().sample()
 
     def score() -> None:
         run().log_prob(value).sum().backward()
         names["x"].grad = names["size"].grad = names["p"].grad = None
 
-    return [lambda: run().sample(), score]
+    yield f"{label}, draw", lambda: run().sample()
+    yield f"{label}, score", score
 
 
-def seconds(job: Job, repeats: int) -> float:
-    start = time.process_time()
-    for _ in range(repeats):
-        job()
-    return (time.process_time() - start) / repeats
-
-
-def main() -> None:
-    torch.set_num_threads(1)
-    rushlight.set_num_threads(1)
-    names = {rows: [operands(lib, rows) for lib in (torch, rushlight)] for rows in (1, 10_000)}
-    print(f"{'':66}{'10 elements':>18}{'100,000':>18}\n{'':66}" + f"{'draw':>9}{'score':>9}" * 2)
-    for call in filter(re.compile(sys.argv[1] if len(sys.argv) > 1 else "").search, SAMPLERS + DISTRIBUTIONS):
-        line = f"{call:66}"
-        for rows, sides in names.items():
-            cells = ""
-            for pair in zip(*(jobs(call, side) for side in sides)):
-                theirs, ours = np.min([[seconds(job, 10 if rows == 1 else 1) for job in pair] for _ in range(20)], 0)
-                cells += f"{theirs / ours:9.2f}"
-            line += f"{cells:18}"
-        print(line, flush=True)
+def jobs(lib: ModuleType, call: str) -> Jobs:
+    for rows in (1, 10_000):
+        yield from draws(f"{rows * 10:,}", call, operands(lib, rows))
 
 
 if __name__ == "__main__":
-    main()
+    compare(__doc__, SAMPLERS + DISTRIBUTIONS, jobs)
