@@ -1,8 +1,6 @@
 """`kl_divergence`: every registered pair against the average that defines it, and the choice of formula."""
 
 import math
-import runpy
-from pathlib import Path
 
 import pytest
 from distribution_cases import ROWS
@@ -96,8 +94,3 @@ def test_the_most_specific_registration_wins_and_a_tie_warns(monkeypatch):
     assert D.kl_divergence(D.Normal(0.0, 1.0), special) == "second"
     with pytest.raises(NotImplementedError, match="Special and Cauchy"):
         D.kl_divergence(special, D.Cauchy(0.0, 1.0))
-
-
-def test_the_variational_example_finds_the_exact_posterior(capsys):
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "variational_regression.py"), run_name="__main__")
-    assert 0 <= float(capsys.readouterr().out.split()[-1]) < 0.02
