@@ -2,10 +2,13 @@
 #
 # .venv holds an editable install without PyTorch, so a change to Python needs no rebuild and a change to C++ recompiles
 # only what it touches. .venv-parity has PyTorch too, and installs a wheel made from the same compiled objects.
+# .venv-clients has that wheel and other people's libraries, without PyTorch.
 
 PYTHON ?= python3
 # Passed on to pytest or to the demo: make test ARGS="-k optim"
 ARGS ?=
+# The libraries that `make clients` runs. tests/clients has a file for each, and for some more.
+CLIENTS ?= gpytorch kornia pyro-ppl tensorboardX timm
 
 PIP := -m pip --disable-pip-version-check --quiet
 NATIVE_SOURCES := CMakeLists.txt $(shell find native -name '*.cpp' -o -name '*.h')
@@ -13,17 +16,21 @@ PYTHON_SOURCES := $(shell find src -name '*.py')
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
 
-.PHONY: demo test parity lint bench clean
+.PHONY: demo test parity clients lint bench clean
 .DELETE_ON_ERROR:
 
 demo: .venv/examples.stamp
 	.venv/bin/python examples/mnist.py $(ARGS)
 
 test: .venv/test.stamp
-	.venv/bin/python -m pytest -n auto tests --ignore tests/parity $(ARGS)
+	.venv/bin/python -m pytest -n auto tests --ignore tests/parity --ignore tests/clients $(ARGS)
 
 parity: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python -m pytest -n auto tests/parity $(ARGS)
+
+clients: .venv-clients/rushlight.stamp
+	.venv-clients/bin/rushlight install --quiet --no-compile --constraint tests/clients/versions.txt $(CLIENTS)
+	.venv-clients/bin/rushlight run -m pytest $(CLIENTS:%=tests/clients/test_%.py) $(ARGS)
 
 lint: .venv/lint.stamp
 	.venv/bin/ruff check .
@@ -37,7 +44,7 @@ bench: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python benchmarks/whole_steps.py --chart docs/speed.png $(ARGS)
 
 clean:
-	rm -rf .venv .venv-parity build
+	rm -rf .venv .venv-parity .venv-clients build
 
 .venv/tools.stamp: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -62,9 +69,18 @@ install = .venv/bin/python $(PIP) install --no-warn-conflicts $(IN_PLACE) --edit
 	.venv-parity/bin/python $(PIP) install torch==2.13.0
 	touch $@
 
-.venv-parity/rushlight.stamp: .venv-parity/torch.stamp .venv/examples.stamp $(PYTHON_SOURCES)
+build/wheel.stamp: .venv/examples.stamp $(PYTHON_SOURCES)
 	rm -rf build/wheel
 	.venv/bin/python $(PIP) wheel $(IN_PLACE) --no-deps --wheel-dir build/wheel .
+	touch $@
+
+.venv-parity/rushlight.stamp: .venv-parity/torch.stamp build/wheel.stamp
 	.venv-parity/bin/python $(PIP) install --force-reinstall --no-deps build/wheel/*.whl
 	.venv-parity/bin/python $(PIP) install "$$(echo build/wheel/*.whl)[test]"
+	touch $@
+
+.venv-clients/rushlight.stamp: build/wheel.stamp
+	$(PYTHON) -m venv .venv-clients
+	.venv-clients/bin/python $(PIP) install --force-reinstall --no-deps build/wheel/*.whl
+	.venv-clients/bin/python $(PIP) install --no-compile build/wheel/*.whl pytest pillow
 	touch $@

@@ -8,9 +8,11 @@ import threading
 from collections import namedtuple
 
 import pytest
+from rushlight._higher_order_ops.associative_scan import associative_scan
 
 import rushlight as rl
 from rushlight import nn
+from rushlight.cli.check import lacking
 from rushlight.func import debug_unwrap, functionalize, rearrange
 from rushlight.testing import assert_close
 from rushlight.utils import _pytree as pytree
@@ -36,6 +38,35 @@ def test_placeholders_serve_in_annotations_and_as_keys_but_raise_when_called():
     for use, name in ((aten.add.Tensor, "ops.aten.add.Tensor"), (rl.PyTorchFileReader, "PyTorchFileReader")):
         with pytest.raises(NotImplementedError, match=f"torch.{name} is"):
             use()
+
+
+def test_an_object_that_overrides_every_op_is_still_no_tensor():
+    class Lazy:
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            return "overridden"
+
+    assert rl.sin(Lazy()) == "overridden"
+    assert (rl.is_tensor(Lazy()), rl.is_storage(Lazy())) == (False, False) and rl.typename(Lazy()).endswith("Lazy")
+
+
+def test_the_arguments_of_to_can_be_parsed_alone():
+    assert rl._C._nn._parse_to(rl.float64) == (None, rl.float64, False, None)
+    assert rl._C._nn._parse_to("cpu", non_blocking=True) == (rl.device("cpu"), None, True, None)
+
+
+def test_check_counts_a_function_that_only_refuses_as_lacking():
+    assert all(lacking(f"torch.{name}") for name in ("sparse_coo_tensor", "sparse.mm", "Tensor.to_sparse", "qint8"))
+    assert not any(lacking(f"torch.{name}") for name in ("Tensor.to_dense", "Tensor.grad", "float32", "nn.Linear"))
+
+
+def test_an_associative_scan_runs_over_a_nest_in_both_directions():
+    def compose(first, second):
+        return first[0] * second[0], second[0] * first[1] + second[1]
+
+    steps = rl.tensor([[2, 3, 4]]), rl.tensor([[1, 0, 5]])
+    assert [each.tolist() for each in associative_scan(compose, steps, 1)] == [[[2, 6, 24]], [[1, 3, 17]]]
+    assert [each.tolist() for each in associative_scan(compose, steps, -1, True)] == [[[24, 12, 4]], [[31, 15, 5]]]
 
 
 def test_futures_chain_and_collect_across_threads():

@@ -9,6 +9,8 @@ from typing import Any
 from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
 
+_SUBMODULES = {"_functorch": "_running_transforms", "_nn": "_internals"}
+
 TensorBase = _TensorBase = Tensor
 _TensorMeta = type(Tensor)
 _disabled_torch_function_impl = disabled_torch_function
@@ -33,9 +35,9 @@ def _is_torch_function_enabled() -> bool:
 
 
 def __getattr__(name: str) -> Any:
-    if name != "_functorch":
+    if name not in _SUBMODULES:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return import_module("rushlight._running_transforms")
+    return import_module(f"rushlight.{_SUBMODULES[name]}")
 
 
 def _are_functorch_transforms_active() -> bool:

@@ -24,4 +24,5 @@ def absent(module: str, names: str, reason: str) -> Any:
 
 
 def is_absent(value: object) -> bool:
-    return isinstance(value, type) and "_absent" in vars(value)
+    """Whether `value` is marked as one that only raises. Subclasses of a placeholder are not."""
+    return "_absent" in getattr(getattr(value, "__wrapped__", value), "__dict__", ())

@@ -277,6 +277,12 @@ def method(function: Any = None, /, *, name: str | None = None, aliases: Sequenc
     return register if function is None else register(function)
 
 
+def plain(function: Function) -> Function:
+    """Offer a question about any object as it is, so that an argument's `__torch_function__` cannot answer it."""
+    EXPORTS[TORCH][function.__name__] = function
+    return function
+
+
 def attach(name: str, member: Any) -> None:
     """Put a property, or a function that subclasses need not see called, on `Tensor` as it is."""
     EXPORTS[METHODS][name] = member

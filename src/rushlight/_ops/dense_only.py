@@ -23,6 +23,7 @@ def refusal(name: str, family: str) -> Callable[..., NoReturn]:
         raise NotImplementedError(f"{name}: rushlight has no {family} tensors. {_INSTEAD[family]}")
 
     refuse.__doc__ = f"Raise `NotImplementedError`: there are no {family} tensors."
+    vars(refuse)["_absent"] = True
     return refuse
 
 
@@ -48,7 +49,7 @@ class _QuantizedDType:
     """Arguments are evaluated before the call that refuses them, so these must exist."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._name, self._absent = name, True
 
     def __repr__(self) -> str:
         return f"torch.{self._name} (quantized tensors are not supported)"

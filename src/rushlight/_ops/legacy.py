@@ -10,7 +10,7 @@ from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_ints, check_sizes
 from rushlight._core.devices import CPU, Device, Kind, kind_of
 from rushlight._core.dtypes import DType
-from rushlight._core.public import EXPORTS, TORCH, attach, method, public
+from rushlight._core.public import EXPORTS, TORCH, attach, method, plain, public
 from rushlight._core.tensor import Size, Tensor
 from rushlight._core.types import DeviceLike
 from rushlight._ops.conversion import SHORT_NAMES, as_subclass
@@ -127,7 +127,7 @@ def set_default_tensor_type(t: Any, /) -> None:
     dtypes.set_default_dtype(wanted.dtype)
 
 
-@public
+@plain
 def typename(obj: object, /) -> str:
     """Return the name of a tensor's type, or the qualified name of anything else."""
     if isinstance(obj, Tensor):

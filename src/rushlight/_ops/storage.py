@@ -12,7 +12,7 @@ from rushlight._core import formats
 from rushlight._core.arguments import as_int, as_ints, check_sizes
 from rushlight._core.devices import CPU
 from rushlight._core.dtypes import DType
-from rushlight._core.public import EXPORTS, TORCH, member, method, public
+from rushlight._core.public import EXPORTS, TORCH, member, method, plain, public
 from rushlight._core.state import current
 from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage, storage_over
 from rushlight._core.tensor import Tensor
@@ -64,7 +64,7 @@ def is_shared(self: Tensor) -> bool:
     return untyped_storage(self).is_shared()
 
 
-@public
+@plain
 def is_storage(obj: object, /) -> bool:
     """Return whether `obj` is a storage."""
     return isinstance(obj, StorageBase)

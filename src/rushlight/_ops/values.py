@@ -9,7 +9,7 @@ import numpy as np
 
 from rushlight._arrays import cpu
 from rushlight._arrays.layout import Array
-from rushlight._core.public import member, method, public
+from rushlight._core.public import member, method, plain, public
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._ops.from_data import from_numpy
@@ -156,7 +156,7 @@ def __contains__(self: Tensor, element: Any) -> bool:
     return bool((self == element).any())
 
 
-@public
+@plain
 def is_tensor(obj: object, /) -> bool:
     """Return whether `obj` is a tensor."""
     return isinstance(obj, Tensor)

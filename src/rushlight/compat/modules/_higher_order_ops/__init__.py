@@ -1,0 +1,1 @@
+"""Loops that are written as functions for the compiler's sake. They run eagerly."""
