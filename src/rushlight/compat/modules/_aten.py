@@ -17,7 +17,7 @@ _REASON = "there is no dispatcher. Call the function of `torch` or the method of
 
 @cache
 def __getattr__(name: str) -> Any:
-    exists = name in _INTERNAL + _UNEXPOSED or callable(vars(rl).get(name) or getattr(rl.Tensor, name, None))
+    exists = name in _INTERNAL + _UNEXPOSED or callable(getattr(rl.Tensor, name, None) or getattr(rl, name, None))
     if name.startswith("__") or not exists:
         raise AttributeError(f"torch.ops.aten has no operator '{name}'.")
     operator = absent("ops.aten", name, _REASON)

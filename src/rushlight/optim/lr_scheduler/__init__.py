@@ -14,6 +14,7 @@ from rushlight.optim.lr_scheduler._factors import (
     StepLR,
 )
 from rushlight.optim.lr_scheduler._plateau import ReduceLROnPlateau
+from rushlight.optim.optimizer import Optimizer as Optimizer
 
 _LRScheduler = LRScheduler  # The name before PyTorch 2.0, which many programs still subclass.
 
