@@ -69,6 +69,24 @@ def test_an_associative_scan_runs_over_a_nest_in_both_directions():
     assert [each.tolist() for each in associative_scan(compose, steps, -1, True)] == [[[24, 12, 4]], [[31, 15, 5]]]
 
 
+@pytest.mark.parametrize("base", [rl.distributions.Transform, rl.distributions.Distribution])
+def test_a_transform_or_a_distribution_can_also_be_a_module(base):
+    class Learned(base, nn.Module):
+        arg_constraints, __hash__ = {}, object.__hash__
+
+        def __init__(self):
+            super().__init__()
+            self.net = nn.Linear(1, 1)
+
+    assert list(Learned().state_dict()) == ["net.weight", "net.bias"]
+
+
+def test_multithreading_of_backward_is_a_setting_that_a_block_restores():
+    with rl.autograd.set_multithreading_enabled(False):
+        assert not rl.autograd.is_multithreading_enabled()
+    assert rl.autograd.is_multithreading_enabled()
+
+
 def test_futures_chain_and_collect_across_threads():
     first, second = rl.futures.Future(), rl.futures.Future()
     both = rl.futures.collect_all([first, second.then(lambda done: 2 * done.value())])

@@ -27,4 +27,6 @@ __all__ = [
     "set_detect_anomaly",
     "set_grad_enabled",
 ]
-__getattr__ = lazy_attributes(__name__, {})
+__getattr__ = lazy_attributes(
+    __name__, dict.fromkeys(("is_multithreading_enabled", "set_multithreading_enabled"), "grad_mode")
+)

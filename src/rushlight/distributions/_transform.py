@@ -37,6 +37,8 @@ class Transform:
         self._inv: Any = None
         if cache_size:
             self._cached_x_y: tuple[Any, Any] = (None, None)
+        # A subclass may also be an `nn.Module`.
+        super().__init__()
 
     def __call__(self, x: Tensor) -> Tensor:
         if not self._cache_size:

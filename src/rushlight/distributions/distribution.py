@@ -48,6 +48,8 @@ class Distribution:
             self._validate_args = validate_args
         if self._validate_args:
             self._validate_parameters()
+        # A subclass may also be an `nn.Module`.
+        super().__init__()
 
     @staticmethod
     def set_default_validate_args(value: bool) -> None:
