@@ -230,11 +230,11 @@ def gradgradcheck(
         return [each for each in _as_tuple(func(*args)) if isinstance(each, Tensor) and each.requires_grad]
 
     if grad_outputs is None:
-        outputs = tracked_outputs(inputs)
-        seeds = _shaped_like(outputs, np.random.default_rng(0).uniform(-1, 1, _numbers(outputs).size))
-        if gen_non_contig_grad_outputs:
-            seeds = [seed.unsqueeze(-1).expand(*seed.shape, 2).contiguous()[..., 0].detach() for seed in seeds]
-        grad_outputs = [seed.requires_grad_() for seed in seeds]
+        from rushlight.testing import make_tensor
+
+        # These come from the default generator, as PyTorch's do, so a seeded program goes on with the same numbers.
+        how: Any = {"low": -1, "high": 1, "requires_grad": True, "noncontiguous": gen_non_contig_grad_outputs}
+        grad_outputs = [make_tensor(x.shape, dtype=x.dtype, device=x.device, **how) for x in tracked_outputs(inputs)]
 
     def gradient(*args: Any) -> tuple[Tensor, ...]:
         arguments, seeds = args[: len(inputs)], args[len(inputs) :]
