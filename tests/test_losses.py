@@ -145,7 +145,9 @@ def test_bad_input_is_refused(dtype, call, error, message):
 def test_a_target_that_broadcasts_is_warned_of_at_the_call():
     with pytest.warns(UserWarning, match="target size") as caught:
         assert F.mse_loss(rl.ones(2, 1), rl.tensor([1.0, 3.0])).item() == 2
-    assert caught[0].filename == __file__
+        with rl.autocast("cpu"):
+            rl.nn.MSELoss()(rl.ones(2, 1), rl.ones(2))
+    assert [each.filename for each in caught] == [__file__] * 2
 
 
 def test_the_deprecated_reduction_arguments_are_honoured():

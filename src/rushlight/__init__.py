@@ -6,6 +6,7 @@ from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
 from rushlight import _C
+from rushlight._core.callers import PACKAGE_FOLDER as _PACKAGE_FOLDER
 from rushlight._core.devices import Device as device
 from rushlight._core.devices import get_default_device, set_default_device
 from rushlight._core.dtypes import DType as dtype
@@ -85,7 +86,7 @@ legacy_contiguous_format = contiguous_format
 torch = _sys.modules[__name__]
 
 # What exists only for other libraries lives apart from the core, and is still imported as `rushlight.jit` and so on.
-__path__.append(__path__[0] + "/compat/modules")
+__path__.append(_PACKAGE_FOLDER + "compat/modules")
 
 # Ops and submodules load on first use, and so do the names that each submodule here gives.
 _ELSEWHERE = {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import random
 import sys
 import weakref
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from rushlight._arrays import meta
 from rushlight._arrays.layout import address_of, root_of
 from rushlight._capture.places import Place, Storage, whole
+from rushlight._core.callers import users_frame
 from rushlight._core.devices import CPU
 from rushlight._core.generators import Generator, default_generator
 from rushlight._core.tensor import Tensor
@@ -20,8 +20,6 @@ from rushlight._primitives.mutation import Mutation
 from rushlight._primitives.primitive import Primitive
 from rushlight._tape.nodes import AccumulateGrad
 from rushlight._transforms.levels import Level, as_results
-
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class Step(NamedTuple):
@@ -48,9 +46,7 @@ class Obstacle(NamedTuple):
 
 
 def obstacle_here(reason: str) -> Obstacle:
-    frame: Any = sys._getframe(1)
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame = frame.f_back
+    frame = users_frame()[0]
     return Obstacle(reason, frame.f_code.co_filename, frame.f_lineno)
 
 

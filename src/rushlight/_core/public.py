@@ -7,13 +7,13 @@ and the explanation of a wrong argument.
 
 from __future__ import annotations
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
+from rushlight._core.callers import warn
 from rushlight._core.methods import TensorMethods
 from rushlight._core.overrides import hand_over, keep_subclass, overriding
 from rushlight._core.promotion import can_cast
@@ -110,7 +110,7 @@ def _recover(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, An
     scales = _OLD_SCALES.get(form.name.rstrip("_"), ())
     operands = tuple(arg for arg in args if isinstance(arg, Tensor))
     if scales and len(args) > len(operands) == code.co_argcount and len(args) - len(operands) <= len(scales):
-        warnings.warn(f"{form.name}: a scale by position is deprecated. Pass {scales[-1]}= instead.", stacklevel=3)
+        warn(f"{form.name}: a scale by position is deprecated. Pass {scales[-1]}= instead.")
         numbers = [arg for arg in args if not isinstance(arg, Tensor)]
         return _call(guard, form, operands, dict(**dict(zip(scales, numbers)), **kwargs))
     respelled = {name if name in names else _NUMPY_SPELLINGS.get(name, name): value for name, value in kwargs.items()}
@@ -162,10 +162,9 @@ def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = ()) -> Any
                 f"{op}: out is also an input, so its shape {tuple(out.shape)} cannot change to {tuple(result.shape)}."
             )
         if out._array.size:
-            warnings.warn(
+            warn(
                 f"{op}: out had shape {tuple(out.shape)} and was resized to {tuple(result.shape)}. "
-                "Pass a tensor of the right shape, or an empty one.",
-                stacklevel=5,
+                "Pass a tensor of the right shape, or an empty one."
             )
         out._resize_like(result)
     return out.copy_(result)

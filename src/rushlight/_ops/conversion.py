@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 from rushlight._arrays import cpu
 from rushlight._arrays.cpu import QUIET
 from rushlight._arrays.layout import Array, Shape, contiguous_strides, dense_strides_like, is_channels_last, span
 from rushlight._core import dtypes, formats
+from rushlight._core.callers import warn
 from rushlight._core.devices import CPU, Device, Kind, kind_of
 from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.formats import format_strides, strides_for_copy
@@ -127,7 +127,7 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
             "to: cannot copy out of a meta tensor, which has no data. Use `to_empty` on a module."
         )
     if old.dtype.is_complex and not kind.dtype.is_complex and kind.dtype is not dtypes.bool_:
-        warnings.warn(f"to: casting {old.dtype} to {kind.dtype} discards the imaginary part.", stacklevel=3)
+        warn(f"to: casting {old.dtype} to {kind.dtype} discards the imaginary part.")
     return _to_copy(self, kind, strides_for_copy("to", self._array, memory_format))
 
 

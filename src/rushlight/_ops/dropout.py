@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
 from rushlight._arrays.layout import Shape
 from rushlight._core import dtypes
+from rushlight._core.callers import warn
 from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.formats import strides_for_copy
 from rushlight._core.public import FUNCTIONAL, public
@@ -83,10 +83,9 @@ def dropout2d(input: Tensor, p: float = 0.5, training: bool = True, inplace: boo
     """Apply `dropout` to whole channels of a tensor of shape (N, C, H, W). Three dimensions are read as (N, C, L)."""
     p = _checked("dropout2d", p, ValueError)
     if input.ndim != 4:
-        warnings.warn(
+        warn(
             f"dropout2d: expected (N, C, H, W) but got {tuple(input.shape)}, and takes dimension 1 as the channels. "
-            "Use dropout1d or dropout for fewer dimensions.",
-            stacklevel=3,
+            "Use dropout1d or dropout for fewer dimensions."
         )
     return _drop("dropout2d", input, p, training, inplace, 2)
 
@@ -96,10 +95,9 @@ def dropout3d(input: Tensor, p: float = 0.5, training: bool = True, inplace: boo
     """Apply `dropout` to whole channels of a tensor of shape (N, C, D, H, W) or (C, D, H, W)."""
     p = _checked("dropout3d", p, ValueError)
     if input.ndim not in (4, 5):
-        warnings.warn(
+        warn(
             f"dropout3d: expected 4 or 5 dimensions but got {tuple(input.shape)}, and takes dimension 0 as the "
-            "channels. Use dropout2d, dropout1d or dropout for fewer dimensions.",
-            stacklevel=3,
+            "channels. Use dropout2d, dropout1d or dropout for fewer dimensions."
         )
     return _drop("dropout3d", input, p, training, inplace, 2 if input.ndim == 5 else 1)
 

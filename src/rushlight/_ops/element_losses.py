@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from rushlight import _native
 from rushlight._arrays.layout import Array
 from rushlight._core.arguments import check_dtype, check_same_dtype
+from rushlight._core.callers import warn
 from rushlight._core.dtypes import REAL_FLOATS
 from rushlight._core.promotion import broadcast_shape, broadcasts_to, common_dtype, floating
 from rushlight._core.public import FUNCTIONAL, public
@@ -141,10 +141,9 @@ _kl_div = _Loss(
 
 def _warn_of_broadcast(op: str, input: Tensor, target: Tensor) -> None:
     if input._array.shape != target._array.shape:
-        warnings.warn(
+        warn(
             f"{op}: Using a target size ({target.shape}) that is different to the input size ({input.shape}). "
-            "They are broadcast, which is rarely meant. Reshape one to match the other.",
-            stacklevel=4,
+            "They are broadcast, which is rarely meant. Reshape one to match the other."
         )
         broadcast_shape(op, input.shape, target.shape)
 
@@ -343,7 +342,7 @@ def kl_div(
     """
     by_batch = reduction == "batchmean" and size_average is None and reduce is None
     if reduction == "mean" and size_average is None and reduce is None:
-        warnings.warn("kl_div: reduction='mean' divides by every element. The divergence is 'batchmean'.", stacklevel=3)
+        warn("kl_div: reduction='mean' divides by every element. The divergence is 'batchmean'.")
     reduction = "sum" if by_batch else chosen_reduction("kl_div", reduction, size_average, reduce)
     if not (input.is_floating_point() and target.is_floating_point()):
         raise RuntimeError(f"kl_div: got {input.dtype} and {target.dtype}, but both must be real floating point.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import reduce
 from itertools import chain
 from typing import Any
@@ -13,6 +12,7 @@ from rushlight._arrays import cpu
 from rushlight._arrays.layout import Array, Shape, adopt
 from rushlight._core import dtypes, formats
 from rushlight._core.arguments import fitted_number
+from rushlight._core.callers import warn
 from rushlight._core.devices import CPU, CPU_KINDS, Device, kind_of
 from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.promotion import dtype_of_number, promote_types
@@ -127,7 +127,7 @@ def tensor(
     tensor([[1.0000, 2.5000]])
     """
     if isinstance(data, Tensor):
-        warnings.warn("tensor: to copy a tensor, `source.detach().clone()` is clearer.", stacklevel=3)
+        warn("tensor: to copy a tensor, `source.detach().clone()` is clearer.")
     result = copy_of_data("tensor", data, dtype, device)
     return result.requires_grad_() if requires_grad else result
 

@@ -7,12 +7,12 @@ The common case, bilinear samples of float32 images, also has a fused kernel.
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 
 from rushlight import _native
 from rushlight._arrays.filters import cubic_weights
 from rushlight._core.arguments import as_ints, check_dtype, check_same_dtype
+from rushlight._core.callers import warn
 from rushlight._core.dtypes import REAL_FLOATS
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
@@ -111,7 +111,7 @@ _fused = Fused(
 
 def _given_alignment(op: str, align_corners: bool | None) -> bool:
     if align_corners is None:
-        warnings.warn(f"{op}: align_corners defaults to False, unlike in old code. Pass it explicitly.", stacklevel=4)
+        warn(f"{op}: align_corners defaults to False, unlike in old code. Pass it explicitly.")
     return bool(align_corners)
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import warnings
 from typing import Any
 
 from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, as_ints, check_same_dtype, check_sizes
+from rushlight._core.callers import warn
 from rushlight._core.devices import Kind
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
@@ -29,7 +29,7 @@ def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
     if len({each.device for each in vectors}) > 1:
         raise RuntimeError(f"meshgrid: needs one device, but got {[str(each.device) for each in vectors]}.")
     if indexing is None:
-        warnings.warn('meshgrid: `indexing` will be required. Pass indexing="ij" for this result.', stacklevel=3)
+        warn('meshgrid: `indexing` will be required. Pass indexing="ij" for this result.')
     elif indexing not in ("ij", "xy"):
         raise RuntimeError(f'meshgrid: indexing must be "ij" or "xy", but got {indexing!r}.')
     axes = list(range(len(vectors)))

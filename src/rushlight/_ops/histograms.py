@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -12,6 +11,7 @@ from rushlight import _native
 from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype, check_sizes
+from rushlight._core.callers import warn
 from rushlight._core.public import public
 from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
@@ -74,9 +74,7 @@ def _count_in_cells(xp: Any, points: Array, weight: Array | None, density: bool,
         places = _native.search(each, values, True)
         places -= values == each[-1]
         if (each[1:] < each[:-1]).any():
-            warnings.warn(
-                "histogram: the bin edges fall in places, so the counts mean little. Sort them.", stacklevel=2
-            )
+            warn("histogram: the bin edges fall in places, so the counts mean little. Sort them.")
             places[(values < each[0]) | (values > each[-1])] = 0
         cells *= len(each) + 1
         cells += places

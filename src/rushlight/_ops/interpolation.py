@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -14,6 +13,7 @@ from rushlight._arrays import filters
 from rushlight._arrays.layout import Shape
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, check_dtype, check_sizes
+from rushlight._core.callers import warn
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
@@ -155,7 +155,7 @@ def interpolate(
 
 
 def _warn_of_deprecation(op: str) -> None:
-    warnings.warn(f"`nn.functional.{op}` is deprecated. Call `interpolate`, with a mode.", stacklevel=4)
+    warn(f"`nn.functional.{op}` is deprecated. Call `interpolate`, with a mode.")
 
 
 @public(into=FUNCTIONAL)

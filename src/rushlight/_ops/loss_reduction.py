@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-
+from rushlight._core.callers import warn
 from rushlight._core.tensor import Tensor
 
 # In the order of their numbers, by which the losses in the top namespace name them.
@@ -14,11 +13,11 @@ def chosen_reduction(op: str, reduction: str, size_average: bool | None = None, 
     """One of `REDUCTIONS`. The deprecated spellings, where they are given, overrule `reduction`."""
     if size_average is not None or reduce is not None:
         reduction = "none" if reduce is not None and not reduce else "mean" if size_average in (None, True) else "sum"
-        warnings.warn(f"{op}: size_average and reduce are deprecated. Pass reduction='{reduction}'.", stacklevel=4)
+        warn(f"{op}: size_average and reduce are deprecated. Pass reduction='{reduction}'.")
     if reduction in REDUCTIONS:
         return reduction
     if reduction == "elementwise_mean":
-        warnings.warn(f"{op}: reduction='elementwise_mean' is deprecated. Pass reduction='mean'.", stacklevel=4)
+        warn(f"{op}: reduction='elementwise_mean' is deprecated. Pass reduction='mean'.")
         return "mean"
     raise ValueError(f"{op}: {reduction!r} is not a valid value for reduction. Use 'mean', 'sum' or 'none'.")
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import warnings
 from typing import Any
 
 from rushlight import _native
 from rushlight._arrays.layout import Shape
 from rushlight._core import dtypes
 from rushlight._core.arguments import reduced_dims
+from rushlight._core.callers import warn
 from rushlight._core.promotion import as_number, floating, promote_types
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
@@ -46,10 +46,9 @@ _std = Reduction(
 
 
 def _warn_of_no_freedom(op: str, count: Any, correction: Any) -> None:
-    warnings.warn(
+    warn(
         f"{op}(): degrees of freedom is <= 0: the correction {correction} is not less than the {count} observations. "
-        "Pass correction=0, or more data.",
-        stacklevel=5,
+        "Pass correction=0, or more data."
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
@@ -14,6 +13,7 @@ from rushlight._arrays.cpu import QUIET
 from rushlight._arrays.layout import Array, Shape, memory_order
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, check_dtype
+from rushlight._core.callers import warn
 from rushlight._core.devices import Kind
 from rushlight._core.dtypes import DType
 from rushlight._core.formats import strides_for_copy
@@ -208,7 +208,7 @@ def integer_parameters(op: str, dtype: DType, low: int, high: int) -> tuple[int,
     if low < least or high - 1 > most:
         raise RuntimeError(f"{op}: the range [{low}, {high}) is out of bounds for {dtype}. Use a wider dtype.")
     if dtype.is_floating_point and max(-low, high - 1) > gapless_limit(dtype):
-        warnings.warn(f"{op}: {dtype} cannot hold every integer in [{low}, {high}). Use a wider dtype.", stacklevel=4)
+        warn(f"{op}: {dtype} cannot hold every integer in [{low}, {high}). Use a wider dtype.")
         low, high = _safe_from_rounding(dtype, low, high)
         if low >= high:
             raise RuntimeError(f"{op}: {dtype} holds too few integers in this range. Use a wider dtype.")

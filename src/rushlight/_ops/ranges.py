@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import warnings
 from typing import Any
 
 from rushlight._arrays import cpu
 from rushlight._arrays.layout import Array
 from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_int, check_dtype, check_sizes
+from rushlight._core.callers import warn
 from rushlight._core.devices import Kind
 from rushlight._core.dtypes import DType
 from rushlight._core.promotion import as_number
@@ -125,7 +125,7 @@ def range_(
     pin_memory: bool = False,
 ) -> Tensor:
     """Return the numbers from `start` up to and with `end`, `step` apart. Deprecated in favour of `arange`."""
-    warnings.warn("torch.range is deprecated, as it includes `end` unlike Python's range. Use `arange`.", stacklevel=3)
+    warn("torch.range is deprecated, as it includes `end` unlike Python's range. Use `arange`.")
     kind = requested_kind("range", dtype, device, layout, out)
     check_dtype("range", kind.dtype, dtypes.REALS - dtypes.BOOLS)
     first, last, stride = [_number("range", each) for each in (start, end, step)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from rushlight._arrays import cpu, stream
 from rushlight._arrays.layout import Array, memory_order
 from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_int, as_ints, check_same_dtype, check_sizes
+from rushlight._core.callers import warn
 from rushlight._core.dtypes import DType
 from rushlight._core.generators import Generator, generator_or_default
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
@@ -301,7 +301,7 @@ def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, eps: floa
     `eps` has no effect, as in PyTorch.
     """
     if eps != 1e-10:
-        warnings.warn("gumbel_softmax: eps is deprecated and has no effect. Leave it out.", stacklevel=3)
+        warn("gumbel_softmax: eps is deprecated and has no effect. Leave it out.")
     waits = EXPONENTIAL.new("gumbel_softmax", logits._kind, logits._array.shape, None, None, 1.0)
     soft = ((logits - waits.log()) / tau).softmax(dim)
     if not hard:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-import warnings
 
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int
+from rushlight._core.callers import warn
 from rushlight._core.promotion import floating
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
@@ -32,10 +32,9 @@ def _framing(
             f"and n_fft={n_fft}."
         )
     if window is None:
-        warnings.warn(
+        warn(
             f"{op}: A window was not provided, so a rectangular one is used, which leaks between frequencies. Pass "
-            "one such as `torch.hann_window(n_fft)`, or `torch.ones(n_fft)` to keep this result.",
-            stacklevel=4,
+            "one such as `torch.hann_window(n_fft)`, or `torch.ones(n_fft)` to keep this result."
         )
         window = input.new_ones(width, dtype=input.dtype.to_real())
     elif window.shape != (width,):
@@ -154,5 +153,5 @@ def istft(
     signal = signal[..., kept] / weights[kept]
     if length is None or signal.shape[-1] == length:
         return signal
-    warnings.warn(f"istft: the signal is shorter than length={length}, and is padded with zeros.", stacklevel=3)
+    warn(f"istft: the signal is shorter than length={length}, and is padded with zeros.")
     return pad(signal, (0, length - signal.shape[-1]))

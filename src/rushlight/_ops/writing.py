@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
-
 from rushlight._arrays.layout import is_expanded
 from rushlight._core import dtypes
 from rushlight._core.arguments import fitted_number
+from rushlight._core.callers import warn
 from rushlight._core.promotion import broadcasts_to
 from rushlight._core.public import method, public
 from rushlight._core.state import current
@@ -32,7 +31,7 @@ def copy_(self: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
         if other._kind.is_meta and not self._kind.is_meta:
             raise NotImplementedError("copy_: cannot copy out of a meta tensor, which has no data.")
         if other.is_complex() and not self.is_complex() and self.dtype is not dtypes.bool_:
-            warnings.warn(f"copy_: casting {other.dtype} to {self.dtype} discards the imaginary part.", stacklevel=3)
+            warn(f"copy_: casting {other.dtype} to {self.dtype} discards the imaginary part.")
     write(self, other)
     return self
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 import weakref
 from collections.abc import Callable
 from typing import Any
 
+from rushlight._core.callers import warn
 from rushlight._core.devices import Kind, kind_of
 from rushlight._core.dtypes import DType
 from rushlight._core.public import attach, member
@@ -86,10 +86,7 @@ def _grad(self: Tensor) -> Tensor | None:
     """None until a backward pass reaches this tensor; then its gradient, to which later passes add."""
     grad = self._grad
     if grad is None and self._node is not None and type(self._node) is not AccumulateGrad and not _retains_grad(self):
-        warnings.warn(
-            "This tensor is not a leaf, so backward() does not fill its .grad. Call .retain_grad() on it first.",
-            stacklevel=2,
-        )
+        warn("This tensor is not a leaf, so backward() does not fill its .grad. Call .retain_grad() on it first.")
     return grad
 
 

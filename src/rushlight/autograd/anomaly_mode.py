@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from rushlight._core.callers import PACKAGE_FOLDER
 from rushlight._core.state import watch
 from rushlight._core.tensor import Tensor, is_batched
 from rushlight._tape.nodes import Edges, Node
-
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class _Detector:
@@ -21,7 +19,7 @@ class _Detector:
     def note_origin(self, node: Node) -> None:
         import traceback
 
-        frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
+        frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(PACKAGE_FOLDER)]
         node.metadata["traceback_"] = traceback.format_list(frames)
 
     def propagate(self, node: Node, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:

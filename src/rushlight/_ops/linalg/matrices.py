@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from rushlight._arrays.layout import Array, Shape
 from rushlight._core import dtypes
 from rushlight._core.arguments import check_same_dtype
+from rushlight._core.callers import warn
 from rushlight._core.promotion import broadcast_shape
 from rushlight._core.public import EXPORTS, LINALG
 from rushlight._core.tensor import Tensor
@@ -111,4 +111,4 @@ def lapack(op: str, routine: Callable[..., Any], *args: Any, **options: Any) -> 
 
 
 def warn_deprecated(old: str, new: str) -> None:
-    warnings.warn(f"torch.{old} is deprecated in favor of torch.{new}.", stacklevel=4)
+    warn(f"torch.{old} is deprecated in favor of torch.{new}.")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype, normalize_dim
+from rushlight._core.callers import warn
 from rushlight._core.public import LINALG, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.joining import cat, stack
@@ -51,7 +51,7 @@ def older_cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     if dim is None:
         if 3 not in input.shape:
             raise RuntimeError(f"cross: there is no dimension of size 3 in shape {tuple(input.shape)}.")
-        warnings.warn("torch.cross without dim is deprecated. Pass dim, or use torch.linalg.cross.", stacklevel=3)
+        warn("torch.cross without dim is deprecated. Pass dim, or use torch.linalg.cross.")
         dim = input.shape.index(3)
     return cross(input, other, dim=dim)
 
