@@ -1,6 +1,6 @@
 """Small real uses of other libraries. They say `import torch`, and run under `rushlight run -m pytest`.
 
-They hold on PyTorch too, so plain `pytest` beside PyTorch checks the tests themselves.
+They hold on PyTorch too, so plain `pytest` with PyTorch installed checks the tests themselves.
 """
 
 import os
