@@ -126,7 +126,7 @@ def run_program(seed, log):
         text, j, grad_enabled = make(rng, x), partner(rng, theirs, x), rng.random() < 0.9
         y, version = theirs[j], x._version
         # Until its `grad_fn` is read, PyTorch takes a view whose base has just gained a history for a leaf.
-        attempt(torch, "x.grad_fn", x, y, True)
+        stale = isinstance(attempt(torch, "x.grad_fn", x, y, True), RuntimeError)
         if text.startswith("lib.add") and y.shape != x.shape:
             continue  # Resizing would expose unfilled memory.
         if make is a_write and is_expanded(x) and "setitem" in text:
@@ -140,9 +140,13 @@ def run_program(seed, log):
                 continue
             # PyTorch's own answer may be wrong here. The right one reads all of `y` before it writes.
             overlapped, y = True, attempt(torch, "y.clone()", x, y, grad_enabled)
+        if is_expanded(x) and text in ("x.zero_()", "x.fill_(1.5)"):
+            # PyTorch fills an expanded view and then cannot differentiate that. Filling each location once is the same.
+            text = text.replace("x", f"x[{tuple(slice(None if stride else 1) for stride in x.stride())}]", 1)
         wanted = y if isinstance(y, Exception) else attempt(torch, text, x, y, grad_enabled)
         if isinstance(wanted, Exception):
-            assert isinstance(mine, type(wanted)), f"PyTorch refuses: {wanted}"
+            # A wrong call on a stale view has two faults, and either may be reported.
+            assert isinstance(mine, Exception if stale else type(wanted)), f"PyTorch refuses: {wanted}"
             if x._version != version:
                 return  # PyTorch refuses some writes only after making them.
             log.pop()
