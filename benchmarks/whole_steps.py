@@ -11,12 +11,12 @@ import itertools
 import json
 import math
 import re
-import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 ROUNDS, ROUND_SECONDS = 7, 0.2
 CONTENDERS = {"PyTorch": [], "eager": ["-m", "rushlight", "run"], "captured": ["-m", "rushlight", "run"]}
@@ -40,7 +40,8 @@ def serve(name: str, contender: str, threads: int | None) -> None:
             start = time.perf_counter()
             float(step(*next(stream)))
             times.append(time.perf_counter() - start)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        # `getrusage` would count the memory of the parent, which has PyTorch loaded.
+        peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
         print(json.dumps([statistics.median(times), peak]), flush=True)
 
 

@@ -55,7 +55,7 @@ def _guard(form: Form) -> Any:
         if watch.overrides:
             return _call_overridable(guard, form, args, kwargs)
         try:
-            return run(*args, **kwargs)
+            return run(args[0]) if len(args) == 1 and not kwargs else run(*args, **kwargs)
         except _RECOVERABLE as error:
             return _recover(guard, form, args, kwargs, error)
 

@@ -83,7 +83,7 @@ def add(input: Operand, other: Operand, *, alpha: Number = 1, out: Tensor | None
 
 def _subtract(input: Any, other: Any, out: Any = None) -> Tensor:
     for operand in (input, other):
-        if type(operand) is bool or (isinstance(operand, Tensor) and operand._kind.dtype is dtypes.bool_):
+        if operand._kind.dtype is dtypes.bool_ if isinstance(operand, Tensor) else type(operand) is bool:
             raise NotImplementedError("sub: subtraction with a bool is not supported. Use `~` or `^` on masks.")
     return _sub.apply(input, other, out)
 
@@ -296,7 +296,7 @@ def float_power(input: Operand, exponent: Operand, *, out: Tensor | None = None)
 @public(method=True, inplace=True)
 def square(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `input * input`."""
-    return power(input, 2, out=out)
+    return _square.apply(input, out) if input._kind.differentiable else power(input, 2, out=out)
 
 
 @public(method=True, inplace=True)

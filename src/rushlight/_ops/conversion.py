@@ -117,6 +117,8 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
 
     Call it as `to(dtype)`, `to(device)`, `to(device, dtype)` or `to(other_tensor)`. `copy=True` always copies.
     """
+    if len(args) == 1 and args[0] is self._kind.dtype and not named and memory_format is None:
+        return self
     device, dtype, _, copy = parse_destination(*args, **named)
     old = self._kind
     kind = kind_of(dtype or old.dtype, device or old.device)

@@ -28,7 +28,7 @@ _expm1 = Unary(
 @public(method=True, inplace=True)
 def exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `e ** input`."""
-    return _exp(input, out)
+    return _exp.apply(input, out)
 
 
 @public(method=True, inplace=True, aliases=["special.exp2"])
@@ -68,7 +68,7 @@ _log1p = Unary("log1p", forward=_log_of_one_plus, d_input=lambda grad, input: gr
 @public(method=True, inplace=True)
 def log(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the natural logarithm of each element."""
-    return _log(input, out)
+    return _log.apply(input, out)
 
 
 @public(method=True, inplace=True)

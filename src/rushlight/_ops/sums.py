@@ -29,7 +29,7 @@ def with_kept_dims(reduced: Tensor, input_shape: Shape, dims: Shape, keepdim: bo
 
 
 def spread_back(grad: Tensor, input_shape: Shape, dims: Shape, keepdim: bool) -> Tensor:
-    return expanded(with_kept_dims(grad, input_shape, dims, keepdim), input_shape)
+    return expanded.apply(with_kept_dims(grad, input_shape, dims, keepdim), input_shape)
 
 
 def count_along(shape: Shape, dims: Shape) -> int:
@@ -111,7 +111,7 @@ def nansum(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dty
         return _nansum.apply(input, dims, bool(keepdim))
     if input._kind.differentiable:
         input = input.masked_fill(input != input, 0)
-    return summed(accumulated("nansum", input, dtype), dims, bool(keepdim))
+    return summed.apply(accumulated("nansum", input, dtype), dims, bool(keepdim))
 
 
 @public(method=True, out=True)

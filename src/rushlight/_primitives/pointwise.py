@@ -255,9 +255,17 @@ class Pointwise(Primitive):
         conjugate = self.holomorphic and grad._kind.dtype.is_complex
         if conjugate:
             grad = grad.conj()
-        grads = []
-        for edge, (rule, pick) in zip(edges, recipe.calls):
-            grads.append(None if edge is None else rule(grad, *pick(saved)))
+        grads: list[Any] = []
+        # A call without `*` stays inside the interpreter's loop, and most rules take at most one saved value.
+        for edge, (rule, places) in zip(edges, recipe.places):
+            if edge is None:
+                grads.append(None)
+            elif not places:
+                grads.append(rule(grad))
+            elif len(places) == 1:
+                grads.append(rule(grad, saved[places[0]]))
+            else:
+                grads.append(rule(grad, *[saved[place] for place in places]))
         return [each if each is None else each.conj() for each in grads] if conjugate else grads
 
     def push_forward(self, tangents: Sequence[Tensor | None], result: Tensor, operands: Sequence[Any]) -> Tensor:

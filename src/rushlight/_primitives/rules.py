@@ -41,7 +41,18 @@ class Recipe:
     The saved list holds the kept arguments, then the shapes asked for, then the result or its `extras`.
     """
 
-    __slots__ = ("calls", "joint", "keeps_extras", "keeps_result", "kept", "measured", "pick", "primitive", "starred")
+    __slots__ = (
+        "calls",
+        "joint",
+        "keeps_extras",
+        "keeps_result",
+        "kept",
+        "measured",
+        "pick",
+        "places",
+        "primitive",
+        "starred",
+    )
 
     def __init__(self, primitive: Primitive, needs: Sequence[bool]) -> None:
         self.primitive = primitive
@@ -63,7 +74,8 @@ class Recipe:
         self.measured = [names.index(name) for name in measured]
         self.keeps_result, self.keeps_extras = "result" in wanted, "extras" in wanted
         self.pick = _picker(self.kept)
-        self.calls = [(rule, _picker([order.index(name) for name in each])) for rule, each in zip(rules, asked)]
+        self.places = [(rule, [order.index(name) for name in each]) for rule, each in zip(rules, asked)]
+        self.calls = [(rule, _picker(places)) for rule, places in self.places]
 
     def save(self, args: Sequence[Any], result: Any) -> list[Any]:
         if self.starred is not None:
