@@ -132,6 +132,18 @@ V binary_cross_entropy(V p, V y) {
   return (y - 1) * max(-100, log1p(-p)) - y * max(-100, log(p));
 }
 
+template <class V>
+V xlogy(V x, V y) {
+  return select((x == 0) & (y == y), 0, x * log(y));
+}
+
+template <class V>
+V normal_log_density(V x, V loc, V scale) {
+  constexpr double kLogSqrtTau = 0.9189385332046728;
+  const V z = (x - loc) / scale;
+  return z * z * -0.5 - log(scale) - kLogSqrtTau;
+}
+
 constexpr double kSeluScale = 1.0507009873554805, kSeluFloor = kSeluScale * 1.6732632423543772;
 
 constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4, kDearest = kStreamingGrain / 32;
@@ -186,6 +198,7 @@ constexpr PointwiseOp kOps[] = {
     op("log2", kDear, [](auto x) { return log2(x); }),
     op("log10", kDear, [](auto x) { return log10(x); }),
     op("logaddexp", kDear, [](auto a, auto b) { return maximum(a, b) + softplus(select(a == b, 0, -abs(a - b))); }),
+    op("xlogy", kDear, [](auto x, auto y) { return xlogy(x, y); }),
     op("sin", kDear, [](auto x) { return sin(x); }),
     op("cos", kDear, [](auto x) { return cos(x); }),
     op("tan", kDear, [](auto x) { return sin(x) / cos(x); }),
@@ -260,6 +273,15 @@ constexpr PointwiseOp kOps[] = {
     op("threshold_backward", kCheap, [](auto grad, auto x, auto limit, auto) { return select(x <= limit, 0, grad); }),
     op("gated", kDear, [](auto x, auto gate) { return x / (1 + exp(-gate)); }),
     op("gate_backward", kDear, [](auto grad, auto x, auto gate) { return grad * x * gate_slope(gate); }),
+
+    op("normal_log_density", kDear, [](auto x, auto loc, auto scale) { return normal_log_density(x, loc, scale); }),
+    op("normal_by_loc", kCheap, [](auto grad, auto x, auto loc, auto scale) {
+      return grad * ((x - loc) / scale) / scale; }),
+    op("normal_by_scale", kCheap, [](auto grad, auto x, auto loc, auto scale) {
+      const auto z = (x - loc) / scale;
+      return (grad * z * z - grad) / scale; }),
+    op("gamma_log_density", kDear, [](auto x, auto shape, auto rate) {
+      return xlogy(shape - 1, x) - x * rate + (shape * log(rate) - lgamma(shape)); }),
 
     op("mse_loss", kCheap, [](auto x, auto y) { return (x - y) * (x - y); }),
     op("mse_loss_backward", kCheap, [](auto grad, auto x, auto y) { return 2 * (x - y) * grad; }),

@@ -9,7 +9,7 @@ from native.references import EXACT, OF_PAIRS, SPECIAL
 from rushlight import _native
 
 DTYPES = ["float32", "float64"]
-erf, erfc = np.vectorize(math.erf), np.vectorize(math.erfc)
+erf, erfc, lgamma = np.vectorize(math.erf), np.vectorize(math.erfc), np.vectorize(math.lgamma)
 
 
 def sigmoid(x):
@@ -71,6 +71,11 @@ ELEMENTARY = {
     "abs": np.abs,
 }
 FORMULAS = {
+    "xlogy": lambda x, y: x * np.log(y),
+    "normal_log_density": lambda x, loc, scale: -(((x - loc) / scale) ** 2) / 2 - np.log(scale * math.sqrt(math.tau)),
+    "normal_by_loc": lambda grad, x, loc, scale: grad * (x - loc) / scale**2,
+    "normal_by_scale": lambda grad, x, loc, scale: grad * ((x - loc) ** 2 / scale**3 - 1 / scale),
+    "gamma_log_density": lambda x, a, rate: (a - 1) * np.log(x) - x * rate + a * np.log(rate) - lgamma(a),
     "add": lambda a, b: a + b,
     "sub": lambda a, b: a - b,
     "mul": lambda a, b: a * b,

@@ -24,6 +24,7 @@ CASES = [
     Case("gather", T(3, 4), 1, index(2, 6, below=4)).also(*EXACT),
     Case("gather", T(3, 2, 4), 0, index(5, 2, 3, below=3)),
     Case("gather", T(), 0, index(below=1)),
+    Case("gather", T(4), 0, index(below=4)).also(*EXACT),
     Case("gather", T(4), -1, T(5, low=0, high=4, dtype="int32")),
     Case("gather", T(2, 3), 0, index(0, 3, below=2)),
     *[Case("index_select", T(3, 4, 2), dim, index(5, below=2)).also(*EXACT) for dim in range(3)],

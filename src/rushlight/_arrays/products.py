@@ -28,6 +28,8 @@ def linear(xp: ModuleType, input: Array, weight: Array, bias: Array | None) -> A
 
 def outer_sum(xp: ModuleType, left: Array, right: Array) -> Array:
     """The sum of the outer products of the two arrays' rows."""
+    if left.ndim == 1:
+        return matmul(xp, left[:, None], right[None])
     return matmul(xp, _as_rows(left).T, _as_rows(right))
 
 

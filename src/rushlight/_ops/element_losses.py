@@ -61,7 +61,7 @@ class _Loss:
 
     def _forward(self, input: Array, target: Array, reduction: str, options: Sequence[float]) -> Array:
         losses = self.kernel(input, target, *options, None)
-        if reduction == "none":
+        if reduction == "none" or not losses.ndim:
             return losses
         total = _native.sum(losses, tuple(range(losses.ndim)), False)
         return total if reduction == "sum" else np.array(total.item() / losses.size, np.float32)

@@ -13,6 +13,7 @@ from rushlight._arrays import scatter as arrays
 from rushlight._arrays.scatter import moved_shape
 from rushlight._core import dtypes
 from rushlight._core.arguments import normalize_dim
+from rushlight._core.devices import kind_of
 from rushlight._core.promotion import broadcast_shape
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
@@ -20,8 +21,11 @@ from rushlight._ops.comparison import where
 from rushlight._ops.conversion import cast
 from rushlight._ops.destinations import stored
 from rushlight._ops.indexing import picked
+from rushlight._primitives.fused import Fused, fusable
 from rushlight._primitives.mutation import Update
 from rushlight._primitives.primitive import Primitive, with_batch
+
+_CPU_INT64 = kind_of(dtypes.int64)
 
 
 def _move_each(self: Primitive, size: int, batched: Sequence[bool], *args: Any) -> Tensor:
@@ -68,6 +72,29 @@ added = scattering(
     d_source=lambda grad, dim, index, op: gathered(grad, dim, index, op),
     linear=True,
 )
+
+
+def _element(xp: Any, input: Any, index: Any) -> Any:
+    return xp.array(arrays.gather("gather", input, 0, index[None])[0])
+
+
+def _alone(xp: Any, element: Any, shape: Any, index: Any) -> Any:
+    vector = xp.zeros(shape, element.dtype)
+    vector[index.item()] = element
+    return vector
+
+
+# One element of a vector, as a policy picks at every step. `gathered` would take four more ops to change shapes.
+_one_gathered = Fused(
+    "gather", _element, d_input=lambda grad, input_shape, index: _one_placed(grad, input_shape, index)
+)
+_one_scattered = Fused("scatter", _alone, d_element=lambda grad, index: gather(grad, 0, index))
+
+
+def _one_placed(grad: Tensor, shape: Any, index: Tensor) -> Tensor:
+    if fusable(grad):
+        return _one_scattered.apply(grad, shape, index)
+    return added.on_fresh(grad.new_zeros(shape), 0, index[None], grad[None], "gather")
 
 
 def as_index(op: str, index: Tensor, error: type[Exception] = RuntimeError) -> Tensor:
@@ -119,6 +146,8 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False,
         raise NotImplementedError("gather: there are no sparse tensors. Leave out sparse_grad for a dense gradient.")
     ndim, shape = input._array.ndim, index._array.shape
     dim = normalize_dim("gather", dim, ndim)
+    if ndim == 1 and not shape and out is None and index._kind is _CPU_INT64 and fusable(input):
+        return _one_gathered.apply(input, index)
     result = gathered(input if ndim else input[None], dim, element_index("gather", input, dim, index), "gather")
     if result._array.shape != shape:
         result = result.view(shape).clone()

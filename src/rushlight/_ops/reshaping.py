@@ -19,10 +19,15 @@ from rushlight._primitives.primitive import Primitive
 from rushlight._primitives.view import View
 
 
+def _in_shape(xp: Any, input: Array, shape: Shape) -> Array:
+    # NumPy takes twice as long when it is given a keyword.
+    return input.reshape(shape) if input.flags.c_contiguous else input.reshape(shape, copy=False)
+
+
 def _reshaping(name: str) -> View:
     return View(
         name,
-        forward=lambda xp, input, shape: input.reshape(shape, copy=False),
+        forward=_in_shape,
         d_input=lambda grad, input_shape: reshaped(grad, input_shape),
         batch=lambda self, size, batched, input, shape: self(input, (size, *shape)),
     )
@@ -272,6 +277,8 @@ def movedim(input: Tensor, source: Dims, destination: Dims) -> Tensor:
 
 def _repeated(xp: Any, input: Array, shape: Shape) -> Array:
     added = len(shape) - input.ndim
+    if not input.ndim:
+        return restrided(input, shape, (0,) * added)
     strides = [
         stride if size == wanted else 0 for size, stride, wanted in zip(input.shape, input.strides, shape[added:])
     ]

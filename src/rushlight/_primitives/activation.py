@@ -65,7 +65,7 @@ class Activation(Pointwise):
 
     __call__ = apply
 
-    def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: list[Any]) -> Sequence[Any]:
+    def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: Sequence[Any]) -> Sequence[Any]:
         if fusable_backward(grad):
             return (self.gradient(grad, *saved), *self.no_edges)
         return super().run_rules(recipe, grad, edges, saved)

@@ -23,7 +23,6 @@ from rushlight._core.writes import tick
 from rushlight._primitives.primitive import Primitive, is_recording
 from rushlight._primitives.rules import Recipe, parameter_names
 from rushlight._tape.history import check_history_writable, check_memory_writable, node_of, rebase
-from rushlight._tape.nodes import Edges
 
 Kernel = Callable[..., Array]
 
@@ -250,23 +249,6 @@ class Pointwise(Primitive):
             target._counter.written_at = tick()
         rebase(target, node)
         return target
-
-    def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: list[Any]) -> Sequence[Any]:
-        conjugate = self.holomorphic and grad._kind.dtype.is_complex
-        if conjugate:
-            grad = grad.conj()
-        grads: list[Any] = []
-        # A call without `*` stays inside the interpreter's loop, and most rules take at most one saved value.
-        for edge, (rule, places) in zip(edges, recipe.places):
-            if edge is None:
-                grads.append(None)
-            elif not places:
-                grads.append(rule(grad))
-            elif len(places) == 1:
-                grads.append(rule(grad, saved[places[0]]))
-            else:
-                grads.append(rule(grad, *[saved[place] for place in places]))
-        return [each if each is None else each.conj() for each in grads] if conjugate else grads
 
     def push_forward(self, tangents: Sequence[Tensor | None], result: Tensor, operands: Sequence[Any]) -> Tensor:
         """The Jacobian is diagonal, so a rule maps an operand's tangent as it maps the result's gradient."""

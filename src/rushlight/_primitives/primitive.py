@@ -81,6 +81,8 @@ class Primitive:
         names, self.variadic = parameter_names(forward)
         self.parameters = names[1:]
         self.differentiable = backward is not None or bool(rules)
+        # Whether the rules give plain derivatives, around which complex gradients are conjugated: see `Pointwise`.
+        self.holomorphic = False
         self.recipes: dict[int, Recipe] = {}
         for rule in rules:
             if not rule.startswith("d_") or rule[2:] not in self.parameters:
@@ -206,8 +208,9 @@ class Primitive:
         else:
             return None
         node.edges, node.recipe, node.hooks, node.time = edges, recipe, None, tick()
-        saved = node.saved = recipe.save(args, result)
+        node.saved = recipe.save(args, result) if recipe.saves_more else recipe.pick(args)
         if watch.recording:
+            saved = node.saved = list(node.saved)
             watch_recording(node, saved)
         if node.shape is None:
             attach_outputs(node, [each if each._kind.differentiable else None for each in result])
@@ -221,13 +224,19 @@ class Primitive:
 
         return self.rules.get(f"d_{operand}", refuse)
 
-    def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: list[Any]) -> Sequence[Any]:
+    def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: Sequence[Any]) -> Sequence[Any]:
         if recipe.joint:
-            rule, pick = recipe.calls[0]
+            _, rule, _, _, pick = recipe.steps[0]
             return rule(grad, [edge is not None for edge in edges], *pick(saved))
-        grads = []
-        for edge, (rule, pick) in zip(edges, recipe.calls):
-            grads.append(None if edge is None else rule(grad, *pick(saved)))
+        grads: list[Any] = [None] * len(edges)
+        for operand, rule, count, first, pick in recipe.steps:
+            # A call without `*` stays inside the interpreter's loop, and most rules take at most one saved value.
+            if edges[operand] is None:
+                continue
+            if count == 1:
+                grads[operand] = rule(grad, saved[first])
+            else:
+                grads[operand] = rule(grad, *pick(saved)) if count else rule(grad)
         return grads
 
     def __repr__(self) -> str:

@@ -31,6 +31,10 @@ def _picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
+def _places(places: Sequence[int]) -> tuple[int, Callable[[Sequence[Any]], Sequence[Any]]]:
+    return places[0] if places else 0, _picker(places)
+
+
 def _shape_of(value: Any) -> Any:
     return value._array.shape if isinstance(value, Tensor) else None if value is None else ()
 
@@ -42,16 +46,16 @@ class Recipe:
     """
 
     __slots__ = (
-        "calls",
         "joint",
         "keeps_extras",
         "keeps_result",
         "kept",
         "measured",
         "pick",
-        "places",
         "primitive",
+        "saves_more",
         "starred",
+        "steps",
     )
 
     def __init__(self, primitive: Primitive, needs: Sequence[bool]) -> None:
@@ -74,8 +78,13 @@ class Recipe:
         self.measured = [names.index(name) for name in measured]
         self.keeps_result, self.keeps_extras = "result" in wanted, "extras" in wanted
         self.pick = _picker(self.kept)
-        self.places = [(rule, [order.index(name) for name in each]) for rule, each in zip(rules, asked)]
-        self.calls = [(rule, _picker(places)) for rule, places in self.places]
+        self.saves_more = bool(measured or primitive.variadic or self.keeps_result or self.keeps_extras)
+        # For each rule: its operand, and where in the saved values its arguments are.
+        self.steps = [
+            (operand, rule, len(names), *_places([order.index(name) for name in names]))
+            for operand, (rule, names) in enumerate(zip(rules, asked))
+            if rule is not None
+        ]
 
     def save(self, args: Sequence[Any], result: Any) -> list[Any]:
         if self.starred is not None:
@@ -96,7 +105,7 @@ class PrimitiveNode(Node):
     __slots__ = ("recipe", "saved")
 
     recipe: Recipe
-    saved: list[Any] | None
+    saved: Sequence[Any] | None
 
     def name(self) -> str:
         return f"{self.recipe.primitive.shown_as.title().replace('_', '')}Backward0"
@@ -117,7 +126,12 @@ class PrimitiveNode(Node):
                 break
         if recipe.keeps_result and current.state.grad_enabled:
             saved = [*saved[:-1], self._with_history(saved[-1])]
-        grads = recipe.primitive.run_rules(recipe, grad, edges, saved)
+        primitive = recipe.primitive
+        if primitive.holomorphic and grad._kind.dtype.is_complex:
+            grads = primitive.run_rules(recipe, grad.conj(), edges, saved)
+            grads = [each if each is None else each.conj() for each in grads]
+        else:
+            grads = primitive.run_rules(recipe, grad, edges, saved)
         if holds_tensors and not keep:
             self.saved = None
         return grads

@@ -15,11 +15,15 @@ from itertools import zip_longest
 from sys import getrefcount
 from typing import Any
 
+from rushlight import _native
 from rushlight._arrays.layout import contiguous_strides, dense_strides_like, is_dense
+from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.promotion import broadcasts_to
 from rushlight._core.state import current, watch
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._tape.nodes import AccumulateGrad, Edges, Node
+
+_add: Any = _native.pointwise_kernel("add", "float32")
 
 
 class _Accumulation:
@@ -41,11 +45,13 @@ class BackwardPass:
     otherwise into `self.captured`.
     """
 
-    __slots__ = ("accumulate", "captured", "heap", "keep", "pending", "targets")
+    __slots__ = ("accumulate", "captured", "heap", "keep", "pending", "summed", "targets", "unobserved")
 
     def __init__(self, keep: bool, targets: Collection[Node] | None = None, accumulate: bool = True) -> None:
         self.keep, self.targets, self.accumulate = keep, targets, accumulate
         self.pending: dict[Node, Any] = {}
+        # Nodes whose pending gradient is a sum that only this pass holds, so that more can be added in place.
+        self.summed: set[Node] = set()
         self.heap: list[tuple[int, Node]] = []
         self.captured: dict[Node, Tensor] = {}
 
@@ -53,6 +59,7 @@ class BackwardPass:
         state = current.state
         if state.level is not None and self.accumulate:
             state.level.saw_backward = True
+        self.unobserved = state.level is None and not create_graph and not watch.overrides
         outer = state.grad_enabled, state.autocast, state.whole_backward
         state.grad_enabled, state.autocast, state.whole_backward = create_graph, None, self.targets is None
         try:
@@ -92,18 +99,25 @@ class BackwardPass:
                 self._run_node(node, grad, edges)
 
     def _send(self, edges: Edges, grads: Sequence[Any]) -> None:
-        pending = self.pending
-        for edge, grad in zip(edges, grads):
-            if edge is None or grad is None:
+        pending, place = self.pending, -1
+        for edge in edges:
+            place += 1  # `zip` or `enumerate` would add a twentieth to the cost of a small node.
+            if edge is None or (grad := grads[place]) is None:
                 continue
             shape = edge.shape
             if shape is not None and (grad._kind is not edge.kind or grad._array.shape != shape):
                 grad = conform(grad, edge)
-            if edge in pending:
-                pending[edge] = pending[edge] + grad
-            else:
+            if edge not in pending:
                 pending[edge] = grad
                 heappush(self.heap, (-edge.time, edge))
+            elif edge in self.summed:
+                total = pending[edge]._array
+                _add(total, grad._array, total)
+            elif edge.kind is CPU_FLOAT32 and self.unobserved:
+                pending[edge] = new_tensor(_add(pending[edge]._array, grad._array, None), CPU_FLOAT32)
+                self.summed.add(edge)
+            else:
+                pending[edge] = pending[edge] + grad
 
     def _collect(self, node: Node) -> Any:
         """The whole gradient of `node`'s result, after the hooks on that tensor."""

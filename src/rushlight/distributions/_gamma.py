@@ -6,6 +6,7 @@ from math import nan
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.densities import gamma_log_density
 
 from . import constraints
 from .distribution import SCALAR, Distribution, ExponentialFamily, Shape
@@ -111,12 +112,12 @@ class Gamma(ExponentialFamily):
         return _above_zero(rl._standard_gamma(self._per_draw(self.concentration, sample_shape)) / self.rate)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        shape, rate = self.concentration, self.rate
+        rate = self.rate
         if not isinstance(value, Tensor) or value.dtype is not rate.dtype:
             value = rl.as_tensor(value, dtype=rate.dtype, device=rate.device)
         if self._validate_args:
             self._validate_sample(value)
-        return (shape - 1).xlogy(value) - value * rate + (shape * rate.log() - shape.lgamma())
+        return gamma_log_density(value, self.concentration, rate)
 
     def cdf(self, value: Tensor) -> Tensor:
         if self._validate_args:

@@ -9,13 +9,12 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.densities import LOG_SQRT_TAU, normal_log_density
 
 from . import constraints
 from ._gamma import Chi2, log_beta
 from .distribution import SCALAR, Distribution, ExponentialFamily, Shape
 from .utils import broadcast_all
-
-LOG_SQRT_TAU = math.log(math.tau) / 2
 
 
 class _LocationScale(Distribution):
@@ -65,7 +64,9 @@ class Normal(_LocationScale, ExponentialFamily):
         return rl.randn((*sample_shape, *self._batch_shape), dtype=self.loc.dtype, device=self.loc.device)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._standardize(value).square() * -0.5 - self.scale.log() - LOG_SQRT_TAU
+        if self._validate_args:
+            self._validate_sample(value)
+        return normal_log_density(value, self.loc, self.scale)
 
     def cdf(self, value: Tensor) -> Tensor:
         return (self._standardize(value) * -math.sqrt(0.5)).erfc() * 0.5  # erfc keeps the left tail's precision

@@ -30,15 +30,15 @@ def broadcast_all(*values: Any) -> tuple[Tensor, ...]:
 
     Numbers take the dtype and device of the first tensor, unless that would cut off a fraction.
     """
-    shape = None
+    shape, alike = None, True
     for value in values:
         if not isinstance(value, Tensor):
             return tuple(rl.broadcast_tensors(*_as_tensors(values)))
         if shape is None:
             shape = value.shape
         elif value.shape != shape:
-            return tuple(rl.broadcast_tensors(*_as_tensors(values)))
-    return values
+            alike = False
+    return values if alike else tuple(rl.broadcast_tensors(*values))
 
 
 def _as_tensors(values: Sequence[Any]) -> list[Tensor]:
