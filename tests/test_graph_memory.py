@@ -84,3 +84,10 @@ def test_threads_accumulate_into_one_leaf():
     for thread in threads:
         thread.join()
     assert set(x.grad.tolist()) == {400}
+
+
+def test_gradients_summed_in_place_leave_the_given_one_alone():
+    leaf, given = rl.ones(3, requires_grad=True), rl.tensor([1.0, 2.0, 3.0])
+    (leaf + leaf + leaf + leaf).backward(given)
+    assert given.tolist() == [1, 2, 3]
+    assert leaf.grad.tolist() == [4, 8, 12]

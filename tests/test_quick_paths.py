@@ -20,10 +20,3 @@ except ValueError:
 
 def test_lazy_parameters_cost_nothing_until_one_is_made():
     assert subprocess.check_output([sys.executable, "-c", PROGRAM], text=True).split() == ["False", "True"]
-
-
-def test_gradients_summed_in_place_leave_the_given_one_alone():
-    leaf, given = rl.ones(3, requires_grad=True), rl.tensor([1.0, 2.0, 3.0])
-    (leaf + leaf + leaf + leaf).backward(given)
-    assert given.tolist() == [1, 2, 3]
-    assert leaf.grad.tolist() == [4, 8, 12]
