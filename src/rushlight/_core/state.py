@@ -11,6 +11,7 @@ from rushlight._core.writes import UNSHARED
 class ThreadState:
     __slots__ = (
         "autocast",
+        "backward",
         "counter",
         "default_device",
         "function_modes",
@@ -29,6 +30,8 @@ class ThreadState:
         self.counter = UNSHARED
         self.default_device: Any = None
         self.saved_tensor_hooks: Any = None
+        # The innermost running backward pass.
+        self.backward: Any = None
         # False in a backward pass towards chosen inputs, which a nested pass must not add to other leaves from.
         self.whole_backward = True
         # These three act on public functions, and only once `watch.overrides` is set.

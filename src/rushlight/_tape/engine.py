@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from heapq import heappop, heappush
 from itertools import zip_longest
 from sys import getrefcount
@@ -42,10 +42,13 @@ class BackwardPass:
     """One pass from some roots.
 
     With `targets`, only the nodes that lead to them run. Their gradients go into `.grad` if `accumulate`, and
-    otherwise into `self.captured`.
+    otherwise into `self.captured`. Hooks find the pass as `state.backward`, and may add `callbacks` to run at its end.
     """
 
-    __slots__ = ("accumulate", "captured", "heap", "keep", "pending", "summed", "targets", "unobserved")
+    __slots__ = (
+        "accumulate", "callbacks", "captured", "heap", "keep", "outer", "pending", "roots", "summed", "targets",
+        "unobserved",
+    )  # fmt: skip
 
     def __init__(self, keep: bool, targets: Collection[Node] | None = None, accumulate: bool = True) -> None:
         self.keep, self.targets, self.accumulate = keep, targets, accumulate
@@ -54,6 +57,7 @@ class BackwardPass:
         self.summed: set[Node] = set()
         self.heap: list[tuple[int, Node]] = []
         self.captured: dict[Node, Tensor] = {}
+        self.callbacks: list[Callable[[], Any]] = []
 
     def run(self, roots: Sequence[Node], grads: Sequence[Tensor], create_graph: bool) -> dict[Node, Tensor]:
         state = current.state
@@ -62,13 +66,17 @@ class BackwardPass:
         self.unobserved = state.level is None and not create_graph and not watch.overrides
         outer = state.grad_enabled, state.autocast, state.whole_backward
         state.grad_enabled, state.autocast, state.whole_backward = create_graph, None, self.targets is None
+        self.roots, self.outer, state.backward = roots, state.backward, self
         try:
             if self.targets is None:
                 self._run_all(roots, grads)
             else:
                 self._run_towards(self.targets, roots, grads)
+            for callback in self.callbacks:
+                callback()
         finally:
             state.grad_enabled, state.autocast, state.whole_backward = outer
+            state.backward = self.outer
         return self.captured
 
     def _run_all(self, roots: Sequence[Node], grads: Sequence[Tensor]) -> None:
@@ -157,6 +165,8 @@ class BackwardPass:
         self._send(edges, grads)
 
     def _finish_leaf(self, node: AccumulateGrad) -> None:
+        if node not in self.pending:  # See `early_leaves.py`.
+            return
         hooks = node.hooks
         if hooks is not None:
             (self.pending[node],) = _apply_hooks(hooks.before, (self._collect(node),))
