@@ -43,8 +43,9 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
     const T* b = strip.b + panel * strip.b_panel_step;
     const int64_t a_step = strip.a_step, b_step = strip.b_step;
     const int64_t* offsets = strip.a_offsets;
-    int64_t offset = 0, remaining = strip.depth;
-    do {
+    int64_t offset = 0;
+#pragma GCC unroll 4
+    for (int64_t remaining = strip.depth; remaining > 0; --remaining) {
       if constexpr (Gathered) offset = *offsets++;
       V row[Vectors];
       RUSHLIGHT_UNROLL
@@ -57,7 +58,7 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
       }
       b += b_step;
       if constexpr (!Gathered) offset += a_step;
-    } while (--remaining);
+    }
 
     // C is added last, not first: then rounding errors grow with a block's depth rather than with the whole sum's.
     const auto for_each_sum = [&](auto action) __attribute__((always_inline)) {
