@@ -24,14 +24,21 @@ Row = dict[str, float]
 
 
 def serve(name: str, contender: str, threads: int | None) -> None:
-    """Answer each number of steps on the standard input with their median time and the peak memory."""
+    """Answer each number of steps on the standard input with their median time and the peak memory.
+
+    A name such as `lstm_tagger:[1, 1]` makes each of the step's arguments ten times as long in that dimension.
+    """
     import torch
     import workloads
 
     if threads:
         torch.set_num_threads(threads)
     torch.manual_seed(0)
+    name, _, stretched = name.partition(":")
     step, batches = getattr(workloads, name)()
+    if stretched:
+        dims = json.loads(stretched)
+        batches = [[x if dim is None else torch.cat([x] * 10, dim) for x, dim in zip(each, dims)] for each in batches]
     step, stream = torch.capture(step) if contender == "captured" else step, itertools.cycle(batches)
     print(json.dumps([float(step(*next(stream))) for _ in range(10)]), flush=True)
     for line in sys.stdin:
@@ -45,7 +52,7 @@ def serve(name: str, contender: str, threads: int | None) -> None:
         print(json.dumps([statistics.median(times), peak]), flush=True)
 
 
-def race(name: str, contenders: list[str], threads: int | None) -> Row:
+def race(name: str, contenders: list[str], threads: int | None, round_count: int = ROUNDS) -> Row:
     processes = {}
     for each in contenders:
         command = [sys.executable, *CONTENDERS[each], __file__, "--serve", name, each, "--threads", str(threads or 0)]
@@ -61,7 +68,7 @@ def race(name: str, contenders: list[str], threads: int | None) -> Row:
         if not all(math.isclose(a, b, rel_tol=5e-4) for ours in results[1:] for a, b in zip(ours, results[0])):
             sys.exit(f"{name}: the results differ: {results}")
         steps = max(3, round(ROUND_SECONDS / run("PyTorch", 3)[0]))
-        rounds = [{each: run(each, steps) for each in contenders} for _ in range(ROUNDS)]
+        rounds = [{each: run(each, steps) for each in contenders} for _ in range(round_count)]
     finally:
         for process in processes.values():
             process.kill()
