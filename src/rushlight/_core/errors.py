@@ -1,7 +1,15 @@
-"""Exception classes that programs catch by name."""
+"""Exceptions that programs catch by name, or by their words."""
 
 
 class OutOfMemoryError(RuntimeError):
     """A GPU has run out of memory. On the CPU that is a plain `RuntimeError`."""
 
     __module__ = "rushlight"
+
+
+def out_of_memory(op: str, detail: object) -> RuntimeError:
+    """Libraries that search for a batch size, such as accelerate and Lightning, look for the words in brackets."""
+    return RuntimeError(
+        f"{op}: not enough memory: {str(detail).rstrip('.') or 'an allocation failed'}. Use smaller tensors, or free "
+        "some. [DefaultCPUAllocator: can't allocate memory]"
+    )

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar, overload
 import numpy as np
 
 from rushlight._core.callers import warn
+from rushlight._core.errors import out_of_memory
 from rushlight._core.methods import TensorMethods
 from rushlight._core.overrides import hand_over, keep_subclass, overriding
 from rushlight._core.promotion import can_cast
@@ -96,7 +97,7 @@ def _call(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, Any])
 def _recover(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, Any], error: Exception) -> Any:
     """Finish a call that its definition could not take as given, or say what is wrong with it."""
     if isinstance(error, MemoryError):
-        raise RuntimeError(f"{form.name}: not enough memory: {error}. Use smaller tensors.") from None
+        raise out_of_memory(form.name, error) from None
     if not watch.overrides and overriding((*args, *kwargs.values())):
         watch.overrides = True
         return guard(*args, **kwargs)

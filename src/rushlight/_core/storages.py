@@ -23,6 +23,7 @@ from rushlight._arrays.mapping import Mapping, mapping_of, shared_copy
 from rushlight._core import dtypes
 from rushlight._core.devices import CPU, META, Device, kind_of
 from rushlight._core.dtypes import DType, as_dtype
+from rushlight._core.errors import out_of_memory
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._core.types import DeviceLike
 
@@ -329,7 +330,7 @@ def _allocate(nbytes: int, device: DeviceLike) -> Array:
     try:
         return cpu.quietly(kind.backend.empty, (nbytes,), kind.numpy)
     except (MemoryError, ValueError):
-        raise RuntimeError(f"storage: not enough memory for {nbytes} bytes.") from None
+        raise out_of_memory("storage", f"{nbytes} bytes were asked for") from None
 
 
 def _new_storage(contents: Any, dtype: DType, device: DeviceLike) -> UntypedStorage:

@@ -1,9 +1,9 @@
 """`save` and `load`, in PyTorch's file format. docs/checkpoints.md describes it."""
 
 from rushlight._core import formats as _formats
+from rushlight.serialization._allowed import add_safe_globals, clear_safe_globals, get_safe_globals, safe_globals
 from rushlight.serialization._load import get_unsafe_globals_in_checkpoint, load
 from rushlight.serialization._locations import MAP_LOCATION, default_restore_location, location_tag, register_package
-from rushlight.serialization._restricted import add_safe_globals, clear_safe_globals, get_safe_globals, safe_globals
 from rushlight.serialization._save import DEFAULT_PROTOCOL, save
 from rushlight.serialization._settings import (
     LoadEndianness,

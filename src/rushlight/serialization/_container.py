@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from rushlight._arrays.layout import Array
+from rushlight.serialization._limits import Limits
 
 # Small enough that a piece is still in the cache when its checksum is taken.
 PIECE_SIZE = 1 << 20
@@ -16,12 +17,13 @@ class Container:
 
     byteorder = "little"
 
-    def __init__(self, file: IO[bytes], name: str) -> None:
+    def __init__(self, file: IO[bytes], name: str, limited: bool) -> None:
         self.file, self.name = file, name
         self.start = file.tell()
         file.seek(0, 2)
         self.size = self.end = file.tell()
         file.seek(self.start)
+        self.limits = Limits(name, self.size - self.start, limited)
 
     def pickle(self) -> bytes:
         raise NotImplementedError

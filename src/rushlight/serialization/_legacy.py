@@ -40,16 +40,16 @@ def write_legacy(file: IO[bytes], pickled: bytes, blocks: Mapping[str, Array], c
 class LegacyContainer(Container):
     """Only the pickle tells the size of each element, so a harmless first reading of it locates the blocks."""
 
-    def __init__(self, file: IO[bytes], name: str) -> None:
-        super().__init__(file, name)
-        _, version, _ = (self._survey().result for _ in range(3))
+    def __init__(self, file: IO[bytes], name: str, limited: bool) -> None:
+        super().__init__(file, name, limited)
+        _, version, _ = (Survey(self, file).result for _ in range(3))
         if version != _VERSION:
-            raise self.corrupt(f"its format version is {version!r}, not {_VERSION}")
+            raise self.corrupt(f"its format version is not {_VERSION}")
         start = file.tell()
-        storage_classes = self._survey().storage_classes
+        storage_classes = Survey(self, file).storage_classes
         self._pickle_range = start, file.tell() - start
-        keys = self._survey().result
-        if not isinstance(keys, list) or sorted(keys, key=str) != sorted(storage_classes, key=str):
+        keys = Survey(self, file).result
+        if not isinstance(keys, list) or {*map(type, keys)} - {str} or sorted(keys) != sorted(storage_classes):
             raise self.corrupt("its list of storages does not match its tensors")
 
         self._ranges: dict[Any, tuple[int, int]] = {}
@@ -59,12 +59,6 @@ class LegacyContainer(Container):
             self.check_range(self.end + 8, size)
             self._ranges[key] = self.end + 8, size
             self.end += 8 + size
-
-    def _survey(self) -> Survey:
-        try:
-            return Survey(self.file)
-        except Exception as error:  # Broken pickles raise nearly anything.
-            raise self.corrupt(f"a pickle in it cannot be read ({error!r})") from error
 
     def _read(self, start: int, size: int) -> bytes:
         self.check_range(start, size)

@@ -12,13 +12,15 @@ from typing import IO, Any
 
 from rushlight._core.devices import META, Device
 from rushlight._core.dtypes import DType, uint8
+from rushlight._core.errors import out_of_memory
 from rushlight._core.storages import StorageType, TypedStorage, UntypedStorage, storage_over
+from rushlight.serialization._allowed import find_allowed, modern_name
 from rushlight.serialization._container import Container
 from rushlight.serialization._foreign import SAMPLE_SIZE, not_a_checkpoint
 from rushlight.serialization._legacy import LegacyContainer, is_legacy
 from rushlight.serialization._locations import restore
 from rushlight.serialization._names import find_ours, is_within
-from rushlight.serialization._restricted import RestrictedUnpickler, find_allowed, modern_name
+from rushlight.serialization._restricted import RestrictedUnpickler
 from rushlight.serialization._survey import Survey
 from rushlight.serialization._zip import SIGNATURE, ZipContainer
 
@@ -46,25 +48,29 @@ def load(
     if not (callable(map_location) or isinstance(map_location, str | Device | dict | None)):
         raise TypeError(f"load: map_location must be a device, a dict or a function, but is {map_location!r}.")
     restricted = _is_restricted(weights_only, pickle_module)
-    with _opened(f, bool(mmap)) as container:
+    with _opened(f, restricted, bool(mmap)) as container:
         storages = _Storages(container, map_location)
         base = RestrictedUnpickler if restricted else _renaming((pickle_module or pickle).Unpickler)
         unpickler_type = type("Unpickler", (base,), {"persistent_load": storages.find})
-        unpickler = unpickler_type(io.BytesIO(container.pickle()), **{"encoding": "utf-8", **pickle_load_args})
+        options = {"encoding": "utf-8", **pickle_load_args, **({"limits": container.limits} if restricted else {})}
+        unpickler = unpickler_type(io.BytesIO(container.pickle()), **options)
         try:
             return unpickler.load()
+        except MemoryError as error:
+            raise out_of_memory("load", error) from None
         except Exception as error:
             if not restricted or isinstance(error, RuntimeError | OSError | UnicodeError | pickle.UnpicklingError):
                 raise
-            raise pickle.UnpicklingError(f"load: the pickle in {container.name} is not valid: {error!r}") from error
+            message = f"load: the pickle in {container.name} is not valid: {error!r:.200}"
+            raise pickle.UnpicklingError(message) from error
         finally:
             storages.clear()  # A class lives until the next collection, and must not keep the memory that long.
 
 
 def get_unsafe_globals_in_checkpoint(f: Source) -> list[str]:
     """Return the classes and functions in a file that `load(weights_only=True)` would refuse. None of them runs."""
-    with _opened(f, mapped=False) as container:
-        names = [modern_name(*name) for name in Survey(io.BytesIO(container.pickle())).globals]
+    with _opened(f, limited=True, mapped=False) as container:
+        names = [modern_name(*name) for name in Survey(container, io.BytesIO(container.pickle())).globals]
     return sorted(".".join(name) for name in names if find_allowed(*name) is None)
 
 
@@ -88,7 +94,7 @@ def _renaming(base: Any) -> type:
 
 
 @contextlib.contextmanager
-def _opened(f: Any, mapped: bool) -> Iterator[Container]:
+def _opened(f: Any, limited: bool, mapped: bool) -> Iterator[Container]:
     is_path = isinstance(f, str | os.PathLike)
     if mapped and not is_path:
         raise ValueError(f"load: mmap=True needs a path, but got {type(f).__name__}.")
@@ -106,13 +112,13 @@ def _opened(f: Any, mapped: bool) -> Iterator[Container]:
         file.seek(position)
         container: Container
         if start.startswith(SIGNATURE):
-            container = ZipContainer(file, name, mapped)
+            container = ZipContainer(file, name, limited, mapped)
         elif not is_legacy(start):
             raise not_a_checkpoint(name, start)
         elif mapped:
             raise RuntimeError(f"load: mmap=True needs the zip format, but {name} is older. Load and save it once.")
         else:
-            container = LegacyContainer(file, name)
+            container = LegacyContainer(file, name, limited)
         yield container
         file.seek(container.end)
 
@@ -128,18 +134,24 @@ class _Storages:
         match identity:
             case ("module", cls, *_):  # An old file keeps the source code of each model class beside the class.
                 return cls
-            case ("storage", cls, str(key), str(tag), int(count), *rest) if count >= 0 and (
-                isinstance(cls, StorageType) or cls is UntypedStorage
+            case ("storage", cls, str(key), str(tag), int(count), *rest) if (
+                count >= 0 and len(rest) <= 1 and (isinstance(cls, StorageType) or cls is UntypedStorage)
             ):
                 dtype = getattr(cls, "dtype", uint8)
                 if key not in self._loaded:
                     self._loaded[key] = self._read(key, tag, count, dtype)
                 untyped = self._loaded[key]
-                if rest and rest[0] is not None:  # Before PyTorch 0.4 a storage could be a part of another.
-                    _, first, length = rest[0]
-                    untyped = untyped[first * dtype.itemsize : (first + length) * dtype.itemsize]
+                if rest and rest[0] is not None:
+                    untyped = self._part_of(untyped, rest[0], dtype)
                 return untyped if cls is UntypedStorage else TypedStorage(wrap_storage=untyped, dtype=dtype)
-        raise self._container.corrupt(f"it describes a storage as {identity!r:.100}")
+        raise self._container.corrupt("it does not give a storage's class, key, device and size")
+
+    def _part_of(self, whole: UntypedStorage, part: Any, dtype: DType) -> UntypedStorage:
+        """Before PyTorch 0.4 a storage could be a part of another."""
+        match part:
+            case (_, int(first), int(length)) if 0 <= first <= first + length <= whole.nbytes() // dtype.itemsize:
+                return whole[first * dtype.itemsize : (first + length) * dtype.itemsize]
+        raise self._container.corrupt("a part of a storage does not lie within it")
 
     def _read(self, key: str, tag: str, count: int, dtype: DType) -> UntypedStorage:
         if self._map_location in (META, "meta"):

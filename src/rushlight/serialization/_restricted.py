@@ -1,101 +1,27 @@
-"""`weights_only`: an unpickler that builds tensors and plain containers, and can be made to do nothing else."""
+"""`weights_only`: an unpickler that builds tensors and plain containers, and can be made to do nothing else.
+
+Allowing a name is not enough: `bytearray(2**40)` or `set(expanded_tensor)` would still exhaust the machine. So what is
+allowed by default may be called only in the ways that `save` writes.
+"""
 
 from __future__ import annotations
 
+import math
 import pickle
-from _compat_pickle import IMPORT_MAPPING, NAME_MAPPING
 from collections import Counter, OrderedDict
-from collections.abc import Iterable
 from typing import Any, ClassVar
 
-import rushlight as rl
-from rushlight._core import formats
-from rushlight._core.storages import StorageType
-from rushlight._ops.legacy import TensorType
-from rushlight.serialization._names import find_ours, is_within, missing
+from rushlight import Tensor
+from rushlight._core.dtypes import DType
+from rushlight._core.storages import StorageBase
+from rushlight.serialization._allowed import find_allowed, is_trusted, modern_name
+from rushlight.serialization._bounded import BoundedUnpickler
+from rushlight.serialization._limits import Limits
+from rushlight.serialization._names import missing
 
-
-def _latin1_bytes(text: str, encoding: str) -> bytes:
-    """Protocol 2 spells bytes with `_codecs.encode`, which would import any codec that it was asked for."""
-    if encoding != "latin1":
-        raise pickle.UnpicklingError(f"load: weights_only=True does not allow the codec {encoding!r}.")
-    return text.encode("latin1")
-
-
-_PYTHON_GLOBALS = {
-    "collections.OrderedDict": OrderedDict,
-    "collections.Counter": Counter,
-    "_codecs.encode": _latin1_bytes,
-    **{f"builtins.{each.__name__}": each for each in (set, frozenset, bytes, bytearray, complex)},
-}
-_TORCH_GLOBALS = {
-    "torch": ("Tensor", "Size", "device"),
-    "torch.nn.parameter": ("Parameter",),
-    "torch.storage": ("TypedStorage", "UntypedStorage"),
-    "torch.serialization": ("_get_layout",),
-    "torch._tensor": ("_rebuild_from_type_v2",),
-    "torch._utils": (
-        "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_meta_tensor_no_storage",
-        "_rebuild_parameter", "_rebuild_parameter_with_state",
-    ),
-}  # fmt: skip
-_CONSTANT_TYPES = (rl.dtype, formats.layout, formats.memory_format, StorageType, TensorType)
 _UNSUPPORTED = ("_rebuild_sparse_tensor", "_rebuild_qtensor", "_rebuild_nested_tensor")
-
-_trusted: list[Any] = []
-
-
-def add_safe_globals(safe_globals: Iterable[Any]) -> None:
-    """Let `load(weights_only=True)` call these classes and functions. An item may be `(object, "name.in.file")`."""
-    _trusted.extend(item for item in list(safe_globals) if item not in _trusted)
-
-
-def get_safe_globals() -> list[Any]:
-    """Return what `add_safe_globals` was given."""
-    return list(_trusted)
-
-
-def clear_safe_globals() -> None:
-    """Forget what `add_safe_globals` was given."""
-    _trusted.clear()
-
-
-class safe_globals:
-    """Like `add_safe_globals`, for the length of a `with` block."""
-
-    def __init__(self, safe_globals: Iterable[Any]) -> None:
-        self.safe_globals = list(safe_globals)
-
-    def __enter__(self) -> None:
-        self._added = [item for item in self.safe_globals if item not in _trusted]
-        add_safe_globals(self._added)
-
-    def __exit__(self, *exception: object) -> None:
-        _trusted[:] = [item for item in _trusted if item not in self._added]
-
-
-def modern_name(module: str, name: str) -> tuple[str, str]:
-    """Protocol 2 keeps the names of Python 2, such as `__builtin__`."""
-    return NAME_MAPPING.get((module, name)) or (IMPORT_MAPPING.get(module, module), name)
-
-
-def find_allowed(module: str, name: str) -> Any:
-    """The object that a restricted pickle gets for this name, or None. Nothing is imported at a file's request."""
-    for item in _trusted:
-        value, path = item if isinstance(item, tuple) else (item, f"{item.__module__}.{item.__qualname__}")
-        ours = is_within("rushlight", path) and is_within("torch", module) and path.endswith(f".{name}")
-        if ours or path == f"{module}.{name}":
-            return value
-    if name in _TORCH_GLOBALS.get(module, ()):
-        return find_ours(module, name)
-    if module == "torch":
-        # The legacy types load on first use. Asking for any other name could import a submodule.
-        found = (
-            getattr(rl, name, None) if name.isalnum() and name.endswith(("Storage", "Tensor")) else vars(rl).get(name)
-        )
-        if isinstance(found, _CONSTANT_TYPES):
-            return found
-    return _PYTHON_GLOBALS.get(f"{module}.{name}")
+_LARGEST_ELEMENT = 16
+_MOST_DIMENSIONS = 64
 
 
 def _refusal(what: str, name: str) -> pickle.UnpicklingError:
@@ -105,14 +31,28 @@ def _refusal(what: str, name: str) -> pickle.UnpicklingError:
     )
 
 
-class RestrictedUnpickler(pickle._Unpickler):
-    """Built on the unpickler written in Python, since only that lets the setting of state be checked."""
+def _class_name(value: Any) -> str:
+    return f"{type(value).__module__}.{type(value).__qualname__}"
 
-    stack: list[Any]
+
+def _is_shape(value: Any) -> bool:
+    return isinstance(value, tuple | list) and len(value) <= _MOST_DIMENSIONS and {int}.issuperset(map(type, value))
+
+
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, tuple | list) and len(value) == 2
+
+
+class RestrictedUnpickler(BoundedUnpickler):
+    def __init__(self, file: Any, limits: Limits, **options: Any) -> None:
+        super().__init__(file, limits, **options)
+        self._default_names: dict[int, str] = {}  # Of what is allowed by default, by identity.
 
     def find_class(self, module: str, name: str) -> Any:
         module, name = modern_name(module, name)
         if (found := find_allowed(module, name)) is not None:
+            if not is_trusted(found):
+                self._default_names[id(found)] = name
             return found
         if module == "torch._utils" and name in _UNSUPPORTED:
             raise missing(module, name)
@@ -121,12 +61,78 @@ class RestrictedUnpickler(pickle._Unpickler):
     def get_extension(self, code: int) -> None:
         raise _refusal("uses", f"copyreg's extension {code}")
 
-    def _load_checked_build(self: Any) -> None:
-        # Otherwise a file could rewrite the attributes of an allowed class, function or dtype.
-        cls = type(self.stack[-2])
-        trusted = [item[0] if isinstance(item, tuple) else item for item in _trusted]
-        if not issubclass(cls, rl.Tensor) and cls not in (OrderedDict, Counter, *trusted):
-            raise _refusal("sets the state of", f"{cls.__module__}.{cls.__qualname__}")
-        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+    def check_addition(self, container: Any, expected: type) -> None:
+        if not isinstance(container, expected) and not is_trusted(type(container)):
+            raise _refusal("adds items to", _class_name(container))
 
-    dispatch: ClassVar[Any] = {**pickle._Unpickler.dispatch, pickle.BUILD[0]: _load_checked_build}
+    def check_call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        name = self._default_names.get(id(function))
+        if name is not None and (keywords or (arguments and not self._is_usual_call(name, arguments))):
+            kinds = ", ".join([type(each).__name__ for each in (*arguments, *keywords.values())[:8]])
+            raise pickle.UnpicklingError(
+                f"load: Weights only load failed, as the file calls {name}({kinds}) with arguments that `save` never "
+                "writes. It may be corrupt. If you trust it, pass weights_only=False."
+            )
+
+    def _is_usual_call(self, name: str, arguments: tuple[Any, ...]) -> bool:
+        """Charge for the call too, where it copies its arguments."""
+        match (name, *arguments):
+            case ("_rebuild_tensor" | "_rebuild_tensor_v2" | "_rebuild_tensor_v3", StorageBase(), int(), *rest):
+                return self._is_usual_layout(*rest)
+            case ("_rebuild_meta_tensor_no_storage", DType(), *rest):
+                return self._is_usual_layout(*rest)
+            case ("Parameter", Tensor()) | ("Parameter" | "_rebuild_parameter", Tensor(), int(), *_):
+                return True
+            case ("_rebuild_parameter_with_state", Tensor(), int(), _, state):
+                return self._is_usual_state(state)
+            case ("_rebuild_from_type_v2", rebuild, type() as cls, tuple(inner), state):
+                self.check_call(rebuild, inner, {})
+                return issubclass(cls, Tensor) and (is_trusted(cls) or self._is_usual_state(state))
+            case ("Size", list(keys) | tuple(keys)) if {int}.issuperset(map(type, keys)):
+                pass
+            case ("set" | "frozenset", list(keys) | tuple(keys)) | ("Counter", dict(keys)):
+                pass
+            case ("OrderedDict", list(pairs) | tuple(pairs)) if all(map(_is_pair, pairs)):
+                keys = [key for key, _ in pairs]
+            case ("bytearray", bytes(data)) | ("bytearray", str(data), "latin-1") | ("encode", str(data), str()):
+                self.limits.spend(len(data))
+                return True
+            case ("device" | "_get_layout", str()) | ("device", str(), int()) | ("complex", float(), float()):
+                return True
+            case _:
+                return False
+        self.charge_items(len(keys))
+        self.charge_hashing(keys)
+        return True
+
+    def _is_usual_layout(self, size: Any = None, stride: Any = None, requires_grad: Any = False, *rest: Any) -> bool:
+        if not (_is_shape(size) and (stride is None or _is_shape(stride)) and isinstance(requires_grad, int)):
+            return False
+        for each in rest[1:]:  # After the hooks come the dtype and the flags.
+            if type(each) is dict and {bool}.issuperset(map(type, each.values())):
+                # A conjugated or negated tensor is computed, and an expanded one then takes its full size.
+                self.charge_items(len(each))
+                self.limits.spend(max(math.prod(size), 0) * _LARGEST_ELEMENT * sum(each.values()))
+            elif not isinstance(each, DType | None):
+                return False
+        return True
+
+    def _is_usual_state(self, state: Any) -> bool:
+        """Whether it is a dict of attributes, or that and a dict of slots."""
+        parts = [part for part in (state if _is_pair(state) else [state]) if part is not None]
+        # Methods that an instance overrides could be called with arguments that nothing has checked.
+        if not all(type(part) in (dict, OrderedDict) and "__setstate__" not in part for part in parts):
+            return False
+        self.charge_items(sum(map(len, parts)))
+        return all({str}.issuperset(map(type, part)) for part in parts)
+
+    def _build(self) -> None:
+        target, state = self.stack[-2], self.stack[-1]
+        if not is_trusted(type(target)):
+            # Otherwise a file could rewrite the attributes of an allowed class, function or dtype.
+            known = isinstance(target, Tensor) or type(target) in (OrderedDict, Counter)
+            if not (known and self._is_usual_state(state)):
+                raise _refusal("sets the state of", _class_name(target))
+        BoundedUnpickler.dispatch[pickle.BUILD[0]](self)
+
+    dispatch: ClassVar[Any] = BoundedUnpickler.dispatch | {pickle.BUILD[0]: _build}

@@ -18,6 +18,7 @@ from rushlight._arrays.mapping import Mapping as FileMapping
 from rushlight._core.storages import UntypedStorage
 from rushlight.serialization._container import PIECE_SIZE, Container, write_all
 from rushlight.serialization._foreign import describe_zip
+from rushlight.serialization._limits import OBJECT_SIZE
 from rushlight.serialization._settings import (
     LoadEndianness,
     get_crc32_options,
@@ -29,8 +30,12 @@ SIGNATURE = b"PK\x03\x04"
 _ALIGNMENT = 64
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # the signature, and the lengths of the name and of the extra fields
 _ZIP64_FIELD_SIZE = 20
+_DIRECTORY_SIGNATURE, _DIRECTORY_ENTRY_SIZE = b"PK\x01\x02", 46
+_LONGEST_END = 1 << 17  # What follows the directory: three short records and a comment.
 _BEST_DEFLATE_RATIO = 1032
+_ENCRYPTED = 1
 _NEWEST_VERSION = 10  # that PyTorch 2.13 reads
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, OverflowError, NotImplementedError)
 _ASSUMED_BYTE_ORDERS: dict[Any, str] = {LoadEndianness.NATIVE: sys.byteorder, LoadEndianness.BIG: "big"}
 
 
@@ -75,9 +80,10 @@ class _ForwardOnly:
 
 
 class ZipContainer(Container):
-    def __init__(self, file: IO[bytes], name: str, mapped: bool) -> None:
-        super().__init__(file, name)
+    def __init__(self, file: IO[bytes], name: str, limited: bool, mapped: bool) -> None:
+        super().__init__(file, name, limited)
         with self._reading():
+            self._count_records()
             self._archive = zipfile.ZipFile(file)
         names = self._archive.namelist()
         self._folder = names[0].partition("/")[0] if names else ""
@@ -87,21 +93,38 @@ class ZipContainer(Container):
         # A zip archive is read from its end, so this would silently be another checkpoint than the one asked for.
         if min(entry.header_offset for entry in self._entries.values()) != self.start:
             raise self.corrupt("more was written after the checkpoint, perhaps a second one")
+        # Records may overlap, so even an archive without compression can hold more than its size.
+        self.limits.spend(sum(entry.file_size for entry in self._entries.values()))
+        pickled = self._entries["data.pkl"]
+        self.limits.spend(max(pickled.file_size - pickled.compress_size, 0) * OBJECT_SIZE)
         self._mapping: Array | None = None
         # A file saved with checksums turned off has zeros for all of them.
         self._has_checksums = any(entry.CRC for entry in self._entries.values())
         if "version" in self._entries:
             version = self._record("version").tobytes().strip()
-            if not version.isdigit() or int(version) > _NEWEST_VERSION:
-                raise RuntimeError(f"load: {name} has format version {version!r}. Upgrade rushlight to read it.")
+            if not version.isdigit() or len(version) > 9 or int(version) > _NEWEST_VERSION:
+                raise RuntimeError(f"load: {name} has format version {version[:20]!r}. Upgrade rushlight to read it.")
         self.byteorder = _ASSUMED_BYTE_ORDERS.get(get_default_load_endianness(), "little")
         if "byteorder" in self._entries:
             self.byteorder = self._record("byteorder").tobytes().decode("latin-1")
             if self.byteorder not in ("little", "big"):
-                raise self.corrupt(f"its byte order is {self.byteorder!r}")
+                raise self.corrupt(f"its byte order is {self.byteorder[:20]!r}")
         self._pickled = self._record("data.pkl").tobytes()
         if mapped:
             self._mapping = self._map(get_default_mmap_options())
+
+    def _count_records(self) -> None:
+        """Parsing a huge directory takes too long, and the count at its end may lie. So count its signatures."""
+        end = vars(zipfile)["_EndRecData"](self.file)
+        size = end[vars(zipfile)["_ECD_SIZE"]] if end else 0
+        if size < self.limits.records * _DIRECTORY_ENTRY_SIZE:
+            return
+        count, overlap = 0, len(_DIRECTORY_SIGNATURE) - 1
+        for start in range(max(self.size - size - _LONGEST_END, 0), self.size, PIECE_SIZE):
+            self.file.seek(start)
+            count += self.file.read(PIECE_SIZE + overlap).count(_DIRECTORY_SIGNATURE)
+            if count > self.limits.records:
+                raise self.limits.exceeded(f"has more than {self.limits.records:,} records")
 
     def _map(self, flags: int) -> Array:
         if flags == mmap.MAP_SHARED and self.byteorder == sys.byteorder:
@@ -123,6 +146,9 @@ class ZipContainer(Container):
         size, start = entry.file_size, self._data_offset(entry)
         self.check_range(start, entry.compress_size)
         stored = entry.compress_type == zipfile.ZIP_STORED
+        # zipfile inflates the other methods without bound, and PyTorch reads none of them.
+        if not stored and (entry.compress_type != zipfile.ZIP_DEFLATED or entry.flag_bits & _ENCRYPTED):
+            raise self.corrupt(f"record {name!r} is encrypted, or compressed by another method than deflate")
         if size > entry.compress_size * (1 if stored else _BEST_DEFLATE_RATIO):
             raise self.corrupt(f"record {name!r} claims {size} bytes, but takes up {entry.compress_size}")
         self.file.seek(start)
@@ -158,5 +184,5 @@ class ZipContainer(Container):
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError) as error:
+        except _ZIP_ERRORS as error:
             raise self.corrupt(f"its zip structure cannot be read ({error})") from error
