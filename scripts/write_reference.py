@@ -1,0 +1,126 @@
+"""Write docs/reference from the signatures and docstrings. Examples are left to `help()`, to keep the pages short."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from public_api import class_members, class_names, is_ours, modules, public_bases, signature_of
+
+import rushlight
+
+FOLDER = Path(__file__).parent.parent / "docs/reference"
+# A module goes on the page of the longest of these that it lies in, or else on the last.
+PAGES = {
+    "rushlight": "Functions, dtypes and devices",
+    "rushlight.Tensor": "The methods and attributes of a tensor",
+    "rushlight.nn": "Modules and layers",
+    "rushlight.nn.functional": "Layers as functions",
+    "rushlight.nn.utils": "Clipping, parametrizations, pruning and packed sequences",
+    "rushlight.optim": "Optimizers and schedules",
+    "rushlight.distributions": "Probability distributions, constraints and transforms",
+    "rushlight.utils": "Data loading and other tools",
+    "rushlight.autograd": "Gradients, custom functions and their checks",
+    "others": "`func`, `linalg`, `fft`, `special`, `serialization` and the rest",
+}
+NOTICE = "Written by `make api` from the docstrings. `help()` shows types and examples too."
+
+
+def prose(value: Any) -> str:
+    """The docstring on one line, without its examples."""
+    value = getattr(value, "__func__", value)
+    documented = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
+    text = value.__doc__ if documented or inspect.isfunction(getattr(value, "fget", None)) else None
+    if not text or (inspect.isclass(value) and text.startswith(f"{value.__name__}(")):  # A named tuple's own.
+        return ""
+    paragraphs = [each for each in inspect.cleandoc(text).split("\n\n") if ">>>" not in each]
+    listed = (
+        re.sub(r"^    (\*{0,2}\w+(?:, \w+)*):", r"`\1`:", each.removeprefix("Args:"), flags=re.M) for each in paragraphs
+    )
+    return " ".join(" ".join(listed).split())
+
+
+def entry(name: str, value: Any, indent: str = "") -> str:
+    signature = re.sub(r"^\((self|cls)(, /)?(, |(?=\)))", "(", signature_of(value))
+    return f"{indent}- `{name}{signature}` {prose(value)}".rstrip()
+
+
+def names_line(label: str, names: list[str], indent: str = "") -> list[str]:
+    return [f"{indent}- {label}: {', '.join(f'`{name}`' for name in names)}"] if names else []
+
+
+def class_lines(name: str, cls: type) -> Iterator[str]:
+    bases = [f"`{class_names()[base].rpartition('.')[2]}`" for base in public_bases(cls)]
+    yield entry(name, cls) + (f" Extends {' and '.join(bases)}." if bases else "")
+    members = {name: value for name, value in class_members(cls).items() if name[0] != "_"}
+    yield from (entry(name, value, "  ") for name, value in members.items() if prose(value))
+    new = [name for name, value in members.items() if not prose(value)]
+    inherited = {name for base in public_bases(cls) for name in dir(base)}
+    yield from names_line("Also", [name for name in new if name not in inherited], "  ")
+
+
+def module_lines(members: dict[str, Any], described: dict[Any, str], module: str) -> Iterator[str]:
+    """`described` holds the first module to describe each definition, so that aliases are only named."""
+    constants, elsewhere = [], defaultdict(list)
+    for name, value in members.items():
+        if not (inspect.isroutine(value) or inspect.isclass(value)) or not is_ours(value):
+            constants.append(name)
+        elif (home := described.setdefault(inspect.unwrap(value), module)) != module:
+            elsewhere[home].append(name)
+        elif name.endswith("_") and inspect.unwrap(value) is inspect.unwrap(members.get(name[:-1])):
+            elsewhere[""].append(name)
+        elif value is rushlight.Tensor:
+            yield "- `Tensor` has [a page of its own](Tensor.md)."
+        else:
+            yield from class_lines(name, value) if inspect.isclass(value) else [entry(name, value)]
+    yield from names_line("In place", elsewhere.pop("", []))
+    yield from names_line("Constants and other objects", constants)
+    for home, names in elsewhere.items():
+        yield from names_line(f"As in `{home}`", names)
+
+
+def tensor_lines(described: dict[Any, str]) -> Iterator[str]:
+    members = {name: value for name, value in class_members(rushlight.Tensor).items() if name[0] != "_"}
+    shared = [
+        name for name, value in members.items() if inspect.isfunction(value) and inspect.unwrap(value) in described
+    ]
+    yield from (prose(rushlight.Tensor), "")
+    yield from (entry(name, value) for name, value in members.items() if name not in shared)
+    yield from names_line("As the functions of the same name", [name for name in shared if name[-1] != "_"])
+    yield from names_line("The same, in place", [name for name in shared if name[-1] == "_"])
+
+
+def page_of(module: str) -> str:
+    within = [page for page in PAGES if "." in page and f"{module}.".startswith(f"{page}.")]
+    return module if module in PAGES else max(within, key=len, default="others")
+
+
+def file_name(page: str) -> str:
+    return f"{page.removeprefix('rushlight.')}.md"
+
+
+def main() -> None:
+    described: dict[Any, str] = {}
+    pages = {page: [f"# {page}", "", NOTICE] for page in PAGES}
+    for module, members in modules().items():
+        if module == "rushlight.return_types":  # Each op's docstring names its results.
+            continue
+        lines = list(module_lines(members, described, module))
+        if any(not line.startswith("- As in") for line in lines):
+            pages[page_of(module)] += ["", f"## {module}", "", prose(import_module(module)), "", *lines]
+    pages["rushlight.Tensor"] += ["", *tensor_lines(described)]
+    FOLDER.mkdir(exist_ok=True)
+    for page, lines in pages.items():
+        (FOLDER / file_name(page)).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    rows = [f"| [{page}]({file_name(page)}) | {topic} |" for page, topic in PAGES.items()]
+    index = ["# Reference", "", NOTICE, "", "| Page | Holds |", "|---|---|", *rows]
+    (FOLDER / "README.md").write_text("\n".join(index) + "\n")
+
+
+if __name__ == "__main__":
+    main()
