@@ -16,8 +16,10 @@ constexpr size_t kAlignment = 64;
 constexpr size_t kLargestRequest = size_t{1} << 47;
 constexpr size_t kLargestCached = size_t{256} << 20;
 constexpr size_t kCacheLimit = size_t{1} << 30;
-// The cache may raise the process's peak by this much, or by a quarter, whichever is more.
-constexpr size_t kPeakAllowance = size_t{48} << 20;
+// The cache may raise the process's peak by this much, or by a sixth, whichever is more.
+constexpr size_t kPeakAllowance = size_t{40} << 20;
+// malloc would keep what the cache gives up, so large buffers come straight from the system.
+constexpr size_t kMappingThreshold = size_t{1} << 20;
 constexpr size_t kHugePageThreshold = size_t{4} << 20;
 
 // Sizes are rounded up to classes: multiples of 64 bytes up to 1 KB, then eight steps to each doubling.
@@ -49,6 +51,20 @@ struct Header {
 
 Header* header_of(void* buffer) { return static_cast<Header*>(buffer) - 1; }
 
+size_t bytes_around(size_t capacity) { return capacity + sizeof(Header) + kAlignment; }
+
+void* take_from_system(size_t capacity, bool zeroed) {
+  const size_t bytes = bytes_around(capacity);
+  if (capacity < kMappingThreshold) return zeroed ? std::calloc(bytes, 1) : std::malloc(bytes);
+  void* mapping = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return mapping == MAP_FAILED ? nullptr : mapping;
+}
+
+void give_to_system(Header* header) {
+  if (header->capacity() < kMappingThreshold) return std::free(header->allocation);
+  munmap(header->allocation, bytes_around(header->capacity()));
+}
+
 class Cache {
  public:
   std::mutex mutex;
@@ -66,13 +82,13 @@ class Cache {
       }
     }
     add_live(capacity_of(size_class));
-    shrink_to(peak_ + std::max(kPeakAllowance, peak_ / 4) - live);
+    shrink_to(peak_ + std::max(kPeakAllowance, peak_ / 6) - live);
     return nullptr;
   }
 
   void put(Header* header) {
     live -= header->capacity();
-    if (header->size_class >= kCachedClasses) return std::free(header->allocation);
+    if (header->size_class >= kCachedClasses) return give_to_system(header);
     header->next_free = free_[header->size_class];
     free_[header->size_class] = header;
     last_used_[header->size_class] = ++clock_;
@@ -87,7 +103,7 @@ class Cache {
       for (int i = 0; i < kCachedClasses; ++i) {
         if (free_[i] && (stalest < 0 || last_used_[i] < last_used_[stalest])) stalest = i;
       }
-      while (free_[stalest] && cached > limit) std::free(pop(stalest)->allocation);
+      while (free_[stalest] && cached > limit) give_to_system(pop(stalest));
     }
   }
 
@@ -123,13 +139,13 @@ Cache& cache = *new Cache;
     pthread_atfork([] { cache.mutex.lock(); }, [] { cache.mutex.unlock(); }, [] { cache.mutex.unlock(); });
 
 void* allocate_from_system(int size_class, bool zeroed) {
-  const size_t capacity = capacity_of(size_class), total = capacity + sizeof(Header) + kAlignment;
-  void* allocation = zeroed ? std::calloc(total, 1) : std::malloc(total);
+  const size_t capacity = capacity_of(size_class);
+  void* allocation = take_from_system(capacity, zeroed);
   if (!allocation) return nullptr;
   const uintptr_t start = (reinterpret_cast<uintptr_t>(allocation) + sizeof(Header) + kAlignment - 1) & -kAlignment;
 #ifdef MADV_HUGEPAGE
   if (capacity >= kHugePageThreshold) {
-    madvise(reinterpret_cast<void*>((start + 4095) & -uintptr_t{4096}), capacity - 4096, MADV_HUGEPAGE);
+    madvise(allocation, bytes_around(capacity), MADV_HUGEPAGE);
   }
 #endif
   return (new (header_of(reinterpret_cast<void*>(start))) Header{allocation, nullptr, size_class})->buffer();

@@ -21,11 +21,12 @@ def results_and_gradients(mode, width, batch_sizes, reverse, dtype):
         return rl.tensor(rng.normal(size=shape) * scale, dtype=dtype, requires_grad=True)
 
     states = [draw(batch_sizes[0], width) for _ in range(1 + (mode == "lstm"))]
-    inputs, weight, bias = draw(sum(batch_sizes), gates), draw(gates, width, scale=width**-0.5), draw(gates)
-    results = recur(mode, inputs, states, weight, bias, None, batch_sizes, reverse)
+    rows = draw(sum(batch_sizes), 3)
+    weights = draw(gates, 3, scale=0.3), draw(gates, width, scale=width**-0.5), draw(gates), draw(gates)
+    results = recur(mode, rows, states, (*weights, None), batch_sizes, reverse)
     with rl.no_grad():
-        unrecorded = recur(mode, inputs, states, weight, bias, None, batch_sizes, reverse)
-    grads = rl.autograd.grad(results, [inputs, *states, weight, bias], [draw(*each.shape) for each in results])
+        unrecorded = recur(mode, rows, states, (*weights, None), batch_sizes, reverse)
+    grads = rl.autograd.grad(results, [rows, *states, *weights], [draw(*each.shape) for each in results])
     return [each.detach().numpy() for each in (*results, *unrecorded, *grads)]
 
 

@@ -36,15 +36,9 @@ def _step(mode: str, from_input: Tensor, from_state: Tensor, states: Sequence[Te
 
 
 def _twin(
-    mode: str,
-    gates: Tensor,
-    states: Sequence[Tensor],
-    weight: Tensor,
-    bias: Tensor | None,
-    projection: Tensor | None,
-    batch_sizes: Shape,
-    reverse: bool,
+    mode: str, gates: Tensor, states: Sequence[Tensor], weights: Sequence[Any], batch_sizes: Shape, reverse: bool
 ) -> list[Tensor]:
+    weight, bias, projection = weights
     outputs, direction = [], -1 if reverse else 1
     for from_input in gates.split(batch_sizes)[::direction]:
         active = len(from_input)
@@ -61,11 +55,13 @@ def _twin(
 def _backward(
     grad: Sequence[Any],
     needs: Sequence[bool],
-    gates: Tensor,
+    rows: Tensor,
+    w_ih: Tensor,
+    b_ih: Tensor | None,
     hidden: Tensor,
     cell: Tensor | None,
-    weight: Tensor,
-    bias: Tensor | None,
+    w_hh: Tensor,
+    b_hh: Tensor | None,
     mode: str,
     batch_sizes: Shape,
     reverse: bool,
@@ -74,41 +70,38 @@ def _backward(
     *grads, _ = grad
     if not fusable_backward(*grads):
 
-        def used_results(gates: Tensor, hidden: Tensor, cell: Any, weight: Tensor, bias: Tensor | None) -> Tensor:
+        def used_results(rows: Tensor, w_ih: Tensor, b_ih: Any, hidden: Tensor, cell: Any, *recurrent: Any) -> Tensor:
             states = [hidden] if cell is None else [hidden, cell]
-            results = _twin(mode, gates, states, weight, bias, None, batch_sizes, reverse)
+            results = _twin(mode, linear(rows, w_ih, b_ih), states, (*recurrent, None), batch_sizes, reverse)
             return cat([each for each, seed in zip(results, grads) if seed is not None])
 
         seeds = cat([seed for seed in grads if seed is not None])
-        return pull_back(used_results, seeds, needs[:5], gates, hidden, cell, weight, bias)
+        return pull_back(used_results, seeds, needs[:7], rows, w_ih, b_ih, hidden, cell, w_hh, b_hh)
     memo = result[3]
-    by_gates, by_hidden, by_cell, by_state_gates = _gradients(mode, *grads, memo, weight, batch_sizes, reverse)
-    by_weight = by_state_gates.t() @ memo[:, -weight.shape[1] :] if needs[3] else None
-    return by_gates, by_hidden, by_cell, by_weight, by_state_gates
+    by_gates, by_hidden, by_cell, by_state_gates = _gradients(mode, *grads, memo, w_hh, batch_sizes, reverse)
+    by_rows = by_gates @ w_ih if needs[0] else None
+    by_w_ih = by_gates.t() @ rows if needs[1] else None
+    by_w_hh = by_state_gates.t() @ memo[:, -w_hh.shape[1] :] if needs[5] else None
+    return by_rows, by_w_ih, by_gates, by_hidden, by_cell, by_w_hh, by_state_gates
 
 
 _gradients = Fused("recurrence_backward", lambda xp, *arguments: _native.recur_backward(*arguments))
+# The product with the input is inside, so that its result, four times an LSTM's output, is not kept for backward.
 _fused = Fused(
     "recurrence",
-    lambda xp, gates, hidden, cell, weight, bias, mode, batch_sizes, reverse, remember: _native.recur(
-        mode, gates, hidden, cell, weight, bias, batch_sizes, reverse, remember
+    lambda xp, rows, w_ih, b_ih, hidden, cell, w_hh, b_hh, mode, batch_sizes, reverse, remember: _native.recur(
+        mode, _native.linear(rows, w_ih, b_ih), hidden, cell, w_hh, b_hh, batch_sizes, reverse, remember
     ),
     backward=_backward,
 )
 
 
 def recur(
-    mode: str,
-    gates: Tensor,
-    states: Sequence[Tensor],
-    weight: Tensor,
-    bias: Tensor | None,
-    projection: Tensor | None,
-    batch_sizes: Shape,
-    reverse: bool,
+    mode: str, rows: Tensor, states: Sequence[Tensor], weights: Sequence[Any], batch_sizes: Shape, reverse: bool
 ) -> Sequence[Tensor]:
     """The output rows, then the last states. Backward may check that these are unchanged, so hand users copies."""
-    if projection is not None or not gates._array.size or not fusable(gates, *states, weight, bias):
-        return _twin(mode, gates, states, weight, bias, projection, batch_sizes, reverse)
-    operands = (gates, states[0], states[1] if mode == "lstm" else None, weight, bias)
+    w_ih, w_hh, b_ih, b_hh, projection = weights
+    operands = (rows, w_ih, b_ih, states[0], states[1] if mode == "lstm" else None, w_hh, b_hh)
+    if projection is not None or not rows._array.size or not states[0]._array.size or not fusable(*operands):
+        return _twin(mode, linear(rows, w_ih, b_ih), states, (w_hh, b_hh, projection), batch_sizes, reverse)
     return _fused(*operands, mode, batch_sizes, reverse, is_recording(current.state, operands))[: 1 + len(states)]

@@ -12,7 +12,6 @@ from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.dropout import dropout as drop
 from rushlight._ops.joining import cat, stack
-from rushlight._ops.products import linear
 from rushlight._ops.recurrence import GATES, recur
 from rushlight._primitives.fused import narrowed, widened
 
@@ -51,7 +50,7 @@ def _run_layer(
     if mode != "gru" and len(batch_sizes) > 1 and b_ih is not None:
         # The two biases have one gradient, which is then summed over the rows only once.
         b_ih, b_hh = b_ih + b_hh, None
-    return recur(mode, linear(rows, w_ih, b_ih), states, w_hh, b_hh, w_hr, batch_sizes, reverse)
+    return recur(mode, rows, states, (w_ih, w_hh, b_ih, b_hh, w_hr), batch_sizes, reverse)
 
 
 def _weights_by_layer(mode: str, params: Sequence[Tensor], has_biases: bool, count: int) -> list[list[Tensor | None]]:
