@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jobs
 import pytest
 
 import rushlight as rl
@@ -50,6 +51,13 @@ def test_the_autoencoder_learns(tmp_path):
     loss = re.search(r"Test loss: (\S+)", run(tmp_path, "vae", "--epochs", "1").stdout)[1]
     assert 0 < float(loss) < 250  # Guessing one half for every pixel costs 784 log 2, or 543.
     assert is_picture(tmp_path / "vae.png")
+
+
+def test_two_ranks_learn_the_digits(tmp_path):
+    pytest.importorskip("mlxtend")
+    pytest.importorskip("mpi4py")
+    output = jobs.succeed([*jobs.RUN, "--nproc", "2", EXAMPLES / "data_parallel.py", "--epochs", "1"], tmp_path)
+    assert float(re.fullmatch(r"Test accuracy with 2 ranks: (\S+)%\n", output)[1]) > 80
 
 
 def test_the_actor_outlasts_random_play(tmp_path):

@@ -1,4 +1,9 @@
+import sys
+from pathlib import Path
+
+import jobs
 import lightning
+import pytest
 import torch
 from torch.testing import assert_close
 from torch.utils.data import DataLoader, TensorDataset
@@ -33,3 +38,10 @@ def test_the_trainer_fits_a_line_and_resumes_from_its_checkpoint(tmp_path):
     assert second.global_step == 20
     loaded = Line.load_from_checkpoint(second.checkpoint_callback.best_model_path)
     assert_close(loaded.layer.weight, slope, atol=0.01, rtol=0)
+
+
+@pytest.mark.skipif(not torch.distributed.is_available(), reason="needs the extra `distributed`")
+def test_two_ranks_fit_the_line_that_one_does(tmp_path):
+    for ranks in "12":
+        jobs.succeed([sys.executable, Path(__file__).parent / "programs/fit_line.py", ranks], tmp_path)
+    assert_close(torch.load(tmp_path / "2.pt"), {**torch.load(tmp_path / "1.pt"), "ranks": 2})

@@ -1,3 +1,7 @@
+import sys
+from pathlib import Path
+
+import jobs
 import peft
 import pytest
 import torch
@@ -36,3 +40,15 @@ def test_the_trainer_tunes_an_adapter_that_can_be_merged(tmp_path):
     after = model.eval()(text[None], labels=text[None])
     assert after.loss < before - 0.01
     assert_close(model.merge_and_unload()(text[None]).logits, after.logits)
+
+
+@pytest.mark.skipif(not torch.distributed.is_available(), reason="needs the extra `distributed`")
+def test_two_ranks_tune_the_adapter_that_one_does(tmp_path):
+    program, launcher = Path(__file__).parent / "programs/tune_adapter.py", [*jobs.RUN, "--nproc"]
+    if torch.__spec__.name == "torch":
+        launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node"]
+    jobs.succeed([sys.executable, program, "one"], tmp_path)
+    jobs.succeed([*launcher, "2", program, "two"], tmp_path)
+    one, two = (torch.load(tmp_path / name) for name in ("one.pt", "two.pt"))
+    assert all(weight.abs().max() > 1e-3 for weight in one["adapter"].values())
+    assert_close(two, {**one, "ranks": 2}, rtol=0, atol=1e-5)

@@ -13,6 +13,7 @@ USAGE = """\
 usage: rushlight run SCRIPT [ARG...]      run a program with `import torch` giving rushlight
        rushlight run -m MODULE [ARG...]   the same for a module
        rushlight run -c CODE [ARG...]     the same for a line of code
+       rushlight run --nproc N ...        any of these in N processes, for `torch.distributed`
        rushlight check PATH...            list the torch names in scripts, notebooks or packages that are lacking
        rushlight install PACKAGE...       `pip install` a library and what it needs, except PyTorch
        rushlight info                     show the version, instruction set, threads and optional parts"""
@@ -24,6 +25,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         case ["-h" | "--help"] | ["run" | "info" | "check" | "install", "-h" | "--help"]:
             print(USAGE)
             return 0
+        case ["run", option, *rest] if option.startswith("--nproc="):
+            return main(["run", *option.split("=", 1), *rest])
+        case ["run", "--nproc", count, *command] if count.isdecimal() and int(count) and command:
+            from rushlight.cli.ranks import run_ranks
+
+            return run_ranks(int(count), command)
+        case ["run", "--nproc", *_]:
+            return _refuse("--nproc needs a positive number, and then a script, -m MODULE or -c CODE")
         case ["run", "-m" | "-c" as option]:
             return _refuse(f"{option} needs an argument")
         case ["run", option, *_] if option.startswith("-") and option not in ("-m", "-c"):

@@ -9,7 +9,12 @@ from rushlight import _native
 from rushlight.compat.alias import TORCH_VERSION
 
 # Each optional part: the distribution that supplies it, and what it adds.
-_OPTIONAL = {"scipy": "rare parts of linalg and special", "tqdm": "examples", "matplotlib": "examples"}
+_OPTIONAL = {
+    "scipy": "rare parts of linalg and special",
+    "mpi4py": "distributed",
+    "tqdm": "examples",
+    "matplotlib": "examples",
+}
 
 
 def report() -> str:

@@ -13,12 +13,15 @@ from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFil
 from types import ModuleType, TracebackType
 from typing import Any
 
+from rushlight._launch import mpi_placement, noting_failure, publish_mpi_placement
 from rushlight.compat import install_as_torch
 
 
+@noting_failure()
 def run(command: list[str]) -> int:
     """Do what `python *command` would. `SystemExit` and uncaught exceptions pass through to the interpreter."""
     install_as_torch()
+    publish_mpi_placement()
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main).update(__builtins__=builtins, __annotations__={}, __loader__=BuiltinImporter)
     if not sys.flags.safe_path:
@@ -35,7 +38,11 @@ def run(command: list[str]) -> int:
                 return _run_path(command, vars(main))
     except SystemExit:
         raise
-    except BaseException:
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) and mpi_placement():
+            # `mpiexec.gforker` interrupts the survivors of a killed rank, and reports success if all die by signals.
+            sys.excepthook(type(error), error, error.__traceback__)
+            raise SystemExit(130) from None
         _hide_launcher_from_traceback()
         raise
     return 0

@@ -13,6 +13,8 @@ from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+from rushlight._launch import noting_failure
+
 _SECONDS_TO_OBEY_SIGTERM = 30.0
 
 
@@ -140,6 +142,7 @@ def spawn(
     return start_processes(fn, args, nprocs, join, daemon, start_method)
 
 
+@noting_failure()
 def _run(fn: Callable[..., Any], index: int, args: Sequence[Any], reporter: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:

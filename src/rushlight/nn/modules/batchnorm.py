@@ -169,7 +169,7 @@ class LazyBatchNorm3d(_LazyNormBase, _BatchNorm):
 
 
 class SyncBatchNorm(_BatchNorm):
-    """Batch normalization over the batches of all processes. Training raises if there is more than one process."""
+    """Batch normalization over the batches of all processes in `process_group`, which may differ in size."""
 
     def __init__(
         self,
@@ -192,11 +192,22 @@ class SyncBatchNorm(_BatchNorm):
             raise ValueError(f"SyncBatchNorm: expected at least 2D input (got {input.dim()}D input).")
 
     def forward(self, input: Tensor) -> Tensor:
-        distributed = getattr(rl, "distributed", None) if self.training else None
-        joined = distributed and distributed.is_available() and distributed.is_initialized()
-        if distributed and joined and distributed.get_world_size(self.process_group) > 1:
-            raise NotImplementedError("SyncBatchNorm: statistics are not yet shared across processes. Use BatchNorm.")
-        return super().forward(input)
+        from rushlight import distributed
+        from rushlight.nn.modules._shared_statistics import Normalize, shared_statistics
+
+        group = self.process_group
+        if not (self.training and distributed.is_initialized() and distributed.get_world_size(group) > 1):
+            return super().forward(input)
+        self._check_input_dim(input)
+        if input.shape[1] != self.num_features:
+            raise RuntimeError(f"SyncBatchNorm: expected {self.num_features} channels, got {tuple(input.shape)}.")
+        mean, variance, count = shared_statistics(input, group)
+        if self.track_running_stats:
+            self.num_batches_tracked.add_(1)
+            momentum = 1 / self.num_batches_tracked.item() if self.momentum is None else self.momentum
+            for running, now in ((self.running_mean, mean), (self.running_var, variance * (count / (count - 1)))):
+                running.copy_(running + momentum * (now - running))
+        return Normalize.apply(input, self.weight, self.bias, mean, variance, self.eps, count, group)
 
     @classmethod
     def convert_sync_batchnorm(cls, module: Module, process_group: Any = None) -> Module:

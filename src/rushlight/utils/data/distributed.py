@@ -31,11 +31,12 @@ class DistributedSampler(Sampler[T_co]):
         drop_last: bool = False,
     ) -> None:
         if num_replicas is None or rank is None:
-            group: Any = getattr(rl, "distributed", None)
-            if group is None or not group.is_available():
+            from rushlight import distributed
+
+            if not distributed.is_available():
                 raise RuntimeError("DistributedSampler: there is no process group to ask. Pass num_replicas and rank.")
-            num_replicas = group.get_world_size() if num_replicas is None else num_replicas
-            rank = group.get_rank() if rank is None else rank
+            num_replicas = distributed.get_world_size() if num_replicas is None else num_replicas
+            rank = distributed.get_rank() if rank is None else rank
         if not 0 <= rank < num_replicas:
             raise ValueError(f"DistributedSampler: Invalid rank {rank}; it must be from 0 to {num_replicas - 1}")
         self.dataset, self.num_replicas, self.rank = dataset, num_replicas, rank

@@ -8,8 +8,7 @@ from typing import Any, Final
 from rushlight import nn
 from rushlight._absent import absent
 from rushlight._lazy import lazy_attributes
-
-from ..futures import Future
+from rushlight.futures import Future
 
 __all__ = ["Attribute", "Final", "ScriptModule", "annotate", "export", "ignore", "script", "trace", "unused"]
 __getattr__ = lazy_attributes(__name__, {})

@@ -1,0 +1,5 @@
+"""See `distributed.fsdp`."""
+
+from ..fsdp import FSDPModule, fully_shard
+
+__all__ = ["FSDPModule", "fully_shard"]

@@ -1,0 +1,150 @@
+"""Averaging a model's gradients over the ranks, in buckets that travel while the backward pass goes on.
+
+A bucket leaves as soon as it and all before it have their gradients, so that every rank sends them in one order. When
+the pass ends, the ranks tell each other which parameters they used, and the remaining buckets follow. `grad` holds this
+rank's own sum until then, so a bucket that left too early, as under reentrant checkpoints, is simply sent again.
+"""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import rushlight as rl
+from rushlight import Tensor
+from rushlight._core.state import current
+from rushlight._tape.attributes import _grad_kind
+from rushlight._tape.early_leaves import finish_leaves_early
+from rushlight.distributed import ProcessGroup, ReduceOp
+from rushlight.distributed._groups import resolve
+from rushlight.distributed._lane import Collective
+from rushlight.distributed._transport import bare
+
+_NAME = "DistributedDataParallel"
+
+
+class Bucket:
+    """One buffer with a slot for the gradient of each of some parameters."""
+
+    def __init__(self, parameters: Sequence[Tensor], label: str) -> None:
+        self.parameters, self.kind = parameters, _grad_kind(parameters[0])
+        sizes = [parameter.numel() for parameter in parameters]
+        # Half precision would overflow in the sum.
+        buffer = self.buffer = rl.empty(sum(sizes), dtype=self.kind.wide.dtype, device=self.kind.device)
+        self.slots = [part.view(each.shape) for part, each in zip(buffer.split(sizes), parameters)]
+        what = f"{_NAME}({label}: {len(buffer)} of {self.kind.dtype})"
+        self.average = Collective(what, lambda transport: transport.combine(buffer, ReduceOp.AVG))
+
+    def fill(self) -> None:
+        for parameter, slot in zip(self.parameters, self.slots):
+            if (grad := parameter._grad) is None:
+                slot.zero_()
+            elif grad._kind is self.kind and grad._array.shape == slot._array.shape:
+                slot.copy_(bare(_NAME, "grad", grad))
+            else:
+                raise RuntimeError(
+                    f"{_NAME}: a parameter was {self.kind} of shape {tuple(slot.shape)}, and is now {grad._kind} of "
+                    f"shape {tuple(grad.shape)}. Convert the model before wrapping it."
+                )
+
+    def deliver(self, used: Iterable[int]) -> None:
+        for parameter, slot in itertools.compress(zip(self.parameters, self.slots), used):
+            if parameter._grad is None:
+                parameter._grad = rl.empty_like(parameter, dtype=self.kind.dtype)
+            bare(_NAME, "grad", parameter._grad).copy_(slot)
+
+
+def _into_buckets(parameters: Sequence[Tensor], caps: Sequence[float]) -> list[list[Tensor]]:
+    """The last layers come first, as in backward. `caps` are in bytes, and the last one repeats."""
+    groups: list[list[Tensor]] = []
+    filling: dict[Any, tuple[list[Tensor], float]] = {}
+    for parameter in reversed(parameters):
+        kind = _grad_kind(parameter)
+        members, room = filling.get(kind, ([], 0))
+        if room <= 0:
+            members, room = [], caps[min(len(groups), len(caps) - 1)]
+            groups.append(members)
+        members.append(parameter)
+        filling[kind] = members, room - parameter.nbytes
+    return groups
+
+
+class Reducer:
+    def __init__(self, parameters: Sequence[Tensor], group: ProcessGroup, caps: Sequence[float]) -> None:
+        self.group = group
+        groups = _into_buckets(parameters, caps)
+        self.buckets = [Bucket(members, f"bucket {number}") for number, members in enumerate(groups)]
+        # Whether the next backward pass that reaches a parameter averages the gradients.
+        self.expecting = False
+        # For each bucket's parameters, whether they got a gradient since the last average.
+        self._used = [[False] * len(members) for members in groups]
+        # Those of the pass that was joined. They stand for the pass, which would keep its graph alive.
+        self._callbacks: list[Any] | None = None
+        self._sent = 0
+        self._awaited: list[set[int]] = []
+        self._stale: list[bool] = []
+
+        # The parameters outlive a wrapper that is dropped, and must not keep it at work.
+        arrive = weakref.WeakMethod(self._arrive)
+        for number, members in enumerate(groups):
+            for place, parameter in enumerate(members):
+                handle = parameter.register_post_accumulate_grad_hook(
+                    lambda _, number=number, place=place: (method := arrive()) and method(number, place)  # type: ignore[misc]
+                )
+                weakref.finalize(self, handle.remove)
+
+    def enter_through_output(self, grad: Tensor) -> None:
+        """A hook for the model's outputs, which a backward pass meets before any parameter."""
+        backward = current.state.backward
+        if backward.targets is None and self._join() and len(self.buckets) > 1:
+            finish_leaves_early(backward)
+
+    def _join(self) -> bool:
+        """Have the outermost running pass end with the average. Return whether that is news."""
+        backward = current.state.backward
+        while backward.outer is not None:
+            backward = backward.outer
+        if backward.callbacks is self._callbacks:
+            return False
+        resolve(_NAME, self.group)._gradient_lane.drain()  # A pass that raised may have left buckets on their way.
+        self._callbacks, self._sent, self.expecting = backward.callbacks, 0, True
+        self._awaited = [set(range(len(used))) for used in self._used]
+        self._stale = [False] * len(self.buckets)
+        backward.callbacks.append(self._finish)
+        return True
+
+    def _arrive(self, number: int, place: int) -> None:
+        self._used[number][place] = True
+        if not self.expecting:
+            return
+        self._join()
+        self._awaited[number].discard(place)
+        self._stale[number] = number < self._sent
+        # Nothing is left to overlap with the last bucket, and a GPU works through one queue anyway.
+        while self._sent < len(self.buckets) - 1 and not self._awaited[self._sent]:
+            if not (bucket := self.buckets[self._sent]).buffer.is_cpu:
+                break
+            bucket.fill()
+            self.group._gradient_lane.start(bucket.average)
+            self._sent += 1
+
+    def _finish(self) -> None:
+        self.expecting, self._callbacks, lane = False, None, self.group._gradient_lane
+        flags = rl.tensor([*self._stale, *itertools.chain(*self._used)], dtype=rl.uint8, device="cpu")
+        # This goes with the user's own collectives, so a rank that is out of step with them raises and does not hang.
+        what = f"{_NAME}(the end of a backward pass over {len(flags) - len(self.buckets)} parameters)"
+        self.group._lane.run(Collective(what, lambda transport: transport.combine(flags, ReduceOp.BOR)))
+        shared = iter(flags.tolist())
+        stale = list(itertools.islice(shared, len(self.buckets)))
+        for bucket in self.buckets[self._sent :]:
+            bucket.fill()
+            lane.run(bucket.average)
+        lane.drain()
+        for bucket in itertools.compress(self.buckets, stale):
+            bucket.fill()
+            lane.run(bucket.average)
+        for bucket, used in zip(self.buckets, self._used):
+            bucket.deliver(list(itertools.islice(shared, len(used))))
+            used[:] = [False] * len(used)

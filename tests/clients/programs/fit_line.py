@@ -1,0 +1,33 @@
+"""Fit a line with Lightning, which starts its own ranks, on one batch that they share; and save the weights."""
+
+import sys
+
+import lightning
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+
+
+class Line(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(2, 1)
+
+    def training_step(self, batch):
+        loss = torch.nn.functional.mse_loss(self.layer(batch[0]), batch[1])
+        self.log("loss", loss, sync_dist=True)
+        return loss
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), lr=0.1)
+
+
+ranks = int(sys.argv[1])
+torch.manual_seed(0)
+batches = DataLoader(TensorDataset(torch.randn(16, 2), torch.randn(16, 1)), batch_size=16 // ranks)
+trainer = lightning.Trainer(
+    accelerator="cpu", devices=ranks, strategy="ddp" if ranks > 1 else "auto", max_epochs=4, enable_progress_bar=False
+)
+trainer.fit(model := Line(), batches)
+if trainer.is_global_zero:
+    result = {"ranks": trainer.world_size, "loss": trainer.callback_metrics["loss"], "model": model.state_dict()}
+    torch.save(result, f"{ranks}.pt")
