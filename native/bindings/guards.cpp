@@ -1,4 +1,6 @@
 // Whether Python objects are as they were. A captured step asks before every replay, of hundreds of entries.
+#include <bit>
+
 #include "bindings/binding.h"
 
 namespace rushlight {
@@ -6,11 +8,15 @@ namespace {
 
 bool same(PyObject* now, PyObject* before) {
   if (now == before) return true;
-  const bool plain = PyFloat_CheckExact(before) || PyLong_CheckExact(before) || PyUnicode_CheckExact(before);
-  return now && plain && Py_TYPE(now) == Py_TYPE(before) && PyObject_RichCompareBool(now, before, Py_EQ) == 1;
+  if (!now || Py_TYPE(now) != Py_TYPE(before)) return false;
+  if (PyFloat_CheckExact(before)) {  // By bits, since 0.0 and -0.0 give different results.
+    return std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(now)) == std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(before));
+  }
+  const bool plain = PyLong_CheckExact(before) || PyUnicode_CheckExact(before);
+  return plain && PyObject_RichCompareBool(now, before, Py_EQ) == 1;
 }
 
-// `contents` is a tuple of the list's items, or of the dict's keys and values in turn.
+// `contents` is a tuple of a dict's keys and values in turn, or of any other container's items.
 bool same_contents(PyObject* holder, PyObject* contents) {
   const Py_ssize_t count = PyTuple_GET_SIZE(contents);
   if (PyDict_Check(holder)) {
@@ -21,7 +27,12 @@ bool same_contents(PyObject* holder, PyObject* contents) {
     }
     return true;
   }
-  if (!PyList_Check(holder) || PyList_GET_SIZE(holder) != count) return false;
+  if (!PyList_Check(holder)) {
+    const nb::object items = nb::steal(PySequence_List(holder));
+    if (!items) throw nb::python_error();
+    return same_contents(items.ptr(), contents);
+  }
+  if (PyList_GET_SIZE(holder) != count) return false;
   for (Py_ssize_t at = 0; at < count; ++at) {
     if (!same(PyList_GET_ITEM(holder, at), PyTuple_GET_ITEM(contents, at))) return false;
   }

@@ -18,7 +18,8 @@ struct Replay {
   }
 
   // `arguments` has None where the arrays of `places`, a list of `(position, place)`, go.
-  void add_call(nb::object function, nb::list arguments, nb::list places, nb::list results) {
+  // Unless `finished`, the results may be scalars or share memory.
+  void add_call(nb::object function, nb::list arguments, nb::list places, nb::list results, bool finished) {
     std::vector<nb::object> given;
     for (nb::handle argument : arguments) given.push_back(nb::borrow(argument));
     std::vector<std::pair<size_t, Place>> arrays;
@@ -31,12 +32,18 @@ struct Replay {
     add([=, this, pointers = std::vector<PyObject*>(given.size())]() mutable {
       for (const auto& [position, place] : arrays) given[position] = memory.array(place);
       std::ranges::transform(given, pointers.begin(), [](const nb::object& each) { return each.ptr(); });
-      const nb::object made = nb::steal(PyObject_Vectorcall(function.ptr(), pointers.data(), pointers.size(), nullptr));
+      nb::object made = nb::steal(PyObject_Vectorcall(function.ptr(), pointers.data(), pointers.size(), nullptr));
       if (!made) throw nb::python_error();
       for (const auto& [position, place] : arrays) given[position].reset();
-      for (size_t k = 0; k < storages.size(); ++k) {
-        if (storages[k] >= 0) memory.adopt(storages[k], PyTuple_Check(made.ptr()) ? nb::object(made[k]) : made);
-      }
+      const auto take = [&](int storage, nb::object result) {
+        if (storage >= 0) finished ? memory.adopt(storage, result) : memory.adopt_or_copy(storage, std::move(result));
+      };
+      if (storages.empty()) return;
+      if (!PyTuple_Check(made.ptr()) && !PyList_Check(made.ptr())) return take(storages[0], std::move(made));
+      std::vector<nb::object> parts;
+      for (size_t k = 0; k < storages.size(); ++k) parts.push_back(made[k]);
+      made.reset();
+      for (size_t k = 0; k < storages.size(); ++k) take(storages[k], std::move(parts[k]));
     });
   }
 

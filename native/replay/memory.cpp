@@ -39,6 +39,15 @@ nb::object view_of(nb::handle owner, char* data, PyArrayObject* layout) {
   return view;
 }
 
+// Whether the caller holds the only way to the array's memory, and the array fills it.
+bool is_unshared(PyArrayObject* array) {
+  if (Py_REFCNT(array) != 1 || !PyArray_ISWRITEABLE(array)) return false;
+  PyObject* base = PyArray_BASE(array);
+  if (!base) return PyArray_CHKFLAGS(array, NPY_ARRAY_OWNDATA);
+  return PyArray_CheckExact(base) && PyArray_NBYTES(as_numpy(base)) == PyArray_NBYTES(array) &&
+         is_unshared(as_numpy(base));
+}
+
 }  // namespace
 
 int Memory::add(nb::handle model, bool fixed) {
@@ -98,6 +107,15 @@ void Memory::adopt(int index, nb::handle object) {
     allocate(index);
     if (PyArray_CopyInto(as_numpy(storage.owner), array) < 0) throw nb::python_error();
   }
+}
+
+void Memory::adopt_or_copy(int index, nb::object made) {
+  if (!PyArray_CheckExact(made.ptr()) || !is_unshared(as_numpy(made))) {
+    const int flags = NPY_ARRAY_ENSURECOPY | NPY_ARRAY_ENSUREARRAY | NPY_ARRAY_CARRAY;
+    made = nb::steal(PyArray_FromAny(made.ptr(), nullptr, 0, 0, flags, nullptr));
+    if (!made) throw nb::python_error();
+  }
+  adopt(index, made);
 }
 
 void Memory::release(int index) {

@@ -36,6 +36,8 @@ class Memory {
   nb::object array(const Place& place) const;
   void allocate(int storage);
   void adopt(int storage, nb::handle array);
+  // For what a NumPy `forward` returns, which may be a scalar, or share memory with anything.
+  void adopt_or_copy(int storage, nb::object made);
   void release(int storage);
   void release_all();
 

@@ -319,11 +319,35 @@ class Replay:
     def product(
         self, out: _Place, a: _Place, b: _Place, bias: _Place | None, accumulate: bool, activation: str | None
     ) -> None: ...
-    def call(self, function: Any, arguments: list[Any], places: list[Any], results: list[int], /) -> None: ...
+    def call(
+        self, function: Any, arguments: list[Any], places: list[Any], results: list[int], finished: bool, /
+    ) -> None: ...
     def run(
         self, inputs: list[_Array], first: int, last: int, first_export: int, last_export: int, /
     ) -> list[_Array]: ...
     def finish(self) -> None: ...
 
 def first_change(guards: tuple[tuple[Any, ...], ...], /) -> int:
-    """The first `(holder, key, value)` that no longer holds, or -1. The key `...` stands for all of a dict or list."""
+    """The first `(holder, key, value)` that no longer holds, or -1. The key `...` stands for all of a container."""
+
+class Tensors:
+    """Loops over the fields of many tensors."""
+
+    def __init__(self, cls: type, unshared: Any, own_counter: Any, tick: Any, /) -> None: ...
+    def is_plain(self, value: Any) -> bool:
+        """Whether this is a `Tensor`, of no subclass, that has no attributes and neither has nor needs a gradient."""
+    def layouts(self, tensors: tuple[Any, ...], /) -> bytes | None:
+        """Their kinds, shapes, strides and inference flags. None unless they are plain and distinct."""
+    def arrays(self, tensors: Any, /) -> list[_Array]: ...
+    def have_grads(self, tensors: list[Any], /) -> bytes: ...
+    def drop_grads(self, tensors: list[Any], /) -> None: ...
+    def set_grads(self, tensors: list[Any], kinds: list[Any], arrays: list[_Array], /) -> None:
+        """Give each tensor a new gradient. Arrays beyond the last tensor are left alone."""
+    def mark_written(self, tensors: list[Any], /) -> None: ...
+    def gather(
+        self, params: Any, states: Any, names: tuple[str | None, ...], kind: Any, /
+    ) -> tuple[list[list[_Array]], list[Any]] | None:
+        """The arrays of the parameters that have gradients, of those, and of each named state; and what a step writes.
+
+        None if a state is missing, a parameter is repeated, or a tensor is of another kind or made for inference.
+        """

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,17 +14,9 @@ from rushlight._arrays.layout import span, strides_of
 from rushlight._capture.lowering import Instruction
 from rushlight._capture.passes import Users
 from rushlight._capture.places import Place, Storage
-from rushlight._capture.recording import Handover
 
 # A larger temporary is taken from the buffer cache in each run, which calls share, at a cost that is small beside it.
 _LARGEST_PLANNED = 1 << 17
-
-
-class Stretch(NamedTuple):
-    """The instructions up to a handover, and the exports that it needs."""
-
-    bounds: tuple[int, int, int, int]
-    handover: Handover
 
 
 def _bytes_of(storage: Storage) -> int:
@@ -36,7 +28,8 @@ class Assembly:
 
     def __init__(self, inputs: Sequence[Place], program: Sequence[Instruction]) -> None:
         self.replay = _native.Replay()
-        self.stretches: list[Stretch] = []
+        # For each handover, the range of the instructions before it and the range of its exports.
+        self.bounds: list[tuple[int, int, int, int]] = []
         self.planned_bytes = self.temporary_bytes = self.buffer_count = 0
         self._numbers = {place.origin: self.replay.storage(place.model, False) for place in inputs}
         self._free: dict[int, list[int]] = defaultdict(list)
@@ -83,17 +76,16 @@ class Assembly:
         replay, convert = self.replay, self._native_form
         operands = [convert(operand) for operand in each.operands]
         if each.kind == "handover":
-            first, first_export = self.stretches[-1].bounds[1::2] if self.stretches else (0, 0)
+            first, first_export = self.bounds[-1][1::2] if self.bounds else (0, 0)
             for operand in operands:
                 replay.export(operand)
-            self.stretches.append(
-                Stretch((first, len(replay), first_export, first_export + len(operands)), each.function)
-            )
+            self.bounds.append((first, len(replay), first_export, first_export + len(operands)))
         elif each.kind == "call":
             places = [(at, operands[at]) for at, operand in enumerate(each.operands) if type(operand) is Place]
             made = [] if each.accumulate else [place.storage for place in each.outs]
             results = [self._number(x, by_call=True) if len(self._users.of[x]) > 1 else -1 for x in made]
-            replay.call(each.function, [None if type(x) is Place else x for x in each.operands], places, results)
+            options = [None if type(x) is Place else x for x in each.operands]
+            replay.call(each.function, options, places, results, each.finished)
         elif each.kind == "chain":
             links = [(link.name, convert(link.outs[0]), [*map(convert, link.operands)]) for link in each.links]
             replay.chain(each.function.model.size, each.function.model.itemsize, links)

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
-from rushlight._arrays import cpu
-from rushlight._arrays.layout import Array
+from rushlight._arrays import cpu, meta
 from rushlight._capture.places import Place, whole
 from rushlight._capture.recording import Handover, Step
 from rushlight._core.devices import CPU_FLOAT32, CPU_FLOAT64, Kind
 from rushlight._core.tensor import Tensor, new_tensor
-from rushlight._ops import conversion, creation, joining, products, slicing, sums
+from rushlight._ops import checks, conversion, creation, element_losses, joining, products, slicing, sums
 from rushlight._primitives.fused import Fused
 from rushlight._primitives.mutation import write
 from rushlight._primitives.pointwise import Pointwise
@@ -36,6 +35,8 @@ class Instruction:
     # It draws, checks or writes something, so it stays even if nothing uses its results.
     has_effects: bool = False
     function: Any = None
+    # What a call returns are arrays that share memory with nothing.
+    finished: bool = True
     accumulate: bool = False
     activation: str | None = None
     links: list[Instruction] = field(default_factory=list)
@@ -85,7 +86,7 @@ def _product(step: Step, left: Place | None, right: Place | None, bias: Place | 
     return [Instruction("product", step.primitive.name, [_rows(out) or out], [left, right, bias])]
 
 
-def _lower_sum(step: Step) -> Lowered:
+def _lower_sum(step: Step) -> list[Instruction]:
     (input, dims, _), (out,) = step.arguments, step.results
     total = Instruction(
         "sum", "sum", [replace(out, model=out.model.reshape(reduced_shape(input.model.shape, dims, True)))], [input]
@@ -133,7 +134,31 @@ def _lower_pointwise(step: Step) -> Lowered:
     return [Instruction("elementwise", name, [out], operands)]
 
 
+def _lower_loss(step: Step, input: Place, target: Place, reduction: str, *options: float) -> Lowered:
+    name, (out,), operands = step.primitive.name, step.results, [input, target, *map(float, options)]
+    if reduction == "none":
+        return [Instruction("elementwise", name, [out], operands)]
+    losses = whole(meta.empty(input.model.shape, out.kind.numpy), out.kind)
+    dims = tuple(range(input.model.ndim))
+    total = _lower_sum(Step(sums.summed if reduction == "sum" else sums.averaged, [losses, dims, False], [out], []))
+    return [Instruction("elementwise", name, [losses], operands), *total]
+
+
+def _lower_loss_gradient(step: Step, grad: Place, count: int, input: Place, target: Place, *options: float) -> Lowered:
+    share = grad if count == 1 else whole(grad.model, grad.kind)
+    gradient = Instruction(
+        "elementwise", step.primitive.name, step.results, [share, input, target, *map(float, options)]
+    )
+    return [gradient] if count == 1 else [Instruction("elementwise", "div", [share], [grad, float(count)]), gradient]
+
+
+def _lower_range_check(step: Step) -> Lowered:
+    return [Instruction("call", step.primitive.name, [], step.arguments, True, checks._inspect_range)]
+
+
+_LOSSES = [each for each in vars(element_losses).values() if isinstance(each, element_losses._Loss)]
 _NATIVE_NAMES = frozenset(_native.pointwise_names())
+_GRADIENT_NAMES = frozenset(name for name in _NATIVE_NAMES if name.endswith("_backward"))
 _FOR_ANY_DTYPE: dict[Primitive, Callable[[Step], Any]] = {
     creation._full: lambda step: [_fill(step.results[0], step.arguments[-1] or 0)],
     conversion._clone: _lower_copy,
@@ -142,6 +167,7 @@ _FOR_ANY_DTYPE: dict[Primitive, Callable[[Step], Any]] = {
     slicing.placed: _lower_placed,
     joining._cat: _lower_join,
     joining._stack: _lower_join,
+    checks._in_range: _lower_range_check,
 }
 _FOR_REALS: dict[Primitive, Any] = {
     sums.summed: lambda step, *arguments: _lower_sum(step),
@@ -149,16 +175,14 @@ _FOR_REALS: dict[Primitive, Any] = {
     products._linear: lambda step, x, weight, bias: _product(step, _rows(x), _transposed(weight), bias),
     products._rows_by_matrix: lambda step, rows, matrix: _product(step, _rows(rows), matrix),
     products._outer_sum: lambda step, left, right: _product(step, _transposed(_rows(left)), _rows(right)),
+    **{loss.fused: _lower_loss for loss in _LOSSES},
+    **{loss.gradient: _lower_loss_gradient for loss in _LOSSES},
 }
 
 
 def _on_tensors(primitive: Primitive, kinds: Sequence[Kind | None], *arguments: Any) -> Any:
     results = primitive(*[each if kind is None else new_tensor(each, kind) for each, kind in zip(arguments, kinds)])
     return results._array if isinstance(results, Tensor) else results and tuple([each._array for each in results])
-
-
-def _on_arrays(primitive: Primitive, kind: Kind, *arguments: Array) -> Any:
-    return cpu.QUIET.copy().run(primitive._run_forward, kind, list(arguments))
 
 
 def _call(step: Step) -> Instruction:
@@ -168,32 +192,30 @@ def _call(step: Step) -> Instruction:
     present = [kind for kind in kinds if kind is not None]
     plain = type(primitive).apply is Primitive.apply and all(kind.wide is kind for kind in present)
     function: Callable[..., Any]
+    finished = True
     if isinstance(primitive, Fused) or (plain and primitive.finished):
         function, arguments = primitive.forward, [np, *arguments]
     elif plain:
-        function = functools.partial(_on_arrays, primitive, present[0] if present else CPU_FLOAT32)
+        # A context of its own will do for good, since a program never runs twice at once.
+        function, arguments, finished = cpu.QUIET.copy().run, [primitive.forward, np, *arguments], False
     elif isinstance(primitive, Pointwise) and len(set(present)) == 1 and present[0] in primitive.kernels:
         function, arguments = primitive.kernels[present[0]][0], [*arguments, None]
     else:
         function = functools.partial(_on_tensors, primitive, kinds)
     # Any call may raise for bad data, as an index check does, and eager would.
     pure = isinstance(primitive, Pointwise) and all(kind.differentiable for kind in present)
-    return Instruction("call", primitive.name, step.results or step.written, list(arguments), not pure, function)
+    outs = step.results or step.written
+    return Instruction("call", primitive.name, outs, list(arguments), not pure, function, finished, bool(step.written))
 
 
 def lower(step: Step | Handover) -> Sequence[Instruction]:
     if isinstance(step, Handover):
-        shown = [*(grad for _, grad in step.grads if type(grad) is Place), *step.results]
-        return [Instruction("handover", "live call" if step.call else "return", [], shown, True, step)]
+        return [Instruction("handover", "live call" if step.call else "return", [], step.shown(), True, step)]
     primitive, lowered = step.primitive, None
     if primitive in _FOR_ANY_DTYPE:
         lowered = _FOR_ANY_DTYPE[primitive](step)
     elif primitive in _FOR_REALS and _are_real(step):
         lowered = _FOR_REALS[primitive](step, *step.arguments)
-    elif isinstance(primitive, Pointwise):
+    elif isinstance(primitive, Pointwise) or (isinstance(primitive, Fused) and primitive.name in _GRADIENT_NAMES):
         lowered = _lower_pointwise(step)
-    if lowered is not None:
-        return list(lowered)
-    call = _call(step)
-    call.accumulate = bool(step.written)
-    return [call]
+    return [_call(step)] if lowered is None else list(lowered)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from rushlight import _native
 from rushlight._capture.assembly import Assembly
 from rushlight._capture.guards import Guard
 from rushlight._capture.lowering import Instruction, lower
 from rushlight._capture.passes import optimize
-from rushlight._capture.places import Place
+from rushlight._capture.places import Place, Storage
 from rushlight._capture.recording import Handover, Recording, Step
-from rushlight._core.state import current
-from rushlight._core.tensor import Tensor, mark_all_written, new_tensor, own_counter
-from rushlight._core.trees import leaves, map_leaves, rebuild
-from rushlight._tape.nodes import Edges, Node
+from rushlight._capture.survey import Survey
+from rushlight._core.devices import Kind
+from rushlight._core.fields import TENSORS
+from rushlight._core.generators import Generator
+from rushlight._core.tensor import Tensor, new_tensor, own_counter
+from rushlight._core.trees import leaves, map_leaves
+from rushlight._core.writes import UNSHARED, UNSHARED_INFERENCE, WriteCounter
+from rushlight._native import first_change
+from rushlight._tape.nodes import AccumulateGrad, Edges, Node
 
 
 class Replayed(Node):
@@ -28,38 +32,77 @@ class Replayed(Node):
         raise RuntimeError("backward: a captured step keeps no graph after its backward pass. Call it in the step.")
 
 
-def _layout(tensor: Tensor) -> tuple[Any, ...]:
+def _layout(tensor: Any) -> tuple[Any, ...]:
     return tensor._kind, tensor._array.shape, tensor._array.strides, tensor._node
 
 
-class Record:
-    def __init__(
-        self, recording: Recording, guards: tuple[Guard, ...], grads: Sequence[Tensor | None], result: Any
-    ) -> None:
-        self.guards, self.steps, self.inputs = guards, recording.steps, recording.inputs
-        self.leaves, self.lacking = recording.leaves, [grad is None for grad in grads]
-        incoming = dict(zip(map(id, self.leaves), grads))
-        self.accumulating = [(leaf, _layout(incoming[id(leaf)])) for leaf in recording.accumulating]  # type: ignore[arg-type]
-        # Dropping the gradients that are about to be replaced lets their memory serve the new ones.
-        first = next(step for step in self.steps if isinstance(step, Handover))
-        self.replaced = [leaf for leaf, _ in first.grads]
-        self.replays = 0
+class _Output(NamedTuple):
+    kind: Kind
+    counter: WriteCounter
+    # Whose memory it is in, unless the step's own: a tensor, or the position of an input.
+    owner: Tensor | int | None
+    is_owner: bool
+    tracked: bool
 
-        # Whose memory each storage from outside is: a tensor, or the position of an input.
-        owners: dict[Any, Any] = {**recording.sources, **{place.origin: at for at, place in enumerate(self.inputs)}}
+
+class _Stretch(NamedTuple):
+    """The instructions up to a handover, and what Python does then."""
+
+    bounds: tuple[int, int, int, int]
+    # The first exports are the gradients of these leaves. Other leaves get None or a tensor from outside.
+    leaves: list[Tensor]
+    kinds: list[Kind]
+    others: list[tuple[Tensor, Tensor | None]]
+    call: Any
+    # What the call must leave as it is, since later instructions use it.
+    guards: tuple[Guard, ...]
+
+
+class Record:
+    def __init__(self, recording: Recording, guards: tuple[Guard, ...], result: Any, survey: Survey) -> None:
+        self.guards, self.steps, self.inputs = guards, recording.steps, recording.inputs
+        self.replays, self.is_confirmed = 0, False
+        self.outline = hash(tuple([step.primitive for step in self.steps if isinstance(step, Step)]))
+        self._sources = recording.sources
+        self._note_gradients(recording, survey.important)
+
+        positions = {place.origin: at for at, place in enumerate(self.inputs)}
         written = {place.origin for step in self.steps if isinstance(step, Step) for place in step.written}
-        self.written = [owners[storage] for storage in written if storage in owners]
-        tensors = [each for each in leaves(result) if isinstance(each, Tensor)]
-        self.outputs = [
-            (
-                place.kind,
-                owners.get(place.origin),
-                recording.sources.get(place.origin) is tensor,
-                tensor._node is not None,
-            )
-            for place, tensor in zip(self.steps[-1].results, tensors)
-        ]
+        self._written_inputs = [at for storage, at in positions.items() if storage in written]
+        self._written = [x for storage in written if storage.fixed is not None for x in self._sources[storage]]
+        self.exposed = written | {x.origin for step in self.steps if isinstance(step, Handover) for x in step.shown()}
+        # Whether it uses more than a number from where no survey reaches, which another call may not find there.
+        self.is_doubtful = any(
+            not survey.has_seen(x) and (isinstance(x, Generator) or x.ndim or self._is_exposed(x))
+            for x in recording.used.values()
+        )
+        inputs = [self._sources.pop(place.origin)[0] for place in self.inputs]
+        self._offsets = [x.storage_offset() for x in inputs] if recording.uses_offsets else []
+
+        self._outputs = []
+        for place, tensor in zip(self.steps[-1].results, [x for x in leaves(result) if isinstance(x, Tensor)]):
+            at, is_outside = positions.get(place.origin), id(tensor) in recording.used
+            owner = at if place.origin.fixed is None else tensor if is_outside else self._sources[place.origin][0]
+            counter = UNSHARED_INFERENCE if tensor._counter.inference else UNSHARED
+            is_owner = is_outside or (at is not None and inputs[at] is tensor)
+            self._outputs.append(_Output(place.kind, counter, owner, is_owner, tensor._node is not None))
         self.skeleton = map_leaves(lambda each: Tensor if isinstance(each, Tensor) else each, result)
+
+    def _is_exposed(self, tensor: Tensor) -> bool:
+        return any(storage.fixed is tensor._array for storage in self.exposed)
+
+    def _note_gradients(self, recording: Recording, important: set[int]) -> None:
+        handovers = [step for step in self.steps if isinstance(step, Handover)]
+        relevant = important.union(recording.used, [id(leaf) for each in handovers for leaf, _ in each.grads])
+        came_with = {
+            leaf: grad
+            for leaf, grad in zip(recording.leaves, recording.first_grads)
+            if grad is not None or type(leaf._node) is AccumulateGrad or id(leaf) in relevant
+        }
+        self._leaves, self._have_grads = list(came_with), bytes([grad is not None for grad in came_with.values()])
+        self._accumulating = [(leaf, _layout(came_with[leaf])) for leaf in recording.accumulating]
+        # Dropping the gradients that are about to be replaced lets their memory serve the new ones.
+        self._replaced = [leaf for leaf, _ in handovers[0].grads]
 
     @cached_property
     def program(self) -> list[Instruction]:
@@ -69,53 +112,65 @@ class Record:
     def assembly(self) -> Assembly:
         return Assembly(self.inputs, self.program)
 
-    def misfit(self) -> str | None:
+    @cached_property
+    def _stretches(self) -> list[_Stretch]:
+        stretches, later = [], set[Storage]()
+        bounds = reversed(self.assembly.bounds)
+        for each in reversed(self.program):
+            if each.kind == "handover":
+                grads, call = each.function.grads, each.function.call
+                computed = [(leaf, grad.kind) for leaf, grad in grads if type(grad) is Place]
+                others = [(leaf, grad) for leaf, grad in grads if type(grad) is not Place]
+                guards = [Guard(x, "_array", s.fixed, "") for s in later for x in self._sources.get(s, ())]
+                leaves, kinds = [leaf for leaf, _ in computed], [kind for _, kind in computed]
+                stretches.append(_Stretch(next(bounds), leaves, kinds, others, call, tuple(guards)))
+            later.update(place.origin for place in (*each.reads(), *each.outs))
+        return stretches[::-1]
+
+    def misfit(self, inputs: tuple[Tensor, ...]) -> str | None:
         """What has changed since the record was made, if anything."""
-        changed = _native.first_change(self.guards)
+        changed = first_change(self.guards)
         if changed >= 0:
             return f"{self.guards[changed].name} changed"
-        if [leaf._grad is None for leaf in self.leaves] != self.lacking:
+        if TENSORS.have_grads(self._leaves) != self._have_grads:
             return "other gradients were present"
-        for leaf, layout in self.accumulating:
-            if _layout(leaf._grad) != layout:  # type: ignore[arg-type]
+        for leaf, layout in self._accumulating:
+            if _layout(leaf._grad) != layout:
                 return "the layout of a gradient changed"
+        if self._offsets and any(x.storage_offset() != offset for x, offset in zip(inputs, self._offsets)):
+            return "an argument lay elsewhere in its storage"
         return None
 
-    def replay(self, inputs: list[Any]) -> Any:
-        state, program = current.state, self.assembly.replay
-        counter, grad_enabled = state.counter, state.grad_enabled
-        if self.accumulating:
-            inputs = inputs + [leaf._grad for leaf, _ in self.accumulating]
-        arrays = [input._array for input in inputs]
+    def replay(self, inputs: tuple[Any, ...]) -> Any:
+        program = self.assembly.replay
+        if self._accumulating:
+            inputs = (*inputs, *[leaf._grad for leaf, _ in self._accumulating])
+        arrays = TENSORS.arrays(inputs)
         self.replays += 1
-        for leaf in self.replaced:
-            leaf._grad = None
+        TENSORS.drop_grads(self._replaced)
         try:
-            for bounds, (grads, call, _) in self.assembly.stretches:
-                exported = iter(program.run(arrays, *bounds))
-                arrays = []
-                for leaf, grad in grads:
-                    leaf._grad = new_tensor(next(exported), grad.kind) if type(grad) is Place else grad
+            for bounds, given, kinds, others, call, guards in self._stretches:
+                exported, arrays = program.run(arrays, *bounds), []
+                if given:
+                    TENSORS.set_grads(given, kinds, exported)
+                    del exported[: len(given)]
+                for leaf, grad in others:
+                    leaf._grad = grad
                 if call is not None:
                     call()
+                    if guards and first_change(guards) >= 0:
+                        raise RuntimeError(
+                            "capture: an optimizer or scheduler gave other memory to a tensor that the rest of the "
+                            "step uses. Update it in place, as with `param.copy_(new)` for `param.data = new`."
+                        )
         finally:
             program.finish()
-            if self.written:
-                mark_all_written([inputs[owner] if type(owner) is int else owner for owner in self.written])
-        results = []
-        for array, (kind, owner, is_owner, tracked) in zip(exported, self.outputs):
-            if owner is None:
-                result = new_tensor(array, kind, counter)
-            else:
-                source = inputs[owner] if type(owner) is int else owner
-                result = source if is_owner else new_tensor(array, kind, own_counter(source))
-            if tracked and not is_owner and grad_enabled:
-                result._node = Replayed((), result)
-            results.append(result)
+            if self._written or self._written_inputs:
+                TENSORS.mark_written(self._written + [inputs[at] for at in self._written_inputs])
         if self.skeleton is Tensor:
-            return results[0]
-        supply = iter(results)
-        return rebuild(self.skeleton, [next(supply) if each is Tensor else each for each in leaves(self.skeleton)])
+            return _result(exported[0], self._outputs[0], inputs)
+        results = iter([_result(array, output, inputs) for array, output in zip(exported, self._outputs)])
+        return map_leaves(lambda each: next(results) if each is Tensor else each, self.skeleton)
 
     def describe(self) -> list[str]:
         assembly, primitives = self.assembly, sum(isinstance(step, Step) for step in self.steps)
@@ -127,12 +182,24 @@ class Record:
         ]
 
 
+def _result(array: Any, output: _Output, inputs: tuple[Tensor, ...]) -> Tensor:
+    kind, counter, owner, is_owner, tracked = output
+    if owner is not None:
+        source = inputs[owner] if isinstance(owner, int) else owner
+        if is_owner:
+            return source
+        counter = own_counter(source)
+    result = new_tensor(array, kind, counter)
+    if tracked:
+        result._node = Replayed((), result)
+    return result
+
+
 def _describe(each: Instruction) -> str:
     name = each.name
     if each.kind == "product":
         extras = {"bias": each.operands[2], "running sum": each.accumulate, each.activation: each.activation}
         name = " + ".join([name, *(str(label) for label, present in extras.items() if present)])
     elif isinstance(each.function, Handover) and each.function.call is not None:
-        call: Callable[..., Any] = getattr(each.function.call, "func", each.function.call)
-        name = call.__qualname__
+        name = f"{type(each.function.owner).__name__}.step"
     return f"{each.kind:12}{name}{' -> ' if each.outs else ''}{', '.join(map(repr, each.outs))}"

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-import random
+import contextlib
+import functools
 import sys
 import weakref
 from collections.abc import Callable, Sequence
+from types import CodeType
 from typing import Any, NamedTuple
 
 from rushlight._arrays import meta
 from rushlight._arrays.layout import address_of, root_of
 from rushlight._capture.places import Place, Storage, whole
+from rushlight._capture.survey import Survey
 from rushlight._core.callers import users_frame
 from rushlight._core.devices import CPU
-from rushlight._core.generators import Generator, default_generator
+from rushlight._core.generators import Generator
+from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor
 from rushlight._ops.nonzero import refuse_batch
 from rushlight._primitives.mutation import Mutation
 from rushlight._primitives.primitive import Primitive
 from rushlight._tape.nodes import AccumulateGrad
 from rushlight._transforms.levels import Level, as_results
+from rushlight.optim.optimizer import Optimizer
+
+_NOT_THE_USERS = sys.stdlib_module_names | {"rushlight"}
 
 
 class Step(NamedTuple):
@@ -34,7 +41,12 @@ class Handover(NamedTuple):
 
     grads: list[tuple[Tensor, Any]]
     call: Callable[[], Any] | None
-    results: Sequence[Place] = ()
+    # The optimizer or scheduler that `call` steps.
+    owner: Any
+    results: Sequence[Place]
+
+    def shown(self) -> list[Place]:
+        return [*(grad for _, grad in self.grads if type(grad) is Place), *self.results]
 
 
 class Obstacle(NamedTuple):
@@ -47,39 +59,67 @@ class Obstacle(NamedTuple):
 
 def obstacle_here(reason: str) -> Obstacle:
     frame = users_frame()[0]
+    # Python's own modules, as `copy`, are no more the user's than we are.
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in _NOT_THE_USERS:
+        frame = frame.f_back
     return Obstacle(reason, frame.f_code.co_filename, frame.f_lineno)
 
 
-def _foreign_random_state() -> Any:
-    numpy_random = sys.modules.get("numpy.random")
-    state = numpy_random and numpy_random.get_state(legacy=False)["state"]
-    return random.getstate(), state and (state.get("pos"), state["key"].tobytes() if "key" in state else state)
+def _modes() -> dict[str, Any]:
+    return {name: getattr(current.state, name) for name in ("grad_enabled", "counter", "autocast", "default_device")}
 
 
-class Recording(Level):
-    """The call always runs to its end. An obstacle only stops the notes.
+def _call_in(modes: dict[str, Any], call: Callable[[], Any]) -> None:
+    with switched(**modes):
+        call()
 
-    Args:
-        leaves: The tensors whose `grad` the step may use or set.
-        settings: Returns the optimizers' options, which only a live call may change.
-    """
+
+class _LiveCall(Level):
+    """Watches a user's live call for the step's own tensors, which in a replay Python would still hold from now."""
 
     is_transform = False
 
-    def __init__(self, leaves: Sequence[Tensor], settings: Callable[[], Any]) -> None:
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.grads = {id(leaf._grad) for leaf in recording.leaves}
+
+    def note_read(self, op: str, tensor: Tensor) -> None:
+        if id(tensor) not in self.grads and self.recording.is_known(tensor):
+            self.recording.refuse("an optimizer or scheduler uses a tensor that the step left for it")
+
+    def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
+        for arg in args:
+            if isinstance(arg, Tensor):
+                self.note_read(primitive.name, arg)
+        return primitive(*args)
+
+
+class Recording(Level):
+    """The call always runs to its end. An obstacle only stops the notes."""
+
+    is_transform = False
+
+    def __init__(self, survey: Survey) -> None:
         self.steps: list[Step | Handover] = []
         self.obstacle: Obstacle | None = None
         self.inputs: list[Place] = []
-        # The tensor behind each storage that is not the step's own.
-        self.sources: dict[Storage, Tensor] = {}
+        # The tensors behind each storage that is not the step's own.
+        self.sources: dict[Storage, list[Tensor]] = {}
+        # By identity: the tensors and generators from outside, and the optimizers and schedulers that it looked into.
+        self.used: dict[int, Any] = {}
+        self.consulted: dict[int, Any] = {}
+        # The tensors whose `grad` the step may use or set, and the gradients that they came with.
+        self.leaves = [x for x in survey.tensors.values() if x._kind.differentiable]
+        self.first_grads = self._grads = [leaf._grad for leaf in self.leaves]
         # The leaves whose incoming gradients are used. Those follow the arguments among the inputs.
         self.accumulating: list[Tensor] = []
-        self.leaves, self.settings = leaves, settings
+        # `as_strided` may count from the start of an argument's storage.
+        self.uses_offsets = False
+        self._survey, self._modes = survey, _modes()
         self._places: dict[int, tuple[Any, Place]] = {}
-        self._grads = [leaf._grad for leaf in leaves]
-        self._incoming = {id(leaf._grad._array): (leaf, leaf._grad) for leaf in leaves if leaf._grad is not None}
-        self._last_settings, self._foreign_random = settings(), _foreign_random_state()
-        self._streams = {default_generator: default_generator._state.tobytes()}
+        self._incoming = {id(leaf._grad._array): leaf for leaf in self.leaves if leaf._grad is not None}
+        self._last_settings, self._foreign_random = survey.settings(), survey.foreign_randomness()
+        self._streams = {each: each._state.tobytes() for each in survey.generators}
 
     def refuse(self, reason: str) -> None:
         if self.obstacle is None:
@@ -93,11 +133,11 @@ class Recording(Level):
     def add_input(self, tensor: Tensor) -> Place:
         place = self._file(tensor, whole(tensor._array, tensor._kind, is_input=True))
         self.inputs.append(place)
-        self.sources[place.origin] = tensor
+        self.sources[place.origin] = [tensor]
         return place
 
     def is_own(self, tensor: Tensor) -> bool:
-        return all(tensor is not source for source in self.sources.values())
+        return id(tensor) not in self.used and all(tensor is not self.sources[x.origin][0] for x in self.inputs)
 
     def is_known(self, tensor: Tensor) -> bool:
         found = self._places.get(id(tensor._array))
@@ -108,14 +148,18 @@ class Recording(Level):
         if tensor._kind.device is not CPU:
             self.refuse(f"it uses a tensor on {tensor.device}, and replay is for the CPU")
         if key in self._places:
-            return self._places[key][1]
-        if key in self._incoming:
-            self.accumulating.append(self._incoming[key][0])
-            return self.add_input(tensor)
-        if tensor._node is not None and type(tensor._node) is not AccumulateGrad:
-            self.refuse("it uses a tensor whose graph was made outside it")
-        place = self._file(tensor, whole(tensor._array, tensor._kind, fixed=True))
-        self.sources[place.origin] = tensor
+            place = self._places[key][1]
+        elif key in self._incoming:
+            self.accumulating.append(self._incoming[key])
+            place = self.add_input(tensor)
+        else:
+            place = self._file(tensor, whole(tensor._array, tensor._kind, fixed=True))
+        # Several tensors may share one array, as `weight` and `weight.data` do.
+        if place.origin.fixed is tensor._array and id(tensor) not in self.used:
+            if tensor._node is not None and type(tensor._node) is not AccumulateGrad:
+                self.refuse("it uses a tensor whose graph was made outside it")
+            self.used[id(tensor)] = tensor
+            self.sources.setdefault(place.origin, []).append(tensor)
         return place
 
     def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
@@ -124,12 +168,19 @@ class Recording(Level):
         arguments = [self.place_of(arg) if isinstance(arg, Tensor) else arg for arg in args]
         generators = [arg for arg in args if isinstance(arg, Generator)] if primitive.random else []
         self._check_streams(generators)
-        results = primitive(*args)
-        self._streams.update({each: each._state.tobytes() for each in generators})
+        try:
+            results = primitive(*args)
+        except Exception:
+            if not primitive.makes_views:
+                self.refuse(f"it goes on after an error in {primitive.name}, which other data may not cause")
+            raise
+        for generator in generators:
+            self._streams[generator], self.used[id(generator)] = generator._state.tobytes(), generator
         if isinstance(primitive, Mutation):
             self.steps.append(Step(primitive, arguments, [], [self.place_of(each) for each in primitive.writes(*args)]))
         elif primitive.makes_views:
             parent, start = arguments[0], address_of(args[0]._array)
+            self.uses_offsets |= primitive.name == "as_strided" and parent.origin.is_input
             for view in as_results(results):
                 offset = parent.offset + address_of(view._array) - start
                 self._file(view, Place(parent.origin, offset, meta.like(view._array), view._kind))
@@ -154,36 +205,49 @@ class Recording(Level):
     def note_read(self, op: str, tensor: Tensor) -> None:
         self.refuse(f"{op}() reads a tensor's data in Python")
 
-    def call_live(self, call: Callable[[], Any], repeatable: bool) -> Any:
+    def note_dependence(self, owner: Any, reader: CodeType) -> None:
+        if reader is not Optimizer.zero_grad.__code__:
+            self.consulted[id(owner)] = owner
+
+    def call_live(self, owner: Any, call: Callable[[], Any], repeatable: bool) -> Any:
         if not repeatable:
             self.refuse("an optimizer or scheduler is stepped with arguments")
-        self._hand_over(call)
+        modes, is_watched = _modes(), not isinstance(owner, Optimizer) or owner._runs_users_code()
         with self.lowered():
-            result = call()
+            self._hand_over(call if modes == self._modes else functools.partial(_call_in, modes, call), owner)
+            with _LiveCall(self) if is_watched and self.obstacle is None else contextlib.nullcontext():
+                result = call()
+            self._last_settings = self._survey.settings()
+        if result is not None:
+            self.refuse("an optimizer or scheduler returns a value")
         if any(leaf._grad is not None and leaf._grad is not grad for leaf, grad in zip(self.leaves, self._grads)):
             self.refuse("an optimizer replaces a gradient")
-        self._grads, self._last_settings = [leaf._grad for leaf in self.leaves], self.settings()
+        self._grads = [leaf._grad for leaf in self.leaves]
         self._streams = {each: each._state.tobytes() for each in self._streams}
         return result
 
-    def _hand_over(self, call: Callable[[], Any] | None, results: Sequence[Place] = ()) -> None:
+    def _hand_over(self, call: Callable[[], Any] | None, owner: Any, results: Sequence[Place] = ()) -> None:
         self._check_streams(list(self._streams))
-        if self.settings() != self._last_settings:
+        if self._survey.settings() != self._last_settings:
             self.refuse("it sets an optimizer's options by hand")
-        changed = [leaf for leaf, grad in zip(self.leaves, self._grads) if leaf._grad is not grad]
-        grads = []
-        for leaf in changed:
-            grad = leaf._grad
-            if grad is not None and grad._node is not None:
-                self.refuse("it leaves a gradient that has a graph")
-            grads.append((leaf, self.place_of(grad) if grad is not None and self.is_known(grad) else grad))
+        grads = [(x, self._given(x._grad)) for x, grad in zip(self.leaves, self._grads) if x._grad is not grad]
         self._grads = [leaf._grad for leaf in self.leaves]
-        self.steps.append(Handover(grads, call, results))
+        self.steps.append(Handover(grads, call, owner, results))
+
+    def _given(self, grad: Tensor | None) -> Place | Tensor | None:
+        if grad is None:
+            return None
+        if grad._node is not None:
+            self.refuse("it leaves a gradient that has a graph")
+        place = self.place_of(grad)
+        return grad if id(grad) in self.used else place
 
     def finish(self, results: Sequence[Tensor]) -> None:
-        self._hand_over(None, [self.place_of(each) for each in results])
-        if _foreign_random_state() != self._foreign_random:
+        """Call once the level has been left."""
+        self._hand_over(None, None, [self.place_of(each) for each in results])
+        if self._survey.foreign_randomness() != self._foreign_random:
             self.refuse("it draws from Python's or NumPy's random generator")
+        if _modes() != self._modes:
+            self.refuse("it leaves grad mode, autocast or the default device changed")
         self._places.clear()
         self._incoming.clear()
-        self._grads.clear()

@@ -5,17 +5,23 @@ from __future__ import annotations
 import functools
 import threading
 import warnings
+import weakref
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from rushlight._capture.guards import Survey, tensor_guards
+from rushlight._capture.arguments import StandIns, is_input, signature_of
+from rushlight._capture.comparison import first_difference
+from rushlight._capture.guards import PLAIN, Guard, tensor_guards, what_changed
+from rushlight._capture.plain_values import PlainValues
 from rushlight._capture.record import Record
-from rushlight._capture.recording import Obstacle, Recording, obstacle_here
+from rushlight._capture.recording import Handover, Obstacle, Recording, obstacle_here
+from rushlight._capture.survey import Survey
 from rushlight._core import dtypes
+from rushlight._core.fields import TENSORS
 from rushlight._core.state import current, watch
-from rushlight._core.tensor import Tensor, alias_of
-from rushlight._core.trees import leaves, map_leaves, rebuild
+from rushlight._core.tensor import Tensor
+from rushlight._core.trees import leaves
 from rushlight._native import first_change
 from rushlight._tape.nodes import AccumulateGrad
 from rushlight.nn.modules.module import register_module_forward_pre_hook
@@ -23,43 +29,6 @@ from rushlight.nn.modules.module import register_module_forward_pre_hook
 _MOST_RECORDS = 16
 # Recording is several times slower than running, so a step that is never the same twice stops being recorded.
 _MOST_UNSTEADY_CALLS, _MOST_UNUSED_RECORDS = 3, 32
-_CONSTANTS = (int, float, bool, str, bytes, complex, type(None), dtypes.DType)
-
-
-class _ByIdentity:
-    __slots__ = ("value",)
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is _ByIdentity and other.value is self.value
-
-
-def _is_input(value: Any) -> bool:
-    """A tensor that requires grad is no input: like a parameter, it is part of the record."""
-    return type(value) is Tensor and value._node is None and (value._view is None or not value.requires_grad)
-
-
-def _signature(values: Sequence[Any]) -> tuple[list[Any], list[Tensor]]:
-    """What must be equal for one record to serve two calls, and the distinct input tensors."""
-    parts: list[Any] = []
-    inputs: list[Tensor] = []
-    positions: dict[int, int] = {}
-    for value in values:
-        if id(value) in positions:
-            parts.append(positions[id(value)])
-        elif _is_input(value):
-            array = value._array
-            positions[id(value)] = len(inputs)
-            inputs.append(value)
-            parts.append((value._kind, array.shape, array.strides, value._counter.inference))
-        else:
-            parts.append(_ByIdentity(value) if isinstance(value, Tensor) else (type(value), value))
-    return parts, inputs
 
 
 class CapturedStep:
@@ -71,10 +40,12 @@ class CapturedStep:
         self._records: dict[Any, list[Record]] = {}
         self._eager: dict[Any, Obstacle] = {}
         self._given_up: Obstacle | None = None
-        # Modules and leaves that earlier calls used, though no survey reached them.
+        # Modules, optimizers and leaves that earlier calls used, though no survey reached them.
         self._strays: dict[int, Any] = {}
         self._history: deque[str] = deque(maxlen=20)
         self._unsteady = self._unused = 0
+        # The outlines of the records on which two recordings have agreed.
+        self._confirmed: deque[int] = deque(maxlen=_MOST_RECORDS)
         self._busy = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -88,14 +59,14 @@ class CapturedStep:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         state = current.state
         watched = state.level or state.function_modes or state.saved_tensor_hooks or watch.anomalies
-        if watched or self._given_up or not self._busy.acquire(blocking=False):
+        if watched or self._given_up or not self._busy.acquire(False):
             return self._step(*args, **kwargs)
         try:
-            flat = not kwargs and all([type(arg) is Tensor for arg in args])
-            parts, inputs = _signature(args if flat else leaves((args, kwargs)))
-            nesting = None if flat else repr(map_leaves(lambda _: 0, (args, kwargs)))
-            modes = state.grad_enabled, state.counter, state.default_device, dtypes.default.dtype
-            key = (*parts, nesting, modes, state.autocast and repr(state.autocast))
+            signature, inputs = None if kwargs else TENSORS.layouts(args), args
+            if signature is None:
+                signature, inputs = signature_of(args, kwargs)
+            autocast = state.autocast and repr(state.autocast)
+            key = signature, state.grad_enabled, state.counter, state.default_device, dtypes.default.dtype, autocast
             try:
                 records = self._records.get(key, ())
             except TypeError:
@@ -103,15 +74,22 @@ class CapturedStep:
                 return self._step(*args, **kwargs)
             reason: str | None = "the arguments or the grad mode were new" if self._history else "the first call"
             for record in records:
-                reason = record.misfit()
-                if reason is None and (record.replays or self._assembles(key, record)):
-                    self._unused = 0
-                    return record.replay(inputs)
+                reason = record.misfit(inputs)
+                if reason is None:
+                    if record.replays or (self._trusts(record) and self._assembles(key, record)):
+                        self._unused = 0
+                        return record.replay(inputs)
+                    break
             if key in self._eager:
                 return self._step(*args, **kwargs)
-            return self._record(key, str(reason), args, kwargs, inputs)
+            self._history.append(f"recorded: {reason or 'to see that it does the same again'}")
+            return self._record(key, args, kwargs, inputs, fitting=None if reason else record)
         finally:
             self._busy.release()
+
+    def _trusts(self, record: Record) -> bool:
+        """The same ops on other shapes or tensors need no second look."""
+        return record.is_confirmed or (record.outline in self._confirmed and not record.is_doubtful)
 
     def _assembles(self, key: Any, record: Record) -> bool:
         """A record is compiled only once it is needed again."""
@@ -122,20 +100,18 @@ class CapturedStep:
             self._run_eagerly(key, self._obstacle(str(error).removeprefix("replay: ")))
             return False
 
-    def _record(self, key: Any, reason: str, args: Any, kwargs: Any, inputs: list[Tensor]) -> Any:
-        self._history.append(f"recorded: {reason}")
-        others = [each for each in leaves((args, kwargs)) if not _is_input(each)]
-        survey = Survey([self._step, *others, *self._strays.values()])
-        tracked = [x for x in survey.tensors.values() if type(x._node) is AccumulateGrad or x._grad is not None]
-        grads = [leaf._grad for leaf in tracked]
-        recording, called = Recording(tracked, survey.settings), {}
-        # Stand-ins, so that an argument is not taken for the same tensor reached by another way, as a buffer.
-        stand_ins = {id(input): alias_of(input) for input in inputs}
-        for stand_in in stand_ins.values():
-            stand_in._array = stand_in._array.view()
+    def _record(self, key: Any, args: Any, kwargs: Any, inputs: tuple[Tensor, ...], fitting: Record | None) -> Any:
+        """`fitting` is a record that would serve this call, if it were trusted."""
+        # Whether gradients were present seldom changes what a step does, so a usual second call confirms the first.
+        similar = (x for x in self._records.get(key, ()) if not self._trusts(x) and first_change(x.guards) < 0)
+        earlier = fitting or next(similar, None)
+        survey = Survey(self._step, [x for x in leaves((args, kwargs)) if not is_input(x)], self._strays.values())
+        plain_values, recording, stand_ins = PlainValues(survey), Recording(survey), StandIns(inputs)
+        for stand_in in stand_ins.tensors:
             recording.add_input(stand_in)
-        passed = [(stand_in, stand_in._array) for stand_in in stand_ins.values()]
-        args, kwargs = map_leaves(lambda each: stand_ins.get(id(each), each), (args, kwargs))
+        args, kwargs = stand_ins.put_into((args, kwargs))
+        # A module that the step makes and drops, as in `nn.MSELoss()(a, b)`, has nothing to guard.
+        called: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
         def note_module(module: Any, _: Any) -> None:
             if current.state.level is recording:
@@ -143,53 +119,69 @@ class CapturedStep:
 
         with register_module_forward_pre_hook(note_module), recording:
             result = self._step(*args, **kwargs)
-            recording.finish([each for each in leaves(result) if isinstance(each, Tensor)])
+        recording.finish([each for each in leaves(result) if isinstance(each, Tensor)])
 
-        for input, (stand_in, array) in zip(inputs, passed):
-            if stand_in._array is not array or stand_in._node is not None:
-                recording.obstacle = self._obstacle("it reshapes an argument in place, or makes one require grad")
-                input._array, input._node, input._grad = stand_in._array, stand_in._node, stand_in._grad
-                if type(input._node) is AccumulateGrad:
-                    input._node.__init__(input)  # type: ignore[misc]
         obstacle = recording.obstacle or self._unfit_result(recording, result)
+        if stand_ins.pass_changes_on():
+            obstacle = self._obstacle("it reshapes an argument in place, or gives one a gradient or an attribute")
         if obstacle is not None:
             self._run_eagerly(key, obstacle)
-        else:
-            self._keep(key, survey, recording, called, grads, result)
-        originals = {id(stand_in): input for input, (stand_in, _) in zip(inputs, passed)}
-        if any(id(each) in originals for each in leaves(result)):
-            return rebuild(result, [originals.get(id(each), each) for each in leaves(result)])
-        return result
+        elif (guards := self._steady_guards(key, survey, plain_values, recording, [*called.values()])) is not None:
+            self._keep(key, Record(recording, guards, result, survey), earlier, fitting is not None)
+        return stand_ins.take_from(result)
 
     def _unfit_result(self, recording: Recording, result: Any) -> Obstacle | None:
         for each in leaves(result):
-            if not isinstance(each, (Tensor, *_CONSTANTS)):
+            if not isinstance(each, (Tensor, dtypes.DType, *PLAIN)):
                 return self._obstacle(f"it returns a {type(each).__name__}, not tensors in tuples, lists and dicts")
-            if isinstance(each, Tensor) and not each.is_leaf and not recording.saw_backward:
+            if not isinstance(each, Tensor):
+                continue
+            if not each.is_leaf and not recording.saw_backward:
                 return self._obstacle("it returns a tensor whose graph is still needed; use backward or no_grad inside")
-            if isinstance(each, Tensor) and type(each) is not Tensor and recording.is_own(each):
+            if recording.is_own(each) and type(each) is not Tensor:
                 return self._obstacle(f"it returns a {type(each).__name__}, which is a subclass of Tensor")
+            if recording.is_own(each) and (each._grad is not None or vars(each) or type(each._node) is AccumulateGrad):
+                return self._obstacle("it returns a new tensor that has attributes, or a `grad` of its own")
         return None
 
-    def _keep(
-        self, key: Any, survey: Survey, recording: Recording, called: dict[int, Any], grads: Any, result: Any
-    ) -> None:
-        used = [tensor for storage, tensor in recording.sources.items() if storage.fixed is not None]
-        unseen = [tensor for tensor in used if id(tensor) not in survey.tensors]
-        guards = (*survey.guards(used), *(guard for tensor in unseen for guard in tensor_guards(tensor, "a tensor")))
-        strays = {id(tensor): tensor for tensor in unseen if tensor._node is not None}
-        strays |= {identity: module for identity, module in called.items() if identity not in survey.modules}
+    def _steady_guards(
+        self, key: Any, survey: Survey, plain_values: PlainValues, recording: Recording, called: list[Any]
+    ) -> tuple[Guard, ...] | None:
+        """The guards of a call that has just ended, unless it has itself broken one, or used what has none."""
+        found = [*survey.guards(recording.used.values(), recording.consulted.values()), *plain_values.guards()]
+        unseen = [x for x in recording.used.values() if isinstance(x, Tensor) and not survey.has_seen(x)]
+        found += [guard for tensor in unseen for guard in tensor_guards(tensor, "a tensor")]
+        guards = tuple({(id(guard.holder), guard.key): guard for guard in reversed(found)}.values())[::-1]
+        stepped = [step.owner for step in recording.steps if isinstance(step, Handover) and step.owner is not None]
+        needed = [*called, *stepped, *recording.consulted.values(), *(x for x in unseen if x._node is not None)]
+        strays = {id(each): each for each in needed if not survey.has_seen(each)}
         changed = first_change(guards)
-        if strays or changed >= 0:
-            self._strays |= strays
-            self._unsteady += 1
-            if self._unsteady >= _MOST_UNSTEADY_CALLS:
-                what = "uses new modules or leaves" if strays else f"assigns to {guards[changed].name}"
-                self._run_eagerly(key, self._obstacle(f"every call {what}; update a tensor in place instead"))
-            return
-        self._unsteady, self._unused = 0, self._unused + 1
-        records = self._records.pop(key, [])
-        self._records[key] = [Record(recording, guards, grads, result), *records][:_MOST_RECORDS]
+        if not strays and changed < 0:
+            return guards
+        self._strays |= strays
+        if strays:
+            self._note_unsteady(key, "every call uses new modules, optimizers or leaves")
+        else:
+            self._note_unsteady(key, f"every call changes {what_changed(guards[changed])}, which it depends on")
+        return None
+
+    def _note_unsteady(self, key: Any, reason: str) -> None:
+        self._unsteady += 1
+        if self._unsteady >= _MOST_UNSTEADY_CALLS:
+            self._run_eagerly(key, self._obstacle(reason))
+
+    def _keep(self, key: Any, record: Record, earlier: Record | None, replaces: bool) -> None:
+        difference = earlier and first_difference(earlier, record)
+        if earlier is not None and difference is None:
+            record.is_confirmed = earlier.is_confirmed = True
+            self._confirmed.append(record.outline)
+        records = [each for each in self._records.pop(key, []) if not (replaces and each is earlier)]
+        self._records[key], self._unused = [record, *records], self._unused + 1
+        if replaces and difference:
+            record.is_doubtful = True
+            self._note_unsteady(key, f"Python gives it other ops or values in every call, first in {difference}")
+        else:
+            self._unsteady = 0
         while sum(map(len, self._records.values())) > _MOST_RECORDS:
             oldest = next(iter(self._records))
             self._records[oldest].pop()

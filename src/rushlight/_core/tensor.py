@@ -279,14 +279,6 @@ def is_batched(tensor: Tensor) -> bool:
     return tensor._wrap is not None and tensor._wrap.batched
 
 
-def mark_all_written(tensors: Iterable[Tensor]) -> None:
-    now = tick()
-    for tensor in tensors:
-        counter = tensor._counter if tensor._counter.version else own_counter(tensor)
-        counter.version += 1
-        counter.written_at = now
-
-
 def mark_written(tensor: Tensor) -> None:
     counter = own_counter(tensor)
     counter.version += 1

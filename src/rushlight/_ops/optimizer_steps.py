@@ -1,21 +1,23 @@
 """Optimizer steps that update all parameters in one native call.
 
-Each is called as `step(lists, settings, switches)`, with the arguments of its kernel in `_native.pyi` in three groups.
+Each is called as `step(params, states, names, settings, switches)`. `states` maps a parameter to its state, `names`
+picks from that the lists of its kernel in `_native.pyi` (None for one not in use), and the kernel's options follow.
 It returns False, having changed nothing, where the kernel cannot serve; the rule in `optim` is then its twin. Step
 counts go up by one inside the call, and any setting may be a tensor, so a traced step stays right when it is replayed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from rushlight import _native
 from rushlight._arrays.layout import Array
 from rushlight._core.devices import CPU_FLOAT32
+from rushlight._core.fields import TENSORS
 from rushlight._core.state import current
-from rushlight._core.tensor import Tensor, mark_all_written
+from rushlight._core.tensor import Tensor
 from rushlight._primitives import Mutation, fusable
 
 
@@ -31,26 +33,29 @@ class _Step:
 
         self.kernel, self.primitive = kernel, Mutation(name, forward=forward, writes=writes)
 
-    def __call__(self, lists: Sequence[list[Any]], settings: Sequence[Any], switches: Sequence[Any]) -> bool:
-        state, params = current.state, lists[0]
-        # A parameter that is listed twice is stepped twice, which threads must not do at once.
-        if state.grad_enabled or not params or len({*map(id, params)}) < len(params):
+    def __call__(
+        self,
+        params: list[Tensor],
+        states: Mapping[Tensor, Any],
+        names: tuple[str | None, ...],
+        settings: Sequence[Any],
+        switches: Sequence[Any],
+    ) -> bool:
+        state = current.state
+        # A parameter that is listed twice is stepped twice, which threads must not do at once. `gather` refuses it.
+        gathered = None if state.grad_enabled else TENSORS.gather(params, states, names, CPU_FLOAT32)
+        if gathered is None:
             return False
-        flags = tuple(map(bool, switches))
-        if state.level is not None:
-            if not fusable(*chain(*lists)):
-                return False
-            self.primitive(tuple(map(len, lists)), flags, *chain(*lists), *settings)
+        if state.level is None:
+            self.kernel(*gathered[0], *map(float, settings), *map(bool, switches))
+            TENSORS.mark_written(gathered[1])
             return True
-
-        # Flattening the lists and checking each tensor twice would take longer than a small model's whole update.
-        arrays = []
-        for tensors in lists:
-            arrays.append([x._array for x in tensors if x._kind is CPU_FLOAT32 and not x._counter.inference])
-            if len(arrays[-1]) < len(tensors):
-                return False
-        self.kernel(*arrays, *map(float, settings), *flags)
-        mark_all_written(chain(params, *lists[2:]))
+        params = [param for param in params if param._grad is not None]
+        lists: list[list[Any]] = [params, [param._grad for param in params]]
+        lists += [[states[param][name] for param in params] if name else [] for name in names]
+        if not (params and fusable()):
+            return False
+        self.primitive(tuple(map(len, lists)), tuple(map(bool, switches)), *chain(*lists), *settings)
         return True
 
 

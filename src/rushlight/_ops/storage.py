@@ -34,6 +34,8 @@ def untyped_storage(self: Tensor) -> UntypedStorage:
     """Return the whole block of memory that this tensor and its views look into."""
     if self._wrap is not None:
         raise NotImplementedError("untyped_storage: a tensor inside vmap, grad or jvp has none. Return it first.")
+    if current.state.level is not None:
+        current.state.level.note_read("untyped_storage", self)
     found = storage_over(self._array, self._kind.device)
     found._asker = weakref.ref(self)
     return found

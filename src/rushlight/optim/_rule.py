@@ -8,7 +8,6 @@ over `Scalar`s, which are floats whenever nothing is watching.
 from __future__ import annotations
 
 from collections.abc import Callable
-from operator import itemgetter
 from typing import Any
 
 import rushlight as rl
@@ -61,31 +60,33 @@ class RuleOptimizer(Optimizer):
         if closure is not None:
             with rl.enable_grad():
                 loss = closure()
-        with rl.set_grad_enabled(self.defaults.get("differentiable", False)):
+        # By hand, since entering `set_grad_enabled` takes as long as a small model's update.
+        thread = current.state
+        outer, thread.grad_enabled = thread.grad_enabled, bool(self.defaults.get("differentiable"))
+        try:
             for group in self.param_groups:
-                if not self._step_fused(group):
+                if not (self._step_fused(group) or (self._start(group) and self._step_fused(group))):
                     self._step_group(group)
+        finally:
+            thread.grad_enabled = outer
         return loss
 
     def _step_fused(self, group: Group) -> bool:
         """Update the whole group in one native call, if there is one that fits it, and return whether there was."""
         return False
 
-    def _gather(self, group: Group, *names: str) -> list[list[Tensor]]:
-        """Return the parameters that have gradients, the gradients, and each named state. That of "" is empty."""
-        params, grads, states = [], [], []
-        for param in group["params"]:
-            if (grad := param.grad) is not None:
-                params.append(param)
-                grads.append(grad)
-                states.append(self.state[param] or self._state_of(param, group))
-        return [params, grads, *[list(map(itemgetter(name), states)) if name else [] for name in names]]
+    def _start(self, group: Group) -> bool:
+        """Make the state of the parameters that are about to get their first update, and return whether any are."""
+        new = [param for param in group["params"] if not self.state.get(param) and param.grad is not None]
+        for param in new:
+            self.state[param].update(self._initial_state(param, group))
+        return bool(new)
 
     def _step_group(self, group: Group) -> None:
         for param in group["params"]:
             if (grad := param.grad) is None:
                 continue
-            state = self._state_of(param, group)
+            state = self.state[param]
             if rl.is_grad_enabled():
                 # The graph of the previous step has saved these tensors.
                 state.update({key: value.clone() for key, value in state.items() if isinstance(value, Tensor)})
@@ -95,12 +96,6 @@ class RuleOptimizer(Optimizer):
                 param, grad = rl.view_as_real(param), rl.view_as_real(grad)
                 state = {key: rl.view_as_real(value) if value.is_complex() else value for key, value in state.items()}
             self._update(param, -grad if group.get("maximize") else grad, state, group)
-
-    def _state_of(self, param: Tensor, group: Group) -> State:
-        state = self.state[param]
-        if not state:
-            state.update(self._initial_state(param, group))
-        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

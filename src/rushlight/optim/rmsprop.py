@@ -46,9 +46,10 @@ class RMSprop(RuleOptimizer):
         return zero_state(param, *filter(wanted.get, wanted))
 
     def _step_fused(self, group: Group) -> bool:
-        optional = ("grad_avg" if group["centered"] else "", "momentum_buffer" if is_on(group["momentum"]) else "")
+        average, velocity = "grad_avg" if group["centered"] else None, is_on(group["momentum"])
+        names = ("square_avg", average, "momentum_buffer" if velocity else None, "step")
         settings = (group["lr"], group["alpha"], group["eps"], group["weight_decay"], group["momentum"])
-        return rmsprop_step(self._gather(group, "square_avg", *optional, "step"), settings, (group["maximize"],))
+        return rmsprop_step(group["params"], self.state, names, settings, (group["maximize"],))
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         grad = decay_weights(param, grad, group)

@@ -49,15 +49,12 @@ class SGD(RuleOptimizer):
         super().__init__(params, defaults)
 
     def _step_fused(self, group: Group) -> bool:
-        params, velocities = [param for param in group["params"] if param.grad is not None], []
-        if is_on(group["momentum"]):
-            for param in params:
-                if (velocity := self.state[param].get("momentum_buffer")) is None:
-                    return False  # A first step makes the velocities.
-                velocities.append(velocity)
+        names = ("momentum_buffer" if is_on(group["momentum"]) else None,)
         settings = (group["lr"], group["momentum"], group["dampening"], group["weight_decay"])
-        lists = [params, [param.grad for param in params], velocities]
-        return sgd_step(lists, settings, (group["nesterov"], group["maximize"]))
+        return sgd_step(group["params"], self.state, names, settings, (group["nesterov"], group["maximize"]))
+
+    def _start(self, group: Group) -> bool:
+        return False  # A velocity starts as the first gradient, in `_step_group`.
 
     def _step_group(self, group: Group) -> None:
         for param in group["params"]:

@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from rushlight import Tensor
-from rushlight._core.live import runs_live
+from rushlight._core.live import LiveAttribute, runs_live
 from rushlight.optim.optimizer import Optimizer
 
 Rate = Any  # A float, or a tensor of one element.
@@ -22,6 +22,8 @@ class LRScheduler:
     """
 
     _is_initial = False
+    last_epoch: Any = LiveAttribute()
+    _last_lr: Any = LiveAttribute()
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
