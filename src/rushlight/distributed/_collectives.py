@@ -121,8 +121,9 @@ def all_gather_single(
     _check_whole(name, output, input, group.size())
 
     def act(transport: Transport) -> None:
-        with transport.writing(output) as staged:
-            transport.all_gather(flat(staged), flat(transport.stage(input)))
+        with transport.writing(output) as whole:
+            whole.view(transport.size, *input.shape)[transport.rank].copy_(input)
+            transport.all_gather(flat(whole))
 
     return group._submit(Collective(f"{name}({_describe(input)})", act), [output_tensor], async_op)
 
@@ -148,9 +149,10 @@ def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Group = None, a
 
     def act(transport: Transport) -> None:
         staged = transport.stage(input)
-        whole = staged.new_empty(transport.size * staged.numel())
-        transport.all_gather(flat(whole), flat(staged))
-        spread(whole, outputs)
+        whole = staged.new_empty(transport.size, *input.shape)
+        whole[transport.rank].copy_(staged)
+        transport.all_gather(flat(whole))
+        spread(whole.view(-1), outputs)
 
     return group._submit(Collective(f"all_gather({_describe(input)})", act), tensor_list, async_op)
 

@@ -46,7 +46,7 @@ class Lane:
     def __init__(self, job: Job, communicator: Any, peers: Sequence[int], seconds: float) -> None:
         self.job, self.communicator, self.peers, self.seconds = job, communicator, peers, seconds
         self.transport = MpiTransport(job.mpi, communicator)
-        self._queue: queue.SimpleQueue[tuple[Collective, float, Work] | None] = queue.SimpleQueue()
+        self._queue: queue.Queue[tuple[Collective, float, Work] | None] = queue.Queue()
         self._thread: threading.Thread | None = None
         self._turn = threading.RLock()
         self._started: list[Work] = []
@@ -55,6 +55,7 @@ class Lane:
 
     def run(self, collective: Collective, seconds: float | None = None) -> None:
         """Carry out `collective` in this thread, after all that were started before."""
+        self._check_process(collective.what)
         if self._started and threading.current_thread() is not self._thread:
             self.drain()
         self._carry_out(collective, seconds or self.seconds)
@@ -72,8 +73,8 @@ class Lane:
 
     def drain(self) -> None:
         """Wait for what was started, and raise any failure that nobody has looked at."""
+        self._queue.join()  # That covers the callbacks of their futures, which may run collectives too.
         while self._started:
-            self._started[0]._done.wait()
             if not (work := self._started.pop(0))._observed:
                 work.wait()
 
@@ -92,13 +93,13 @@ class Lane:
             else:
                 work._finish()
             del collective, work  # They hold the tensors.
+            self._queue.task_done()
 
     def _check_process(self, what: str) -> None:
         if os.getpid() != self.job.pid:
             raise RuntimeError(f"{what}: this process is a fork of a rank. Only the rank itself can communicate.")
 
     def _carry_out(self, collective: Collective, seconds: float) -> None:
-        self._check_process(collective.what)
         with self._turn:
             agreed = self._call_roll(collective, seconds)
             with self.job.blocking(collective.what, max(seconds, self.seconds)):

@@ -50,12 +50,10 @@ class MpiTransport(Transport):
     def broadcast(self, array: Array, root: int) -> None:
         self.communicator.Bcast(array.view(np.uint8), root)
 
-    def all_gather(self, output: Array, input: Array) -> None:
-        output.reshape(self.size, input.size)[self.rank] = input  # `input` may be a part of `output`.
-        self.communicator.Allgather(self.mpi.IN_PLACE, output.view(np.uint8))
+    def all_gather(self, array: Array) -> None:
+        self.communicator.Allgather(self.mpi.IN_PLACE, array.view(np.uint8))
 
     def all_to_all(self, output: Array, received: Sequence[int], input: Array, sent: Sequence[int]) -> None:
-        input = input.copy() if np.may_share_memory(input, output) else input
         self.communicator.Alltoallv(
             [input.view(np.uint8), [count * input.itemsize for count in sent]],
             [output.view(np.uint8), [count * output.itemsize for count in received]],

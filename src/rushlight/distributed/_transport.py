@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 import rushlight as rl
 from rushlight import Tensor
 from rushlight._arrays.layout import Array
-from rushlight._core.tensor import new_tensor
-from rushlight._ops.values import read_array
+from rushlight._core.state import current
+from rushlight._core.tensor import is_batched, new_tensor
 from rushlight.distributed._reductions import ReduceOp, elementary
 
 
@@ -18,7 +18,11 @@ def bare(name: str, argument: str, tensor: Tensor) -> Tensor:
     """The memory of `tensor` without its history. As in PyTorch, autograd does not see what collectives write."""
     if not isinstance(tensor, Tensor):
         raise TypeError(f"{name}: `{argument}` must be a Tensor, but got {type(tensor).__name__}.")
-    return new_tensor(read_array(name, tensor), tensor._kind)
+    if tensor.is_meta or is_batched(tensor):
+        raise NotImplementedError(f"{name}: `{argument}` is a meta tensor or batched by vmap. Pass one with values.")
+    if (level := current.state.level) is not None:
+        level.note_read(name, tensor)  # A replay would not communicate.
+    return new_tensor(tensor._array, tensor._kind)
 
 
 def flat(tensor: Tensor) -> Array:
@@ -81,7 +85,8 @@ class Transport(abc.ABC):
     def broadcast(self, array: Array, root: int) -> None: ...
 
     @abc.abstractmethod
-    def all_gather(self, output: Array, input: Array) -> None: ...
+    def all_gather(self, array: Array) -> None:
+        """In place: each rank has filled its own share."""
 
     @abc.abstractmethod
     def all_to_all(self, output: Array, received: Sequence[int], input: Array, sent: Sequence[int]) -> None:

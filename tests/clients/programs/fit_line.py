@@ -21,13 +21,25 @@ class Line(lightning.LightningModule):
         return torch.optim.SGD(self.parameters(), lr=0.1)
 
 
+class SteppedByHand(Line):
+    def __init__(self):
+        super().__init__()
+        self.automatic_optimization = False
+
+    def training_step(self, batch):
+        self.optimizers().zero_grad()
+        self.manual_backward(super().training_step(batch))
+        self.optimizers().step()
+
+
 ranks = int(sys.argv[1])
 torch.manual_seed(0)
 batches = DataLoader(TensorDataset(torch.randn(16, 2), torch.randn(16, 1)), batch_size=16 // ranks)
-trainer = lightning.Trainer(
-    accelerator="cpu", devices=ranks, strategy="ddp" if ranks > 1 else "auto", max_epochs=4, enable_progress_bar=False
-)
-trainer.fit(model := Line(), batches)
+options = {"accelerator": "cpu", "devices": ranks, "strategy": "ddp" if ranks > 1 else "auto"}
+results = {}
+for model in (Line(), SteppedByHand()):
+    trainer = lightning.Trainer(max_epochs=4, enable_progress_bar=False, **options)
+    trainer.fit(model, batches)
+    results[type(model).__name__] = trainer.callback_metrics["loss"], model.state_dict()
 if trainer.is_global_zero:
-    result = {"ranks": trainer.world_size, "loss": trainer.callback_metrics["loss"], "model": model.state_dict()}
-    torch.save(result, f"{ranks}.pt")
+    torch.save({**results, "ranks": trainer.world_size}, f"{ranks}.pt")

@@ -118,7 +118,7 @@ def a_bucket_leaves_before_the_backward_pass_ends():
 
     def look(grad):
         wrapped.process_group._gradient_lane.drain()
-        seen.append(wrapped._reducer.buckets[0].buffer.clone())
+        seen.append(wrapped.reducer.buckets[0].buffer.clone())
 
     wrapped.module.first.register_forward_hook(lambda module, inputs, output: output.register_hook(look) and None)
     loss(wrapped, rank).backward()

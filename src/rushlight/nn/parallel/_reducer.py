@@ -77,7 +77,7 @@ class Reducer:
         groups = _into_buckets(parameters, caps)
         self.buckets = [Bucket(members, f"bucket {number}") for number, members in enumerate(groups)]
         # Whether the next backward pass that reaches a parameter averages the gradients.
-        self.expecting = False
+        self._expecting = False
         # For each bucket's parameters, whether they got a gradient since the last average.
         self._used = [[False] * len(members) for members in groups]
         # Those of the pass that was joined. They stand for the pass, which would keep its graph alive.
@@ -95,8 +95,18 @@ class Reducer:
                 )
                 weakref.finalize(self, handle.remove)
 
-    def enter_through_output(self, grad: Tensor) -> None:
-        """A hook for the model's outputs, which a backward pass meets before any parameter."""
+    def prepare_for_backward(self, outputs: Iterable[Tensor]) -> None:
+        """Have the next backward pass end with the average, and every later one through `outputs` too."""
+        self._expecting = True
+        for output in outputs:
+            if output.grad_fn is not None:
+                output.register_hook(self._enter_through_output)
+
+    def _rebuild_buckets(self) -> bool:
+        """Trainers that prepare a pass by hand call this first. It returns False, as the buckets never change."""
+        return False
+
+    def _enter_through_output(self, grad: Tensor) -> None:
         backward = current.state.backward
         if backward.targets is None and self._join() and len(self.buckets) > 1:
             finish_leaves_early(backward)
@@ -109,7 +119,7 @@ class Reducer:
         if backward.callbacks is self._callbacks:
             return False
         resolve(_NAME, self.group)._gradient_lane.drain()  # A pass that raised may have left buckets on their way.
-        self._callbacks, self._sent, self.expecting = backward.callbacks, 0, True
+        self._callbacks, self._sent, self._expecting = backward.callbacks, 0, True
         self._awaited = [set(range(len(used))) for used in self._used]
         self._stale = [False] * len(self.buckets)
         backward.callbacks.append(self._finish)
@@ -117,7 +127,7 @@ class Reducer:
 
     def _arrive(self, number: int, place: int) -> None:
         self._used[number][place] = True
-        if not self.expecting:
+        if not self._expecting:
             return
         self._join()
         self._awaited[number].discard(place)
@@ -131,7 +141,7 @@ class Reducer:
             self._sent += 1
 
     def _finish(self) -> None:
-        self.expecting, self._callbacks, lane = False, None, self.group._gradient_lane
+        self._expecting, self._callbacks, lane = False, None, self.group._gradient_lane
         flags = rl.tensor([*self._stale, *itertools.chain(*self._used)], dtype=rl.uint8, device="cpu")
         # This goes with the user's own collectives, so a rank that is out of step with them raises and does not hang.
         what = f"{_NAME}(the end of a backward pass over {len(flags) - len(self.buckets)} parameters)"

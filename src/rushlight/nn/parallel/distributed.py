@@ -119,7 +119,7 @@ class DistributedDataParallel(Module):
         self._frozen = [parameter for parameter in parameters if not parameter.requires_grad]
         self._has_buffers = bool(self._shared(self.module.named_buffers()))
         trained = [parameter for parameter in parameters if parameter.requires_grad]
-        self._reducer = Reducer(trained, self.process_group, self._bucket_caps)
+        self.reducer = Reducer(trained, self.process_group, self._bucket_caps)
 
     def _check_replicas(self, state: dict[str, Tensor]) -> None:
         mine = [
@@ -170,10 +170,7 @@ class DistributedDataParallel(Module):
         output = self.module(*inputs, **kwargs)
         synced = self.require_forward_param_sync = self.require_backward_grad_sync and rl.is_grad_enabled()
         if synced:
-            self._reducer.expecting = True
-            for tensor in _tensors_in(output):
-                if tensor.grad_fn is not None:
-                    tensor.register_hook(self._reducer.enter_through_output)
+            self.reducer.prepare_for_backward(_find_tensors(output))
         return output
 
     def join(self, *args: Any, **kwargs: Any) -> Any:
@@ -185,7 +182,7 @@ class DistributedDataParallel(Module):
     def __getstate__(self) -> dict[str, Any]:
         if self.process_group is not distributed.group.WORLD:
             raise RuntimeError(f"{_NAME}: only a wrapper on the default group can be pickled. Save its `module`.")
-        return {name: value for name, value in vars(self).items() if name not in ("process_group", "_reducer")}
+        return {name: value for name, value in vars(self).items() if name not in ("process_group", "reducer")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -193,11 +190,11 @@ class DistributedDataParallel(Module):
         self._watch_parameters()
 
 
-def _tensors_in(value: Any) -> Iterator[Tensor]:
+def _find_tensors(value: Any) -> Iterator[Tensor]:
     if isinstance(value, Tensor):
         yield value
     elif isinstance(value, Mapping | list | tuple):
         for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _tensors_in(each)
+            yield from _find_tensors(each)
     elif dataclasses.is_dataclass(value):
-        yield from _tensors_in([getattr(value, field.name, None) for field in dataclasses.fields(value)])
+        yield from _find_tensors([getattr(value, field.name, None) for field in dataclasses.fields(value)])
