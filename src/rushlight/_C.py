@@ -9,7 +9,7 @@ from typing import Any
 from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
 
-_SUBMODULES = {"_functorch": "_running_transforms", "_nn": "_internals"}
+_SUBMODULES = {"_distributed_c10d": "_distributed._c10d", "_functorch": "_running_transforms", "_nn": "_internals"}
 
 TensorBase = _TensorBase = Tensor
 _TensorMeta = type(Tensor)

@@ -15,5 +15,9 @@ def current_device() -> str:
     return "cpu"
 
 
+def set_device(device: Any) -> None:
+    """There is only one to choose."""
+
+
 def synchronize(device: Any = None) -> None:
     """Ops on the CPU have finished when they return."""
