@@ -89,6 +89,6 @@ def lu_invert(factors: Array, pivots: Array) -> Array:
 
 def first_failure(failed: Array) -> Array:
     """LAPACK's `info` for each row of flags: the place of the first that is set, counted from 1, or else 0."""
-    if not failed.any():
+    if not np.count_nonzero(failed):
         return np.zeros(failed.shape[:-1], np.int32)
     return np.asarray((failed.argmax(-1) + 1) * failed.any(-1), np.int32)

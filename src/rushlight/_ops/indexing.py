@@ -220,7 +220,7 @@ def _split_index(input: Tensor, index: Any) -> tuple[Tensor, dict[int, Tensor]]:
             dim, made = dim + count, made + count
     if pickers and all([entry is ALL for entry in key]):
         return input, pickers
-    return (selected if key and type(key[-1]) is int else sliced)(input, (*key, ...)), pickers
+    return (selected if key and type(key[-1]) is int else sliced).apply(input, (*key, ...)), pickers
 
 
 def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, list[Tensor]]:

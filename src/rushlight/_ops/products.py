@@ -9,16 +9,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from rushlight._arrays import products as kernels
 from rushlight._core.arguments import check_same_dtype
+from rushlight._core.devices import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.dtypes import NUMBERS
 from rushlight._core.promotion import broadcast_shape
 from rushlight._core.public import FUNCTIONAL, TORCH, operator, public
+from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._ops.reshaping import adjoint, reshaped
 from rushlight._ops.sums import summed
-from rushlight._primitives import Bilinear, conjugated, with_batch
+from rushlight._primitives import Bilinear, Primitive, conjugated, with_batch
 
 
 def _batch_stacks(primitive: Bilinear, size: int, batched: Sequence[bool], *operands: Tensor) -> Tensor:
@@ -114,6 +117,27 @@ _outer_sum: Bilinear = Bilinear(
 )
 
 
+def _vector_product(xp: Any, rows: Any, vector: Any) -> Any:
+    return kernels.linear(xp, rows, vector[None], None)[..., 0]
+
+
+def _by_vector(grad: Tensor, rows: Tensor) -> Tensor:
+    if rows._array.ndim == 2:
+        return _rows_by_matrix.apply(grad, rows)
+    return grad * rows
+
+
+# A real matrix or vector times a vector, without the two views that would make it `_linear`. Transforms use those.
+_rows_by_vector = Primitive(
+    "matmul",
+    forward=_vector_product,
+    d_rows=lambda grad, vector: (grad.unsqueeze(1) if grad._array.ndim else grad) * vector,
+    d_vector=_by_vector,
+    finished=True,
+    shown_as="mv",
+)
+
+
 def _product(op: str, input: Tensor, other: Tensor) -> Tensor:
     left, right = input._array.shape, other._array.shape
     if input._kind is not other._kind:
@@ -126,6 +150,8 @@ def _product(op: str, input: Tensor, other: Tensor) -> Tensor:
     if len(right) == 2:
         return _rows_by_matrix.apply(input, other)
     if len(right) == 1:
+        if len(left) < 3 and input._kind in (CPU_FLOAT32, CPU_FLOAT64) and current.state.level is None:
+            return _rows_by_vector.apply(input, other)
         return reshaped(_linear.apply(input, reshaped(other, (1, *right)), None), left[:-1])
     if len(left) == 1:
         return _matmul.apply(input.unsqueeze(0), other).squeeze(-2)

@@ -191,7 +191,7 @@ _permute = View(
 _transpose = View(
     "transpose",
     forward=lambda xp, input, first, second: input.swapaxes(first, second),
-    d_input=lambda grad, first, second: _transpose(grad, first, second),
+    d_input=lambda grad, first, second: _transpose.apply(grad, first, second),
     batch=lambda self, size, batched, input, first, second: self(input, first + 1, second + 1),
 )
 
@@ -230,7 +230,8 @@ def t(input: Tensor) -> Tensor:
 @attribute
 def T(self: Tensor) -> Tensor:
     """A view with the dimensions in reverse order."""
-    return _permute(self, tuple(range(self._array.ndim))[::-1])
+    ndim = self._array.ndim
+    return _transpose.apply(self, 0, 1) if ndim == 2 else _permute(self, tuple(range(ndim))[::-1])
 
 
 @attribute
@@ -239,7 +240,7 @@ def mT(self: Tensor) -> Tensor:
     ndim = self._array.ndim
     if ndim == 1:
         raise RuntimeError(f"mT: needs a matrix or a batch of them, but got shape {tuple(self.shape)}.")
-    return _transpose(self, ndim - 2, ndim - 1) if ndim else self
+    return _transpose.apply(self, ndim - 2, ndim - 1) if ndim else self
 
 
 @public(method=True)

@@ -50,7 +50,7 @@ def _subscripting(name: str) -> View:
     return View(
         name,
         forward=lambda xp, input, key: input[key],
-        d_input=lambda grad, input_shape, key: placed(grad, input_shape, sliced, (key,)),
+        d_input=lambda grad, input_shape, key: placed.apply(grad, input_shape, sliced, (key,)),
         batch=lambda self, size, batched, input, key: self(input, (ALL, *key)),
     )
 

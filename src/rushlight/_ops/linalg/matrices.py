@@ -94,7 +94,7 @@ def diagonals(matrices: Any) -> Any:
 
 def report_failure(op: str | None, info: Array, problem: str) -> None:
     """Raise for the first nonzero `info`, which goes into `problem`. With no `op`, the caller wants no error."""
-    if op is not None and info.any():
+    if op is not None and np.count_nonzero(info):
         place = int(np.flatnonzero(info)[0])
         element = f" (Batch element {place}):" if info.ndim else ""
         raise LinAlgError(f"{op}:{element} {problem.format(info.flat[place])}")
