@@ -94,7 +94,9 @@ nb::object allocate_array(int type, Shape shape, const int64_t* strides) {
   void* buffer = valid ? allocate_buffer(bytes) : nullptr;
   if (!buffer) {
     Py_DECREF(dtype);
-    fail("not enough memory for a result of shape ", shape);
+    // As from NumPy. The op's guard turns it into PyTorch's error, with the op's name.
+    PyErr_Format(PyExc_MemoryError, "Unable to allocate an array with shape %s", describe(shape).c_str());
+    throw nb::python_error();
   }
   PyObject* array =
       PyArray_NewFromDescr(&PyArray_Type, dtype, shape.size(), reinterpret_cast<const npy_intp*>(shape.data()),

@@ -160,6 +160,11 @@ struct OptionalFloats {
 // Makes NumPy allocate from the buffer cache in the current `contextvars` context.
 void use_buffer_cache();
 
+// Runs Python's handlers for any signals that have arrived, and throws what they raise. It needs the GIL.
+inline void handle_signals() {
+  if (PyErr_CheckSignals() < 0) throw nb::python_error();
+}
+
 class ReleasedGil {
  public:
   explicit ReleasedGil(bool release) : state_(release ? PyEval_SaveThread() : nullptr) {}
@@ -175,9 +180,11 @@ class ReleasedGil {
 
 // Runs `kernel()`, letting other Python threads run meanwhile if it is long. `work` counts the elements that it
 // passes over, or the like. The kernel must not touch Python objects, nor create or destroy an Array.
+// A long one may end in an exception, as after Ctrl-C.
 template <class Kernel>
 void run_kernel(int64_t work, const Kernel& kernel) {
   constexpr int64_t kLongKernel = 1 << 16;
+  if (work >= kLongKernel) handle_signals();
   const ReleasedGil released(work >= kLongKernel);
   kernel();
 }

@@ -55,7 +55,10 @@ struct Replay {
     try {
       int storage = 0;
       for (nb::handle input : inputs) memory.adopt(storage++, input);
-      for (size_t index = first; index < last; ++index) instructions.at(index)();
+      for (size_t index = first; index < last; ++index) {
+        if (index % 256 == 255) handle_signals();  // Long kernels look for themselves.
+        instructions.at(index)();
+      }
       for (size_t index = first_export; index < last_export; ++index) exported.append(memory.array(exports.at(index)));
     } catch (...) {
       running = false;

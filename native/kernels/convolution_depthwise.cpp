@@ -66,6 +66,7 @@ void gather(const Convolution& c, bool forward, const float* source, const float
   parallel_for(rows, grain_of(rows, 4 * c.products()), [&](int64_t begin, int64_t end) {
     std::vector<Term> terms;
     for (int64_t row = begin; row < end; ++row) {
+      allow_interrupt(width * channels * c.taps());
       const float* image = source + row / height * source_plane * channels;
       for (int64_t w = 0; w < width; ++w) {
         terms.resize(down[row % height].size() * across[w].size());
@@ -105,6 +106,7 @@ void depthwise_weight_gradient(const Convolution& c, const float* grad, const fl
   add_layers(layers, size, by_tap.data(), [&](int64_t layer, float* sums) {
     std::fill_n(sums, size, 0.0f);
     for (int64_t row = rows * layer / layers; row < rows * (layer + 1) / layers; ++row) {
+      allow_interrupt(across.output * size);
       for (const Term& y : row_terms[row % down.output]) {
         const float* input_row = input + (row / down.output * down.input + y.first) * across.input * channels;
         for (int64_t tap = 0; tap < across.kernel; ++tap) {

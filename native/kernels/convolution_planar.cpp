@@ -101,6 +101,7 @@ void correlate(const Band& band, const float* weight, const float* bias, float* 
   const int64_t* offsets = band.offsets.data();
   const float* padded = band.padded.data();
   for (int64_t position = 0; position < span; position += kBlockVectors * kLanes) {
+    if (depth > 1024) allow_interrupt(depth * kBlockVectors * kLanes);  // Such a filter's band is long too.
     Floats sums[Channels][kBlockVectors];
     RUSHLIGHT_UNROLL
     for (int i = 0; i < Channels; ++i) {
@@ -158,6 +159,7 @@ void store_rows(const Band& band, const float* flat, float* plane, int64_t step)
 void add_tap_products(const Band& band, const float* flat, const int32_t* is_output, float* weight) {
   const int64_t depth = band.offsets.size();
   for (int64_t first = 0; first < depth; first += kBlockTaps) {
+    allow_interrupt(kBlockTaps * band.span);
     const int taps = std::min<int64_t>(kBlockTaps, depth - first);
     const float* shifted[kBlockTaps];
     Floats sums[kBlockTaps];
@@ -194,6 +196,7 @@ void forward(const Convolution& c, const float* input, const float* weight, cons
         band.fill(input + stack * c.inputs * c.input_plane());
         for (int64_t done = 0; done < c.outputs; done += block) {
           const int64_t channel = group * c.outputs + done, channels = std::min(block, c.outputs - done);
+          allow_interrupt(channels * depth * band.span);
           kCorrelations[channels - 1](band, weight + channel * depth, bias ? bias + channel : nullptr, flat.data());
           for (int64_t i = 0; i < channels; ++i) {
             float* plane = output.data + (stack * c.outputs + done + i) * output.plane;

@@ -16,7 +16,10 @@ template <class Body>
 void for_each_row(const Pairs& pairs, const Body& body) {
   const int64_t size = pairs.depth * pairs.column_count;
   parallel_for(pairs.batch * pairs.row_count, ceil_div(kStreamingGrain, size), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) body(row, pairs.columns + row / pairs.row_count * size);
+    for (int64_t row = begin; row < end; ++row) {
+      allow_interrupt(size);
+      body(row, pairs.columns + row / pairs.row_count * size);
+    }
   });
 }
 

@@ -32,7 +32,7 @@ RUSHLIGHT_INLINE void swap_two_rows(const Matrices& matrices, int64_t matrix, in
 template <class Body>
 void for_each_matrix(const Matrices& matrices, int64_t work, const Body& body) {
   parallel_for(matrices.count, ceil_div(kStreamingGrain, work + 1), [&](int64_t begin, int64_t end) {
-    for (int64_t matrix = begin; matrix < end; ++matrix) body(matrix);
+    for (int64_t matrix = begin; matrix < end; ++matrix) allow_interrupt(work), body(matrix);
   });
 }
 

@@ -214,6 +214,7 @@ void multiply_by_dots(const Product<T>& p) {
     const int64_t step = p.n < p.m ? p.n : width;
     for (int64_t column = 0; column < p.n; column += step) {
       const Product<T> piece = piece_of(layer, 0, p.m, column, step);
+      allow_interrupt(piece.m * piece.n * piece.k);
       for (int64_t row = 0; row < p.m; row += kDotRows) {
         kDotLoops<T>[std::min<int64_t>(kDotRows, p.m - row) - 1](piece, row);
       }

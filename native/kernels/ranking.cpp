@@ -88,6 +88,7 @@ void rank_rows(const T* input, const Ranking& ranking) {
   parallel_for(ranking.rows, ceil_div(kStreamingGrain / 4, n), [&](int64_t begin, int64_t end) {
     const Scratch<Entry<Key>> entries(room), spare(room);
     for (int64_t row = begin; row < end; ++row) {
+      allow_interrupt(8 * n);
       const T* numbers = input + row * n;
       int64_t* positions = ranking.positions + row * (last - first);
       for (int64_t i = 0; i < room; ++i) entries[i] = {Key(key_of<Key>(numbers[i]) ^ flip), Key(i)};

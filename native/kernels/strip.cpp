@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "runtime/pool.h"
 #include "simd/transpose.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
@@ -94,6 +95,7 @@ constexpr auto kPanelLoops = []<int... I>(std::integer_sequence<int, I...>) {
 
 template <class T>
 void multiply_strip(const Strip<T>& strip) {
+  allow_interrupt(strip.rows * strip.depth * strip.columns);
   const auto* loops = kPanelLoops<T, false>.data();
   if constexpr (std::is_same_v<T, float>) {
     if (strip.a_offsets) loops = kPanelLoops<T, true>.data();

@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
+#include <utility>
 
 namespace rushlight {
 namespace {
@@ -23,7 +23,35 @@ using Task = void (*)(const void*, int64_t);
 // small kernel does. A spinning worker yields, so it takes little from a process that shares its core.
 constexpr std::chrono::microseconds kSpinTime{500};
 
-thread_local bool running_task = false;
+// The check may have to wait 5 ms for the GIL.
+constexpr std::chrono::milliseconds kCheckInterval{200};
+constexpr int64_t kWorkBetweenLooks = 1 << 22;
+
+void (*interrupt_check)() = nullptr;
+
+struct ThreadState {
+  bool is_worker = false;
+  // Set while the thread runs tasks for the pool. The flag says that one of them has thrown.
+  const std::atomic<bool>* job_failed = nullptr;
+  int64_t work_since_look = 0;
+  std::chrono::steady_clock::time_point next_check;
+};
+
+constinit thread_local ThreadState this_thread;
+
+// Ends a task whose job has failed. The pool rethrows only the first exception, so nobody sees this one.
+struct Abandoned {};
+
+__attribute__((noinline)) void look_for_interrupt() {
+  ThreadState& thread = this_thread;
+  thread.work_since_look = 0;
+  if (thread.job_failed && *thread.job_failed) throw Abandoned();
+  if (thread.is_worker || !interrupt_check) return;
+  if (const auto now = std::chrono::steady_clock::now(); now >= thread.next_check) {
+    thread.next_check = now + kCheckInterval;
+    interrupt_check();
+  }
+}
 
 void relax() {
   for (int i = 0; i < 4; ++i) {
@@ -70,10 +98,13 @@ class Pool {
     // The caller takes whatever nobody has claimed, so it never waits for a worker that is asleep or has no core.
     work(0);
     open_ = false;
-    while (!spin_until([this] { return inside_ == 0; })) std::this_thread::sleep_for(std::chrono::microseconds(20));
+    while (!spin_until([this] { return inside_ == 0; })) {
+      if (!failed_) as_part_of_job(look_for_interrupt);
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
     if (failed_.load(std::memory_order_relaxed)) {
       failed_ = false;
-      std::rethrow_exception(error_);
+      std::rethrow_exception(std::exchange(error_, nullptr));
     }
     return true;
   }
@@ -92,7 +123,9 @@ class Pool {
     void ring() {
       rung = true;
       if (asleep) {
-        { std::lock_guard until_waiting(mutex); }
+        {
+          std::lock_guard until_waiting(mutex);
+        }
         wake.notify_one();
       }
     }
@@ -118,13 +151,17 @@ class Pool {
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
     try {
       for (; workers_ < wanted; ++workers_) std::thread([this, self = workers_ + 1] { serve(self); }).detach();
-    } catch (const std::system_error&) {
-      // The system allows no more threads. Those that we have will run every task.
+    } catch (const std::exception&) {
+      // The system has no more threads, or no memory for one. Those that we have will run every task.
     }
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
   [[noreturn]] void serve(int self) {
+    // Thread-local memory is allocated on first use, and failing to get it aborts. So claim ours and the exception
+    // runtime's now, not while throwing `bad_alloc`.
+    this_thread.is_worker = true;
+    [[maybe_unused]] volatile int unwinding = std::uncaught_exceptions();
     while (true) {
       doorbells_[self].wait();
       // Announce, then look: either the caller waits for us, or we see that its job is over.
@@ -135,18 +172,25 @@ class Pool {
   }
 
   void work(int self) {
-    running_task = true;
-    try {
+    as_part_of_job([&] {
       for (int i = 0; i < threads_; ++i) {
         Share& share = shares_[(self + i) % threads_];
-        while (share.next.load(std::memory_order_relaxed) < share.end) {
+        while (share.next.load(std::memory_order_relaxed) < share.end && !failed_.load(std::memory_order_relaxed)) {
           if (const int64_t index = share.next++; index < share.end) task_(context_, index);
         }
       }
+    });
+  }
+
+  template <class Action>
+  void as_part_of_job(const Action& action) {
+    this_thread.job_failed = &failed_;
+    try {
+      action();
     } catch (...) {
       if (!failed_.exchange(true)) error_ = std::current_exception();
     }
-    running_task = false;
+    this_thread.job_failed = nullptr;
   }
 
   std::mutex owner_;
@@ -234,10 +278,16 @@ int num_threads() {
 
 void set_num_threads(int count) { thread_count = std::clamp(count, 1, kMaxThreads); }
 
-bool in_parallel_region() { return running_task; }
+bool in_parallel_region() { return this_thread.job_failed; }
+
+void allow_interrupt(int64_t work) {
+  if ((this_thread.work_since_look += work) >= kWorkBetweenLooks) look_for_interrupt();
+}
+
+void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
 void run_tasks(int64_t count, Task task, const void* context) {
-  if (count > 1 && !running_task) {
+  if (count > 1 && !in_parallel_region()) {
     const int threads = std::min<int64_t>(count, num_threads());
     if (threads > 1 && pool().try_run(threads, count, task, context)) return;
   }

@@ -21,6 +21,13 @@ bool in_parallel_region();
 
 void run_tasks(int64_t count, void (*task)(const void* context, int64_t index), const void* context);
 
+// A loop whose time can far exceed one pass over its memory calls this as it goes, with the multiply-adds that it is
+// about to do. It throws if another task of the same job has, or if the check below does.
+void allow_interrupt(int64_t work);
+
+// `check` runs a few times a second on a thread that has called a long kernel, and throws to end that kernel.
+void set_interrupt_check(void (*check)());
+
 constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t round_up(int64_t a, int64_t multiple) { return ceil_div(a, multiple) * multiple; }
 
@@ -28,8 +35,7 @@ constexpr int64_t round_up(int64_t a, int64_t multiple) { return ceil_div(a, mul
 // run of neighbouring indices, the same from call to call, and then helps the others.
 template <class Body>
 void parallel_tasks(int64_t count, const Body& body) {
-  run_tasks(
-      count, [](const void* context, int64_t index) { (*static_cast<const Body*>(context))(index); }, &body);
+  run_tasks(count, [](const void* context, int64_t index) { (*static_cast<const Body*>(context))(index); }, &body);
 }
 
 // How many pieces `parallel_for` makes of n items: at most one per thread, each of at least `grain` items.

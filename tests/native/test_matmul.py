@@ -114,5 +114,5 @@ def test_bad_operands_are_refused():
     with pytest.raises(RuntimeError, match=r"bias has shape \(3,\)"):
         _native.linear(a, a, a[0])
     tall = np.broadcast_to(np.float32(1), (2**40, 1))
-    with pytest.raises(RuntimeError, match="not enough memory"):
+    with pytest.raises(MemoryError, match="Unable to allocate"):
         _native.matmul(tall, tall.T)

@@ -11,10 +11,15 @@ from rushlight import _native
 from rushlight._arrays.cpu import quietly
 from rushlight._arrays.layout import Array
 
+# NumPy's product of integers is a plain loop, which Ctrl-C cannot end. It gets this many multiply-adds at a time.
+_LONGEST_CALL = 1 << 25
+
 
 def matmul(xp: ModuleType, input: Array, other: Array) -> Array:
     if xp is np and input.dtype.kind == "f":
         return _native.matmul(input, other)
+    if xp is np and input.dtype.kind in "iub" and input.size * other.shape[-1] > _LONGEST_CALL and input.shape[-2] > 1:
+        return np.concatenate([matmul(np, half, other) for half in np.array_split(input, 2, axis=-2)], axis=-2)
     return quietly(lambda: xp.ascontiguousarray(input @ other))
 
 

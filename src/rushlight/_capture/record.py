@@ -14,6 +14,7 @@ from rushlight._capture.places import Place, Storage
 from rushlight._capture.recording import Handover, Recording, Step
 from rushlight._capture.survey import Survey
 from rushlight._core.devices import Kind
+from rushlight._core.errors import out_of_memory
 from rushlight._core.fields import TENSORS
 from rushlight._core.generators import Generator
 from rushlight._core.tensor import Tensor, new_tensor, own_counter
@@ -163,6 +164,8 @@ class Record:
                             "capture: an optimizer or scheduler gave other memory to a tensor that the rest of the "
                             "step uses. Update it in place, as with `param.copy_(new)` for `param.data = new`."
                         )
+        except MemoryError as error:
+            raise out_of_memory("capture", error) from None
         finally:
             program.finish()
             if self._written or self._written_inputs:

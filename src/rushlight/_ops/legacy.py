@@ -10,6 +10,7 @@ from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_ints, check_sizes
 from rushlight._core.devices import CPU, Device, Kind, kind_of
 from rushlight._core.dtypes import DType
+from rushlight._core.errors import out_of_memory
 from rushlight._core.public import EXPORTS, TORCH, attach, method, plain, public
 from rushlight._core.tensor import Size, Tensor
 from rushlight._core.types import DeviceLike
@@ -30,7 +31,10 @@ def _construct(op: str, kind: Kind, args: tuple[Any, ...], device: DeviceLike, s
         return filled(kind, (0,), None).set_(first)
     if first is None or isinstance(first, int | np.integer | Size):
         shape = as_ints(op, "size", first if first is not None else args or (0 if size is None else size))
-        return filled(kind, check_sizes(op, shape), None)
+        try:
+            return filled(kind, check_sizes(op, shape), None)
+        except MemoryError as error:  # A constructor has no guard.
+            raise out_of_memory(op, error) from None
     if not hasattr(first, "__len__") or isinstance(first, str):
         raise TypeError(f"{op}: data must be a sequence, not {type(first).__name__}. Use `torch.tensor`.")
     return as_tensor(first, kind.dtype, kind.device)

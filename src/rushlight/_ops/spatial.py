@@ -9,6 +9,7 @@ from rushlight._arrays import layout
 from rushlight._arrays.layout import Shape
 from rushlight._core import formats
 from rushlight._core.arguments import as_ints
+from rushlight._core.errors import out_of_memory
 from rushlight._core.tensor import Tensor
 
 # Kernels multiply these options by sizes, in 64 bits.
@@ -33,7 +34,7 @@ def per_dim(op: str, name: str, value: Any, dims: int, least: int) -> Shape:
 
 def check_size(op: str, leading: Shape, size: Shape) -> None:
     if math.prod(leading + size) > _LARGEST_RESULT:
-        raise RuntimeError(f"{op}: a result of shape {leading + size} does not fit in memory. Check the options.")
+        raise out_of_memory(op, f"a result of shape {leading + size} does not fit in memory. Check the options")
 
 
 def is_channels_last(tensor: Tensor) -> bool:

@@ -18,6 +18,7 @@ from typing import Any
 from rushlight import _native
 from rushlight._arrays.layout import contiguous_strides, dense_strides_like, is_dense
 from rushlight._core.devices import CPU_FLOAT32
+from rushlight._core.errors import out_of_memory
 from rushlight._core.promotion import broadcasts_to
 from rushlight._core.state import current, watch
 from rushlight._core.tensor import Tensor, new_tensor
@@ -74,6 +75,8 @@ class BackwardPass:
                 self._run_towards(self.targets, roots, grads)
             for callback in self.callbacks:
                 callback()
+        except MemoryError as error:
+            raise out_of_memory("backward", error) from None
         finally:
             state.grad_enabled, state.autocast, state.whole_backward = outer
             state.backward = self.outer

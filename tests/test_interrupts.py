@@ -1,0 +1,104 @@
+"""Ctrl-C ends long work, and leaves the process usable.
+
+No test reads a clock. Each kernel would take minutes, so one that is not interrupted meets a limit on processor time.
+"""
+
+import numpy as np
+import pytest
+from isolated import run_isolated
+
+import rushlight as rl
+
+INTERRUPTING = """
+import signal, threading
+from functools import partial
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits SIG_IGN.
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+def spread(*shape, dtype=None):
+    return rl.ones(shape[-1], dtype=dtype).expand(shape)
+
+def interrupt(work):
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        work()
+    except KeyboardInterrupt:
+        print("interrupted", (rl.ones(256, 256) @ rl.ones(256, 256)).mean().item())
+"""
+
+LONG_WORK = {
+    "matmul": "rl.mm, spread(8192, 1 << 21), spread(1 << 21, 8192)",
+    "float64 matmul": "rl.mm, spread(8192, 1 << 20, dtype=rl.double), spread(1 << 20, 8192, dtype=rl.double)",
+    "integer matmul": "rl.mm, spread(4096, 1 << 16, dtype=rl.long), spread(1 << 16, 512, dtype=rl.long)",
+    "convolution": "F.conv2d, rl.ones(1, 16, 1024, 1024), rl.ones(16, 16, 256, 256)",
+    "thin convolution": "F.conv2d, rl.ones(1, 1, 3000, 3000), rl.ones(1, 1, 1500, 1500)",
+    "attention": "F.scaled_dot_product_attention, spread(1, 1, 1 << 22, 8), *[spread(1, 1, 1 << 16, 8)] * 2",
+    "distances": "rl.cdist, *[rl.ones(8192, 4096)] * 2, 3",
+}
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_long_kernel(threads):
+    calls = "".join(f"interrupt(partial({arguments}))\n" for arguments in LONG_WORK.values())
+    assert run_isolated(f"{INTERRUPTING}\nrl.set_num_threads({threads})\n{calls}") == ["interrupted 256.0"] * len(
+        LONG_WORK
+    )
+
+
+def test_a_replay_stops_and_can_run_again():
+    """The same record is run to its end here, so its length cannot show a hang. The count of rounds does."""
+    code = """
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+rounds, values = rl.zeros(()), rl.ones(1024, 1024)
+
+@rl.capture
+def step(values):
+    rounds.zero_()
+    for _ in range(200):
+        values = values.T.sin().contiguous()
+        rounds.add_(1)
+    return values
+
+expected = [step(values) for _ in range(2)][-1]
+assert "eager" not in step.explain()
+signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+try:
+    step(values)
+except KeyboardInterrupt:
+    print(rounds.item() < 200)
+print(step(values).equal(expected), rounds.item())
+"""
+    assert run_isolated(INTERRUPTING + code) == ["True", "True 200.0"]
+
+
+def test_a_handler_that_does_not_raise_may_compute_and_the_kernel_goes_on():
+    code = """
+rl.set_num_threads(3)
+ones, seen = rl.ones(256, 256), []
+signal.signal(signal.SIGVTALRM, lambda *_: seen.append((ones @ ones).mean().item()))
+signal.setitimer(signal.ITIMER_VIRTUAL, 0.05, 0.05)
+product = spread(512, 1 << 16) @ spread(1 << 16, 512)
+signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+print(set(seen), product.unique().tolist())
+"""
+    assert run_isolated(INTERRUPTING + code) == ["{256.0} [65536.0]"]
+
+
+def test_waiting_for_a_data_loader():
+    code = """
+import multiprocessing, time
+loader = rl.utils.data.DataLoader([3600], num_workers=1, collate_fn=lambda batch: time.sleep(*batch),
+                                  multiprocessing_context="fork")
+interrupt(iter(loader).__next__)
+print(multiprocessing.active_children())
+"""
+    assert run_isolated(INTERRUPTING + code) == ["interrupted 256.0", "[]"]
+
+
+def test_a_product_of_integers_is_right_though_made_in_pieces():
+    left, right = (np.random.default_rng(0).integers(-9, 9, shape) for shape in [(2, 301, 256), (2, 256, 300)])
+    product = rl.from_numpy(left).mT.contiguous().mT @ rl.from_numpy(right)
+    assert product.is_contiguous() and np.array_equal(product.numpy(), left.astype(float) @ right.astype(float))
