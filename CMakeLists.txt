@@ -39,6 +39,14 @@ target_include_directories(common INTERFACE native)
 # With contraction off, a multiply-add is fused only where a kernel says `fma`, whatever the compiler inlines.
 target_compile_options(common INTERFACE -Wall -Wno-psabi -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
+option(RUSHLIGHT_SANITIZED "Build for AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+if(RUSHLIGHT_SANITIZED)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_definitions(common INTERFACE RUSHLIGHT_SANITIZED)
+  target_compile_options(common INTERFACE ${sanitizers} -g1)
+  target_link_options(common INTERFACE ${sanitizers})
+endif()
+
 file(GLOB module_sources CONFIGURE_DEPENDS native/bindings/*.cpp native/replay/*.cpp native/runtime/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 

@@ -16,7 +16,7 @@ PYTHON_SOURCES := $(shell find src -name '*.py')
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
 
-.PHONY: demo test parity clients lint bench clean
+.PHONY: demo test parity clients lint bench api fuzz sanitize packages clean
 .DELETE_ON_ERROR:
 
 demo: .venv/examples.stamp
@@ -43,8 +43,24 @@ bench: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python $(PIP) install matplotlib
 	.venv-parity/bin/python benchmarks/whole_steps.py --chart docs/speed.png $(ARGS)
 
+api: .venv/test.stamp
+	.venv/bin/python scripts/pin_api.py
+	.venv/bin/python scripts/write_reference.py
+
+fuzz: .venv/examples.stamp
+	.venv/bin/python $(PIP) install atheris
+	.venv/bin/python tests/fuzz/checkpoint_reader.py build/fuzz -max_total_time=600 $(ARGS)
+
+sanitize:
+	PYTHON=$(PYTHON) scripts/sanitize.sh $(ARGS)
+
+packages:
+	$(PYTHON) -m venv build/packaging
+	build/packaging/bin/python $(PIP) install build auditwheel patchelf
+	build/packaging/bin/python scripts/check_packages.py
+
 clean:
-	rm -rf .venv .venv-parity .venv-clients build
+	rm -rf .venv .venv-parity .venv-clients build dist
 
 .venv/tools.stamp: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -9,6 +9,10 @@
 #include <cstring>
 #include <mutex>
 
+#ifdef RUSHLIGHT_SANITIZED
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace rushlight {
 namespace {
 
@@ -51,6 +55,15 @@ struct Header {
 
 Header* header_of(void* buffer) { return static_cast<Header*>(buffer) - 1; }
 
+// Tells AddressSanitizer how much of a buffer may be used. It cannot see the cache, or the rounding of sizes.
+void* with_usable(void* buffer, [[maybe_unused]] size_t bytes) {
+#ifdef RUSHLIGHT_SANITIZED
+  __asan_poison_memory_region(buffer, header_of(buffer)->capacity());
+  __asan_unpoison_memory_region(buffer, bytes);
+#endif
+  return buffer;
+}
+
 size_t bytes_around(size_t capacity) { return capacity + sizeof(Header) + kAlignment; }
 
 void* take_from_system(size_t capacity, bool zeroed) {
@@ -61,6 +74,7 @@ void* take_from_system(size_t capacity, bool zeroed) {
 }
 
 void give_to_system(Header* header) {
+  with_usable(header->buffer(), header->capacity());
   if (header->capacity() < kMappingThreshold) return std::free(header->allocation);
   munmap(header->allocation, bytes_around(header->capacity()));
 }
@@ -157,12 +171,15 @@ void* allocate(size_t bytes, bool zeroed) {
   std::unique_lock lock(cache.mutex);
   Header* header = cache.take(size_class);
   lock.unlock();
-  if (header) return zeroed ? std::memset(header->buffer(), 0, bytes) : header->buffer();
-  if (void* buffer = allocate_from_system(size_class, zeroed)) return buffer;
+  if (header) {
+    void* buffer = with_usable(header->buffer(), bytes);
+    return zeroed ? std::memset(buffer, 0, bytes) : buffer;
+  }
+  if (void* buffer = allocate_from_system(size_class, zeroed)) return with_usable(buffer, bytes);
 
   lock.lock();
   cache.shrink_to(0);
-  if (void* buffer = allocate_from_system(size_class, zeroed)) return buffer;
+  if (void* buffer = allocate_from_system(size_class, zeroed)) return with_usable(buffer, bytes);
   cache.live -= capacity_of(size_class);
   cache.clear();
   return nullptr;
@@ -177,10 +194,10 @@ void* allocate_zeroed_buffer(size_t bytes) { return allocate(bytes, true); }
 void* resize_buffer(void* buffer, size_t bytes) {
   if (!buffer) return allocate_buffer(bytes);
   const size_t capacity = header_of(buffer)->capacity();
-  if (bytes <= capacity && bytes >= capacity / 2) return buffer;
+  if (bytes <= capacity && bytes >= capacity / 2) return with_usable(buffer, bytes);
   void* resized = allocate_buffer(bytes);
   if (resized) {
-    std::memcpy(resized, buffer, std::min(bytes, capacity));
+    std::memcpy(resized, with_usable(buffer, capacity), std::min(bytes, capacity));
     release_buffer(buffer);
   }
   return resized;
@@ -189,7 +206,7 @@ void* resize_buffer(void* buffer, size_t bytes) {
 void release_buffer(void* buffer) {
   if (!buffer) return;
   std::lock_guard lock(cache.mutex);
-  cache.put(header_of(buffer));
+  cache.put(header_of(with_usable(buffer, 0)));
 }
 
 void empty_cache() {

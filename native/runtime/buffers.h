@@ -37,7 +37,11 @@ class Scratch {
   T& operator[](int64_t index) const { return data()[index]; }
 
  private:
+#ifdef RUSHLIGHT_SANITIZED
+  alignas(64) std::byte local_[1];  // Room to spare would hide an overrun.
+#else
   alignas(64) std::byte local_[2048];
+#endif
   void* data_;
 };
 

@@ -35,7 +35,8 @@ constexpr int64_t round_up(int64_t a, int64_t multiple) { return ceil_div(a, mul
 // run of neighbouring indices, the same from call to call, and then helps the others.
 template <class Body>
 void parallel_tasks(int64_t count, const Body& body) {
-  run_tasks(count, [](const void* context, int64_t index) { (*static_cast<const Body*>(context))(index); }, &body);
+  run_tasks(
+      count, [](const void* context, int64_t index) { (*static_cast<const Body*>(context))(index); }, &body);
 }
 
 // How many pieces `parallel_for` makes of n items: at most one per thread, each of at least `grain` items.
