@@ -23,7 +23,7 @@ demo: .venv/examples.stamp
 	.venv/bin/python examples/mnist.py $(ARGS)
 
 test: .venv/test.stamp
-	.venv/bin/python -m pytest -n auto tests --ignore tests/parity --ignore tests/clients $(ARGS)
+	.venv/bin/python -m pytest -n auto tests --ignore tests/parity --ignore tests/clients --ignore tests/cuda $(ARGS)
 
 parity: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python -m pytest -n auto tests/parity $(ARGS)

@@ -1,4 +1,4 @@
-"""Seeding, saving and restoring the default generator."""
+"""Seeding, saving and restoring the default generators."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, SupportsInt
 
-from rushlight._core.generators import Generator, default_generator
+from rushlight._core.devices import Device, is_usable, kind_of
+from rushlight._core.dtypes import uint8
+from rushlight._core.generators import Generator, default_generator, gpu_generators
 from rushlight._core.tensor import Tensor
 
 __all__ = [
@@ -21,13 +23,15 @@ __all__ = [
 
 
 def manual_seed(seed: SupportsInt) -> Generator:
-    """Seed the default generator and return it. The draws that follow are those of PyTorch on a CPU."""
-    return default_generator.manual_seed(int(seed))
+    """Seed every device's default generator, and return the CPU's, whose draws are then those of PyTorch."""
+    default_generator.manual_seed(int(seed))
+    gpu_generators.seed_all(int(seed))
+    return default_generator
 
 
 def seed() -> int:
-    """Seed the default generator from the operating system, and return the seed."""
-    return default_generator.seed()
+    """Seed every device's default generator from the operating system, and return the seed."""
+    return manual_seed(default_generator.seed()).initial_seed()
 
 
 def initial_seed() -> int:
@@ -53,21 +57,36 @@ def fork_rng(
     _devices_kw: str = "devices",
     device_type: str | None = None,
 ) -> Iterator[None]:
-    """Put the default generator back where it was when the `with` block ends, unless `enabled` is false.
+    """Put the default generators back where they were when the `with` block ends, unless `enabled` is false.
 
-    The CPU's generator is the only one, so `devices` can name no accelerator.
+    Those are the CPU's, and those of the GPUs in `devices`, which by default are all.
     """
     if not enabled or device_type == "meta":
         yield
         return
-    named = list(devices or ())
-    if named and device_type != "cpu":
+    named = [] if device_type == "cpu" else None if devices is None else list(devices)
+    if named and (device_type not in (None, "cuda") or not is_usable("cuda")):
         raise RuntimeError(f"{_caller}: there are no generators for the devices {named}. Pass {_devices_kw}=[].")
-    state = get_rng_state()
+    positions = Positions(named and [kind_of(uint8, Device(each)).device.index or 0 for each in named])
     try:
         yield
     finally:
-        set_rng_state(state)
+        positions.restore()
+
+
+class Positions:
+    """Where the default generators are now: the CPU's, and those of `gpus` or else of all. It does not start CUDA."""
+
+    def __init__(self, gpus: list[int] | None = None) -> None:
+        self.cpu, self.common_seed = get_rng_state(), gpu_generators.common_seed if gpus is None else None
+        self.gpus = {index: gpu_generators[index].get_state() for index in (gpu_generators if gpus is None else gpus)}
+
+    def restore(self) -> None:
+        set_rng_state(self.cpu)
+        if self.common_seed is not None:
+            gpu_generators.seed_all(self.common_seed)
+        for index, state in self.gpus.items():
+            gpu_generators[index].set_state(state)
 
 
 def thread_safe_generator() -> Generator | None:

@@ -2,6 +2,7 @@
 
 A tensor keeps no storage object. NumPy points every view's `base` at the array that holds the memory, so that
 array, the *root*, is the storage, and offsets are read from the data pointers. Strides here count elements.
+A GPU's arrays are of a subclass, which every view must keep.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ Shape: TypeAlias = tuple[int, ...]
 
 def root_of(array: Array) -> Array:
     base = array.base
-    return base if type(base) is np.ndarray else array
+    return base if type(base) is type(array) else array
 
 
 def address_of(array: Array) -> int:
@@ -116,15 +117,15 @@ def strided_view(
     itemsize = dtype.itemsize
     if 0 in shape:
         start = min(start, memory.size)
-    return np.ndarray(tuple(shape), dtype, memory, start, tuple(stride * itemsize for stride in strides))
+    return type(memory)(tuple(shape), dtype, memory, start, tuple(stride * itemsize for stride in strides))
 
 
 def restrided(array: Array, shape: Shape, byte_strides: Sequence[int]) -> Array:
     """Another view from the first element of `array`, which must reach no further than `array` does."""
     if array.flags.c_contiguous and array.size:
-        return np.ndarray(shape, array.dtype, array, 0, byte_strides)
+        return type(array)(shape, array.dtype, array, 0, byte_strides)
     memory = storage_bytes(array)
-    return np.ndarray(shape, array.dtype, memory, min(byte_offset(array), memory.size), byte_strides)
+    return type(array)(shape, array.dtype, memory, min(byte_offset(array), memory.size), byte_strides)
 
 
 def adopt(array: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Arrays over files, and over memory that processes share.
+"""Arrays over files, over memory that processes share, and over page-locked memory.
 
 Python's `mmap` keeps a descriptor open for every mapping, and a process may have as few as 256. So this calls libc.
 """
@@ -81,3 +81,11 @@ def shared_copy(memory: Array) -> Array:
         file.write(memory.data)
         file.flush()
         return np.asarray(Mapping(file.fileno(), memory.size, mmap.MAP_SHARED, keep_open=True))
+
+
+class PinnedBlock:
+    """Page-locked memory from CuPy, in a form that NumPy can wrap."""
+
+    def __init__(self, allocation: Any, nbytes: int) -> None:
+        self.allocation = allocation
+        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (nbytes,), "data": (allocation.ptr, False)}

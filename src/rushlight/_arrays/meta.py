@@ -32,6 +32,10 @@ def empty(shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int] | N
     return strided_view(memory, dtype, shape, strides, 0)
 
 
+def assign(destination: Array, source: Array) -> None:
+    """There is nothing to write."""
+
+
 def like(array: Array) -> Array:
     """An array with exactly the dtype, shape and strides of `array`."""
     reach = sum([size * stride for size, stride in zip(array.shape, array.strides)]) + array.itemsize

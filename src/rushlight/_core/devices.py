@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 import threading
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from rushlight._core import dtypes
 from rushlight._core.dtypes import DType
 from rushlight._core.state import current
 
-_BACKENDS = {"cpu": cpu, "meta": meta}
 _TYPES = ("cpu", "cuda", "meta", "mps", "xpu", "xla", "hpu", "mtia", "ipu", "hip", "vulkan", "lazy")
 _DEVICES: dict[tuple[str, int | None], Device] = {}
 
@@ -83,10 +81,16 @@ def _parse(name: Any, index: int | None) -> tuple[str, int | None]:
 
 
 CPU, META = Device("cpu"), Device("meta")
+# A GPU is added at its first use, with a `Backend` from `_gpu/backend.py`.
+_BACKENDS: dict[Device, Any] = {CPU: cpu, META: meta}
 
 
 def is_usable(device_type: str) -> bool:
-    return device_type in _BACKENDS
+    if device_type != "cuda":
+        return device_type in ("cpu", "meta")
+    from rushlight._gpu.driver import device_count
+
+    return device_count() > 0
 
 
 def get_default_device() -> Device:
@@ -102,13 +106,15 @@ def set_default_device(device: Device | str | int | None) -> None:
 class Kind:
     """A dtype on a device. There is one object for each pair, so that one `is` compares both."""
 
-    __slots__ = ("backend", "device", "differentiable", "dtype", "is_meta", "numpy", "siblings", "wide", "xp")
+    __slots__ = (
+        "backend", "device", "differentiable", "dtype", "is_cpu", "is_cuda", "is_meta", "numpy", "siblings", "wide",
+        "xp",
+    )  # fmt: skip
 
     def __init__(self, dtype: DType, device: Device) -> None:
         self.dtype, self.device, self.numpy = dtype, device, dtype.numpy
-        self.backend: ModuleType = _BACKENDS[device.type]
-        self.xp: ModuleType = np
-        self.is_meta = device is META
+        self.backend, self.xp = _BACKENDS[device], np
+        self.is_cpu, self.is_cuda, self.is_meta = device is CPU, device.type == "cuda", device is META
         self.differentiable = dtype in dtypes.FLOATS
         # The kinds of this device, by NumPy dtype.
         self.siblings: _KindsByNumpy = _BY_NUMPY[device]
@@ -143,12 +149,32 @@ def kind_of(dtype: DType, device: Device = CPU) -> Kind:
     kind = _KINDS.get((dtype, device))
     if kind is not None:
         return kind
-    if device.type not in _BACKENDS:
-        error = AssertionError if device.type == "cuda" else RuntimeError
-        raise error(f"Cannot put a tensor on '{device}': this build has no {device.type.upper()} support. Use 'cpu'.")
+    if device.type not in ("cpu", "cuda", "meta"):
+        raise RuntimeError(
+            f"Cannot put a tensor on '{device}': this build has no {device.type.upper()} support. Use 'cpu' or 'cuda'."
+        )
     # "cpu:0" is "cpu".
-    device = Device(device.type)
+    device = _started_gpu(device) if device.type == "cuda" else Device(device.type)
     return _KINDS.setdefault((dtype, device), _KINDS.get((dtype, device)) or Kind(dtype, device))
+
+
+def _started_gpu(asked: Device) -> Device:
+    """The GPU that `asked` means now, with its number."""
+    from rushlight._gpu.driver import checked_index
+
+    index = checked_index("Cannot put a tensor on 'cuda'", asked.index)
+    device = Device("cuda", index)
+    if device not in _BACKENDS:
+        from rushlight._gpu.backend import Backend
+
+        _BY_NUMPY.setdefault(device, _KindsByNumpy(device))
+        _BACKENDS.setdefault(device, Backend(index))
+    return device
+
+
+def copier(destination: Kind, source: Kind) -> Any:
+    """The back end whose `assign` copies between these two."""
+    return source.backend if destination.is_cpu and source.is_cuda else destination.backend
 
 
 CPU_KINDS = _BY_NUMPY[CPU]

@@ -36,6 +36,8 @@ def _send_tensor(tensor: Tensor) -> Any:
 
 
 def _send_storage(storage: UntypedStorage) -> Any:
+    if storage.is_cuda:
+        raise RuntimeError("multiprocessing: a CUDA tensor cannot be shared with another process. Send `.cpu()` of it.")
     if storage.device is not CPU or not storage.nbytes():
         return storage.__reduce__()
     mapping: Any = mapping_of(storage.share_memory_()._root)

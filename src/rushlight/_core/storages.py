@@ -18,7 +18,7 @@ from typing import Any, Self
 import numpy as np
 
 from rushlight._arrays import cpu
-from rushlight._arrays.layout import Array, address_of, adopt, byte_offset, root_of, span, storage_bytes, strides_of
+from rushlight._arrays.layout import Array, adopt, byte_offset, root_of, span, storage_bytes, strides_of
 from rushlight._arrays.mapping import Mapping, mapping_of, shared_copy
 from rushlight._core import dtypes
 from rushlight._core.devices import CPU, META, Device, kind_of
@@ -33,7 +33,7 @@ _BY_ROOT: weakref.WeakValueDictionary[int, UntypedStorage] = weakref.WeakValueDi
 class StorageBase:
     """What a storage of bytes and a storage of elements have in common."""
 
-    is_sparse = is_cuda = False
+    is_sparse = False
     _dtype: DType
 
     def untyped(self) -> UntypedStorage:
@@ -46,12 +46,17 @@ class StorageBase:
     def _elements(self, dtype: DType | None = None) -> Tensor:
         """A vector over the whole storage."""
         kind, memory = kind_of(dtype or self._dtype, self.device), self.untyped()._bytes()
-        return new_tensor(np.ndarray(memory.size // kind.numpy.itemsize, kind.numpy, memory), kind)
+        return new_tensor(type(memory)(memory.size // kind.numpy.itemsize, kind.numpy, memory), kind)
 
     @property
     def device(self) -> Device:
         """The device that holds the memory."""
         return self.untyped()._device
+
+    @property
+    def is_cuda(self) -> bool:
+        """Whether the memory is an NVIDIA GPU's."""
+        return self.device.type == "cuda"
 
     @property
     def filename(self) -> str | None:
@@ -75,19 +80,23 @@ class StorageBase:
 
     def data_ptr(self) -> int:
         """Return the address of the first byte, or 0 if there is none."""
-        return address_of(self.untyped()._root) if self.nbytes() and self.device is not META else 0
+        return self._elements(dtypes.uint8).data_ptr()
 
     @property
     def _cdata(self) -> int:
         return id(self.untyped()._root)
 
     def get_device(self) -> int:
-        """Return -1, as the memory is on no GPU."""
-        return -1
+        """Return the index of the GPU that holds the memory, or -1."""
+        return self._elements().get_device()
 
     def is_pinned(self, device: DeviceLike = None) -> bool:
-        """Return whether the memory is page-locked, which it never is."""
-        return False
+        """Return whether the memory is page-locked, for quick copies to a GPU."""
+        return self._elements().is_pinned()
+
+    def pin_memory(self, device: DeviceLike = None) -> Self:
+        """Return this storage in page-locked memory."""
+        return self._like(self._elements(dtypes.uint8).pin_memory().untyped_storage())
 
     def is_shared(self) -> bool:
         """Return whether other processes can see writes to this memory."""
@@ -95,7 +104,9 @@ class StorageBase:
         return mapping is not None and mapping.shared
 
     def share_memory_(self) -> Self:
-        """Move the memory, and every tensor over it, to where other processes can be given it."""
+        """Move the memory, and every tensor over it, to where other processes can be given it. A GPU's stays."""
+        if self.is_cuda:
+            return self
         if self.device is not CPU:
             raise RuntimeError(f"share_memory_: only CPU memory can be shared, but this is on {self.device}.")
         if not self.is_shared():
@@ -114,7 +125,8 @@ class StorageBase:
 
     def resizable(self) -> bool:
         """Return whether the memory is our own, and neither a file's nor another library's."""
-        return self.untyped()._root.base is None or self.device is META
+        root: Any = self.untyped()._root
+        return not root.memory.shared if self.is_cuda else root.base is None or self.device is META
 
     def resize_(self, size: int) -> Self:
         """Change the number of elements, keeping the first ones. Every tensor over the storage must still fit."""
@@ -129,8 +141,7 @@ class StorageBase:
                 f"resize_: a tensor needs {needed} bytes of this storage, so it cannot shrink to {nbytes}. "
                 "Free that tensor with `tensor.set_()` or `del` first."
             )
-        if self.device is not META:
-            memory[: self.nbytes()] = untyped._bytes()[:nbytes]
+        kind_of(dtypes.uint8, self.device).backend.assign(memory[: self.nbytes()], untyped._bytes()[:nbytes])
         untyped._move_to(memory)
         return self
 
@@ -177,6 +188,8 @@ class StorageBase:
             return self._elements()[operator.index(index)].item()
         if index.step not in (None, 1) or not isinstance(self, UntypedStorage):
             raise RuntimeError(f"storage[{index}]: only an UntypedStorage can be sliced, and only with a step of 1.")
+        if self.is_cuda:
+            return storage_over(kind_of(dtypes.uint8, self.device).backend.adopt(self._bytes()[index]), self.device)
         return storage_over(adopt(self._bytes()[index]), self.device)
 
     def __setitem__(self, index: int | slice, value: complex) -> None:
@@ -249,7 +262,11 @@ class UntypedStorage(StorageBase):
 
     def byteswap(self, dtype: DType) -> None:
         """Reverse the bytes of every number, reading the storage as elements of `dtype`."""
-        if self._device is not META:
+        if self.is_cuda:
+            swapped = self.cpu()
+            swapped.byteswap(dtype)
+            self.copy_(swapped)
+        elif self._device is not META:
             self._bytes().view(f"u{dtype.to_real().itemsize}").byteswap(inplace=True)
 
     def _like(self, untyped: UntypedStorage) -> UntypedStorage:
@@ -282,7 +299,7 @@ class UntypedStorage(StorageBase):
     def __reduce__(self) -> tuple[Any, ...]:
         if self._device is META:
             return _rebuild_storage, (self.nbytes(), "meta")
-        return _rebuild_storage, (self._bytes().tobytes(), str(self._device))
+        return _rebuild_storage, (self.cpu()._bytes().tobytes(), str(self._device))
 
 
 class TypedStorage(StorageBase):
@@ -336,7 +353,7 @@ def _allocate(nbytes: int, device: DeviceLike) -> Array:
 def _new_storage(contents: Any, dtype: DType, device: DeviceLike) -> UntypedStorage:
     is_size = isinstance(contents, int | np.integer)
     memory = _allocate(int(contents if is_size else len(contents)) * dtype.itemsize, device)
-    storage = storage_over(memory, Device(Device(device or CPU).type))
+    storage = storage_over(memory, kind_of(dtype, Device(device or CPU)).device)
     if not is_size:
         elements = storage._elements(dtype)
         elements.copy_(elements.new_tensor(list(contents)))
@@ -378,7 +395,7 @@ def _reach(tensor: Tensor) -> int:
 
 def same_view(array: Array, memory: Array) -> Array:
     """An array that lies in the bytes `memory` as `array` does in its own storage."""
-    return np.ndarray(array.shape, array.dtype, memory, min(byte_offset(array), memory.size), array.strides)
+    return type(memory)(array.shape, array.dtype, memory, min(byte_offset(array), memory.size), array.strides)
 
 
 class StorageType(type):

@@ -128,7 +128,7 @@ class Tensor(TensorMethods):
     @property
     def is_cuda(self) -> bool:
         """Whether the tensor is on an NVIDIA GPU."""
-        return self._kind.device.type == "cuda"
+        return self._kind.is_cuda
 
     @property
     def is_meta(self) -> bool:
@@ -194,7 +194,10 @@ class Tensor(TensorMethods):
 
     def data_ptr(self) -> int:
         """Return the address of the first element, or 0 if there is none."""
-        return 0 if self._kind.is_meta or not self._array.size else address_of(self._array)
+        array: Any = self._array
+        if self._kind.is_meta or not array.size:
+            return 0
+        return array.pointer if self._kind.is_cuda else address_of(array)
 
     const_data_ptr = data_ptr
 

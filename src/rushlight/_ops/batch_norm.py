@@ -18,7 +18,17 @@ from rushlight._core.tensor import Tensor
 from rushlight._ops.normalization import Normalized, check_parameters, in_format_of, normalize_groups, scale_and_shift
 from rushlight._primitives import Mutation
 from rushlight._primitives.activation import float32_kernel
-from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._primitives.fused import (
+    Fused,
+    fusable,
+    fusable_backward,
+    fused_or_twin,
+    gpu_fusable,
+    gpu_fusable_backward,
+    narrowed,
+    pull_back,
+    widened,
+)
 from rushlight._primitives.primitive import is_recording
 
 
@@ -63,6 +73,8 @@ def _backward(
 ) -> Sequence[Tensor | None]:
     if fusable_backward(grad):
         return _gradients(grad, input, weight, *extras, needs[0], eps, True)
+    if gpu_fusable_backward(grad):
+        return _gradients.on_gpu(grad, input, weight, *extras, needs[0], eps, True)
     return pull_back(lambda *args: _twin(*args)[0], grad, needs, input, weight, bias, eps)
 
 
@@ -78,6 +90,8 @@ def _frozen_backward(
 ) -> Sequence[Tensor | None]:
     if fusable_backward(grad) and not (needs[3] or needs[4]):
         return _gradients(grad, input, weight, mean, variance, needs[0], eps, False)
+    if gpu_fusable_backward(grad) and not (needs[3] or needs[4]):
+        return _gradients.on_gpu(grad, input, weight, mean, variance, needs[0], eps, False)
     return pull_back(_frozen_twin, grad, needs, input, weight, bias, mean, variance, eps)
 
 
@@ -118,7 +132,7 @@ def _unbias(count: int) -> float:
 
 def _track(means: Tensor, variances: Tensor, mean: Tensor, variance: Tensor, momentum: float, count: int) -> None:
     """Move the running statistics towards a mean and a biased variance of `count` values."""
-    if fusable(means, variances, mean):
+    if fusable(means, variances, mean) or (gpu_fusable(means, variances, mean) and not isinstance(momentum, Tensor)):
         return _blend(means, variances, mean, variance, momentum, count)
     means.copy_((1 - momentum) * widened(means) + momentum * mean)
     variances.copy_((1 - momentum) * widened(variances) + momentum * _unbias(count) * variance)
@@ -160,7 +174,8 @@ def _batch_norm(
     if not input._array.size:
         result = scale_and_shift(input.clone(), weight, bias, input.ndim - 2)
     elif training:
-        result, mean, variance = (_fused if fused else _twin)(input, weight, bias, float(eps))
+        run = _fused if fused else fused_or_twin(_fused, _twin, input, weight, bias)
+        result, mean, variance = run(input, weight, bias, float(eps))
         if means is not None and variances is not None:
             _track(means, variances, mean, variance, momentum, input._array.size // input._array.shape[1])
     elif means is not None and variances is not None:
@@ -168,7 +183,8 @@ def _batch_norm(
         if is_recording(current.state, (input, weight, bias)):
             # A step of training may move them before this call's backward pass.
             frozen = [each.clone() for each in frozen]
-        result = (_fused_frozen if fused else _frozen_twin)(input, weight, bias, frozen[0], frozen[1], float(eps))
+        run = _fused_frozen if fused else fused_or_twin(_fused_frozen, _frozen_twin, input, weight, bias, *frozen)
+        result = run(input, weight, bias, frozen[0], frozen[1], float(eps))
     return narrowed(result if fused else in_format_of(input, result), given), mean, variance
 
 

@@ -75,8 +75,10 @@ def check_range(
     values: Tensor, low: Operand, high: Operand, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
 ) -> None:
     """Raise the complaint unless all values lie between the bounds and, if `whole`, are integers. NaN never passes."""
-    if current.state.level is None and not (
-        values._kind.is_meta or isinstance(low, Tensor) or isinstance(high, Tensor)
+    if (
+        current.state.level is None
+        and values._kind.is_cpu
+        and not (isinstance(low, Tensor) or isinstance(high, Tensor))
     ):
         _inspect_range(values._array, low, high, open_low, open_high, whole, complaint)
     else:

@@ -17,7 +17,16 @@ from rushlight._ops.loss_reduction import chosen_reduction, reduced
 from rushlight._ops.products import linear
 from rushlight._ops.softmax import log_softmax
 from rushlight._primitives import Primitive, like_input, over_leading_dims
-from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._primitives.fused import (
+    Fused,
+    fusable,
+    fusable_backward,
+    gpu_fusable,
+    gpu_fusable_backward,
+    narrowed,
+    pull_back,
+    widened,
+)
 
 
 def _labels_in_bounds(xp: Any, target: Array, classes: int, ignore_index: int, op: str) -> Array:
@@ -67,6 +76,8 @@ def _backward(
 ) -> Sequence[Tensor | None]:
     if not needs[2] and fusable_backward(grad):
         return (_gradient(grad, *extras, input, target, weight, *options),)
+    if not needs[2] and gpu_fusable_backward(grad):
+        return (_gradient.on_gpu(grad, *extras, input, target, weight, *options),)
     return pull_back(_twin, grad, needs, input, target, weight, *options)
 
 
@@ -124,6 +135,8 @@ def _label_loss(
     options = (op == "cross_entropy", as_int(op, "ignore_index", ignore_index), smoothing, reduction)
     if fusable(input, weight) and target._kind.device is CPU:
         return _fused(input, target, weight, *options)[0]
+    if gpu_fusable(input, weight):
+        return _fused.on_gpu(input, target, weight, *options)[0]
     check_dtype(op, input.dtype, dtypes.REAL_FLOATS)
     if input._kind.wide is not input._kind:
         losses = _label_loss(op, widened(input), target, widened(weight), ignore_index, smoothing, reduction)

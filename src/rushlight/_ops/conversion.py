@@ -4,12 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight._arrays import cpu
 from rushlight._arrays.cpu import QUIET
-from rushlight._arrays.layout import Array, Shape, contiguous_strides, dense_strides_like, is_channels_last, span
+from rushlight._arrays.layout import (
+    Array,
+    Shape,
+    contiguous_strides,
+    dense_strides_like,
+    is_channels_last,
+    root_of,
+    span,
+    strided_view,
+)
+from rushlight._arrays.mapping import PinnedBlock
 from rushlight._core import dtypes, formats
 from rushlight._core.callers import warn
-from rushlight._core.devices import CPU, Device, Kind, kind_of
+from rushlight._core.devices import CPU, Device, Kind, copier, is_usable, kind_of
 from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.formats import format_strides, strides_for_copy
 from rushlight._core.public import attach, member, method, public
@@ -23,8 +32,14 @@ from rushlight._tape.history import node_of
 
 def _copied(xp: Any, input: Array, kind: Kind, strides: Shape | None) -> Array:
     result = kind.backend.empty(input.shape, kind.numpy, strides)
-    if not kind.is_meta:
-        cpu.assign(result, input)
+    kind.backend.assign(result, input)
+    return result
+
+
+def _copied_out(source: Kind, input: Array, kind: Kind, strides: Shape | None) -> Array:
+    """`_copied`, for an input that is not on the CPU."""
+    result = kind.backend.empty(input.shape, kind.numpy, strides)
+    copier(kind, source).assign(result, input)
     return result
 
 
@@ -42,7 +57,8 @@ class _Copy(Primitive):
         state = current.state
         if state.level is not None:
             return state.level.intercept(self, (input, kind, strides))
-        result = new_tensor(QUIET.copy().run(_copied, None, input._array, kind, strides), kind, state.counter)
+        copy = _copied if input._kind.is_cpu else _copied_out
+        result = new_tensor(QUIET.copy().run(copy, input._kind, input._array, kind, strides), kind, state.counter)
         if state.grad_enabled and (edge := node_of(input)) is not None:
             self.link((input, kind, strides), (edge,), 1, result)
         return result
@@ -119,7 +135,7 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
     """
     if len(args) == 1 and args[0] is self._kind.dtype and not named and memory_format is None:
         return self
-    device, dtype, _, copy = parse_destination(*args, **named)
+    device, dtype, non_blocking, copy = parse_destination(*args, **named)
     old = self._kind
     kind = kind_of(dtype or old.dtype, device or old.device)
     if kind is old and not copy and _has_format(self, memory_format):
@@ -130,7 +146,11 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
         )
     if old.dtype.is_complex and not kind.dtype.is_complex and kind.dtype is not dtypes.bool_:
         warn(f"to: casting {old.dtype} to {kind.dtype} discards the imaginary part.")
-    return _to_copy(self, kind, strides_for_copy("to", self._array, memory_format))
+    strides = strides_for_copy("to", self._array, memory_format)
+    if non_blocking and kind.is_cuda:
+        with kind.backend.without_waiting():
+            return _to_copy(self, kind, strides)
+    return _to_copy(self, kind, strides)
 
 
 def _has_format(input: Tensor, wanted: formats.memory_format | None) -> bool:
@@ -162,7 +182,9 @@ def cuda(
     memory_format: formats.memory_format | None = None,
 ) -> Tensor:
     """Return this tensor on an NVIDIA GPU."""
-    return to(self, "cuda" if device is None else device, memory_format=memory_format)
+    if device is not None and Device(device).type != "cuda":
+        raise RuntimeError(f"cuda: Invalid device '{device}', which must be a CUDA device. Use `.to` for others.")
+    return to(self, "cuda" if device is None else device, non_blocking=non_blocking, memory_format=memory_format)
 
 
 def _add_shorthand(name: str, dtype: DType) -> None:
@@ -220,12 +242,32 @@ attach("_make_subclass", staticmethod(_make_subclass))
 
 
 @method
+def record_stream(self: Tensor, stream: Any) -> None:
+    """Keep the memory from being reused, once it is freed, until `stream` has done the work that it has then."""
+    if not self._kind.is_cuda:
+        raise NotImplementedError(f"record_stream: only CUDA tensors have streams, but this is on {self.device}.")
+    array: Any = self._array
+    array.memory.streams |= {(stream.device_index, stream._cupy)}
+
+
+@method
 def is_pinned(self: Tensor, device: DeviceLike = None) -> bool:
-    """Return whether the memory is page-locked for quick copies to a GPU, which it never is."""
-    return False
+    """Return whether the memory is page-locked for quick copies to a GPU."""
+    return isinstance(root_of(self._array).base, PinnedBlock)
 
 
 @method
 def pin_memory(self: Tensor, device: DeviceLike = None) -> Tensor:
-    """Refuse, since page-locked memory takes a GPU."""
-    raise RuntimeError("pin_memory: there is no accelerator to pin memory for. Leave the call out.")
+    """Return this tensor in page-locked memory, from which a copy to a GPU can run while Python goes on."""
+    if is_pinned(self):
+        return self
+    if not self._kind.is_cpu:
+        raise RuntimeError(f"pin_memory: cannot pin a tensor on {self.device}; only dense CPU tensors can be pinned.")
+    if not is_usable("cuda"):
+        raise RuntimeError("pin_memory: there is no accelerator to pin memory for. Leave the call out.")
+    array = self._array
+    memory = kind_of(dtypes.uint8, Device("cuda")).backend.pinned_bytes(array.nbytes)
+    pinned = strided_view(memory, array.dtype, array.shape, dense_strides_like(array), 0)
+    result = new_tensor(pinned, self._kind, current.state.counter).copy_(self)
+    result._counter.version = 0
+    return result

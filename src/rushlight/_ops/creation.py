@@ -12,7 +12,7 @@ from rushlight._arrays.cpu import QUIET
 from rushlight._arrays.layout import Array, Shape, span, strides_in_order
 from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_ints, check_sizes, fitted_number, spread_ints
-from rushlight._core.devices import CPU, Device, Kind, kind_of
+from rushlight._core.devices import CPU, Device, Kind, is_usable, kind_of
 from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.formats import check_strided, format_strides, strides_for_copy
 from rushlight._core.promotion import as_number, dtype_of_number
@@ -44,8 +44,13 @@ def requested_kind(
     return kind_of(dtype, home if device is None else Device(device))
 
 
-def deliver(op: str, result: Tensor, requires_grad: bool = False, out: Tensor | None = None) -> Tensor:
-    """Finish a factory's call: store its result in `out`, and make it a leaf that needs a gradient if asked."""
+def deliver(
+    op: str, result: Tensor, requires_grad: bool = False, out: Tensor | None = None, pin_memory: bool = False
+) -> Tensor:
+    """Finish a factory's call: as asked, pin its result, store it in `out` and make it a leaf that needs a gradient."""
+    # Without a GPU there is no copy that pinning could speed up.
+    if pin_memory and is_usable("cuda"):
+        result = result.pin_memory()
     if out is not None:
         result = write_out(op, out, result)
     return result.requires_grad_() if requires_grad else result
@@ -53,11 +58,11 @@ def deliver(op: str, result: Tensor, requires_grad: bool = False, out: Tensor | 
 
 def _filled_array(kind: Kind, shape: Shape, strides: Shape | None, value: Number | None) -> Array:
     array = kind.backend.empty(shape, kind.numpy, strides)
-    if value is not None and not kind.is_meta:
-        if kind.wide is kind:
+    if value is not None:
+        if kind.is_cpu and kind.wide is kind:
             array.fill(value)
         else:
-            cpu.assign(array, np.array(value))
+            kind.backend.assign(array, np.array(value))
     return array
 
 
@@ -108,7 +113,7 @@ def empty(
     shape = _sizes("empty", sizes, size)
     strides = None if memory_format is None else format_strides("empty", shape, memory_format)
     result = filled(requested_kind("empty", dtype, device, layout, out), shape, None, strides)
-    return deliver("empty", result, requires_grad, out)
+    return deliver("empty", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -128,7 +133,7 @@ def zeros(
     tensor([0, 0])
     """
     result = filled(requested_kind("zeros", dtype, device, layout, out), _sizes("zeros", sizes, size), 0)
-    return deliver("zeros", result, requires_grad, out)
+    return deliver("zeros", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -144,7 +149,7 @@ def ones(
 ) -> Tensor:
     """Return a tensor of ones."""
     result = filled(requested_kind("ones", dtype, device, layout, out), _sizes("ones", sizes, size), 1)
-    return deliver("ones", result, requires_grad, out)
+    return deliver("ones", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -163,7 +168,7 @@ def full(
     value = as_number("full", fill_value.item() if isinstance(fill_value, Tensor) else fill_value)
     kind = requested_kind("full", dtype, device, layout, out, dtype_of_number(value))
     result = filled(kind, _sizes("full", (), size), fitted_number("full", value, kind.dtype))
-    return deliver("full", result, requires_grad, out)
+    return deliver("full", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -178,7 +183,13 @@ def scalar_tensor(
 ) -> Tensor:
     """Return a 0-d tensor, of the default dtype unless another is named."""
     kind = requested_kind("scalar_tensor", dtype, device, layout)
-    return deliver("scalar_tensor", filled(kind, (), fitted_number("scalar_tensor", s, kind.dtype)), requires_grad)
+    return deliver(
+        "scalar_tensor",
+        filled(kind, (), fitted_number("scalar_tensor", s, kind.dtype)),
+        requires_grad,
+        None,
+        pin_memory,
+    )
 
 
 def _with_strides(op: str, kind: Kind, size: Sequence[int], stride: Sequence[int], like: Tensor | None) -> Tensor:
@@ -201,7 +212,9 @@ def empty_strided(
 ) -> Tensor:
     """Return an unfilled tensor with the given strides."""
     kind = requested_kind("empty_strided", dtype, device, layout)
-    return deliver("empty_strided", _with_strides("empty_strided", kind, size, stride, None), requires_grad)
+    return deliver(
+        "empty_strided", _with_strides("empty_strided", kind, size, stride, None), requires_grad, None, pin_memory
+    )
 
 
 @public
@@ -220,12 +233,16 @@ def empty_permuted(
     if sorted(order) != list(range(len(shape))):
         raise RuntimeError(f"empty_permuted: {order} must name each dimension of {shape} once, counting from 0.")
     kind = requested_kind("empty_permuted", dtype, device, layout)
-    return deliver("empty_permuted", filled(kind, shape, None, strides_in_order(shape, order)), requires_grad)
+    return deliver(
+        "empty_permuted", filled(kind, shape, None, strides_in_order(shape, order)), requires_grad, None, pin_memory
+    )
 
 
-def _filled_like(op: str, input: Tensor, value: Any, kind: Kind, memory_format: Any, requires_grad: bool) -> Tensor:
+def _filled_like(
+    op: str, input: Tensor, value: Any, kind: Kind, memory_format: Any, requires_grad: bool, pin_memory: bool
+) -> Tensor:
     strides = strides_for_copy(op, input._array, memory_format)
-    return deliver(op, filled(kind, input._array.shape, value, strides, input), requires_grad)
+    return deliver(op, filled(kind, input._array.shape, value, strides, input), requires_grad, None, pin_memory)
 
 
 @public
@@ -241,7 +258,7 @@ def empty_like(
 ) -> Tensor:
     """Return an unfilled tensor with the shape, dtype, device and memory order of `input`."""
     kind = requested_kind("empty_like", dtype, device, layout, input)
-    return _filled_like("empty_like", input, None, kind, memory_format, requires_grad)
+    return _filled_like("empty_like", input, None, kind, memory_format, requires_grad, pin_memory)
 
 
 @public
@@ -257,7 +274,7 @@ def zeros_like(
 ) -> Tensor:
     """Return zeros with the shape, dtype, device and memory order of `input`."""
     kind = requested_kind("zeros_like", dtype, device, layout, input)
-    return _filled_like("zeros_like", input, 0, kind, memory_format, requires_grad)
+    return _filled_like("zeros_like", input, 0, kind, memory_format, requires_grad, pin_memory)
 
 
 @public
@@ -273,7 +290,7 @@ def ones_like(
 ) -> Tensor:
     """Return ones with the shape, dtype, device and memory order of `input`."""
     kind = requested_kind("ones_like", dtype, device, layout, input)
-    return _filled_like("ones_like", input, 1, kind, memory_format, requires_grad)
+    return _filled_like("ones_like", input, 1, kind, memory_format, requires_grad, pin_memory)
 
 
 @public
@@ -291,7 +308,7 @@ def full_like(
     """Return `fill_value` with the shape, dtype, device and memory order of `input`."""
     kind = requested_kind("full_like", dtype, device, layout, input)
     value = fitted_number("full_like", fill_value, kind.dtype)
-    return _filled_like("full_like", input, value, kind, memory_format, requires_grad)
+    return _filled_like("full_like", input, value, kind, memory_format, requires_grad, pin_memory)
 
 
 @method
@@ -307,7 +324,9 @@ def new_empty(
 ) -> Tensor:
     """Return an unfilled tensor of another shape, with this one's dtype and device."""
     kind = requested_kind("new_empty", dtype, device, layout, self)
-    return deliver("new_empty", filled(kind, _sizes("new_empty", sizes, size), None, None, self), requires_grad)
+    return deliver(
+        "new_empty", filled(kind, _sizes("new_empty", sizes, size), None, None, self), requires_grad, None, pin_memory
+    )
 
 
 @method
@@ -323,7 +342,9 @@ def new_zeros(
 ) -> Tensor:
     """Return zeros of another shape, with this tensor's dtype and device."""
     kind = requested_kind("new_zeros", dtype, device, layout, self)
-    return deliver("new_zeros", filled(kind, _sizes("new_zeros", sizes, size), 0, None, self), requires_grad)
+    return deliver(
+        "new_zeros", filled(kind, _sizes("new_zeros", sizes, size), 0, None, self), requires_grad, None, pin_memory
+    )
 
 
 @method
@@ -339,7 +360,9 @@ def new_ones(
 ) -> Tensor:
     """Return ones of another shape, with this tensor's dtype and device."""
     kind = requested_kind("new_ones", dtype, device, layout, self)
-    return deliver("new_ones", filled(kind, _sizes("new_ones", sizes, size), 1, None, self), requires_grad)
+    return deliver(
+        "new_ones", filled(kind, _sizes("new_ones", sizes, size), 1, None, self), requires_grad, None, pin_memory
+    )
 
 
 @method
@@ -357,7 +380,9 @@ def new_full(
     """Return `fill_value` in another shape, with this tensor's dtype and device."""
     kind = requested_kind("new_full", dtype, device, layout, self)
     value = fitted_number("new_full", fill_value, kind.dtype)
-    return deliver("new_full", filled(kind, _sizes("new_full", (), size), value, None, self), requires_grad)
+    return deliver(
+        "new_full", filled(kind, _sizes("new_full", (), size), value, None, self), requires_grad, None, pin_memory
+    )
 
 
 @method
@@ -374,7 +399,13 @@ def new_empty_strided(
 ) -> Tensor:
     """Return an unfilled tensor with the given strides, and this one's dtype and device."""
     kind = requested_kind("new_empty_strided", dtype, device, layout, self)
-    return deliver("new_empty_strided", _with_strides("new_empty_strided", kind, size, stride, self), requires_grad)
+    return deliver(
+        "new_empty_strided",
+        _with_strides("new_empty_strided", kind, size, stride, self),
+        requires_grad,
+        None,
+        pin_memory,
+    )
 
 
 @member

@@ -102,7 +102,7 @@ def tril_indices(
 ) -> Tensor:
     """Return the rows and, below them, the columns of the elements that `tril` keeps of a `row` by `col` matrix."""
     kind = requested_kind("tril_indices", dtype, device, layout, out, dtypes.int64)
-    return deliver("tril_indices", _indices_of("tril_indices", row, col, offset, False, kind), False, out)
+    return deliver("tril_indices", _indices_of("tril_indices", row, col, offset, False, kind), False, out, pin_memory)
 
 
 @public
@@ -119,7 +119,7 @@ def triu_indices(
 ) -> Tensor:
     """Return the rows and, below them, the columns of the elements that `triu` keeps of a `row` by `col` matrix."""
     kind = requested_kind("triu_indices", dtype, device, layout, out, dtypes.int64)
-    return deliver("triu_indices", _indices_of("triu_indices", row, col, offset, True, kind), False, out)
+    return deliver("triu_indices", _indices_of("triu_indices", row, col, offset, True, kind), False, out, pin_memory)
 
 
 @public(method=True)

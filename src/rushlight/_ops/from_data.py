@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from itertools import chain
 from typing import Any
@@ -21,11 +24,13 @@ from rushlight._core.state import current
 from rushlight._core.storages import StorageBase
 from rushlight._core.tensor import Size, Tensor, new_tensor
 from rushlight._core.types import DeviceLike
-from rushlight._ops.creation import requested_kind
+from rushlight._ops.creation import deliver, requested_kind
 
 _NUMBERS: tuple[Any, ...] = (bool, int, float, complex)
 _NESTING = {list, tuple, range, Size}
 _MAX_DEPTH = 64
+# DLPack's number for a GPU's memory.
+DLPACK_CUDA = 2
 
 
 def _flatten(op: str, data: Any) -> tuple[Shape, list[Any], set[type]]:
@@ -128,8 +133,7 @@ def tensor(
     """
     if isinstance(data, Tensor):
         warn("tensor: to copy a tensor, `source.detach().clone()` is clearer.")
-    result = copy_of_data("tensor", data, dtype, device)
-    return result.requires_grad_() if requires_grad else result
+    return deliver("tensor", copy_of_data("tensor", data, dtype, device), requires_grad, None, pin_memory)
 
 
 @method(name="new_tensor")
@@ -146,7 +150,7 @@ def tensor_like(
     """Return a copy of `data` with this tensor's dtype and device."""
     kind = requested_kind("new_tensor", dtype, device, layout, self)
     result = copy_of_data("new_tensor", data, kind.dtype, kind.device)
-    return result.requires_grad_() if requires_grad else result
+    return deliver("new_tensor", result, requires_grad, None, pin_memory)
 
 
 @public
@@ -170,6 +174,8 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike = None) 
         data = from_numpy(data)
     elif isinstance(data, StorageBase):
         data = data._elements()
+    elif not isinstance(data, Tensor) and hasattr(data, "__cuda_array_interface__"):
+        data = _over_gpu_memory("as_tensor", None, lambda cupy: cupy.asarray(data))
     if not isinstance(data, Tensor):
         return copy_of_data("as_tensor", data, dtype, device)
     device = current.state.default_device if device is None else device
@@ -192,7 +198,7 @@ def frombuffer(buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, r
 
 
 class _Capsule:
-    """NumPy takes a DLPack capsule only from an object that offers it."""
+    """NumPy and CuPy take a DLPack capsule only from an object that offers it."""
 
     def __init__(self, capsule: Any) -> None:
         self.capsule = capsule
@@ -201,18 +207,42 @@ class _Capsule:
         return self.capsule
 
     def __dlpack_device__(self) -> tuple[int, int]:
+        import ctypes
+
+        # The tensor starts with a pointer and then its device. A versioned one has 32 bytes before that.
+        get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        for name, offset in ((b"dltensor", 8), (b"dltensor_versioned", 40)):
+            with suppress(ValueError):
+                start = get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(self.capsule, name)
+                device_type, index = (ctypes.c_int32 * 2).from_address(start + offset)
+                return device_type, index
         return 1, 0
+
+
+def _over_gpu_memory(op: str, index: int | None, share: Callable[[Any], Any]) -> Tensor:
+    """A tensor over the array that `share(cupy)` gives."""
+    backend = kind_of(dtypes.uint8, Device("cuda", index)).backend
+    array = backend.within(share, sys.modules["cupy"])
+    if any(stride < 0 or stride % array.itemsize for stride in array.strides):
+        raise ValueError(
+            f"{op}: the strides {array.strides} are negative or no multiples of the element size. Copy it."
+        )
+    kind = kind_of(CPU_KINDS[array.dtype].dtype, Device("cuda", array.device.id))
+    return new_tensor(kind.backend.adopt(array), kind, current.state.counter)
 
 
 @public
 def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
     """Return a tensor that shares the memory of another library's array, or of a DLPack capsule."""
+    offered = hasattr(ext_tensor, "__dlpack__")
+    source = ext_tensor if offered else _Capsule(ext_tensor)
     if isinstance(ext_tensor, Tensor) and not ext_tensor.requires_grad:
         shared = ext_tensor.data
+    elif hasattr(source, "__dlpack_device__") and (place := source.__dlpack_device__())[0] == DLPACK_CUDA:
+        shared = _over_gpu_memory("from_dlpack", place[1], lambda cupy: cupy.from_dlpack(source))
     else:
-        offered = hasattr(ext_tensor, "__dlpack__")
         try:
-            array = np.from_dlpack(ext_tensor if offered else _Capsule(ext_tensor))
+            array = np.from_dlpack(source)
         except ValueError:
             raise RuntimeError(
                 "from_dlpack: this is no DLPack capsule, or it has been consumed. Make a new one."

@@ -236,7 +236,7 @@ def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, lis
             broadcast_shape("index", *[index._array.shape for index in indices])
         except RuntimeError as mismatch:
             raise IndexError(f"Indexing tensors could not be broadcast together: {mismatch}") from None
-    if view.is_meta:
+    if not view._kind.is_cpu:
         indices = [index.to(view.device) for index in indices]
     if dims[-1] - dims[0] == len(dims) - 1:
         return view, dims[0], indices
@@ -251,7 +251,7 @@ def __getitem__(self: Tensor, index: Any) -> Tensor:
             return selected.apply(self, (index, ...))
         if type(index) is slice:
             return sliced.apply(self, (_checked_slice(index), ...))
-        if type(index) is Tensor and index._array.ndim and not self._kind.is_meta:
+        if type(index) is Tensor and index._array.ndim and self._kind.is_cpu:
             if index._kind.dtype is dtypes.int64:
                 return picked.apply(self, 0, index)
             if index._kind.dtype is dtypes.bool_ and index._array.shape == shape:
@@ -280,6 +280,7 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
     if not others and not accumulate and mask.dtype is dtypes.bool_ and values.numel() == 1:
         # No shape depends on the mask's values this way, so it works under `vmap` and on the meta device too.
         mask = mask[(..., *[None] * (view.ndim - dim - mask.ndim))]
+        mask = mask.to(view.device) if view._kind.is_cuda else mask
         copy_(view, where(mask.clone() if view.requires_grad else mask, values.reshape(()), view))
         return
     view, dim, indices = _line_up(view, pickers)

@@ -119,7 +119,8 @@ def type_(self: Tensor, dtype: Any = None, non_blocking: bool = False, **options
     if isinstance(dtype, DType):
         return self.to(dtype, **options)
     wanted = _named_type("type", dtype)
-    return self.to(wanted.device, wanted.dtype, **options)
+    device = self.device if self.device.type == wanted.device.type else wanted.device
+    return self.to(device, wanted.dtype, non_blocking, **options)
 
 
 @public

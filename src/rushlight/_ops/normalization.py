@@ -14,7 +14,16 @@ from rushlight._core.limits import finfo
 from rushlight._core.public import FUNCTIONAL, TORCH, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.joining import cat
-from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._primitives.fused import (
+    Fused,
+    fusable,
+    fusable_backward,
+    fused_or_twin,
+    gpu_fusable_backward,
+    narrowed,
+    pull_back,
+    widened,
+)
 
 # A result, and the two statistics that made it.
 Normalized = tuple[Tensor, Tensor, Tensor]
@@ -73,6 +82,8 @@ def _layer_backward(
 ) -> Sequence[Tensor | None]:
     if fusable_backward(grad):
         return _layer_gradients(grad, input, weight, *extras, needs[0], rank, centered)
+    if gpu_fusable_backward(grad):
+        return _layer_gradients.on_gpu(grad, input, weight, *extras, needs[0], rank, centered)
     return pull_back(lambda *args: _layer_twin(*args)[0], grad, needs, input, weight, bias, rank, eps, centered)
 
 
@@ -105,7 +116,7 @@ def _layer_norm(
         return _fused_layer(input, weight, bias, len(shape), float(eps), True)
     check_dtype("layer_norm", input.dtype, dtypes.REAL_FLOATS)
     operands = widened(input), widened(weight), widened(bias)
-    result, mean, rstd = (_fused_layer if fusable(*operands) else _layer_twin)(*operands, len(shape), float(eps), True)
+    result, mean, rstd = fused_or_twin(_fused_layer, _layer_twin, *operands)(*operands, len(shape), float(eps), True)
     return narrowed(result, input), mean, rstd
 
 
@@ -153,7 +164,7 @@ def rms_norm(
     scale = None if weight is None else narrowed(weight, wide)
     check_parameters("rms_norm", wide, shape, weight=scale)
     eps = finfo(wide.dtype).eps if eps is None else float(eps)
-    run = _fused_layer if fusable(wide, scale) else _layer_twin
+    run = _fused_layer if fusable(wide, scale) else fused_or_twin(_fused_layer, _layer_twin, wide, scale)
     return narrowed(run(wide, scale, None, len(shape), eps, False)[0], input)
 
 
@@ -176,6 +187,8 @@ def _group_backward(
 ) -> Sequence[Tensor | None]:
     if fusable_backward(grad) and input._array.size:
         return _group_gradients(grad, input, weight, *extras, needs[0], groups)
+    if gpu_fusable_backward(grad):
+        return _group_gradients.on_gpu(grad, input, weight, *extras, needs[0], groups)
     return pull_back(lambda *args: _group_twin(*args)[0], grad, needs, input, weight, bias, groups, eps)
 
 
@@ -202,7 +215,7 @@ def normalize_groups(
         return _fused_group(input, weight, bias, groups, float(eps))
     check_dtype(op, input.dtype, dtypes.REAL_FLOATS)
     operands = widened(input), widened(weight), widened(bias)
-    result, mean, rstd = (_fused_group if fusable(*operands) else _group_twin)(*operands, groups, float(eps))
+    result, mean, rstd = fused_or_twin(_fused_group, _group_twin, *operands)(*operands, groups, float(eps))
     return narrowed(result, input), mean, rstd
 
 

@@ -17,8 +17,9 @@ from rushlight._arrays.layout import Array
 from rushlight._core.devices import CPU_FLOAT32
 from rushlight._core.fields import TENSORS
 from rushlight._core.state import current
-from rushlight._core.tensor import Tensor
+from rushlight._core.tensor import Tensor, mark_written
 from rushlight._primitives import Mutation, fusable
+from rushlight._primitives.fused import gpu_fusable
 
 
 class _Step:
@@ -45,7 +46,8 @@ class _Step:
         # A parameter that is listed twice is stepped twice, which threads must not do at once. `gather` refuses it.
         gathered = None if state.grad_enabled else TENSORS.gather(params, states, names, CPU_FLOAT32)
         if gathered is None:
-            return False
+            on_gpu = params and params[0]._kind.is_cuda and not state.grad_enabled and state.level is None
+            return bool(on_gpu) and self._step_on_gpu(params, states, names, settings, switches)
         if state.level is None:
             self.kernel(*gathered[0], *map(float, settings), *map(bool, switches))
             TENSORS.mark_written(gathered[1])
@@ -56,6 +58,30 @@ class _Step:
         if not (params and fusable()):
             return False
         self.primitive(tuple(map(len, lists)), tuple(map(bool, switches)), *chain(*lists), *settings)
+        return True
+
+    def _step_on_gpu(
+        self,
+        params: list[Tensor],
+        states: Mapping[Tensor, Any],
+        names: tuple[str | None, ...],
+        settings: Sequence[Any],
+        switches: Sequence[Any],
+    ) -> bool:
+        params = [param for param in params if param._grad is not None]
+        lists: list[list[Any]] = [params, [param._grad for param in params]]
+        lists += [[states.get(param, {}).get(name) for param in params] if name else [] for name in names]
+        # The counts of steps follow three lists of state, and stay on the CPU.
+        everything, on_gpu, counts = [*chain(*lists)], [*chain(*lists[:5])], [*chain(*lists[5:])]
+        if not all([isinstance(each, Tensor) and not each._counter.inference for each in everything]):
+            return False
+        if not params or len({*map(id, params)}) < len(params) or not (gpu_fusable(*on_gpu) and fusable(*counts)):
+            return False
+        arrays, backend = [[each._array for each in tensors] for tensors in lists], params[0]._kind.backend
+        if not backend.step(self.primitive.name, arrays, [*map(float, settings)], [*map(bool, switches)]):
+            return False
+        for written in chain(params, *lists[2:]):
+            mark_written(written)
         return True
 
 

@@ -57,7 +57,7 @@ _maximum_with_indices = Primitive(
 
 # Only a derivative needs the indices.
 _maximum = Primitive(
-    "max_pool", forward=lambda xp, input, windows: kernels.maximum(xp, input, windows, False)[0], shape=_pooled
+    "max_pool_values", forward=lambda xp, input, windows: kernels.maximum(xp, input, windows, False)[0], shape=_pooled
 )
 
 _mean: Primitive = Primitive(

@@ -86,7 +86,7 @@ class _ComplexColumn:
 
 
 def _elements(tensor: Tensor, indent: int) -> str:
-    array, edge = tensor._array, OPTIONS.edgeitems
+    array, edge = tensor._kind.backend.on_host(tensor._array) if tensor.is_cuda else tensor._array, OPTIONS.edgeitems
     shortened = [array.size > OPTIONS.threshold and size > 2 * edge for size in array.shape]
     if any(shortened):
         kept = [

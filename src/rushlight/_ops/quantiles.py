@@ -49,7 +49,7 @@ def _median_index(xp: Any, input: Array, dims: Shape, keepdim: bool, skip_nan: b
 
 
 _value = Reduction("median", forward=_median_value, d_input=share_among_ties)
-_index = Reduction("median", forward=_median_index, returns=dtypes.int64)
+_index = Reduction("median_index", forward=_median_index, returns=dtypes.int64)
 _RESULTS = {name: named_results(name, "values", "indices") for name in ("median", "nanmedian")}
 
 

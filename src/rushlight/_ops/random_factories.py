@@ -33,7 +33,7 @@ def rand(
     """Return draws spread evenly over `[0, 1)`."""
     shape = check_sizes("rand", spread_ints("rand", "size", sizes, size))
     result = UNIFORM.new("rand", requested_kind("rand", dtype, device, layout, out), shape, None, generator, 0.0, 1.0)
-    return deliver("rand", result, requires_grad, out)
+    return deliver("rand", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -51,7 +51,9 @@ def randn(
     """Return normal draws of mean 0 and variance 1. A complex draw has half of that variance in each part."""
     shape = check_sizes("randn", spread_ints("randn", "size", sizes, size))
     kind = requested_kind("randn", dtype, device, layout, out)
-    return deliver("randn", NORMAL.new("randn", kind, shape, None, generator, 0.0, 1.0, True), requires_grad, out)
+    return deliver(
+        "randn", NORMAL.new("randn", kind, shape, None, generator, 0.0, 1.0, True), requires_grad, out, pin_memory
+    )
 
 
 def _bounds(op: str, low: Any, high: Any) -> tuple[int, int]:
@@ -83,7 +85,9 @@ def randint(
     shape = check_sizes("randint", as_ints("randint", "size", size))
     kind = requested_kind("randint", dtype, device, layout, out, dtypes.int64)
     parameters = integer_parameters("randint", kind.dtype, *_bounds("randint", low, high))
-    return deliver("randint", INTEGERS.new("randint", kind, shape, None, generator, *parameters), requires_grad, out)
+    return deliver(
+        "randint", INTEGERS.new("randint", kind, shape, None, generator, *parameters), requires_grad, out, pin_memory
+    )
 
 
 @public
@@ -104,7 +108,9 @@ def randperm(
     check_dtype("randperm", kind.dtype, PERMUTATION.accepted)
     if shape[0] - 1 > gapless_limit(kind.dtype):
         raise RuntimeError(f"randperm: {kind.dtype} cannot hold every integer below {n}. Use a wider dtype.")
-    return deliver("randperm", PERMUTATION.new("randperm", kind, shape, None, generator), requires_grad, out)
+    return deliver(
+        "randperm", PERMUTATION.new("randperm", kind, shape, None, generator), requires_grad, out, pin_memory
+    )
 
 
 @public
@@ -123,7 +129,7 @@ def rand_like(
     kind = requested_kind("rand_like", dtype, device, layout, input)
     strides = strides_for_copy("rand_like", input._array, memory_format)
     result = UNIFORM.new("rand_like", kind, input._array.shape, strides, generator, 0.0, 1.0)
-    return deliver("rand_like", result, requires_grad)
+    return deliver("rand_like", result, requires_grad, None, pin_memory)
 
 
 @public
@@ -143,7 +149,7 @@ def randn_like(
     shape, strides = input._array.shape, strides_for_copy("randn_like", input._array, memory_format)
     in_blocks = strides is None or strides == contiguous_strides(shape)
     result = NORMAL.new("randn_like", kind, shape, strides, generator, 0.0, 1.0, in_blocks)
-    return deliver("randn_like", result, requires_grad)
+    return deliver("randn_like", result, requires_grad, None, pin_memory)
 
 
 @public
@@ -165,4 +171,4 @@ def randint_like(
     strides = strides_for_copy("randint_like", input._array, memory_format)
     parameters = integer_parameters("randint_like", kind.dtype, *_bounds("randint_like", low, high))
     result = INTEGERS.new("randint_like", kind, input._array.shape, strides, generator, *parameters)
-    return deliver("randint_like", result, requires_grad)
+    return deliver("randint_like", result, requires_grad, None, pin_memory)

@@ -58,7 +58,7 @@ class Law(Primitive):
         if kind.dtype not in self.accepted:
             check_dtype(op, kind.dtype, self.accepted)
         generator, state = generator_or_default(op, generator), current.state
-        if state.level is not None or kind.is_meta:
+        if state.level is not None or not kind.is_cpu:
             return self(kind, shape, strides, generator, *parameters)
         return new_tensor(
             QUIET.copy().run(self.draw, kind, shape, strides, generator, *parameters), kind, state.counter
@@ -72,7 +72,7 @@ class Law(Primitive):
         array, kind, state = target._array, target._kind, current.state
         check_memory_writable(op, target)
         tracked = state.grad_enabled and (target._node is not None or target._view is not None)
-        if tracked or state.level is not None or kind.is_meta or not array.flags.c_contiguous:
+        if tracked or state.level is not None or not kind.is_cpu or not array.flags.c_contiguous:
             return target.copy_(self.like(op, target, generator, *parameters))
         if kind.dtype not in self.accepted:
             check_dtype(op, kind.dtype, self.accepted)

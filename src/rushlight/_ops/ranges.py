@@ -93,7 +93,7 @@ def arange(
     if type(start) is type(end) is type(step) is int and step == 1 and 0 <= start <= end < 1 << 31:
         kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64)
         if kind.dtype is dtypes.int64:
-            return deliver("arange", _arange.apply(kind, end - start, start, 1), requires_grad, out)
+            return deliver("arange", _arange.apply(kind, end - start, start, 1), requires_grad, out, pin_memory)
     first, last, stride = bounds = [_number("arange", each) for each in (start, end, step)]
     whole = all(isinstance(each, int) for each in bounds)
     kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64 if whole else None)
@@ -108,7 +108,7 @@ def arange(
             count = -((int(first) - int(last)) // int(stride))
         first, stride = int(first), int(stride) or 0.0
     check_sizes("arange", (count,))
-    return deliver("arange", _arange(kind, count, +first, +stride), requires_grad, out)
+    return deliver("arange", _arange(kind, count, +first, +stride), requires_grad, out, pin_memory)
 
 
 @public(name="range")
@@ -133,7 +133,7 @@ def range_(
         first, last, stride = int(first), int(last), int(stride)
     _check_steps("range", first, last, stride)
     count = check_sizes("range", (int((last - first) / stride + 1),))[0]
-    return deliver("range", _arange(kind, count, first, stride), requires_grad, out)
+    return deliver("range", _arange(kind, count, first, stride), requires_grad, out, pin_memory)
 
 
 def _spaced(
@@ -166,7 +166,7 @@ def linspace(
 ) -> Tensor:
     """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
     result = _spaced("linspace", start, end, steps, None, dtype, device, layout, out)
-    return deliver("linspace", result, requires_grad, out)
+    return deliver("linspace", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -185,7 +185,7 @@ def logspace(
 ) -> Tensor:
     """Return `base ** linspace(start, end, steps)`."""
     result = _spaced("logspace", start, end, steps, float(base), dtype, device, layout, out)
-    return deliver("logspace", result, requires_grad, out)
+    return deliver("logspace", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -204,4 +204,4 @@ def eye(
     shape = check_sizes("eye", (as_int("eye", "n", n), as_int("eye", "m", n if m is None else m)))
     result = filled(requested_kind("eye", dtype, device, layout, out), shape, 0)
     result.diagonal().fill_(1)
-    return deliver("eye", result, requires_grad, out)
+    return deliver("eye", result, requires_grad, out, pin_memory)

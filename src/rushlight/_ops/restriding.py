@@ -137,8 +137,7 @@ def _resize(self: Tensor, shape: Shape, strides: Shape) -> Tensor:
     needed = start + math.prod(shape) * array.itemsize
     if needed > memory.size:
         old, memory, origin = memory, self._kind.backend.empty((needed,), memory.dtype), None
-        if not self.is_meta:
-            memory[: old.size] = old
+        self._kind.backend.assign(memory[: old.size], old)
     replace_array("resize_", self, strided_view(memory, array.dtype, shape, strides, start))
     if origin is not None:
         # Still a view of its base, though by other steps, which are found when they are needed.

@@ -174,7 +174,7 @@ def normal(
         shape = check_sizes("normal", as_ints("normal", "size", size))
         kind = requested_kind("normal", dtype, device, layout, out)
         result = NORMAL.new("normal", kind, shape, None, generator, *normal_parameters("normal", mean, std), True)
-        return deliver("normal", result, requires_grad, out)
+        return deliver("normal", result, requires_grad, out, pin_memory)
     tensors = [each for each in (mean, std) if isinstance(each, Tensor)]
     if not tensors or requires_grad or (dtype, layout, device) != (None, None, None):
         raise TypeError("normal: give a tensor as mean or std, or else two numbers, a size and any factory keywords.")

@@ -13,7 +13,7 @@ from rushlight._core.dtypes import REAL_FLOATS, DType
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._primitives import Primitive, along_dims, like_input
-from rushlight._primitives.fused import Fused, fusable, fusable_backward, widened
+from rushlight._primitives.fused import Fused, fusable, fusable_backward, gpu_fusable_backward, widened
 
 
 def _log_softmax_array(xp: Any, input: Array, dim: int) -> Array:
@@ -38,6 +38,8 @@ _gradient = Fused(
 def _softmax_gradient(grad: Tensor, result: Tensor, dim: int) -> Tensor:
     if fusable_backward(grad):
         return _gradient(grad, result, dim, False)
+    if gpu_fusable_backward(grad):
+        return _gradient.on_gpu(grad, result, dim, False)
     wide, share = widened(grad), widened(result)
     return share * (wide - (wide * share).sum(dim, keepdim=True))
 
@@ -45,6 +47,8 @@ def _softmax_gradient(grad: Tensor, result: Tensor, dim: int) -> Tensor:
 def _log_softmax_gradient(grad: Tensor, result: Tensor, dim: int) -> Tensor:
     if fusable_backward(grad):
         return _gradient(grad, result, dim, True)
+    if gpu_fusable_backward(grad):
+        return _gradient.on_gpu(grad, result, dim, True)
     return grad - widened(result).exp() * widened(grad).sum(dim, keepdim=True)
 
 

@@ -9,14 +9,20 @@ import numpy as np
 
 from rushlight._arrays import cpu
 from rushlight._arrays.layout import Array
-from rushlight._core.public import member, method, plain, public
+from rushlight._core.public import attach, member, method, plain, public
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
-from rushlight._ops.from_data import from_numpy
+from rushlight._ops.from_data import DLPACK_CUDA, from_numpy
 
 
 def read_array(op: str, tensor: Tensor) -> Array:
-    """The elements of `tensor`, for Python to look at. Every read of a value goes through here."""
+    """The elements of `tensor`, for Python to look at. A GPU's are copied out."""
+    array, kind = _exposed(op, tensor), tensor._kind
+    return kind.backend.on_host(array) if kind.is_cuda else array
+
+
+def _exposed(op: str, tensor: Tensor) -> Array:
+    """Every read of a value goes through here."""
     if tensor._kind.is_meta:
         raise NotImplementedError(f"{op}: cannot be called on meta tensors, which have no data.")
     if tensor._wrap is not None and tensor._wrap.batched:
@@ -31,7 +37,9 @@ def read_array(op: str, tensor: Tensor) -> Array:
 
 
 def _widened(op: str, tensor: Tensor) -> Array:
-    array, kind = read_array(op, tensor), tensor._kind
+    array, kind = _exposed(op, tensor), tensor._kind
+    if kind.is_cuda:
+        array = kind.backend.on_host(array)
     return array if kind.wide is kind else cpu.cast(array, kind.wide.numpy)
 
 
@@ -101,9 +109,13 @@ def __index__(self: Tensor) -> int:
 
 @method
 def numpy(self: Tensor, *, force: bool = False) -> Array:
-    """Return a NumPy array that shares this tensor's memory. With `force`, even if it requires grad."""
+    """Return a NumPy array that shares this tensor's memory. With `force`, even if it requires grad or takes a copy."""
     if self._kind.is_meta:
         raise TypeError("numpy: a meta tensor has no data to convert.")
+    if self._kind.is_cuda and not force:
+        raise TypeError(
+            f"numpy: can't convert {self.device} device type tensor to numpy. Use Tensor.cpu() to copy it to the host."
+        )
     if not force and self.requires_grad and current.state.grad_enabled:
         raise RuntimeError("numpy: this tensor requires grad, and NumPy cannot record. Use `.detach().numpy()`.")
     if self._kind.wide is not self._kind and self._array.dtype != np.float16:
@@ -127,14 +139,34 @@ def __dlpack__(
 ) -> Any:
     if self.requires_grad:
         raise BufferError("__dlpack__: a tensor that requires grad cannot be exported. Use `.detach()`.")
-    return read_array("__dlpack__", self).__dlpack__(
+    array = _exposed("__dlpack__", self)
+    if self._kind.is_cuda:
+        backend = self._kind.backend
+        options = {"stream": stream, "max_version": max_version, "dl_device": dl_device, "copy": copy}
+        return backend.within(lambda: backend.export(array).__dlpack__(**options))
+    return array.__dlpack__(
         stream=None if stream == -1 else stream, max_version=max_version, dl_device=dl_device, copy=copy
     )
 
 
 @member
 def __dlpack_device__(self: Tensor) -> tuple[int, int]:
+    if self._kind.is_cuda:
+        return DLPACK_CUDA, self.get_device()
     return read_array("__dlpack_device__", self).__dlpack_device__()
+
+
+def _cuda_array_interface(self: Tensor) -> dict[str, Any]:
+    """What lets CuPy and Numba share a GPU tensor's memory."""
+    if not self._kind.is_cuda:
+        raise AttributeError(f"A tensor on {self.device} has no __cuda_array_interface__. Move it with `.cuda()`.")
+    if self.requires_grad:
+        raise RuntimeError("__cuda_array_interface__: a tensor that requires grad cannot be exported. Use `.detach()`.")
+    backend, array = self._kind.backend, _exposed("__cuda_array_interface__", self)
+    return backend.within(lambda: backend.export(array).__cuda_array_interface__)
+
+
+attach("__cuda_array_interface__", property(_cuda_array_interface))
 
 
 @member

@@ -48,12 +48,14 @@ def sampled(profile: Profile, length: int, periodic: bool, kind: Kind) -> Tensor
     return cast(profile(way), kind.dtype)
 
 
-def _window(op: str, profile: Profile, length: int, periodic: bool, kind: Kind, requires_grad: bool) -> Tensor:
+def _window(
+    op: str, profile: Profile, length: int, periodic: bool, kind: Kind, requires_grad: bool, pin_memory: bool
+) -> Tensor:
     if as_int(op, "window_length", length) < 0 or not kind.dtype.is_floating_point:
         raise RuntimeError(
             f"{op}: needs a non-negative length and a floating dtype, but got {length} and {kind.dtype}."
         )
-    return deliver(op, sampled(profile, int(length), periodic, kind), requires_grad)
+    return deliver(op, sampled(profile, int(length), periodic, kind), requires_grad, None, pin_memory)
 
 
 @public
@@ -69,7 +71,7 @@ def hann_window(
 ) -> Tensor:
     """Return a raised cosine that falls to 0 at the ends. A periodic window, as for `stft`, lacks its last end."""
     kind = requested_kind("hann_window", dtype, device, layout)
-    return _window("hann_window", HANN, window_length, periodic, kind, requires_grad)
+    return _window("hann_window", HANN, window_length, periodic, kind, requires_grad, pin_memory)
 
 
 @public
@@ -87,7 +89,7 @@ def hamming_window(
 ) -> Tensor:
     """Return one period of `alpha - beta * cos`."""
     kind = requested_kind("hamming_window", dtype, device, layout)
-    return _window("hamming_window", cosine_sum(alpha, beta), window_length, periodic, kind, requires_grad)
+    return _window("hamming_window", cosine_sum(alpha, beta), window_length, periodic, kind, requires_grad, pin_memory)
 
 
 @public
@@ -103,7 +105,7 @@ def blackman_window(
 ) -> Tensor:
     """Return Blackman's sum of three cosines."""
     kind = requested_kind("blackman_window", dtype, device, layout)
-    return _window("blackman_window", BLACKMAN, window_length, periodic, kind, requires_grad)
+    return _window("blackman_window", BLACKMAN, window_length, periodic, kind, requires_grad, pin_memory)
 
 
 @public
@@ -119,7 +121,7 @@ def bartlett_window(
 ) -> Tensor:
     """Return a triangle that rises from 0 to 1 and falls again."""
     kind = requested_kind("bartlett_window", dtype, device, layout)
-    return _window("bartlett_window", triangle, window_length, periodic, kind, requires_grad)
+    return _window("bartlett_window", triangle, window_length, periodic, kind, requires_grad, pin_memory)
 
 
 @public
@@ -136,4 +138,4 @@ def kaiser_window(
 ) -> Tensor:
     """Return Kaiser's window, which a larger `beta` makes narrower."""
     kind = requested_kind("kaiser_window", dtype, device, layout)
-    return _window("kaiser_window", bessel(beta), window_length, periodic, kind, requires_grad)
+    return _window("kaiser_window", bessel(beta), window_length, periodic, kind, requires_grad, pin_memory)

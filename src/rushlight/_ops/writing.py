@@ -32,6 +32,10 @@ def copy_(self: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
             raise NotImplementedError("copy_: cannot copy out of a meta tensor, which has no data.")
         if other.is_complex() and not self.is_complex() and self.dtype is not dtypes.bool_:
             warn(f"copy_: casting {other.dtype} to {self.dtype} discards the imaginary part.")
+        if non_blocking and self._kind.is_cuda:
+            with self._kind.backend.without_waiting():
+                write(self, other)
+            return self
     write(self, other)
     return self
 
@@ -54,7 +58,7 @@ def fill_(input: Tensor, value: Operand) -> Tensor:
         write(target, filled(kind, (), value))
     else:
         check_memory_writable("fill_", target)
-        target._array.fill(value)
+        kind.backend.fill(target._array, value) if kind.is_cuda else target._array.fill(value)
         mark_written(target)
     return input
 

@@ -10,6 +10,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,6 +31,12 @@ class Fused(Primitive):
 
     def __init__(self, name: str, forward: Callable[..., Any], **options: Any) -> None:
         super().__init__(name, forward=forward, exact=True, finished=True, **options)
+        self.options = options
+
+    @cached_property
+    def on_gpu(self) -> Primitive:
+        """The same op for tensors that are `gpu_fusable`, if `_gpu/forwards` has a kernel of this name."""
+        return Primitive(self.name, forward=self.forward, exact=True, **self.options)
 
     def apply(self, *args: Any) -> Any:
         state = current.state
@@ -60,6 +67,23 @@ def fusable(*tensors: Tensor | None) -> bool:
 def fusable_backward(*tensors: Tensor | None) -> bool:
     """Whether a gradient kernel, which has no derivative of its own, may run on these."""
     return not current.state.grad_enabled and fusable(*tensors)
+
+
+def gpu_fusable(first: Tensor, *others: Tensor | None) -> bool:
+    """Whether all are float32 on one GPU, outside any transform, and the first has elements."""
+    kind, level = first._kind, current.state.level
+    if not kind.is_cuda or kind.numpy != np.float32 or not first._array.size or (level and level.transforms):
+        return False
+    return all([tensor is None or tensor._kind is kind for tensor in others])
+
+
+def gpu_fusable_backward(grad: Tensor) -> bool:
+    return not current.state.grad_enabled and gpu_fusable(grad)
+
+
+def fused_or_twin(fused: Fused, twin: Callable[..., Any], *tensors: Any) -> Callable[..., Any]:
+    """For an op that has a kernel on the GPU too: whichever of its three forms can serve."""
+    return fused if fusable(*tensors) else fused.on_gpu if gpu_fusable(*tensors) else twin
 
 
 def widened(tensor: MaybeTensor) -> MaybeTensor:

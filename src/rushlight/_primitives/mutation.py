@@ -7,7 +7,8 @@ from typing import Any
 
 from rushlight._arrays import cpu
 from rushlight._arrays.cpu import QUIET
-from rushlight._arrays.layout import Array, root_of
+from rushlight._arrays.layout import Array, dense_strides_like, root_of
+from rushlight._core.devices import Kind, copier
 from rushlight._core.promotion import common_device
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor, mark_written
@@ -40,7 +41,10 @@ class Mutation(Primitive):
             check_memory_writable(self.name, target)
         if written and not written[0]._kind.is_meta:
             arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
-            QUIET.copy().run(self.forward, written[0]._kind.xp, *arrays)
+            if written[0]._kind.is_cuda:
+                written[0]._kind.backend.mutate(self, self.forward, arrays)
+            else:
+                QUIET.copy().run(self.forward, written[0]._kind.xp, *arrays)
         for target in written:
             mark_written(target)
 
@@ -65,8 +69,8 @@ class Write(Mutation):
         target, source = args
         node = self.prepare_node(target, source) if state.grad_enabled else None
         check_memory_writable("copy_", target)
-        if not target._kind.is_meta:
-            QUIET.copy().run(cpu.assign, target._array, source._array)
+        backend = target._kind.backend if source._kind.is_cpu else copier(target._kind, source._kind)
+        QUIET.copy().run(backend.assign, target._array, source._array)
         mark_written(target)
         if node is not None:
             rebase(target, node)
@@ -91,6 +95,10 @@ write = Write(
 )
 
 
+def _copy_of(tensor: Tensor) -> Array:
+    return tensor.detach().clone()._array
+
+
 class Update(Primitive):
     """An op that changes some elements of its first operand, as `scatter` does.
 
@@ -108,6 +116,13 @@ class Update(Primitive):
         super().__init__(name, forward=forward, **options)
         self.update, self.forward, self.finished = forward, lambda *args: cpu.quietly(on_a_copy, *args), True
 
+    def _run_on_gpu(self, kind: Kind, arrays: list[Any]) -> Any:
+        input = arrays[0]
+        result = kind.backend.empty(input.shape, input.dtype, dense_strides_like(input))
+        kind.backend.assign(result, input)
+        kind.backend.mutate(self, self.update, [result, *arrays[1:]])
+        return result
+
     def inplace(self, input: Tensor, *others: Any) -> Tensor:
         state, kind = current.state, input._kind
         if state.level is not None or kind.is_meta or (kind.wide is not kind and not self.exact):
@@ -118,13 +133,17 @@ class Update(Primitive):
             reads_input = any(self.parameters[0] in parameter_names(rule)[0] for rule in rules)
             return input.copy_(self(input.clone() if reads_input else input, *others))
         check_memory_writable(self.name, input)
-        common_device(self.name, (input, *others))
+        if common_device(self.name, (input, *others)) is not kind.device:
+            return input.copy_(self(input, *others))
         root = root_of(input._array)
         arrays = [
-            (arg._array.copy() if root_of(arg._array) is root else arg._array) if isinstance(arg, Tensor) else arg
+            (_copy_of(arg) if root_of(arg._array) is root else arg._array) if isinstance(arg, Tensor) else arg
             for arg in others
         ]
-        QUIET.copy().run(self.update, kind.xp, input._array, *arrays)
+        if kind.is_cuda:
+            kind.backend.mutate(self, self.update, [input._array, *arrays])
+        else:
+            QUIET.copy().run(self.update, kind.xp, input._array, *arrays)
         mark_written(input)
         return input
 

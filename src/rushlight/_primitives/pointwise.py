@@ -124,8 +124,7 @@ class Pointwise(Primitive):
 
     def _as_tensor(self, number: Any, kind: Kind) -> Tensor:
         array = kind.backend.empty((), kind.numpy)
-        if not kind.is_meta:
-            cpu.quietly(cpu.assign, array, self._as_array(number, kind))
+        cpu.quietly(kind.backend.assign, array, self._as_array(number, kind))
         return new_tensor(array, kind)
 
     def _as_array(self, number: Any, kind: Kind) -> Array:
@@ -144,7 +143,9 @@ class Pointwise(Primitive):
         """The kernel for operands of one kind, `(*arrays, out)` to the result's array, and the result's kind."""
         result_kind = kind.with_dtype(self.returns(kind.dtype)) if self.returns else kind
         kernel = _native.pointwise_kernel(self.name, kind.dtype.name) if kind.device is CPU else None
-        if kernel is None:
+        if kind.is_cuda:
+            kernel = kind.backend.pointwise_kernel(self, kind, result_kind)
+        elif kernel is None:
             run = self._describe_result if kind.is_meta else self._run_in_numpy
 
             def kernel(*arrays: Any) -> Array:
@@ -223,7 +224,7 @@ class Pointwise(Primitive):
 
     def _write_in_turns(self, state: ThreadState, operands: Sequence[Any], target: Tensor) -> Tensor:
         """Update a location once for each element that it holds. One pass would leave that to tiles and threads."""
-        shape, index_kind = target._array.shape, target._kind.with_dtype(all_dtypes.int64)
+        shape, index_kind = target._array.shape, kind_of(all_dtypes.int64)
         others = [each.clone().expand(shape) if isinstance(each, Tensor) else each for each in operands]
         others[self.promoted[0]] = target
         layout = _native.empty_like_result(bool, *[each._array for each in others if isinstance(each, Tensor)])

@@ -108,7 +108,7 @@ class Primitive:
             kind = args[0] if type(args[0]) is Kind else next((x for x in args if type(x) is Kind), CPU_FLOAT32)
         elif self.dtypes is not None and kind.dtype not in self.dtypes:
             check_dtype(self.name, kind.dtype, self.dtypes)
-        if uniform and self.finished and kind.wide is kind and not kind.is_meta:
+        if uniform and self.finished and kind.wide is kind and kind.is_cpu:
             made = self.forward(kind.xp, *arrays)
         else:
             made = self._compute(args, arrays, kind, uniform)
@@ -134,11 +134,14 @@ class Primitive:
     def _compute(self, args: Sequence[Any], arrays: list[Any], kind: Kind, uniform: bool) -> Any:
         if not uniform:
             kind = kind_of(kind.dtype, common_device(self.name, args))
-        if kind.is_meta:
-            return self._describe(args, arrays, kind)
+        if not kind.is_cpu:
+            return self._describe(args, arrays, kind) if kind.is_meta else self._run_on_gpu(kind, arrays)
         if self.exact or (uniform and kind.wide is kind):
             return QUIET.copy().run(self._run_forward, kind, arrays)
         return QUIET.copy().run(self._run_widened, args, arrays, kind)
+
+    def _run_on_gpu(self, kind: Kind, arrays: list[Any]) -> Any:
+        return kind.backend.run(self, kind, arrays)
 
     def _run_forward(self, kind: Kind, arrays: list[Any]) -> Any:
         made = self.forward(kind.xp, *arrays)

@@ -210,6 +210,9 @@ class BackwardPass:
                 and root.nbytes == array.nbytes
                 and getrefcount(root) == getrefcount(alone) + 1
             )
+            if not unshared and kind.is_cuda:
+                del root
+                unshared = getrefcount(array) == getrefcount(alone) and array.has_memory_to_itself()  # type: ignore[attr-defined]
             grad = new_tensor(array, kind)
             if unshared:
                 leaf._grad = grad

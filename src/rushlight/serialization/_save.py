@@ -91,7 +91,7 @@ class _Storages:
                 f"save: two tensors view the same data as different types, {first_dtype} and {dtype}. Clone one."
             )
         count = self.counts[key] = value.size()
-        self.blocks[key] = untyped._bytes()[: count * dtype.itemsize]
+        self.blocks[key] = untyped.cpu()._bytes()[: count * dtype.itemsize]
         cls = STORAGE_TYPES[dtype] if isinstance(value, TypedStorage) else UntypedStorage
         return "storage", cls, key, location_tag(untyped), count, *self._ending
 

@@ -27,7 +27,7 @@ class _Conditions:
 
     def __init__(self, preserve_rng_state: bool) -> None:
         self.autocast, self.device = current.state.autocast, current.state.default_device
-        self.rng_state = rl.get_rng_state() if preserve_rng_state else None
+        self.rng_state = rl.random.Positions() if preserve_rng_state else None
 
     @contextlib.contextmanager
     def restored(self) -> Iterator[None]:
@@ -36,7 +36,7 @@ class _Conditions:
             switched(grad_enabled=True, autocast=self.autocast, default_device=self.device),
         ):
             if self.rng_state is not None:
-                rl.set_rng_state(self.rng_state)
+                self.rng_state.restore()
             yield
 
 

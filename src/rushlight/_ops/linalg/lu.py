@@ -80,7 +80,7 @@ _Triangles, _Unpacked = named_results("linalg_lu", "P", "L", "U"), named_results
 def _factor(op: str, A: Tensor, pivot: bool, check_errors: bool) -> tuple[Tensor, ...]:
     check_matrices(op, A)
     if not pivot:
-        raise RuntimeError(f"{op}: LU without pivoting is not implemented on the CPU. Leave pivot=True.")
+        raise RuntimeError(f"{op}: LU without pivoting is not implemented. Leave pivot=True.")
     return factored(A, op if check_errors else None)
 
 

@@ -7,22 +7,23 @@ from types import ModuleType
 from typing import Any
 
 import rushlight as rl
+from rushlight._core.settings import settings
 
 _DEBUG_MODES = ("default", "warn", "error")
-_chosen: dict[str, Any] = {"determinism": 0, "precision": "highest", "warn_always": False}
+_chosen = {"warn_always": False}
 
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
-    """Demand results that are the same in every run, as those on the CPU always are."""
-    _chosen["determinism"] = 0 if not mode else 1 if warn_only else 2
+    """Demand results that are the same in every run, as those on the CPU always are. A GPU's scatters slow down."""
+    settings.determinism = 0 if not mode else 1 if warn_only else 2
 
 
 def are_deterministic_algorithms_enabled() -> bool:
-    return _chosen["determinism"] > 0
+    return settings.determinism > 0
 
 
 def is_deterministic_algorithms_warn_only_enabled() -> bool:
-    return _chosen["determinism"] == 1
+    return settings.determinism == 1
 
 
 def set_deterministic_debug_mode(debug_mode: int | str) -> None:
@@ -30,22 +31,22 @@ def set_deterministic_debug_mode(debug_mode: int | str) -> None:
         raise RuntimeError(
             f"set_deterministic_debug_mode: expected 0, 1, 2 or one of {_DEBUG_MODES}, not {debug_mode!r}."
         )
-    _chosen["determinism"] = _DEBUG_MODES.index(debug_mode) if isinstance(debug_mode, str) else debug_mode
+    settings.determinism = _DEBUG_MODES.index(debug_mode) if isinstance(debug_mode, str) else debug_mode
 
 
 def get_deterministic_debug_mode() -> int:
-    return _chosen["determinism"]
+    return settings.determinism
 
 
 def set_float32_matmul_precision(precision: str) -> None:
-    """Allow float32 products to be less precise. On the CPU they never are."""
+    """Let a GPU multiply float32 matrices in TF32, unless it is "highest". The CPU never does."""
     if precision not in ("highest", "high", "medium"):
         raise RuntimeError(f"set_float32_matmul_precision: expected 'highest', 'high' or 'medium', not {precision!r}.")
-    _chosen["precision"] = precision
+    settings.matmul_precision, settings.tf32_products = precision, precision != "highest"
 
 
 def get_float32_matmul_precision() -> str:
-    return _chosen["precision"]
+    return settings.matmul_precision
 
 
 def set_warn_always(b: bool, /) -> None:

@@ -1,9 +1,21 @@
-"""What libraries ask about the build: it is made with none of PyTorch's toolkits."""
+"""What libraries ask about the build: of PyTorch's toolkits it has only CUDA, and that through CuPy."""
 
+from rushlight._gpu.driver import device_count
 from rushlight.torch_version import __version__
 
 __all__ = ["__version__", "cuda", "debug", "git_version", "hip", "rocm", "xpu"]
 
-cuda: str | None = None
+cuda: str | None
 hip = rocm = xpu = None
 debug, git_version = False, "unknown"
+
+
+def __getattr__(name: str) -> str | None:
+    if name != "cuda":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    if not device_count():
+        return None
+    import cupy
+
+    number = cupy.cuda.runtime.runtimeGetVersion()
+    return f"{number // 1000}.{number % 1000 // 10}"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import rushlight as rl
 from rushlight.utils.data._utils.collate import default_collate, default_convert
 from rushlight.utils.data._utils.fetch import Fetcher
+from rushlight.utils.data._utils.pin_memory import pin_memory
 from rushlight.utils.data._utils.worker import get_worker_info
 from rushlight.utils.data.dataset import Dataset, IterableDataset
 from rushlight.utils.data.sampler import (
@@ -49,7 +50,7 @@ class DataLoader(Generic[T_co]):
         batch_sampler: Instead of all three and `drop_last`: yields each batch's list of keys.
         num_workers: Processes that make batches ahead of need, or 0 to make each one here when it is wanted.
         collate_fn: Makes a batch from a list of samples.
-        pin_memory: Has no effect but a warning, as there is no accelerator to copy to. So too `pin_memory_device`.
+        pin_memory: Put batches in page-locked memory, for quick copies to any GPU, whatever `pin_memory_device` says.
         timeout: Seconds to wait for a worker's batch, or 0 for no limit.
         worker_init_fn: Called in each worker with its number, after seeding.
         multiprocessing_context: "fork", "spawn", "forkserver" or a context; by default Python's choice.
@@ -181,7 +182,8 @@ class _BaseDataLoaderIter:
     """One pass over a loader. It holds no reference to the loader, so dropping either needs no cycle collection."""
 
     def __init__(self, loader: DataLoader[Any]) -> None:
-        if loader.pin_memory:
+        self._pin_memory = loader.pin_memory and rl.cuda.is_available()
+        if loader.pin_memory and not self._pin_memory:
             warnings.warn("DataLoader: pin_memory=True has no effect, as there is no accelerator", stacklevel=4)
         self._index_sampler = loader._index_sampler
         self._sampler_iter = iter(self._index_sampler)
@@ -206,7 +208,8 @@ class _SingleProcessDataLoaderIter(_BaseDataLoaderIter):
         self._fetcher.begin_epoch()
 
     def __next__(self) -> Any:
-        return self._fetcher.fetch(next(self._sampler_iter))
+        batch = self._fetcher.fetch(next(self._sampler_iter))
+        return pin_memory(batch) if self._pin_memory else batch
 
 
 class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
@@ -225,11 +228,12 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
 
     def __next__(self) -> Any:
         try:
-            return self._pool.next_batch()
+            batch = self._pool.next_batch()
         except StopIteration:
             if not self._persistent:
                 self._shutdown_workers()
             raise
+        return pin_memory(batch) if self._pin_memory else batch
 
     def _shutdown_workers(self) -> None:
         self._pool.close()

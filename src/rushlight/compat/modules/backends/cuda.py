@@ -1,14 +1,35 @@
 """Switches for products and attention on a GPU."""
 
-from types import SimpleNamespace
-
+from rushlight._core.settings import settings
 from rushlight.cuda import is_available as is_built
 
 __all__ = ["is_built", "matmul"]
 
-matmul = SimpleNamespace(
-    allow_tf32=False, allow_fp16_reduced_precision_reduction=True, allow_bf16_reduced_precision_reduction=True
-)
+
+class _Products:
+    # Sums are asked for in float32, whatever these allow.
+    allow_fp16_reduced_precision_reduction = allow_bf16_reduced_precision_reduction = True
+
+    @property
+    def allow_tf32(self) -> bool:
+        """Whether float32 matrices may be rounded to TF32 before they are multiplied."""
+        return settings.tf32_products
+
+    @allow_tf32.setter
+    def allow_tf32(self, allowed: bool) -> None:
+        settings.matmul_precision, settings.tf32_products = "high" if allowed else "highest", bool(allowed)
+
+    @property
+    def fp32_precision(self) -> str:
+        """The same switch, as "tf32" or "ieee"."""
+        return "tf32" if self.allow_tf32 else "ieee"
+
+    @fp32_precision.setter
+    def fp32_precision(self, name: str) -> None:
+        self.allow_tf32 = name == "tf32"
+
+
+matmul = _Products()
 
 
 def enable_flash_sdp(enabled: bool) -> None:

@@ -1,18 +1,47 @@
-"""A library that rushlight does not use. Scripts set its switches on every device."""
+"""A library that rushlight does not use. Of its switches, only `allow_tf32` acts: on a GPU's convolutions."""
 
 import contextlib
+import sys
+from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
+
+from rushlight._core.settings import settings
 
 from .._no_device import is_available
 
 __all__ = ["allow_tf32", "benchmark", "deterministic", "enabled", "flags", "is_available", "version"]
 
-enabled, benchmark, deterministic, allow_tf32 = True, False, False, True
+enabled, benchmark, deterministic, allow_tf32 = True, False, False, settings.tf32_convolutions
+
+
+class _Switches(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "allow_tf32":
+            settings.tf32_convolutions = bool(value)
+        super().__setattr__(name, value)
+
+
+_this: Any = sys.modules[__name__]
+_this.__class__ = _Switches
 
 
 def version() -> None:
     """There is none."""
 
 
-def flags(*switches: Any, **named: Any) -> contextlib.nullcontext:
-    return contextlib.nullcontext()
+@contextlib.contextmanager
+def flags(
+    enabled: bool = False,
+    benchmark: bool = False,
+    benchmark_limit: int = 10,
+    deterministic: bool = False,
+    allow_tf32: bool = True,
+    **others: Any,
+) -> Iterator[None]:
+    """Set `allow_tf32` for the length of a `with` block."""
+    previous, _this.allow_tf32 = _this.allow_tf32, allow_tf32
+    try:
+        yield
+    finally:
+        _this.allow_tf32 = previous

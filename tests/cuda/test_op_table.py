@@ -1,0 +1,140 @@
+"""Every row of the op table on a GPU, beside the CPU: values, dtypes, strides and gradients."""
+
+import gc
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from op_cases import all_cases
+
+import rushlight as rl
+from rushlight._gpu.forwards import pointwise, table
+from rushlight._primitives import Fused, Pointwise, Primitive, View
+
+TOLERANCES = {"float32": 1e-4, "complex64": 1e-4, "float16": 1e-2, "bfloat16": 6e-2}
+ROWS = [
+    pytest.param(*row.values, dtype, id=f"{row.id}-{dtype}") for row in all_cases() for dtype in row.values[0].dtypes
+]
+# The lengths of the first two are read on the host, and the complex forms of the others run there.
+IN_PART = {"ctc_loss", "ctc_loss_backward", "logcumsumexp", "scatter_prod"}
+HALF_FAMILIES = ("convolution", "core", "embedding", "normalization", "pooling", "products", "selection", "shapes")
+HALF_ROWS = [
+    pytest.param(*row.values, ("float16", "bfloat16")[number % 2], id=row.id)
+    for number, row in enumerate(all_cases(dtype="float32"))
+    if row.id.startswith(HALF_FAMILIES) and "histogram" not in row.id  # That has no half types.
+]
+
+
+def scattered(tensor):
+    """The same values, with the dimensions in reverse order in memory, gaps between them, and an offset."""
+    room = tensor.new_zeros([2 * size + 1 for size in reversed(tensor.shape)])
+    view = room[(*[slice(1, None, 2)] * tensor.ndim, ...)].permute(
+        *reversed(range(tensor.ndim)), *[()] * (not tensor.ndim)
+    )
+    return view.copy_(tensor)
+
+
+def outcome(case, dtype, device, layout=None):
+    """The results, and the gradients of a weighted sum of them."""
+    narrow = dtype in ("float16", "bfloat16")
+    tensors = [rl.tensor(array) for array in case.arrays("float32" if narrow else dtype)]
+    tensors = [x.to(device, getattr(rl, dtype) if narrow and x.dtype is rl.float32 else None) for x in tensors]
+    tensors = list(map(layout, tensors)) if layout else tensors
+    leaves = [x for spec, x in zip(case.specs, tensors) if spec.varies and (x.is_floating_point() or x.is_complex())]
+    leaves = [] if "grad" in case.skipped else [x.requires_grad_() for x in leaves]
+    with rl.device(device):
+        results = case.run(rl, tensors)
+    tracked = [x for x in results if rl.is_tensor(x) and x.requires_grad]
+    rng = np.random.default_rng(1)
+    weights = [rl.tensor(rng.uniform(0.5, 1.5, x.shape)).to(x) for x in tracked]
+    return results, rl.autograd.grad(tracked, leaves, weights, materialize_grads=True) if tracked and leaves else []
+
+
+def assert_same(found, expected, dtype, looseness, strides=False):
+    assert len(found) == len(expected)
+    for ours, wanted in zip(found, expected):
+        if not rl.is_tensor(wanted):
+            assert ours == wanted
+            continue
+        assert ours.is_cuda
+        allowed = looseness * max(TOLERANCES.get(each, 1e-7) for each in (dtype, wanted.dtype.name))
+        rl.testing.assert_close(ours.cpu(), wanted, rtol=allowed, atol=allowed, equal_nan=True)
+        if strides and wanted.numel():
+            assert [x for x, n in zip(ours.stride(), ours.shape) if n > 1] == [
+                x for x, n in zip(wanted.stride(), wanted.shape) if n > 1
+            ]
+
+
+def assert_matches_the_cpu(case, dtype, layout=None):
+    found, expected = (outcome(case, dtype, device, layout) for device in ("cuda", "cpu"))
+    assert_same(found[0], expected[0], dtype, case.tolerance, strides=layout is None and "strides" not in case.skipped)
+    assert_same(found[1], expected[1], dtype, 3 * case.tolerance)
+
+
+@pytest.mark.parametrize("case, dtype", ROWS)
+def test_matches_the_cpu(case, dtype):
+    assert_matches_the_cpu(case, dtype)
+
+
+@pytest.mark.parametrize("case", all_cases())
+def test_any_layout_matches_the_cpu(case):
+    try:
+        outcome(case, case.dtypes[0], "cpu", scattered)
+    except RuntimeError as refusal:
+        with pytest.raises(RuntimeError, match=re.escape(str(refusal))):
+            outcome(case, case.dtypes[0], "cuda", scattered)
+    else:
+        assert_matches_the_cpu(case, case.dtypes[0], scattered)
+
+
+@pytest.mark.parametrize("case, dtype", HALF_ROWS)
+def test_half_types_match_the_cpu(case, dtype):
+    assert_matches_the_cpu(case, dtype)
+
+
+@pytest.mark.parametrize("case", all_cases())
+def test_only_the_listed_ops_go_through_the_host(case, stand_in, monkeypatch):
+    """Anything else may fetch a flag or a count, but no array."""
+    from rushlight._gpu import backend
+
+    downloads, real, listed = (
+        stand_in.runtime.downloads,
+        backend._run,
+        table.ON_HOST | IN_PART,
+    )
+
+    def watched(function):
+        def call(first, *args):
+            before, result = len(downloads), function(first, *args)
+            name = getattr(first, "primitive", first).name
+            assert max(downloads[before:], default=0) <= 8 or name in listed | pointwise.ON_HOST, name
+            return result
+
+        return call
+
+    monkeypatch.setattr(backend, "_run", watched(real))
+    monkeypatch.setattr(backend, "_mutate", watched(backend._mutate))
+    monkeypatch.setattr(pointwise.Kernel, "__call__", watched(pointwise.Kernel.__call__))
+    outcome(case, case.dtypes[0], "cuda")
+
+
+def test_every_primitive_has_a_forward():
+    for module in pkgutil.walk_packages(importlib.import_module("rushlight._ops").__path__, "rushlight._ops."):
+        importlib.import_module(module.name)
+    # Copies and optimizer steps call the back end themselves, and a fused op that has no kernel here has its twin.
+    elsewhere = {"clone", "to_copy", "copy_", "sgd_step", "adam_step", "rmsprop_step"}
+    found = [each for each in gc.get_objects() if issubclass(type(each), Primitive)]
+    general = [x for x in found if not isinstance(x, Pointwise | View | Fused) and x.name not in elsewhere]
+    assert len(general) > 100 and all(table.forward_of(each).function for each in general)
+
+
+def test_the_docs_list_what_goes_through_the_host():
+    page = (Path(__file__).parents[2] / "docs/cuda.md").read_text()
+    section = page.partition("## What goes through the host")[2].partition("\n## ")[0]
+    public_names = {"beta_slope": "Beta", "gamma_slope": "Gamma", "triangle_indices": "tril_indices"}
+    for name in table.ON_HOST | pointwise.ON_HOST:
+        word = "polynomial" if "polynomial" in name else name.replace("linalg_", "linalg.").removesuffix("_ex")
+        assert public_names.get(name, word) in section
