@@ -7,7 +7,7 @@ pytest.importorskip("mpi4py")
 
 
 def test_collectives(tmp_path):
-    assert jobs.succeed(jobs.command("nproc", 3, "collectives.py"), tmp_path) == "17 checks passed\n"
+    assert jobs.succeed(jobs.command("nproc", 3, "collectives.py"), tmp_path) == "18 checks passed\n"
 
 
 def test_replicas(tmp_path):

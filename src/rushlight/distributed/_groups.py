@@ -25,6 +25,7 @@ class Backend(str):
     """The names of back ends. Calling it gives a name in lower case."""
 
     UNDEFINED, GLOO, MPI, NCCL, UCC, XCCL = "undefined", "gloo", "mpi", "nccl", "ucc", "xccl"
+    default_device_backend_map = {"cpu": GLOO, "cuda": NCCL}
 
     def __new__(cls, name: str) -> Any:
         if not isinstance(name, str):

@@ -17,6 +17,9 @@ class Line(lightning.LightningModule):
         self.log("loss", loss, sync_dist=True)
         return loss
 
+    def test_step(self, batch):
+        self.log("largest", self.all_gather(self.layer(batch[0])).max())
+
     def configure_optimizers(self):
         return torch.optim.SGD(self.parameters(), lr=0.1)
 
@@ -41,5 +44,6 @@ for model in (Line(), SteppedByHand()):
     trainer = lightning.Trainer(max_epochs=4, enable_progress_bar=False, **options)
     trainer.fit(model, batches)
     results[type(model).__name__] = trainer.callback_metrics["loss"], model.state_dict()
+results["test"] = trainer.test(model, batches)
 if trainer.is_global_zero:
     torch.save({**results, "ranks": trainer.world_size}, f"{ranks}.pt")

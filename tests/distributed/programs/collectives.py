@@ -11,6 +11,7 @@ import torch
 import torch.distributed as dist
 from checks import OURS, check, ours_only, raises, rank, run_checks, size
 from torch.distributed import ReduceOp
+from torch.distributed.nn import functional
 from torch.testing import assert_close
 
 RANKS = range(size)
@@ -158,6 +159,15 @@ def started_calls_keep_their_order():
     dist.barrier()
     assert [work.wait() for work in works] == [True] * 4
     assert [each.unique().item() for each in (*tensors, doubled.wait())] == [0, 3, 6, 9, 18]
+
+
+@check
+def gradients_cross_between_ranks():
+    x = torch.tensor([rank + 1.0], requires_grad=True)
+    total, everyone = functional.all_reduce(x * x), torch.cat(functional.all_gather(x))
+    assert (total.item(), everyone.tolist()) == (14, [1, 2, 3])
+    assert torch.autograd.grad(total * (rank + 1), x)[0].item() == 6 * 2 * (rank + 1)
+    assert torch.autograd.grad(everyone @ torch.tensor([1.0, 10, 100]) * (rank + 1), x)[0].item() == 6 * 10**rank
 
 
 @check

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import rushlight as rl
@@ -95,7 +95,7 @@ class DistributedDataParallel(Module):
             with_buffers = broadcast_buffers is not False or forward_sync_buffers is not None
             state = {**parameters, **(self._shared(module.named_buffers()) if with_buffers else {})}
             self._check_replicas(state)
-            self._copy_from_first_rank(list(state.values()))
+            broadcast_together(state.values(), self.process_group, 0)
         self._watch_parameters()
 
     @property
@@ -138,18 +138,6 @@ class DistributedDataParallel(Module):
                         f"is {other[0]}. Build the same model on every rank."
                     )
 
-    def _copy_from_first_rank(self, tensors: list[Tensor]) -> None:
-        small: dict[Any, list[Tensor]] = {}
-        for tensor in tensors:
-            if tensor.nbytes < _MEBIBYTE:
-                small.setdefault(tensor._kind, []).append(bare(_NAME, "buffer", tensor))
-            else:
-                distributed.broadcast(tensor, group=self.process_group, group_src=0)
-        for alike in small.values():
-            distributed.broadcast(whole := joined(alike), group=self.process_group, group_src=0)
-            if self.process_group.rank():
-                spread(whole, alike)
-
     @contextlib.contextmanager
     def no_sync(self) -> Iterator[None]:
         """Within the block gradients only add up on each rank. The first step after it averages the sums."""
@@ -163,7 +151,7 @@ class DistributedDataParallel(Module):
         if self._frozen and any(parameter._node is not None for parameter in self._frozen):
             self._watch_parameters()
         if self._has_buffers and self.forward_sync_buffers and self.require_forward_param_sync:
-            self._copy_from_first_rank(list(self._shared(self.module.named_buffers()).values()))
+            broadcast_together(self._shared(self.module.named_buffers()).values(), self.process_group, 0)
         if self.device_ids:
             device = rl.device(self.device_ids[0])  # type: ignore[arg-type]
             inputs, kwargs = map_leaves(lambda x: x.to(device) if isinstance(x, Tensor) else x, (inputs, kwargs))
@@ -188,6 +176,20 @@ class DistributedDataParallel(Module):
         super().__setstate__(state)
         self.process_group = resolve(_NAME, None)
         self._watch_parameters()
+
+
+def broadcast_together(tensors: Iterable[Tensor], group: distributed.ProcessGroup, group_src: int) -> None:
+    """Broadcast each tensor. Small ones of one dtype share a message."""
+    small: dict[Any, list[Tensor]] = {}
+    for tensor in tensors:
+        if tensor.nbytes < _MEBIBYTE:
+            small.setdefault(tensor._kind, []).append(bare("broadcast", "tensor", tensor))
+        else:
+            distributed.broadcast(tensor, group=group, group_src=group_src)
+    for alike in small.values():
+        distributed.broadcast(whole := joined(alike), group=group, group_src=group_src)
+        if group.rank() != group_src:
+            spread(whole, alike)
 
 
 def _find_tensors(value: Any) -> Iterator[Tensor]:
