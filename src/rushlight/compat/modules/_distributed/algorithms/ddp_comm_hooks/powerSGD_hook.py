@@ -1,0 +1,9 @@
+"""Gradients of low rank."""
+
+from rushlight._absent import absent
+
+PowerSGDState, batched_powerSGD_hook, powerSGD_hook = absent(
+    "distributed.algorithms.ddp_comm_hooks.powerSGD_hook",
+    "PowerSGDState batched_powerSGD_hook powerSGD_hook",
+    "gradients always travel whole",
+)
