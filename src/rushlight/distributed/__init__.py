@@ -1,7 +1,7 @@
-"""Training across processes and machines, on MPI. `docs/distributed.md` is the manual.
+"""Training across processes and machines, on MPI and NCCL. `docs/distributed.md` is the manual.
 
 From the bottom up: `_job` starts and ends MPI, with `_rendezvous` if no `mpiexec` did the launching; a `_transport`
-moves the data of one group; a `_lane` orders and checks its collectives; `_groups` and the rest are the public calls.
+moves the data of one group, by `_mpi` or `_nccl`; a `_lane` orders and checks its collectives; `_groups` and the rest are the public calls.
 """
 
 import os as _os
@@ -47,6 +47,7 @@ from rushlight.distributed._groups import (
     new_subgroups_by_enumeration,
 )
 from rushlight.distributed._messages import P2POp, batch_isend_irecv, irecv, isend, recv, send
+from rushlight.distributed._nccl import is_nccl_available
 from rushlight.distributed._objects import (
     all_gather_object,
     broadcast_object_list,
@@ -73,11 +74,6 @@ __all__ = [
 
 group = GroupMember
 is_gloo_available = is_mpi_available = is_available
-
-
-def is_nccl_available() -> bool:
-    """Return whether tensors on GPUs can travel by NCCL."""
-    return False
 
 
 def is_backend_available(backend: str) -> bool:

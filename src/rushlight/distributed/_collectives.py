@@ -77,7 +77,7 @@ def broadcast(
             with transport.writing(data) as staged:
                 transport.broadcast(flat(staged), root)
 
-    return group._submit(Collective(f"broadcast({_describe(data)}, from {root})", act), [tensor], async_op)
+    return group._submit(Collective(f"broadcast({_describe(data)}, from {root})", act, data.device), [tensor], async_op)
 
 
 def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Group = None, async_op: bool = False) -> Work | None:
@@ -87,7 +87,8 @@ def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Group = None,
     group, data = resolve("all_reduce", group), bare("all_reduce", "tensor", tensor)
     check_reduction("all_reduce", op, data)
     what = f"all_reduce({_describe(data)}, {op.name})"
-    return group._submit(Collective(what, lambda transport: transport.combine(data, op)), [tensor], async_op)
+    collective = Collective(what, lambda transport: transport.combine(data, op), data.device)
+    return group._submit(collective, [tensor], async_op)
 
 
 def reduce(
@@ -105,7 +106,8 @@ def reduce(
     root = member("reduce", group, "dst", dst, group_dst)
     check_reduction("reduce", op, data)
     what = f"reduce({_describe(data)}, {op.name}, to {root})"
-    return group._submit(Collective(what, lambda transport: transport.combine(data, op, root)), [tensor], async_op)
+    collective = Collective(what, lambda transport: transport.combine(data, op, root), data.device)
+    return group._submit(collective, [tensor], async_op)
 
 
 def all_gather_single(
@@ -125,7 +127,7 @@ def all_gather_single(
             whole.view(transport.size, *input.shape)[transport.rank].copy_(input)
             transport.all_gather(flat(whole))
 
-    return group._submit(Collective(f"{name}({_describe(input)})", act), [output_tensor], async_op)
+    return group._submit(Collective(f"{name}({_describe(input)})", act, input.device), [output_tensor], async_op)
 
 
 def _check_whole(name: str, whole: Tensor, part: Tensor, count: int) -> None:
@@ -154,7 +156,7 @@ def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Group = None, a
         transport.all_gather(flat(whole))
         spread(whole.view(-1), outputs)
 
-    return group._submit(Collective(f"all_gather({_describe(input)})", act), tensor_list, async_op)
+    return group._submit(Collective(f"all_gather({_describe(input)})", act, input.device), tensor_list, async_op)
 
 
 def _exchange(name: str, group: ProcessGroup, outputs: Sequence[Tensor], inputs: Sequence[Tensor]) -> Collective:
@@ -171,7 +173,7 @@ def _exchange(name: str, group: ProcessGroup, outputs: Sequence[Tensor], inputs:
     balance = sum(digest(f"{me} {peer} {count}") for peer, count in enumerate(sent) if count)
     balance -= sum(digest(f"{peer} {me} {count}") for peer, count in enumerate(received) if count)
     what = f"{name}({inputs[0].dtype} on {inputs[0].device.type})"
-    return Collective(what, act, balance, f", sending {sent} elements and expecting {received}")
+    return Collective(what, act, inputs[0].device, balance, f", sending {sent} elements and expecting {received}")
 
 
 def _with_root(
@@ -274,9 +276,8 @@ def reduce_scatter_single(
     _check_alike(name, share, parts)
     _check_whole(name, parts, share, group.size())
     what = f"{name}({_describe(share)}, {op.name})"
-    return group._submit(
-        Collective(what, lambda transport: transport.combine(share, op, None, parts)), [output], async_op
-    )
+    collective = Collective(what, lambda transport: transport.combine(share, op, None, parts), share.device)
+    return group._submit(collective, [output], async_op)
 
 
 def reduce_scatter(
@@ -301,7 +302,7 @@ def reduce_scatter(
             spread(parts.split(counts)[transport.rank], [share])
 
     what = f"{name}({counts} of {share.dtype} on {share.device.type}, {op.name})"
-    return group._submit(Collective(what, act), [output], async_op)
+    return group._submit(Collective(what, act, share.device), [output], async_op)
 
 
 all_gather_into_tensor: Callable[..., Work | None] = all_gather_single

@@ -15,6 +15,7 @@ from rushlight import Tensor
 from rushlight._launch import mpi_placement
 from rushlight.distributed import _job
 from rushlight.distributed._lane import Collective, Lane
+from rushlight.distributed._nccl import is_nccl_available
 from rushlight.distributed._rendezvous import from_environment
 from rushlight.distributed._work import Work, seconds_of
 
@@ -40,9 +41,9 @@ class ProcessGroup:
         self._ranks, self._backend, self._rank = ranks, backend, communicator.rank
         self._job, self._communicator, self._seconds = job, communicator, seconds
         self._peers = communicator.allgather(job.rank)
-        self._lane = Lane(job, communicator, self._peers, seconds)
+        self._lane = Lane(job, communicator, self._peers, seconds, "nccl" in backend)
         # Gradients travel while backward runs, at moments that differ between ranks, so they keep their own order.
-        self._gradient_lane = Lane(job, communicator.Dup(), self._peers, seconds)
+        self._gradient_lane = Lane(job, communicator.Dup(), self._peers, seconds, False)
         self._messages: list[Work] = []
         self.group_name, self.group_desc = ",".join(map(str, ranks)), "undefined"
         _World.groups.append(self)
@@ -167,7 +168,8 @@ def init_process_group(
     """Join the job, and make the default group of all its processes. Returns once all have called it.
 
     Args:
-        backend: "gloo", "mpi" or "nccl". Tensors in main memory travel by MPI under every name.
+        backend: "gloo", "mpi" or "nccl". Tensors travel by MPI under every name, except that those on a GPU travel by
+            NCCL under "nccl" or, if it is installed, by default.
         init_method: Where the ranks meet: "env://" (at `MASTER_ADDR` and `MASTER_PORT`), "tcp://host:port" or
             "file://path". Ranks from `mpiexec` or `srun` have met already.
         timeout: How long to wait for the other ranks, here and in each later call. By default 30 minutes.
@@ -181,7 +183,7 @@ def init_process_group(
         raise ValueError(f"{name}: trying to initialize the default process group twice. Destroy it first.")
     if store is not None:
         raise NotImplementedError(f"{name}: stores are not available in rushlight. Pass init_method instead.")
-    backend = _check_backend(name, backend or "gloo", pg_options)
+    backend = _check_backend(name, backend or ("cpu:gloo,cuda:nccl" if is_nccl_available() else "gloo"), pg_options)
     seconds = seconds_of(name, timeout, default_pg_timeout.total_seconds())
     method = urlsplit(init_method or "env://")
     if method.scheme not in ("env", "tcp", "file"):

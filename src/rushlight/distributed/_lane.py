@@ -18,11 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rushlight import Tensor
+from rushlight._core.devices import CPU, Device
 from rushlight.distributed._errors import DistBackendError
 from rushlight.distributed._job import Job
 from rushlight.distributed._mpi import MpiTransport
+from rushlight.distributed._nccl import NcclTransport
 from rushlight.distributed._transport import Transport
-from rushlight.distributed._work import Work
+from rushlight.distributed._work import QueuedWork, Work
 
 
 @functools.lru_cache(4096)
@@ -35,17 +37,23 @@ class Collective(NamedTuple):
     # The name, and all that the ranks must agree on.
     what: str
     action: Callable[[Transport], Any] = lambda transport: None
+    # Where its tensors are.
+    device: Device = CPU
     # For a call whose ranks differ: a number that must add up to zero over them, and this rank's side in words.
     balance: int = 0
     detail: str = ""
 
 
 class Lane:
-    """`peers` has the job's rank of each member, and `seconds` is the time-out."""
+    """`peers` has the job's rank of each member, and `seconds` is the time-out.
 
-    def __init__(self, job: Job, communicator: Any, peers: Sequence[int], seconds: float) -> None:
+    Tensors on a GPU travel by NCCL if `uses_nccl`, and otherwise by MPI through main memory.
+    """
+
+    def __init__(self, job: Job, communicator: Any, peers: Sequence[int], seconds: float, uses_nccl: bool) -> None:
         self.job, self.communicator, self.peers, self.seconds = job, communicator, peers, seconds
-        self.transport = MpiTransport(job.mpi, communicator)
+        self.transport, self.uses_nccl = MpiTransport(job.mpi, communicator), uses_nccl
+        self._nccl: NcclTransport | None = None
         self._queue: queue.Queue[tuple[Collective, float, Work] | None] = queue.Queue()
         self._thread: threading.Thread | None = None
         self._turn = threading.RLock()
@@ -62,6 +70,9 @@ class Lane:
 
     def start(self, collective: Collective, results: Sequence[Tensor] = (), seconds: float | None = None) -> Work:
         """Carry out `collective` in the background. MPI makes progress only inside its calls, so that is a thread."""
+        if collective.device is not CPU:  # Only this thread knows the stream on which the tensors are being computed.
+            self.run(collective, seconds)
+            return QueuedWork(collective.what, results, collective.device)
         self._check_process(collective.what)
         if self._thread is None:
             self._thread = threading.Thread(target=self._serve, name="rushlight collectives", daemon=True)
@@ -81,6 +92,8 @@ class Lane:
     def close(self) -> None:
         self.drain()
         self._queue.put(None)
+        if self._nccl is not None:
+            self._nccl.close()
         if self._abandoned is None:
             self.communicator.Free()
 
@@ -100,12 +113,24 @@ class Lane:
             raise RuntimeError(f"{what}: this process is a fork of a rank. Only the rank itself can communicate.")
 
     def _carry_out(self, collective: Collective, seconds: float) -> None:
+        if self._nccl is not None and collective.device not in (CPU, self._nccl.gpu):
+            raise ValueError(
+                f"{collective.what}: this rank has used {self._nccl.gpu} in this group, but now {collective.device}. "
+                "Keep each rank to one GPU."
+            )
         with self._turn:
             agreed = self._call_roll(collective, seconds)
             with self.job.blocking(collective.what, max(seconds, self.seconds)):
                 if not agreed:
                     raise DistBackendError(self._disagreement(collective))
-                collective.action(self.transport)
+                collective.action(self._transport_for(collective))
+
+    def _transport_for(self, collective: Collective) -> Transport:
+        if collective.device is CPU or not self.uses_nccl:
+            return self.transport
+        if self._nccl is None:
+            self._nccl = NcclTransport(self.transport, collective.device)
+        return self._nccl
 
     def _call_roll(self, collective: Collective, seconds: float) -> bool:
         if self._abandoned is not None:

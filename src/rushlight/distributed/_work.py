@@ -6,6 +6,7 @@ import threading
 from collections.abc import Sequence
 from datetime import timedelta
 
+import rushlight as rl
 from rushlight import Tensor
 from rushlight.distributed._errors import DistBackendError
 from rushlight.futures import Future
@@ -67,3 +68,19 @@ class Work:
     def get_future(self) -> Future[list[Tensor]]:
         """Return a future for `result()`."""
         return self._future
+
+
+class QueuedWork(Work):
+    """An operation that is in a GPU's current stream. To wait for it is to put the waiter's stream behind it."""
+
+    def __init__(self, what: str, results: Sequence[Tensor], gpu: rl.device) -> None:
+        super().__init__(what, results)
+        self._gpu, self._event = gpu, rl.cuda.current_stream(gpu).record_event()
+        self._finish()
+
+    def wait(self, timeout: timedelta | None = None) -> bool:
+        rl.cuda.current_stream(self._gpu).wait_event(self._event)
+        return super().wait(timeout)
+
+    def is_completed(self) -> bool:
+        return self._event.query()

@@ -35,7 +35,7 @@ class Bucket:
         buffer = self.buffer = rl.empty(sum(sizes), dtype=self.kind.wide.dtype, device=self.kind.device)
         self.slots = [part.view(each.shape) for part, each in zip(buffer.split(sizes), parameters)]
         what = f"{_NAME}({label}: {len(buffer)} of {self.kind.dtype})"
-        self.average = Collective(what, lambda transport: transport.combine(buffer, ReduceOp.AVG))
+        self.average = Collective(what, lambda transport: transport.combine(buffer, ReduceOp.AVG), buffer.device)
 
     def fill(self) -> None:
         for parameter, slot in zip(self.parameters, self.slots):
@@ -140,8 +140,13 @@ class Reducer:
             self.group._gradient_lane.start(bucket.average)
             self._sent += 1
 
+    def _average_now(self, bucket: Bucket) -> None:
+        bucket.fill()
+        # Other ranks may have sent a bucket early only if it is on the CPU. One NCCL communicator serves the rest.
+        (self.group._gradient_lane if bucket.buffer.is_cpu else self.group._lane).run(bucket.average)
+
     def _finish(self) -> None:
-        self._expecting, self._callbacks, lane = False, None, self.group._gradient_lane
+        self._expecting, self._callbacks = False, None
         flags = rl.tensor([*self._stale, *itertools.chain(*self._used)], dtype=rl.uint8, device="cpu")
         # This goes with the user's own collectives, so a rank that is out of step with them raises and does not hang.
         what = f"{_NAME}(the end of a backward pass over {len(flags) - len(self.buckets)} parameters)"
@@ -149,12 +154,10 @@ class Reducer:
         shared = iter(flags.tolist())
         stale = list(itertools.islice(shared, len(self.buckets)))
         for bucket in self.buckets[self._sent :]:
-            bucket.fill()
-            lane.run(bucket.average)
-        lane.drain()
+            self._average_now(bucket)
+        self.group._gradient_lane.drain()
         for bucket in itertools.compress(self.buckets, stale):
-            bucket.fill()
-            lane.run(bucket.average)
+            self._average_now(bucket)
         for bucket, used in zip(self.buckets, self._used):
             bucket.deliver(list(itertools.islice(shared, len(used))))
             used[:] = [False] * len(used)
