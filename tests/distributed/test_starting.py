@@ -108,3 +108,16 @@ def test_a_rank_of_another_job_is_turned_away_and_the_right_one_admitted(tmp_pat
     assert "rank 0 has world_size=2" in jobs.finish(start("1", "3"))[2]
     assert [jobs.finish(job) for job in (start("1", "2"), first)] == [(0, "tensor([2.])\n", "")] * 2
     assert jobs.finish(start("0", "1")) == (0, "tensor([1.])\n", "")
+
+
+@needs_mpi
+def test_ranks_meet_although_a_library_has_started_mpi_in_each_alone(tmp_path):
+    source = """if True:
+        from mpi4py import MPI
+        import torch, torch.distributed as dist
+        assert MPI.COMM_WORLD.size == 1
+        dist.init_process_group()
+        dist.all_reduce(x := torch.tensor(dist.get_rank() + 1), dist.ReduceOp.MAX, dist.new_group(), True).wait()
+        dist.send(x + 1, 0) if dist.get_rank() else print(dist.recv(x), x, MPI.COMM_WORLD.size)"""
+    job = jobs.start([*jobs.RUN, "--nproc", "2", "-c", source], tmp_path, UCX_TLS="self,sm")
+    assert jobs.finish(job) == (0, "1 tensor(3) 2\n", "")

@@ -13,10 +13,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 from rushlight import Tensor
 from rushlight._launch import mpi_placement
-from rushlight.distributed import _job
+from rushlight.distributed._job import Job
 from rushlight.distributed._lane import Collective, Lane
 from rushlight.distributed._nccl import is_nccl_available
 from rushlight.distributed._rendezvous import from_environment
+from rushlight.distributed._starting import INSTALL, start_job
 from rushlight.distributed._work import Work, seconds_of
 
 default_pg_timeout = timedelta(minutes=30)
@@ -37,7 +38,7 @@ class Backend(str):
 class ProcessGroup:
     """Some of the job's processes, which communicate among themselves. Make one with `new_group`."""
 
-    def __init__(self, job: _job.Job, communicator: Any, ranks: list[int], backend: str, seconds: float) -> None:
+    def __init__(self, job: Job, communicator: Any, ranks: list[int], backend: str, seconds: float) -> None:
         self._ranks, self._backend, self._rank = ranks, backend, communicator.rank
         self._job, self._communicator, self._seconds = job, communicator, seconds
         self._peers = communicator.allgather(job.rank)
@@ -78,7 +79,7 @@ class ProcessGroup:
 
 
 class _World:
-    job: _job.Job | None = None
+    job: Job | None = None
     # The default group comes first.
     groups: list[ProcessGroup] = []
 
@@ -107,7 +108,7 @@ def is_initialized() -> bool:
 
 def _require_mpi(name: str) -> None:
     if not is_available():
-        raise NotImplementedError(f"torch.distributed.{name} is not available without MPI. {_job.INSTALL}")
+        raise NotImplementedError(f"torch.distributed.{name} is not available without MPI. {INSTALL}")
 
 
 def resolve(name: str, group: ProcessGroup | None) -> ProcessGroup:
@@ -194,7 +195,7 @@ def init_process_group(
         raise ValueError(f"{name}: the rank must be from 0 to world_size - 1, but got {rank=} and {world_size=}.")
 
     if (job := _World.job) is None:
-        job = _World.job = _job.start(method, rank, world_size, seconds)
+        job = _World.job = start_job(method, rank, world_size, seconds)
         job.before_leaving = _close_all
     if job.size != world_size or job.pid != os.getpid():
         raise RuntimeError(

@@ -1,4 +1,4 @@
-"""This process's life in an MPI job: starting, waiting for others, noticing that they are gone, and leaving.
+"""This process's life in an MPI job: waiting for others, noticing that they are gone, and leaving.
 
 MPI has no time-outs, and a rank that waits in it takes a whole core. So ranks wait for one another here, by polling,
 and make a blocking call only when all have arrived. A watchdog ends the process if such a call never returns.
@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import faulthandler
 import multiprocessing.util
 import os
 import re
@@ -19,16 +18,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult
 
-from rushlight._launch import MPI_PREFIXES, mpi_placement, program_failed
+from rushlight._launch import program_failed
 from rushlight.distributed._errors import DistBackendError
-from rushlight.distributed._rendezvous import meet
 
-INSTALL = "Run `pip install 'rushlight[distributed]'`."
 _SPIN_SECONDS, _LONGEST_NAP = 0.002, 0.005
 # What a rank sent before it went may still arrive, and its launcher should be the first to report a death.
 _GRACE_SECONDS = 3.0
@@ -38,14 +33,15 @@ class Job:
     """All the processes. Ranks here are MPI's own.
 
     Args:
+        finalize: Ends MPI.
         line: The connection to the meeting point, which closes when a rank dies. `mpiexec` needs none.
     """
 
-    def __init__(self, mpi: Any, line: socket.socket | None) -> None:
+    def __init__(self, mpi: Any, finalize: Callable[[], None], line: socket.socket | None) -> None:
         self.mpi, self.world, self.pid = mpi, mpi.COMM_WORLD.Dup(), os.getpid()
         self.rank, self.size = self.world.rank, self.world.size
         self.before_leaving: Callable[[], None] = lambda: None
-        self._line, self._has_left = line, False
+        self._finalize, self._line, self._has_left = finalize, line, False
         self._farewells = {rank: self.world.Irecv(bytearray(), rank) for rank in range(self.size) if rank != self.rank}
         self._left_at: dict[int, float] = {}
         self._death_at: float | None = None
@@ -144,7 +140,8 @@ class Job:
         with self._news_lock:
             self._has_left = True
         if self._death_at is None:
-            self.mpi.Finalize()
+            self.world.Free()
+            self._finalize()
 
 
 def _is_closed(line: socket.socket) -> bool:
@@ -161,45 +158,3 @@ def _unlink_shared_memory() -> None:
     with contextlib.suppress(OSError):
         for name in set(re.findall(r"/dev/shm/mpich_shm_\w+$", Path("/proc/self/maps").read_text(), re.MULTILINE)):
             Path(name).unlink(missing_ok=True)
-
-
-def start(method: SplitResult, rank: int, size: int, seconds: float) -> Job:
-    """Start MPI, with the ranks of `mpiexec` if it started that many, and otherwise with those met by `method`."""
-    placement, line = mpi_placement(), None
-    if placement and int(placement.get("WORLD_SIZE", size)) == size:
-        one_host = placement.get("LOCAL_WORLD_SIZE") == str(size)
-        return Job(_start_mpi(one_host, seconds), None)
-    for name in [name for name in os.environ if name.startswith(MPI_PREFIXES)]:
-        del os.environ[name]
-    hosts, settings = 1, {}
-    if size > 1:
-        line, hosts = meet(method, rank, size, seconds)
-        settings = {"PMI_FD": str(os.dup(line.fileno())), "PMI_RANK": str(rank), "PMI_SIZE": str(size)}
-    os.environ.update(settings)
-    try:
-        return Job(_start_mpi(hosts == 1, seconds), line)
-    finally:
-        for name in settings:
-            del os.environ[name]
-
-
-def _start_mpi(one_host: bool, seconds: float) -> Any:
-    # A rank in a blocking call gives its core to one that computes.
-    os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
-    if one_host:
-        os.environ.setdefault("UCX_TLS", "self,sm")  # Otherwise MPICH listens on every network interface.
-    import_module("mpi4py").rc(initialize=False, finalize=False)
-    try:
-        mpi = import_module("mpi4py.MPI")
-    except (ImportError, RuntimeError) as error:
-        raise RuntimeError(f"init_process_group: mpi4py finds no MPI library. Load your own, or: {INSTALL}") from error
-    if not mpi.Is_initialized():
-        # MPI waits for every rank with the GIL held, and this is the one timer that does not need it.
-        faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True, file=2)
-        try:
-            mpi.Init_thread(mpi.THREAD_MULTIPLE)
-        finally:
-            faulthandler.cancel_dump_traceback_later()
-    if mpi.Query_thread() != mpi.THREAD_MULTIPLE:
-        raise RuntimeError(f"init_process_group: this MPI does not offer MPI_THREAD_MULTIPLE. {INSTALL}")
-    return mpi
