@@ -98,5 +98,5 @@ build/wheel.stamp: .venv/examples.stamp $(PYTHON_SOURCES)
 .venv-clients/rushlight.stamp: build/wheel.stamp
 	$(PYTHON) -m venv .venv-clients
 	.venv-clients/bin/python $(PIP) install --force-reinstall --no-deps build/wheel/*.whl
-	.venv-clients/bin/python $(PIP) install --no-compile build/wheel/*.whl pytest pillow
+	.venv-clients/bin/python $(PIP) install --no-compile "$$(echo build/wheel/*.whl)[distributed]" pytest pillow
 	touch $@

@@ -185,3 +185,13 @@ def test_rearrange_splits_moves_and_merges():
     for pattern in ("a b c d", "a b -> b a", "a (b c) ... -> a b c ...", "a a ... -> a a ...", "a (b ... -> a b ..."):
         with pytest.raises(ValueError, match="rearrange"):
             rearrange(x, pattern)
+
+
+def test_what_libraries_import_from_distributed_raises_only_when_used():
+    from rushlight.distributed import fsdp, rpc, tensor
+
+    assert not rpc.is_available() and not isinstance(rl.ones(1), tensor.DTensor | fsdp.FSDPModule)
+    assert tensor.Shard(0) == tensor.Shard(dim=0) != tensor.Shard(1)
+    for use, name in ((fsdp.fully_shard, "fsdp.fully_shard"), (tensor.distribute_tensor, "tensor.distribute_tensor")):
+        with pytest.raises(NotImplementedError, match=f"torch.distributed.{name} is"):
+            use(rl.ones(1))

@@ -52,6 +52,14 @@ def test_waiting_for_a_rank_that_has_finished_raises(launcher, others, tmp_path)
     assert_nothing_is_left(tmp_path)
 
 
+def test_a_rank_that_raises_ends_the_job_although_mpi4py_started_mpi(tmp_path):
+    source = "import mpi4py.MPI, runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0])"
+    words = [jobs.MPIEXEC, "-n", "2", *jobs.RUN, "-c", source, jobs.PROGRAMS / "failing.py", "raise", "sleep"]
+    status, _, errors = jobs.finish(jobs.start(words, tmp_path, UCX_TLS="self,sm"))
+    assert status != 0 and "the fault of rank 1" in errors
+    assert_nothing_is_left(tmp_path)
+
+
 def test_ranks_started_by_hand_notice_a_death(tmp_path):
     words, shared = [*jobs.RUN, jobs.PROGRAMS / "failing.py", "kill", "barrier"], str(jobs.free_port())
     ranks = [jobs.start(words, tmp_path, RANK=rank, WORLD_SIZE="2", MASTER_PORT=shared) for rank in "01"]

@@ -1,7 +1,7 @@
 """Training across processes and machines, on MPI and NCCL. `docs/distributed.md` is the manual.
 
-From the bottom up: `_starting` starts MPI, after a `_rendezvous` if no `mpiexec` did the launching; `_job` waits, watches
-and ends it; a `_transport` moves the data of one group, by `_mpi` or `_nccl`; a `_lane` orders and checks its
+From the bottom up: `_starting` starts MPI, after a `_rendezvous` if no `mpiexec` did the launching; `_job` waits,
+watches and ends it; a `_transport` moves the data of one group, by `_mpi` or `_nccl`; a `_lane` orders and checks its
 collectives; `_groups` and the rest are the public calls.
 """
 

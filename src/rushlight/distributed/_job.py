@@ -33,15 +33,15 @@ class Job:
     """All the processes. Ranks here are MPI's own.
 
     Args:
-        finalize: Ends MPI.
+        end: Ends MPI, together with the other ranks or, given False, without them.
         line: The connection to the meeting point, which closes when a rank dies. `mpiexec` needs none.
     """
 
-    def __init__(self, mpi: Any, finalize: Callable[[], None], line: socket.socket | None) -> None:
+    def __init__(self, mpi: Any, end: Callable[[bool], None], line: socket.socket | None) -> None:
         self.mpi, self.world, self.pid = mpi, mpi.COMM_WORLD.Dup(), os.getpid()
         self.rank, self.size = self.world.rank, self.world.size
         self.before_leaving: Callable[[], None] = lambda: None
-        self._finalize, self._line, self._has_left = finalize, line, False
+        self._end, self._line, self._has_left = end, line, False
         self._farewells = {rank: self.world.Irecv(bytearray(), rank) for rank in range(self.size) if rank != self.rank}
         self._left_at: dict[int, float] = {}
         self._death_at: float | None = None
@@ -125,10 +125,17 @@ class Job:
         """A failing rank just exits, so that its launcher ends the job. The others end MPI together."""
         if self._has_left or os.getpid() != self.pid:
             return
-        if program_failed():
+        together = False
+        try:
+            together = not program_failed() and self._wait_for_the_others()
+        finally:
             with self._news_lock:
                 self._has_left = True
-            return
+            if together:
+                self.world.Free()
+            self._end(together)
+
+    def _wait_for_the_others(self) -> bool:
         self.before_leaving()
         for stream in (sys.stdout, sys.stderr):  # The launcher may yet kill this process for another's failure.
             with contextlib.suppress(AttributeError, OSError, ValueError):
@@ -137,11 +144,7 @@ class Job:
         while self._death_at is None and not (self.mpi.Request.Testall(sent) and len(self._left_at) == len(sent)):
             time.sleep(_LONGEST_NAP)
             self._gather_news()
-        with self._news_lock:
-            self._has_left = True
-        if self._death_at is None:
-            self.world.Free()
-            self._finalize()
+        return self._death_at is None
 
 
 def _is_closed(line: socket.socket) -> bool:

@@ -54,27 +54,36 @@ def _load_mpi() -> Any:
         raise RuntimeError(f"init_process_group: mpi4py finds no MPI library. Load your own, or: {INSTALL}") from error
 
 
-def _start(mpi: Any) -> Callable[[], None]:
-    """Return the function that ends MPI."""
-    if not mpi.Is_initialized():
+def _start(mpi: Any) -> Callable[[bool], None]:
+    if not (started_by_import := mpi.Is_initialized()):
         mpi.Init_thread(mpi.THREAD_MULTIPLE)
     if mpi.Query_thread() != mpi.THREAD_MULTIPLE:
         raise RuntimeError(f"init_process_group: this MPI does not offer MPI_THREAD_MULTIPLE. {INSTALL}")
-    return mpi.Finalize
+
+    def end(together: bool) -> None:
+        if together:
+            mpi.Finalize()
+        elif started_by_import:  # mpi4py would then finalize it, and wait for ever for the other ranks.
+            import_module("mpi4py.run").set_abort_status(1)
+
+    return end
 
 
-def _start_over(mpi: Any) -> Callable[[], None]:
+def _start_over(mpi: Any) -> Callable[[bool], None]:
     """Libraries import mpi4py to see whether `mpiexec` is at work, and so start an MPI job of this process alone.
 
     MPI cannot be initialized twice, but once that job has ended, an MPI session can make a new world.
     """
     mpi.Finalize()
+    # MPICH's own shared memory keeps sizes from the first start. UCX, below it, then carries the traffic within a host.
+    os.environ["MPIR_CVAR_NOLOCAL"] = "1"
     options = mpi.Info.Create({"thread_level": "MPI_THREAD_MULTIPLE"})
     session = mpi.Session.Init(options)
     mpi.COMM_WORLD = mpi.Intracomm.Create_from_group(session.Create_group("mpi://WORLD"), "rushlight")
 
-    def finalize() -> None:
-        mpi.COMM_WORLD.Free()
-        session.Finalize()
+    def end(together: bool) -> None:
+        if together:
+            mpi.COMM_WORLD.Free()
+            session.Finalize()
 
-    return finalize
+    return end
