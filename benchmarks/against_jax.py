@@ -2,7 +2,8 @@
 
     pip install jax optax && python -m rushlight run benchmarks/against_jax.py
 
-Both start from the same weights, must give the same losses, and read the loss in Python after each step.
+Both start from the same weights, must give the same losses, and read the loss in Python after each step. JAX
+donates its buffers and dispatches on the calling thread, which is its quickest way for so small a step.
 """
 
 import itertools
@@ -18,7 +19,8 @@ import workloads
 
 import rushlight as rl
 
-ROUNDS, STEPS = 9, 1000
+# Short rounds, so that both sides of a pair meet the same noise.
+ROUNDS, STEPS = 101, 100
 
 
 def jax_stepper(weights: list[Any], batches: list[Any]) -> Callable[[], float]:
@@ -57,6 +59,7 @@ def seconds(advance: Callable[[], float], steps: int) -> float:
 
 
 def main() -> None:
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
     rl.manual_seed(0)
     weights = [jax.numpy.array(each.detach().numpy()) for each in workloads.mlp(4, 64, 64, 2).parameters()]
     rl.manual_seed(0)
@@ -74,6 +77,8 @@ def main() -> None:
     their_time, our_time = (1e6 * statistics.median(column) for column in zip(*rounds))
     ratio = statistics.median(a / b for a, b in rounds)
     print(f"a step: jax.jit {their_time:.0f} us, capture {our_time:.0f} us; {ratio:.2f} times faster")
+    their_best, our_best = (1e6 * min(column) for column in zip(*rounds))
+    print(f"the best rounds: {their_best:.0f} us and {our_best:.0f} us; {their_best / our_best:.2f} times faster")
 
 
 if __name__ == "__main__":

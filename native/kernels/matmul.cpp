@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "kernels/pointwise.h"
 #include "kernels/strip.h"
 #include "runtime/buffers.h"
 #include "runtime/pool.h"
@@ -28,6 +29,7 @@ Product<T> piece_of(Product<T> p, int64_t row, int64_t rows, int64_t column, int
 
 template <class T>
 Product<T> layer_of(Product<T> p, int64_t first, int64_t depth) {
+  if (first + depth < p.k) p.activation = nullptr;
   p.k = std::min(depth, p.k - first);
   p.a = p.a.from(0, first), p.b = p.b.from(first, 0);
   if (first > 0) p.bias = nullptr, p.accumulate = true;
@@ -38,6 +40,15 @@ Product<T> layer_of(Product<T> p, int64_t first, int64_t depth) {
 template <class T>
 T addend(const Product<T>& p, int64_t row, int64_t column) {
   return p.accumulate ? p.c[row * p.c_stride + column] : p.bias ? p.bias[column] : T(0);
+}
+
+template <class T>
+void activate(const Product<T>& p, int64_t row, int64_t rows, int64_t columns) {
+  if (!p.activation) return;
+  char* const c = reinterpret_cast<char*>(p.c + row * p.c_stride);
+  const int64_t stride = p.c_stride * sizeof(T);
+  if (columns == p.c_stride) columns *= rows, rows = 1;
+  p.activation({rows, columns, {c, c}, {stride, stride}, {}});
 }
 
 // Strips
@@ -53,6 +64,7 @@ void run_strips(const Product<T>& p, Strip<T>& strip) {
       strip.c[i] = p.c + (row + i) * p.c_stride;
     }
     multiply_strip(strip);
+    activate(p, row, strip.rows, strip.columns);
   }
 }
 
@@ -220,6 +232,7 @@ void multiply_by_dots(const Product<T>& p) {
       }
     }
   }
+  activate(p, 0, p.m, p.n);
 }
 
 // Compares rough counts of vector operations.
@@ -248,6 +261,7 @@ void multiply_in_layers(const Product<T>& p, int64_t threads) {
   Scratch<T> partial((layers - 1) * size);
   parallel_tasks(layers, [&](int64_t index) {
     Product<T> layer = layer_of(p, index * depth, depth);
+    layer.activation = nullptr;
     if (index > 0) layer.c = &partial[(index - 1) * size], layer.c_stride = p.n, layer.accumulate = false;
     multiply_piece(layer);
   });
@@ -258,6 +272,7 @@ void multiply_in_layers(const Product<T>& p, int64_t threads) {
       (V::load(c + j, lanes) + V::load(&partial[row * p.n + j], lanes)).store(c + j, lanes);
     });
   }
+  activate(p, 0, p.m, p.n);
 }
 
 template <class T>
@@ -305,11 +320,12 @@ void multiply(const Product<T>& p) {
   if (p.m == 0 || p.n == 0) return;
   if (p.k == 0) {
     for (int64_t i = 0; i < p.m * p.n; ++i) p.c[i / p.n * p.c_stride + i % p.n] = addend(p, i / p.n, i % p.n);
-    return;
+    return activate(p, 0, p.m, p.n);
   }
   // Too few columns to fill a vector, where the rows of C can do so instead.
   if (p.m > p.n && ((p.n == 1 && p.c_stride == 1) || (2 * p.n <= Vec<T>::kLanes && p.a.row_stride == 1 && p.k > 8))) {
-    return multiply_transposed(p);
+    multiply_transposed(p);
+    return activate(p, 0, p.m, p.n);
   }
   // Reading an operand costs about as much as four rows or columns of arithmetic.
   const double grains = double(p.m + 4) * (p.n + 4) * (p.k + 4) * (sizeof(T) / 4) / kProductGrain;

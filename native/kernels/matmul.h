@@ -7,6 +7,8 @@
 
 namespace rushlight {
 
+struct PointwiseTile;
+
 // Element (row, column) is data[row * row_stride + column * column_stride].
 template <class T>
 struct Matrix {
@@ -28,6 +30,8 @@ struct Product {
   int64_t c_stride;
   const T* bias = nullptr;  // n contiguous values. Not together with `accumulate`.
   bool accumulate = false;
+  // An elementwise op of one operand, which runs on each part of c as it is finished, while that is still in cache.
+  void (*activation)(const PointwiseTile&) = nullptr;
 };
 
 // These use the pool if the product is large, unless they are called from one of its tasks.

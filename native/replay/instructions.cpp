@@ -104,13 +104,16 @@ Instruction run_links(Memory& memory, int64_t size, int64_t item_size, std::vect
 }
 
 template <class T>
-Instruction typed_product(Memory& memory, Place c, Place a, Place b, std::optional<Place> bias, bool accumulate) {
+Instruction typed_product(Memory& memory, Place c, Place a, Place b, std::optional<Place> bias, bool accumulate,
+                          const PointwiseOp* activation) {
   const auto matrix = [](const Place& place) {
     const int64_t *strides = place.operand().strides, item = sizeof(T);
     return Matrix<T>{nullptr, strides[0] / item, strides[1] / item};
   };
   const int64_t m = c.operand().shape[0], n = c.operand().shape[1], k = a.operand().shape[1];
-  return [=, &memory, product = Product<T>{m, n, k, matrix(a), matrix(b), nullptr, n, nullptr, accumulate}]() mutable {
+  Product<T> product{m, n, k, matrix(a), matrix(b), nullptr, n, nullptr, accumulate};
+  if (activation) product.activation = std::is_same_v<T, float> ? activation->on_floats : activation->on_doubles;
+  return [=, &memory]() mutable {
     const auto address = [&](const Place& place) { return reinterpret_cast<T*>(memory.data(place)); };
     product.a.data = address(a), product.b.data = address(b), product.c = address(c);
     if (bias) product.bias = address(*bias);
@@ -225,13 +228,10 @@ Instruction product(Memory& memory, nb::handle result, nb::handle left, nb::hand
     require(!accumulate && is_real(*bias, item_size) && PyArray_IS_C_CONTIGUOUS(bias->layout()), "a product's bias");
     check_shape(bias->operand().dims(), {c.operand().shape[1]}, "product", "bias");
   }
-  const auto multiply =
-      (item_size == sizeof(float) ? typed_product<float> : typed_product<double>)(memory, c, a, b, bias, accumulate);
-  if (activation.is_none()) return multiply;
-  nb::list operands, links;
-  operands.append(result);
-  links.append(nb::make_tuple(activation, result, operands));
-  return [multiply, activate = chain(memory, c.size(), item_size, links)] { multiply(), activate(); };
+  const PointwiseOp* op = nullptr;
+  if (!activation.is_none()) op = &pointwise_ops()[find_op(nb::cast<const char*>(activation), 1)];
+  const auto make = item_size == sizeof(float) ? typed_product<float> : typed_product<double>;
+  return make(memory, c, a, b, bias, accumulate, op);
 }
 
 }  // namespace rushlight::replay

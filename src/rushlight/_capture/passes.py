@@ -71,7 +71,7 @@ def _without_last_copies(program: Sequence[Instruction]) -> list[Instruction]:
 
 
 def _with_folded_products(program: Sequence[Instruction]) -> list[Instruction]:
-    """An activation of a product runs over its result in place; a product that is only added goes into the sum."""
+    """A product applies its own activation; a product that is only added goes into the sum."""
     users, order = Users(program), {each: place for place, each in enumerate(program)}
     folded = set()
     for each in program:
