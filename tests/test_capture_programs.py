@@ -93,7 +93,7 @@ def an_update_every_fourth_call(wrap):
 
 @eager
 def a_numpy_generator_that_seldom_matters(wrap):
-    rng = np.random.default_rng(1)
+    rng = np.random.Generator(np.random.Philox(1))
     return run(wrap(lambda x: -x if rng.random() < 0.2 else x), calls=12)
 
 
@@ -232,6 +232,41 @@ def a_tensor_in_a_gradient_hook(wrap):
 
 
 @replayed
+def a_none_that_becomes_a_tensor(wrap):
+    mask = None
+
+    def change():
+        nonlocal mask
+        mask = rl.randn(3)
+
+    return run(wrap(lambda x: x + 1 if mask is None else x * mask), change)
+
+
+@eager
+def state_that_starts_as_none(wrap):
+    state = None
+
+    def step(x):
+        nonlocal state
+        state = x + (0 if state is None else state)
+        return state
+
+    def reset():
+        nonlocal state
+        state = None
+
+    step = wrap(step)
+    return run(step, reset, reset, reset, calls=1), run(step)
+
+
+@replayed
+def a_write_through_data_before_backward(wrap):
+    net, optimizer = linear_and_sgd()
+    net.register_forward_hook(lambda module, args, output: (output @ net.weight, net.weight.data.mul_(0.9))[0])
+    return run(wrap(training(net, optimizer)))
+
+
+@replayed
 def a_module_made_in_the_step(wrap):
     return run(wrap(lambda x: nn.MSELoss()(nn.Softmax(1)(x), x)))
 
@@ -251,6 +286,18 @@ def an_argument_with_attributes(wrap):
     for x.scale in (1.0, 1.0, 1.0, 2.0):
         results.append(step(x))
     return results
+
+
+@eager
+def state_carried_in_an_argument(wrap):
+    def step(x, state):
+        state["total"] = state["total"] + x
+        state["inner"][0] = x
+        return state["total"] * 2
+
+    step, inner = wrap(step), [rl.zeros(5, 3)]
+    state = {"total": rl.zeros(5, 3), "inner": inner}
+    return [(step(rl.randn(5, 3), state), inner[0], state["inner"] is inner) for _ in range(4)], state
 
 
 @replayed

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import operator
+from collections import deque
 from typing import Any
 
 from rushlight._core.fields import TENSORS
 from rushlight._core.tensor import Tensor, alias_of
-from rushlight._core.trees import leaves, map_leaves, rebuild
+from rushlight._core.trees import join_node, leaves, map_leaves, split_node
 from rushlight._tape.nodes import AccumulateGrad
 
 # Any other tensor, as one that requires grad, is no input: like a parameter, it is part of the record.
@@ -54,15 +56,30 @@ class StandIns:
         for stand_in in self.tensors:
             stand_in._array = stand_in._array.view()
         self._arrays = [stand_in._array for stand_in in self.tensors]
+        self._of_input = dict(zip(map(id, inputs), self.tensors))
+        self._originals: dict[int, Any] = dict(zip(map(id, self.tensors), inputs))
+        # The containers that the step gets, each with what it held at first.
+        self._containers: list[tuple[Any, Any]] = []
 
     def put_into(self, tree: Any) -> Any:
-        return _exchanged(tree, dict(zip(map(id, self._inputs), self.tensors)))
+        parts = split_node(tree)
+        if parts is None:
+            return self._of_input.get(id(tree), tree)
+        copy = join_node(type(tree), [self.put_into(child) for child in parts[0]], parts[1])
+        if not isinstance(tree, tuple):
+            self._containers.append((copy, split_node(copy)))
+            self._originals[id(copy)] = tree
+        return copy
 
     def take_from(self, tree: Any) -> Any:
-        return _exchanged(tree, dict(zip(map(id, self.tensors), self._inputs)))
+        if id(tree) in self._originals:
+            return self._originals[id(tree)]
+        parts = split_node(tree)
+        children = [self.take_from(child) for child in parts[0]] if parts else []
+        return tree if not parts or _are_same(children, parts[0]) else join_node(type(tree), children, parts[1])
 
     def pass_changes_on(self) -> bool:
-        """Give the inputs what the step did to their stand-ins, values aside, and return whether it did anything."""
+        """Give the arguments what the step did to their stand-ins, values aside, and return whether it did anything."""
         changed = False
         for input, stand_in, array in zip(self._inputs, self.tensors, self._arrays):
             if stand_in._array is not array or not is_input(stand_in):
@@ -72,11 +89,23 @@ class StandIns:
                 vars(input).update(vars(stand_in))
                 if type(input._node) is AccumulateGrad:
                     input._node.__init__(input)  # type: ignore[misc]
+        for copy, (first_children, first_context) in self._containers:
+            children, context = split_node(copy) or ([], None)
+            if context != first_context or not _are_same(children, first_children):
+                changed = True
+                _refill(self._originals[id(copy)], join_node(type(copy), [*map(self.take_from, children)], context))
         return changed
 
 
-def _exchanged(tree: Any, replacements: dict[int, Tensor]) -> Any:
-    found = leaves(tree)
-    if not any(id(each) in replacements for each in found):
-        return tree
-    return rebuild(tree, [replacements.get(id(each), each) for each in found])
+def _are_same(first: list[Any], second: list[Any]) -> bool:
+    return len(first) == len(second) and all(map(operator.is_, first, second))
+
+
+def _refill(container: Any, model: Any) -> None:
+    if isinstance(container, list | deque):
+        container.clear()
+        container.extend(model)
+    else:
+        entries, new = (container, model) if isinstance(container, dict) else (vars(container), vars(model))
+        entries.clear()
+        entries.update(new)

@@ -1,8 +1,8 @@
 """Plain Python values that a record must not outlive.
 
-Most such values are fixed when a step is recorded. Two kinds are guarded, since the step's code shows that they matter:
-the attributes that it names of an argument or of a module's helper, such as a configuration; and a counter that the
-step both advances and consults, as in `if calls % 4 == 0`.
+Most such values are fixed when a step is recorded. Three kinds are guarded, since its code shows that they matter:
+the attributes that it names of an argument or of a module's helper, such as a configuration; a None, where a tensor or
+a module may come later; and a counter that the step both advances and consults, as in `if calls % 4 == 0`.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ class PlainValues:
         self._code: set[CodeType] = set()
         self._names: set[str] = set()
         self._read_code(survey)
-        self._numbers = survey.numbers
+        self._variables = survey.variables
         self._settings: list[Guard] = []
         self._seen: set[int] = set()
         for value, name in survey.helpers:
@@ -58,7 +58,11 @@ class PlainValues:
             if code in self._code or code.co_filename.startswith(PACKAGE_FOLDER):
                 continue
             self._code.add(code)
-            new = {*code.co_names, *(each for each in code.co_consts if type(each) is str)} - self._names
+            new = {
+                *code.co_names,
+                *code.co_freevars,
+                *(each for each in code.co_consts if type(each) is str),
+            } - self._names
             self._names |= new
             pending += [each for each in code.co_consts if type(each) is CodeType]
             pending += [method for name in new for method in methods.get(name, ())]
@@ -105,4 +109,6 @@ class PlainValues:
     def guards(self) -> Iterator[Guard]:
         """Call after the step. What it changed itself is a side effect, unless that is a counter that it consults."""
         yield from (guard for guard in self._settings if not has_changed(guard))
-        yield from (guard for name, guard in self._numbers if has_changed(guard) and self._is_consulted(name))
+        for name, guard in self._variables:
+            if name in self._names and (self._is_consulted(name) if has_changed(guard) else guard.value is None):
+                yield guard

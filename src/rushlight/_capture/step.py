@@ -123,7 +123,7 @@ class CapturedStep:
 
         obstacle = recording.obstacle or self._unfit_result(recording, result)
         if stand_ins.pass_changes_on():
-            obstacle = self._obstacle("it reshapes an argument in place, or gives one a gradient or an attribute")
+            obstacle = self._obstacle("it changes an argument in other ways than by writing to its elements")
         if obstacle is not None:
             self._run_eagerly(key, obstacle)
         elif (guards := self._steady_guards(key, survey, plain_values, recording, [*called.values()])) is not None:

@@ -8,6 +8,7 @@ or a counter, does not matter.
 from __future__ import annotations
 
 import functools
+import pickle
 import random
 import sys
 from collections import defaultdict, deque
@@ -43,8 +44,7 @@ def _state_of(stream: Any) -> Any:
     """Where a generator of Python's or NumPy's stands, in a form that compares."""
     if isinstance(stream, random.Random):
         return object() if isinstance(stream, random.SystemRandom) else stream.getstate()
-    state = stream.get_state(legacy=False) if hasattr(stream, "get_state") else stream.bit_generator.state
-    return [each.tobytes() if hasattr(each, "tobytes") else each for each in (*state.pop("state").values(), state)]
+    return pickle.dumps(stream.get_state(legacy=False) if hasattr(stream, "get_state") else stream.bit_generator.state)
 
 
 class Survey:
@@ -54,10 +54,11 @@ class Survey:
         self.optimizers: list[Optimizer] = []
         self.generators = [default_generator]
         self.classes: set[type] = set()
-        # For `plain_values`: the code of all but methods, the objects that arguments and modules hold, and counters.
+        # For `plain_values`: the code of all but methods, the objects that arguments and modules hold, and the
+        # variables that hold a number or None.
         self.code: list[CodeType] = []
         self.helpers = [(argument, "an argument") for argument in arguments]
-        self.numbers: list[tuple[str, Guard]] = []
+        self.variables: list[tuple[str, Guard]] = []
         # What the step depends on in any case.
         self.important: set[int] = set()
 
@@ -82,8 +83,8 @@ class Survey:
         if not isinstance(value, PLAIN):
             self._ways[id(value)].append((id(holder), guard))
             self._queue.append((value, closely, name))
-        elif guard is not None and isinstance(value, int | float) and type(guard.key) is str:
-            self.numbers.append((name if guard.key == "cell_contents" else guard.key, guard))
+        elif guard is not None and isinstance(value, int | float | None) and type(guard.key) is str:
+            self.variables.append((name if guard.key == "cell_contents" else guard.key, guard))
 
     def _visit(self, value: Any, closely: bool, name: str) -> None:
         """`closely` is set within a module or a user's own optimizer, where every value counts."""

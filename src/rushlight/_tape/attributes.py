@@ -136,8 +136,12 @@ def _set_grad_dtype(self: Tensor, dtype: DType) -> None:
 
 def _data(self: Tensor) -> Tensor:
     """The same memory with no history. Autograd does not notice writes through it, so prefer `detach`."""
-    if current.state.level is not None:
-        return self.detach()
+    level = current.state.level
+    if level is not None:
+        data = self.detach()
+        if not level.transforms:
+            data._counter = WriteCounter(data._counter.inference)
+        return data
     cls = Tensor if type(self).__torch_function__ is disabled_torch_function else type(self)
     return new_tensor(self._array, self._kind, WriteCounter(self._counter.inference), cls)
 
