@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import sys
 import weakref
 from collections.abc import Callable, Sequence
 from types import CodeType
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 from rushlight._arrays import meta
 from rushlight._arrays.layout import address_of, root_of
 from rushlight._capture.places import Place, Storage, whole
-from rushlight._capture.survey import Survey
+from rushlight._capture.survey import Survey, is_users
 from rushlight._core.callers import users_frame
 from rushlight._core.devices import CPU
 from rushlight._core.generators import Generator
@@ -25,8 +24,6 @@ from rushlight._primitives.primitive import Primitive
 from rushlight._tape.nodes import AccumulateGrad
 from rushlight._transforms.levels import Level, as_results
 from rushlight.optim.optimizer import Optimizer
-
-_NOT_THE_USERS = sys.stdlib_module_names | {"rushlight"}
 
 
 class Step(NamedTuple):
@@ -58,10 +55,12 @@ class Obstacle(NamedTuple):
 
 
 def obstacle_here(reason: str) -> Obstacle:
-    frame = users_frame()[0]
-    # Python's own modules, as `copy`, are no more the user's than we are.
-    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in _NOT_THE_USERS:
+    """At the user's innermost line. If that has called a library, the reason names the library's line too."""
+    frame = innermost = users_frame()[0]
+    while frame.f_back is not None and not is_users(frame.f_globals):
         frame = frame.f_back
+    if frame is not innermost:
+        reason += f", in {innermost.f_globals.get('__name__')} at line {innermost.f_lineno}"
     return Obstacle(reason, frame.f_code.co_filename, frame.f_lineno)
 
 

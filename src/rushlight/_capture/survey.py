@@ -33,7 +33,7 @@ def _names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*[_names_in(each) for each in code.co_consts if isinstance(each, CodeType)])
 
 
-def _is_users(module_globals: dict[str, Any]) -> bool:
+def is_users(module_globals: dict[str, Any]) -> bool:
     """The globals of installed libraries lead everywhere, and hold nobody's model."""
     package = str(module_globals.get("__name__")).partition(".")[0]
     installed = "-packages" in str(module_globals.get("__file__")) or package in sys.stdlib_module_names
@@ -191,7 +191,7 @@ class Survey:
             if base in self.classes:
                 continue
             self.classes.add(base)
-            for key, member in members_of(base) if _is_users(getattr(sys.modules.get(home), "__dict__", {})) else ():
+            for key, member in members_of(base) if is_users(getattr(sys.modules.get(home), "__dict__", {})) else ():
                 name = f"{base.__name__}.{key}"
                 if isinstance(member, FunctionType):
                     self._ways[id(member)].append((id(base), None))
@@ -207,11 +207,11 @@ class Survey:
                 continue
             self._follow(function, value, False, name, Guard(cell, "cell_contents", value, name))
         self._follow(function, (function.__defaults__, function.__kwdefaults__), False, function.__name__)
-        if not _is_users(function.__globals__):
+        if not is_users(function.__globals__):
             return
         names, spaces = _names_in(function.__code__), [function.__globals__]
         spaces += [vars(each) for name in names if isinstance(each := function.__globals__.get(name), ModuleType)]
-        for space in filter(_is_users, spaces):
+        for space in filter(is_users, spaces):
             for name in names & space.keys():
                 self._follow(function, space[name], False, name, Guard(space, name, space[name], name))
 
