@@ -300,6 +300,12 @@ def state_carried_in_an_argument(wrap):
     return [(step(rl.randn(5, 3), state), inner[0], state["inner"] is inner) for _ in range(4)], state
 
 
+@eager
+def the_shape_of_an_argument_on_another_device(wrap):
+    step = wrap(lambda x: rl.zeros(x.shape))
+    return [step(rl.empty(size, device="meta")) for size in (2, 2, 2, 2)]
+
+
 @replayed
 def an_offset_into_an_arguments_storage(wrap):
     step, whole = wrap(lambda x: x.as_strided((2,), (1,), 2) * 1), rl.arange(9.0)

@@ -129,7 +129,12 @@ class Recording(Level):
         places[key] = weakref.ref(tensor._array, lambda _: places.pop(key, None)), place
         return place
 
+    def _check_device(self, tensor: Tensor) -> None:
+        if tensor._kind.device is not CPU:
+            self.refuse(f"it uses a tensor on {tensor.device}, and replay is for the CPU")
+
     def add_input(self, tensor: Tensor) -> Place:
+        self._check_device(tensor)
         place = self._file(tensor, whole(tensor._array, tensor._kind, is_input=True))
         self.inputs.append(place)
         self.sources[place.origin] = [tensor]
@@ -144,8 +149,7 @@ class Recording(Level):
 
     def place_of(self, tensor: Tensor) -> Place:
         key = id(tensor._array)
-        if tensor._kind.device is not CPU:
-            self.refuse(f"it uses a tensor on {tensor.device}, and replay is for the CPU")
+        self._check_device(tensor)
         if key in self._places:
             place = self._places[key][1]
         elif key in self._incoming:
