@@ -30,8 +30,9 @@ def start_job(method: SplitResult, rank: int, size: int, seconds: float) -> Job:
             line, hosts = meet(method, rank, size, seconds)
             one_host = hosts == 1
             settings = {"PMI_FD": str(os.dup(line.fileno())), "PMI_RANK": str(rank), "PMI_SIZE": str(size)}
-    # A rank in a blocking call gives its core to one that computes.
-    os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
+    if one_host and size > (os.cpu_count() or 1):
+        # Ranks that share a core must sleep in blocking calls. With a core each, that would double a small call's time.
+        os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
     if one_host:
         os.environ.setdefault("UCX_TLS", "self,sm")  # Otherwise MPICH listens on every network interface.
     os.environ.update(settings)

@@ -167,6 +167,10 @@ class DistributedDataParallel(Module):
     def register_comm_hook(self, state: object, hook: Any) -> None:
         raise NotImplementedError(f"{_NAME}.register_comm_hook is not available in rushlight.")
 
+    def _get_ddp_logging_data(self) -> dict[str, Any]:
+        """Trainers look here for advice on the options. Nothing is logged, so there is none."""
+        return {}
+
     def __getstate__(self) -> dict[str, Any]:
         if self.process_group is not distributed.group.WORLD:
             raise RuntimeError(f"{_NAME}: only a wrapper on the default group can be pickled. Save its `module`.")
