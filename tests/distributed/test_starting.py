@@ -121,3 +121,23 @@ def test_ranks_meet_although_a_library_has_started_mpi_in_each_alone(tmp_path):
         dist.send(x + 1, 0) if dist.get_rank() else print(dist.recv(x), x, MPI.COMM_WORLD.size)"""
     job = jobs.start([*jobs.RUN, "--nproc", "2", "-c", source], tmp_path, UCX_TLS="self,sm")
     assert jobs.finish(job) == (0, "1 tensor(3) 2\n", "")
+
+
+@needs_mpi
+def test_forked_ranks_may_have_loader_workers_and_finish_at_different_times(tmp_path):
+    source = """if True:
+        import time, torch, torch.distributed as dist
+        from torch.utils.data import DataLoader, DistributedSampler
+
+        def run(rank):
+            dist.init_process_group(rank=rank, world_size=2)
+            lone = dist.new_group([0], use_local_synchronization=True)
+            for total in DataLoader(range(4), 2, sampler=DistributedSampler(range(4), shuffle=False), num_workers=1):
+                dist.all_reduce(total)
+            if rank == 0:
+                time.sleep(1)
+                dist.barrier(lone)
+                print(total.tolist())
+
+        torch.multiprocessing.start_processes(run, nprocs=2, start_method="fork")"""
+    assert jobs.finish(jobs.start([*jobs.RUN, "-c", source], tmp_path)) == (0, "[1, 5]\n", "")

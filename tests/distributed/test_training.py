@@ -1,5 +1,8 @@
 """Several ranks learn what one process learns from the whole batch."""
 
+import subprocess
+import sys
+
 import jobs
 import pytest
 
@@ -32,3 +35,11 @@ def test_a_killed_job_resumes_to_the_same_bits(tmp_path):
     assert train("resumed.pt", 2) == (137, "")
     assert train("resumed.pt") == (0, "2 ranks trained from epoch 2\n")
     assert_close(*(rl.load(tmp_path / name)["model"] for name in ("resumed.pt", "unbroken.pt")), rtol=0, atol=0)
+
+
+def test_ranks_on_two_hosts_end_where_one_process_does(tmp_path):
+    probe = "unshare --map-root-user --net --pid --fork --mount-proc ip link add type veth"
+    if subprocess.run(probe, shell=True, capture_output=True).returncode:
+        pytest.skip("this machine does not let a user make network namespaces")
+    output = jobs.succeed([jobs.PROGRAMS.parents[2] / "scripts/two_hosts.sh", sys.executable], tmp_path)
+    assert output.count("the weights are within") == 2
