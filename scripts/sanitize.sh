@@ -16,7 +16,8 @@ python=$tree/env/bin/python
 [ -x "$python" ] || "${PYTHON:-python3}" -m venv "$tree/env"
 install() { "$python" -m pip --disable-pip-version-check --quiet install "$@"; }
 install scikit-build-core nanobind numpy cmake ninja pytest scipy
-CXXFLAGS=-O1 install --no-build-isolation -Cbuild-dir="$tree/objects" -Ccmake.build-type=Sanitized -Cinstall.strip=false \
+# This build type sets no optimization, which would triple the time to compile.
+install --no-build-isolation -Cbuild-dir="$tree/objects" -Ccmake.build-type=Sanitized -Cinstall.strip=false \
   -Ccmake.define.RUSHLIGHT_SANITIZED=ON -Ccmake.define.RUSHLIGHT_ISAS="${ISAS:-baseline;avx2;avx512;neon}" .
 
 # Python is not instrumented, so the runtime is loaded first, and with it the C++ library whose exceptions it follows.
