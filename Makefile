@@ -56,7 +56,7 @@ sanitize:
 
 packages:
 	$(PYTHON) -m venv build/packaging
-	build/packaging/bin/python $(PIP) install build auditwheel patchelf
+	build/packaging/bin/python $(PIP) install build auditwheel patchelf nanobind numpy
 	build/packaging/bin/python scripts/check_packages.py
 
 clean:

@@ -1,7 +1,7 @@
 """Build the packages into dist/, check their sizes, and train on the digits with each way of installing them.
 
-It runs on Linux and needs build, auditwheel and patchelf: `make packages`. What is checked is the last commit. The C++
-is built three times, so install ccache first, which then compiles the kernels once.
+Run it on Linux with `make packages`. What is checked is the last commit. The C++ is built three times, so install
+ccache first, which then compiles it once.
 """
 
 from __future__ import annotations
@@ -14,6 +14,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import nanobind
+import numpy
+
 ROOT = Path(__file__).resolve().parent.parent
 LARGEST_WHEEL, LARGEST_INSTALL = 5e6, 15e6
 LEAST_ACCURACY = 95
@@ -24,8 +27,10 @@ def run(*command: str | Path, folder: Path) -> str:
     settings = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     settings["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{settings['PATH']}"
     if shutil.which("ccache"):
-        # With paths made relative, builds in different folders share their objects.
+        # Builds share their objects once sources have relative paths, and headers lie in no throwaway environment.
+        headers = f"-Dnanobind_DIR={nanobind.cmake_dir()} -DPython_NumPy_INCLUDE_DIR={numpy.get_include()}"
         settings |= {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": tempfile.gettempdir()}
+        settings["CMAKE_ARGS"] = f"{settings.get('CMAKE_ARGS', '')} {headers}"
     result = subprocess.run(command, cwd=folder, env=settings, capture_output=True, text=True)
     if result.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stdout}{result.stderr}")
@@ -78,7 +83,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         archive, wheel = build(folder)
-        for name, source in {"wheel": wheel, "source archive": archive, "git URL": f"git+{ROOT.as_uri()}"}.items():
+        url = f"git+{(folder / 'checkout').as_uri()}"
+        for name, source in {"wheel": wheel, "source archive": archive, "git URL": url}.items():
             install_and_train(str(source), folder / name)
 
 
