@@ -195,3 +195,26 @@ def test_what_libraries_import_from_distributed_raises_only_when_used():
     for use, name in ((fsdp.fully_shard, "fsdp.fully_shard"), (tensor.distribute_tensor, "tensor.distribute_tensor")):
         with pytest.raises(NotImplementedError, match=f"torch.distributed.{name} is"):
             use(rl.ones(1))
+
+
+def test_parallel_lists_are_grouped_by_the_dtypes_in_the_first():
+    from rushlight.utils._foreach_utils import _group_tensors_by_device_and_dtype
+
+    single, double = rl.ones(1), rl.ones(1, dtype=rl.float64)
+    groups = _group_tensors_by_device_and_dtype([[single, double, single], [], ["a", "b", "c"]], with_indices=True)
+    assert groups == {
+        (single.device, rl.float32): ([[single, single], [], ["a", "c"]], [0, 2]),
+        (single.device, rl.float64): ([[double], [], ["b"]], [1]),
+    }
+
+
+def test_a_loader_can_declare_its_dataset_a_stream():
+    from rushlight.utils.data.dataloader import DataLoader, _DatasetKind
+
+    loader = DataLoader(None, batch_size=None, sampler=[None] * 3)
+    vars(loader).update(dataset={7}, _dataset_kind=_DatasetKind.Iterable)
+    assert list(loader) == [7]
+
+
+def test_tensors_on_the_cpu_have_no_device_states():
+    assert rl.utils.checkpoint.get_device_states(rl.ones(1), 2) == ([], [])

@@ -69,6 +69,8 @@ _PATHS = {
 def install(package: str) -> dict[str, ModuleType]:
     """Make the modules importable below `package`, and return them by name."""
     modules = {}
+    # Libraries also import from these modules what PyTorch's happen to import themselves.
+    basics = {name: getattr(sys.modules[f"{package}.distribution"], name) for name in ("Distribution", "constraints")}
     for source, paths in _PATHS.items():
         home = sys.modules[f"{package}.{source}"]
         for path, names in paths.items():
@@ -76,6 +78,7 @@ def install(package: str) -> dict[str, ModuleType]:
             module = modules[path] = sys.modules[spec.name] = ModuleType(spec.name)
             public = [name for name in names.split() if not name.startswith("_")]
             vars(module).update(__spec__=spec, __package__=package, __all__=public, __file__=home.__file__)
+            vars(module).update(basics)
             for name in names.split():
                 member = getattr(home, name)
                 member.__module__ = spec.name

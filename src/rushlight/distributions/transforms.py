@@ -1,5 +1,7 @@
 """Invertible maps with known Jacobians, which turn simple distributions into new ones."""
 
+from rushlight import Tensor
+
 from ._combined_transforms import (
     CatTransform,
     ComposeTransform,
@@ -50,3 +52,8 @@ __all__ = [
     "Transform",
     "identity_transform",
 ]
+
+
+def _clipped_sigmoid(x: Tensor) -> Tensor:
+    """Return the sigmoid, kept away from 0 and 1. Other libraries import it."""
+    return SigmoidTransform()(x)

@@ -77,6 +77,9 @@ class Optimizer:
         self._optimizer_state_dict_post_hooks: OrderedDict[int, Hook] = OrderedDict()
         self._optimizer_load_state_dict_pre_hooks: OrderedDict[int, Hook] = OrderedDict()
         self._optimizer_load_state_dict_post_hooks: OrderedDict[int, Hook] = OrderedDict()
+        self._patch_step_function()
+
+    def _patch_step_function(self) -> None:
         # Not in `__init_subclass__`: wrappers that subclass Optimizer without initializing it have no hook tables.
         if not hasattr(type(self).step, "hooked"):
             type(self).step = _with_hooks(type(self).step)  # type: ignore[method-assign]

@@ -10,12 +10,20 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._absent import absent
 from rushlight._core.state import current, switched
 from rushlight._core.trees import leaves
 from rushlight.autograd import Function
 from rushlight.autograd.graph import saved_tensors_hooks
 
 __all__ = ["CheckpointError", "checkpoint", "checkpoint_sequential", "detach_variable"]
+__all__ += ["get_device_states", "set_device_states"]
+
+CheckpointPolicy, create_selective_checkpoint_contexts = absent(
+    "utils.checkpoint",
+    "CheckpointPolicy create_selective_checkpoint_contexts",
+    "a checkpoint computes all of its ops again. Put checkpoints around the parts to compute again",
+)
 
 
 class CheckpointError(RuntimeError):
@@ -87,6 +95,20 @@ class _Segment:
                 "It must do the same both times."
             )
         self.recomputed = dict(enumerate(made))
+
+
+def get_device_states(*args: Any) -> tuple[list[int], list[Tensor]]:
+    """Return the GPUs that hold a tensor among `args`, and the state of each one's generator."""
+    devices = [each.get_device() for each in leaves(args) if isinstance(each, Tensor) and each.is_cuda]
+    return devices, [rl.cuda.get_rng_state(device) for device in devices]
+
+
+def set_device_states(devices: Sequence[int], states: Sequence[Tensor], *, device_type: str | None = None) -> None:
+    """Put back the states that `get_device_states` gave."""
+    if devices and device_type not in (None, "cuda"):
+        raise ValueError(f"set_device_states: device_type must be 'cuda', but is {device_type!r}.")
+    for device, state in zip(devices, states):
+        rl.cuda.set_rng_state(state, device)
 
 
 def detach_variable(inputs: Sequence[Any]) -> tuple[Any, ...]:

@@ -33,6 +33,15 @@ T_co = TypeVar("T_co", covariant=True)
 _FIXED = frozenset({"dataset", "batch_size", "sampler", "batch_sampler", "drop_last", "persistent_workers"})
 
 
+# Other libraries annotate with these.
+_collate_fn_t = Callable[[list[T_co]], Any]
+_worker_init_fn_t = Callable[[int], None]
+
+
+class _DatasetKind:
+    Map, Iterable = 0, 1
+
+
 class _InfiniteConstantSampler(Sampler[None]):
     """Stands in for the sampler of a stream, which has no keys."""
 
@@ -61,6 +70,7 @@ class DataLoader(Generic[T_co]):
     """
 
     _built = False
+    _dataset_kind = _DatasetKind.Map
     _iterator: _MultiProcessingDataLoaderIter | None = None
 
     def __init__(
@@ -117,6 +127,7 @@ class DataLoader(Generic[T_co]):
             batch_sampler = BatchSampler(sampler, batch_size, drop_last)
 
         self.dataset, self.sampler, self.batch_sampler = dataset, sampler, batch_sampler
+        self._dataset_kind = _DatasetKind.Iterable if streams else _DatasetKind.Map
         self.batch_size, self.drop_last, self.generator = batch_size, drop_last, generator
         self.collate_fn = (
             collate_fn if collate_fn is not None else default_collate if self._auto_collation else default_convert
@@ -188,7 +199,9 @@ class _BaseDataLoaderIter:
         self._index_sampler = loader._index_sampler
         self._sampler_iter = iter(self._index_sampler)
         self._base_seed = draw_seed(loader.generator)  # Drawn with no workers too, so the stream is the same.
-        self._fetcher = Fetcher(loader.dataset, loader.collate_fn, loader._auto_collation, loader.drop_last)
+        # Some libraries pass a loader of their own making, whose dataset is a stream without being of that class.
+        streams = isinstance(loader.dataset, IterableDataset) or loader._dataset_kind == _DatasetKind.Iterable
+        self._fetcher = Fetcher(loader.dataset, loader.collate_fn, loader._auto_collation, loader.drop_last, streams)
 
     def __iter__(self) -> _BaseDataLoaderIter:
         return self

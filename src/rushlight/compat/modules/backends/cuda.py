@@ -1,5 +1,8 @@
 """Switches for products and attention on a GPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rushlight._core.settings import settings
 from rushlight.cuda import is_available as is_built
 
@@ -37,3 +40,11 @@ def enable_flash_sdp(enabled: bool) -> None:
 
 
 enable_mem_efficient_sdp = enable_math_sdp = enable_cudnn_sdp = enable_flash_sdp
+
+
+@contextmanager
+def sdp_kernel(
+    enable_flash: bool = True, enable_math: bool = True, enable_mem_efficient: bool = True, enable_cudnn: bool = True
+) -> Iterator[None]:
+    """The older form of `nn.attention.sdpa_kernel`, which changes nothing either."""
+    yield

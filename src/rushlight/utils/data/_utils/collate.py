@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, MutableMapping, MutableSequence, Sequence
 from copy import copy
 from typing import Any
@@ -14,6 +15,7 @@ from rushlight import Tensor
 CollateMap = dict[Any, Callable[..., Any]]
 
 _NOT_NUMBERS = "SUO"  # NumPy's kinds for bytes, text and objects
+np_str_obj_array_pattern = re.compile(f"[{_NOT_NUMBERS}]")  # Other libraries test a dtype's `str` with it.
 
 
 def default_collate(batch: Sequence[Any]) -> Any:

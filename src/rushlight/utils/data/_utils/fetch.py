@@ -11,18 +11,21 @@ import numpy as np
 import rushlight as rl
 from rushlight import Tensor
 from rushlight.utils.data._utils.collate import collate_tensor_fn, default_collate, default_collate_fn_map
-from rushlight.utils.data.dataset import IterableDataset, Subset, TensorDataset, samples_at
+from rushlight.utils.data.dataset import Subset, TensorDataset, samples_at
 
 
 class Fetcher:
     """Makes the batch for a key or, if `batched`, a list of keys. For a stream, only the number of keys matters."""
 
-    def __init__(self, dataset: Any, collate_fn: Callable[[Any], Any], batched: bool, drop_last: bool) -> None:
+    def __init__(
+        self, dataset: Any, collate_fn: Callable[[Any], Any], batched: bool, drop_last: bool, streams: bool
+    ) -> None:
+        self._streams = streams
         self.dataset, self._collate, self._batched, self._drop_last = dataset, collate_fn, batched, drop_last
         self._stream: Iterator[Any] | None = None
 
     def begin_epoch(self) -> None:
-        if isinstance(self.dataset, IterableDataset):
+        if self._streams:
             self._stream = iter(self.dataset)
 
     def fetch(self, keys: Any) -> Any:
