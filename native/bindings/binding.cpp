@@ -82,13 +82,14 @@ nb::object checked_array(nb::handle object, int type, int flags, const char* op,
 nb::object allocate_array(int type, Shape shape, const int64_t* strides) {
   static_assert(sizeof(npy_intp) == sizeof(int64_t), "rushlight needs a 64-bit platform");
   if (shape.size() > kMaxDims) fail("an array can have at most ", kMaxDims, " dimensions, not ", shape.size());
+  if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) fail("no array can have the shape ", shape);
   PyArray_Descr* dtype = PyArray_DescrFromType(type);
   const int64_t item_size = PyDataType_ELSIZE(dtype);
   int64_t bytes = item_size;
   npy_intp byte_strides[kMaxDims];
   bool valid = true;
   for (size_t d = 0; d < shape.size(); ++d) {
-    valid = valid && shape[d] >= 0 && !__builtin_mul_overflow(bytes, shape[d], &bytes);
+    valid = valid && !__builtin_mul_overflow(bytes, shape[d], &bytes);
     if (strides) byte_strides[d] = strides[d] * item_size;
   }
   void* buffer = valid ? allocate_buffer(bytes) : nullptr;
