@@ -24,6 +24,7 @@ PAGES = {
     "rushlight.nn.utils": "Clipping, parametrizations, pruning and packed sequences",
     "rushlight.optim": "Optimizers and schedules",
     "rushlight.distributions": "Probability distributions, constraints and transforms",
+    "rushlight.distributed": "Process groups and collectives",
     "rushlight.utils": "Data loading and other tools",
     "rushlight.autograd": "Gradients, custom functions and their checks",
     "others": "`func`, `linalg`, `fft`, `special`, `serialization` and the rest",

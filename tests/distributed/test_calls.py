@@ -14,7 +14,7 @@ def test_collectives(tmp_path):
 
 
 def test_replicas(tmp_path):
-    assert jobs.succeed(jobs.command("nproc", 3, "replicas.py"), tmp_path) == "14 checks passed\n"
+    assert jobs.succeed(jobs.command("nproc", 3, "replicas.py"), tmp_path) == "15 checks passed\n"
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="the stand-in for CuPy compiles kernels with g++")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 import os
 import warnings
@@ -45,6 +46,7 @@ class ProcessGroup:
         self._lane = Lane(job, communicator, self._peers, seconds, "nccl" in backend)
         # Gradients travel while backward runs, at moments that differ between ranks, so they keep their own order.
         self._gradient_lane = Lane(job, communicator.Dup(), self._peers, seconds, False)
+        self._model_numbers = itertools.count(1)
         self._messages: list[Work] = []
         self.group_name, self.group_desc = ",".join(map(str, ranks)), "undefined"
         _World.groups.append(self)

@@ -6,7 +6,6 @@ Calls are queued on the current stream like any other op, so they need no thread
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from rushlight.distributed._transport import Transport
 OnGpu = Any  # A descriptor: see `_gpu`.
 
 
-@cache
 def is_nccl_available() -> bool:
     """Return whether there is a GPU, and NCCL to move its tensors."""
     if not rl.cuda.is_available():

@@ -94,6 +94,19 @@ def parameters_may_be_unused_on_some_ranks_or_on_all():
     assert wrapped.module.right.weight.grad is None
 
 
+@check
+def hooks_change_a_gradient_before_it_is_averaged():
+    def scale(leaf):
+        leaf.grad.mul_(rank)
+
+    wrapped, alone = pair(bucket_cap_mb=TINY)
+    for parameter in wrapped.parameters():
+        parameter.register_post_accumulate_grad_hook(scale)
+    loss(wrapped, rank).backward()
+    mean_backward(lambda owner: owner * loss(alone, owner))
+    assert_same_gradients(wrapped, alone)
+
+
 @ours_only
 def a_parameter_may_get_its_gradient_in_several_nested_passes():
     wrapped, alone = pair(bucket_cap_mb=TINY)
@@ -200,6 +213,9 @@ def models_that_differ_and_ranks_out_of_step_raise():
     wrapped, _ = pair()
     with raises(RuntimeError, "rank 0: barrier"):
         loss(wrapped, rank).backward() if rank else dist.barrier()
+    twin, _ = pair()
+    with raises(RuntimeError, "disagree"):
+        loss(twin if rank else wrapped, rank).backward()
     with raises(RuntimeError, "Convert the model before"):
         wrapped.double()(batch(rank).double())["output"].sum().backward()
 

@@ -7,6 +7,7 @@ rank's own sum until then, so a bucket that left too early, as under reentrant c
 
 from __future__ import annotations
 
+import functools
 import itertools
 import weakref
 from collections.abc import Iterable, Sequence
@@ -71,11 +72,18 @@ def _into_buckets(parameters: Sequence[Tensor], caps: Sequence[float]) -> list[l
     return groups
 
 
+def _tell(reducer: weakref.ref[Reducer], number: int, place: int, *grads: Any) -> None:
+    if (alive := reducer()) is not None:
+        alive._arrive(number, place)
+
+
 class Reducer:
-    def __init__(self, parameters: Sequence[Tensor], group: ProcessGroup, caps: Sequence[float]) -> None:
-        self.group = group
+    """`label` tells this model's buckets from those of another with the same shapes."""
+
+    def __init__(self, parameters: Sequence[Tensor], group: ProcessGroup, caps: Sequence[float], label: str) -> None:
+        self.group, self._label = group, label
         groups = _into_buckets(parameters, caps)
-        self.buckets = [Bucket(members, f"bucket {number}") for number, members in enumerate(groups)]
+        self.buckets = [Bucket(members, f"{label}, bucket {number}") for number, members in enumerate(groups)]
         # Whether the next backward pass that reaches a parameter averages the gradients.
         self._expecting = False
         # For each bucket's parameters, whether they got a gradient since the last average.
@@ -87,12 +95,11 @@ class Reducer:
         self._stale: list[bool] = []
 
         # The parameters outlive a wrapper that is dropped, and must not keep it at work.
-        arrive = weakref.WeakMethod(self._arrive)
+        reducer = weakref.ref(self)
         for number, members in enumerate(groups):
             for place, parameter in enumerate(members):
-                handle = parameter.register_post_accumulate_grad_hook(
-                    lambda _, number=number, place=place: (method := arrive()) and method(number, place)  # type: ignore[misc]
-                )
+                # A hook on the node runs after those on the tensor, which may still change the gradient.
+                handle = parameter._node.register_hook(functools.partial(_tell, reducer, number, place))
                 weakref.finalize(self, handle.remove)
 
     def prepare_for_backward(self, outputs: Iterable[Tensor]) -> None:
@@ -149,7 +156,7 @@ class Reducer:
         self._expecting, self._callbacks = False, None
         flags = rl.tensor([*self._stale, *itertools.chain(*self._used)], dtype=rl.uint8, device="cpu")
         # This goes with the user's own collectives, so a rank that is out of step with them raises and does not hang.
-        what = f"{_NAME}(the end of a backward pass over {len(flags) - len(self.buckets)} parameters)"
+        what = f"{_NAME}({self._label}, the end of a backward pass over {sum(map(len, self._used))} parameters)"
         self.group._lane.run(Collective(what, lambda transport: transport.combine(flags, ReduceOp.BOR)))
         shared = iter(flags.tolist())
         stale = list(itertools.islice(shared, len(self.buckets)))

@@ -78,6 +78,7 @@ class DistributedDataParallel(Module):
         self.forward_sync_buffers = next(choice for choice in choices if choice is not None)
         sizes = bucket_cap_mb_list or [25 if bucket_cap_mb is None else bucket_cap_mb]
         self._bucket_caps = [size * _MEBIBYTE for size in sizes]
+        self._label = f"model {next(self.process_group._model_numbers)}"
 
         parameters = self._shared(module.named_parameters())
         if any(map(is_lazy, parameters.values())):
@@ -119,7 +120,7 @@ class DistributedDataParallel(Module):
         self._frozen = [parameter for parameter in parameters if not parameter.requires_grad]
         self._has_buffers = bool(self._shared(self.module.named_buffers()))
         trained = [parameter for parameter in parameters if parameter.requires_grad]
-        self.reducer = Reducer(trained, self.process_group, self._bucket_caps)
+        self.reducer = Reducer(trained, self.process_group, self._bucket_caps, self._label)
 
     def _check_replicas(self, state: dict[str, Tensor]) -> None:
         mine = [
