@@ -56,12 +56,19 @@ def best_seconds(job: Job, clock: Callable[[], float]) -> float:
     return best
 
 
+def when_gpu_is_done() -> float:
+    """Both libraries use the GPU's one context, so this waits for either."""
+    rushlight.cuda.synchronize()
+    return time.perf_counter()
+
+
 def compare(description: str, cases: Collection[str], jobs: Callable[[ModuleType, str], Jobs]) -> None:
     """Print a row for each labelled job that `jobs(library, case)` yields, for each case that `--only` picks."""
     parser = argparse.ArgumentParser(description=description, epilog="A ratio is PyTorch's time over rushlight's.")
     parser.add_argument("--only", default="", metavar="REGEX", help="run the cases whose names match")
     parser.add_argument("--threads", type=int, default=1, metavar="N", help="for both libraries (default: 1)")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; leaves out workers and the disk")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"], help="where factories make their tensors")
     options = parser.parse_args()
     try:
         chosen = [case for case in cases if re.search(options.only, case)]
@@ -77,6 +84,14 @@ def compare(description: str, cases: Collection[str], jobs: Callable[[ModuleType
     clock = time.process_time if options.cpu_time else time.perf_counter
     for library in LIBRARIES:
         library.set_num_threads(options.threads)
+    if options.device == "cuda":
+        if options.cpu_time:
+            parser.error("--cpu-time would leave out the GPU's work")
+        for library in LIBRARIES:
+            if not library.cuda.is_available():
+                parser.error(f"--device cuda: {library.__name__} finds no GPU")
+            library.set_default_device("cuda")
+        clock = when_gpu_is_done
     width = max(map(len, chosen)) + 2
     print(f"{'':{width + 32}}{'rushlight µs':>14}{'PyTorch µs':>14}{'ratio':>8}")
     for case in chosen:

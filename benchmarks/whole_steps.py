@@ -1,12 +1,14 @@
 """Time the whole steps of `workloads.py` on PyTorch, on rushlight, and on rushlight with `capture`; then draw them.
 
-    python benchmarks/whole_steps.py [--only REGEX] [--threads N] [--chart FILE]
+    python benchmarks/whole_steps.py [--only REGEX] [--threads N] [--chart FILE] [--device cuda]
 
 Each contender has a process of its own, and they take turns. A figure is the median over the rounds of PyTorch's
-median time for a step divided by ours. The first results of all three must agree.
+median time for a step divided by ours. The first results of all three must agree, unless they come from a GPU's random
+numbers, which differ between the libraries. `capture` is for the CPU alone, and the memory figures are the host's.
 """
 
 import argparse
+import gc
 import itertools
 import json
 import math
@@ -23,7 +25,16 @@ CONTENDERS = {"PyTorch": [], "eager": ["-m", "rushlight", "run"], "captured": ["
 Row = dict[str, float]
 
 
-def serve(name: str, contender: str, threads: int | None) -> None:
+def move_to_gpu() -> None:
+    """Move every tensor there is. They were made on the CPU, where both libraries draw the same numbers."""
+    import torch
+
+    for tensor in [each for each in gc.get_objects() if issubclass(type(each), torch.Tensor)]:
+        tensor.data = tensor.data.cuda()
+    torch.set_default_device("cuda")
+
+
+def serve(name: str, contender: str, threads: int | None, device: str = "cpu") -> None:
     """Answer each number of steps on the standard input with their median time and the peak memory.
 
     A name such as `lstm_tagger:[1, 1]` makes each of the step's arguments ten times as long in that dimension.
@@ -40,7 +51,12 @@ def serve(name: str, contender: str, threads: int | None) -> None:
         dims = json.loads(stretched)
         batches = [[x if dim is None else torch.cat([x] * 10, dim) for x, dim in zip(each, dims)] for each in batches]
     step, stream = torch.capture(step) if contender == "captured" else step, itertools.cycle(batches)
-    print(json.dumps([float(step(*next(stream))) for _ in range(10)]), flush=True)
+    if device == "cuda":
+        move_to_gpu()
+    before = torch.cuda.get_rng_state().tolist() if device == "cuda" else None
+    results = [float(step(*next(stream))) for _ in range(10)]
+    drew = device == "cuda" and torch.cuda.get_rng_state().tolist() != before
+    print(json.dumps([] if drew else results), flush=True)
     for line in sys.stdin:
         times = []
         for _ in range(int(line)):
@@ -52,10 +68,11 @@ def serve(name: str, contender: str, threads: int | None) -> None:
         print(json.dumps([statistics.median(times), peak]), flush=True)
 
 
-def race(name: str, contenders: list[str], threads: int | None, round_count: int = ROUNDS) -> Row:
+def race(name: str, contenders: list[str], threads: int | None, round_count: int = ROUNDS, device: str = "cpu") -> Row:
     processes = {}
     for each in contenders:
         command = [sys.executable, *CONTENDERS[each], __file__, "--serve", name, each, "--threads", str(threads or 0)]
+        command += ["--device", device]
         processes[each] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def run(contender: str, steps: int) -> list[float]:
@@ -65,7 +82,9 @@ def race(name: str, contenders: list[str], threads: int | None, round_count: int
 
     try:
         results = [json.loads(process.stdout.readline()) for process in processes.values()]
-        if not all(math.isclose(a, b, rel_tol=5e-4) for ours in results[1:] for a, b in zip(ours, results[0])):
+        # On a GPU, both libraries convolve in TF32.
+        tolerance = 5e-4 if device == "cpu" else 2e-2
+        if not all(math.isclose(a, b, rel_tol=tolerance) for ours in results[1:] for a, b in zip(ours, results[0])):
             sys.exit(f"{name}: the results differ: {results}")
         steps = max(3, round(ROUND_SECONDS / run("PyTorch", 3)[0]))
         rounds = [{each: run(each, steps) for each in contenders} for _ in range(round_count)]
@@ -84,6 +103,8 @@ def draw(rows: dict[str, Row], path: str) -> None:
     figure = Figure(figsize=(8, 0.8 + 0.34 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for shift, contender, color in ((-0.2, "eager", "#d9822b"), (0.2, "captured", "#5c4a72")):
+        if not any(contender in row for row in rows.values()):
+            continue
         places, ratios = zip(
             *[(at + shift, row[contender]) for at, row in enumerate(rows.values()) if contender in row]
         )
@@ -104,20 +125,30 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--chart", metavar="FILE")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.serve:
-        return serve(*args.serve, args.threads)
+        return serve(*args.serve, args.threads, args.device)
 
+    import torch
     import workloads
 
+    import rushlight
+
+    on_gpu = args.device == "cuda"
+    for library in (torch, rushlight):
+        if on_gpu and not library.cuda.is_available():
+            parser.error(f"--device cuda: {library.__name__} finds no GPU")
     print("| Workload | PyTorch, ms | Eager | Captured | PyTorch, MB | Eager, MB |\n|---|--:|--:|--:|--:|--:|")
     rows: dict[str, Row] = {}
     for group, jobs in workloads.GROUPS.items():
         chosen: list[Callable[[], object]] = [job for job in jobs if re.search(args.only, f"{group} {job.__name__}")]
+        # A loader that shuffles draws on the CPU, and so cannot have the GPU as its default device.
+        chosen = [job for job in chosen if not (on_gpu and job is workloads.tabular_epoch)]
         for job in chosen:
-            contenders = list(CONTENDERS)[: 2 if job in workloads.NOT_CAPTURABLE else 3]
-            row = rows[job.__name__] = race(job.__name__, contenders, args.threads)
+            contenders = list(CONTENDERS)[: 2 if on_gpu or job in workloads.NOT_CAPTURABLE else 3]
+            row = rows[job.__name__] = race(job.__name__, contenders, args.threads, device=args.device)
             captured = f"{row['captured']:.2f}" if "captured" in row else ""
             cells = f"{row['ms']:.2f} | {row['eager']:.2f} | {captured} | {row['their MB']:.0f} | {row['our MB']:.0f}"
             print(f"| `{job.__name__}` | {cells} |", flush=True)

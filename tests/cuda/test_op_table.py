@@ -1,5 +1,6 @@
 """Every row of the op table on a GPU, beside the CPU: values, dtypes, strides and gradients."""
 
+import copy
 import gc
 import importlib
 import pkgutil
@@ -11,6 +12,7 @@ import pytest
 from op_cases import all_cases
 
 import rushlight as rl
+from rushlight._gpu import backend
 from rushlight._gpu.forwards import pointwise, table
 from rushlight._primitives import Fused, Pointwise, Primitive, View
 
@@ -75,7 +77,7 @@ def assert_matches_the_cpu(case, dtype, layout=None):
 
 
 @pytest.mark.parametrize("case, dtype", ROWS)
-def test_matches_the_cpu(case, dtype):
+def test_matches_the_cpu(case, dtype, no_hidden_trips):
     assert_matches_the_cpu(case, dtype)
 
 
@@ -90,35 +92,58 @@ def test_any_layout_matches_the_cpu(case):
         assert_matches_the_cpu(case, case.dtypes[0], scattered)
 
 
+@pytest.mark.parametrize("case", [row for row in all_cases() if len(row.values[0].specs) > 1])
+def test_mixed_devices_are_refused_or_give_the_right_values(case):
+    tensors = [rl.tensor(array) for array in case.arrays(case.dtypes[0])]
+    expected, count = case.run(rl, [each.clone() for each in tensors]), len(tensors)
+    for moved in [*({place} for place in range(count)), *({*range(count)} - {place} for place in range(count) if count > 2)]:
+        try:
+            found = case.run(rl, [x.to("cuda" if place in moved else "cpu", copy=True) for place, x in enumerate(tensors)])
+        except RuntimeError as refusal:
+            assert "cuda:0" in str(refusal)
+        else:
+            rl.testing.assert_close(found, expected, rtol=1e-2, atol=1e-2, equal_nan=True, check_device=False)
+
+
 @pytest.mark.parametrize("case, dtype", HALF_ROWS)
 def test_half_types_match_the_cpu(case, dtype):
     assert_matches_the_cpu(case, dtype)
 
 
-@pytest.mark.parametrize("case", all_cases())
-def test_only_the_listed_ops_go_through_the_host(case, stand_in, monkeypatch):
-    """Anything else may fetch a flag or a count, but no array."""
-    from rushlight._gpu import backend
+@pytest.mark.parametrize("case", [row for row in all_cases() if any(spec.shape for spec in row.values[0].specs)])
+def test_empty_operands_match_the_cpu(case):
+    """Each size that the first operand starts with becomes 0. Whatever the CPU then refuses, a GPU must too."""
+    size = next(spec.shape[0] for spec in case.specs if spec.shape)
+    emptied = copy.copy(case)
+    emptied.skipped = {**case.skipped, "strides": "those of an empty tensor mean nothing"}
+    emptied.arrays = lambda dtype: [x[(*[slice(0 if n == size else None) for n in x.shape], ...)] for x in case.arrays(dtype)]
+    try:
+        outcome(emptied, case.dtypes[0], "cpu")
+    except Exception as refusal:
+        with pytest.raises(type(refusal)):
+            outcome(emptied, case.dtypes[0], "cuda")
+    else:
+        assert_matches_the_cpu(emptied, case.dtypes[0])
 
-    downloads, real, listed = (
-        stand_in.runtime.downloads,
-        backend._run,
-        table.ON_HOST | IN_PART,
-    )
+
+@pytest.fixture
+def no_hidden_trips(request, monkeypatch):
+    """With the stand-in: an op that the docs do not list may fetch a flag or a count from the GPU, but no array."""
+    if not request.config.pluginmanager.has_plugin("cupy_stand_in"):
+        return
+    downloads = request.getfixturevalue("stand_in").runtime.downloads
 
     def watched(function):
         def call(first, *args):
             before, result = len(downloads), function(first, *args)
             name = getattr(first, "primitive", first).name
-            assert max(downloads[before:], default=0) <= 8 or name in listed | pointwise.ON_HOST, name
+            assert max(downloads[before:], default=0) <= 8 or name in table.ON_HOST | pointwise.ON_HOST | IN_PART, name
             return result
 
         return call
 
-    monkeypatch.setattr(backend, "_run", watched(real))
-    monkeypatch.setattr(backend, "_mutate", watched(backend._mutate))
-    monkeypatch.setattr(pointwise.Kernel, "__call__", watched(pointwise.Kernel.__call__))
-    outcome(case, case.dtypes[0], "cuda")
+    for owner, name in ((backend, "_run"), (backend, "_mutate"), (pointwise.Kernel, "__call__")):
+        monkeypatch.setattr(owner, name, watched(getattr(owner, name)))
 
 
 def test_every_primitive_has_a_forward():

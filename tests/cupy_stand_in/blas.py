@@ -9,7 +9,7 @@ from . import runtime
 CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_GEMM_DEFAULT = 0, 1, -1
 CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_32F_FAST_TF32 = 68, 70, 77
 EXPORTS = """CUBLAS_OP_N CUBLAS_OP_T CUBLAS_GEMM_DEFAULT CUBLAS_COMPUTE_32F CUBLAS_COMPUTE_64F
-    CUBLAS_COMPUTE_32F_FAST_TF32 gemmStridedBatchedEx"""
+    CUBLAS_COMPUTE_32F_FAST_TF32 gemmStridedBatchedEx setMathMode"""
 DATA_TYPES = {"CUDA_R_32F": 0, "CUDA_R_64F": 1, "CUDA_R_16F": 2, "CUDA_C_32F": 4, "CUDA_C_64F": 5, "CUDA_R_16BF": 14}
 # For each data type: its dtype, that of alpha and beta, and the compute types that it goes with.
 _SUPPORTED = {
@@ -24,6 +24,10 @@ _SUPPORTED = {
 
 def get_cublas_handle():
     return 1000 + runtime.current.device
+
+
+def setMathMode(handle, mode):
+    assert handle == get_cublas_handle() and mode & ~16 in range(4)
 
 
 def _matrices(address, dtype, count, stride, rows, columns, leading):

@@ -54,8 +54,11 @@ def _scheduler():
 
 @cache
 def _library(code, nvrtc_options):
-    if options.nvrtc:
-        nvrtc.compile(code, nvrtc_options)
+    passed = _folder() / f"{hashlib.sha1(code.encode()).hexdigest()}.nvrtc"
+    if options.nvrtc and not passed.exists():
+        # As far as PTX. `test_stand_in.py` takes each file on to machine code.
+        nvrtc.compile(code, nvrtc_options, "compute_90")
+        passed.touch()
     _scheduler()
     exposed = "".join(f"EXPOSE({name})\n" for name in re.findall(r"^KERNEL (\w+)", code, re.MULTILINE))
     flags = ["-nostdlib", "-fwrapv", "-fno-strict-aliasing", "-fno-exceptions", "-fno-gnu-unique", "-Wl,-Bsymbolic"]

@@ -12,7 +12,7 @@ def _library():
 
 
 def compile(source, options, architecture="sm_90"):
-    """Compile to machine code, with the option that CuPy adds. A warning fails too."""
+    """Compile, with the option that CuPy adds. A warning fails too."""
     nvrtc, program, size = _library(), ctypes.c_void_p(), ctypes.c_size_t()
     # A warning that a comparison cannot fail is expected of code that is written once for every dtype.
     flags = [each.encode() for each in (*options, "-ftz=true", f"-arch={architecture}", "--diag-suppress=177,186")]

@@ -183,6 +183,7 @@ def _batch_norm(
         if is_recording(current.state, (input, weight, bias)):
             # A step of training may move them before this call's backward pass.
             frozen = [each.clone() for each in frozen]
+        fused = fused and frozen[0]._kind is frozen[1]._kind is input._kind
         run = _fused_frozen if fused else fused_or_twin(_fused_frozen, _frozen_twin, input, weight, bias, *frozen)
         result = run(input, weight, bias, frozen[0], frozen[1], float(eps))
     return narrowed(result if fused else in_format_of(input, result), given), mean, variance

@@ -19,6 +19,9 @@ from rushlight._primitives.rules import Recipe, Rule, parameter_names
 from rushlight._tape.history import check_memory_writable, node_of
 from rushlight._tape.nodes import Edges
 
+# These gradients have kernels in `_gpu/forwards/layers.py`. The others take few launches as they are.
+_FUSED_ON_GPU = ("gelu", "gelu_tanh", "silu")
+
 
 def float32_kernel(name: str) -> Callable[..., Array]:
     """The native elementwise kernel `(*operands, out)` with this name."""
@@ -68,4 +71,7 @@ class Activation(Pointwise):
     def run_rules(self, recipe: Recipe, grad: Any, edges: Edges, saved: Sequence[Any]) -> Sequence[Any]:
         if fusable_backward(grad):
             return (self.gradient(grad, *saved), *self.no_edges)
+        if grad._kind.is_cuda and self.name in _FUSED_ON_GPU and not grad._kind.dtype.is_complex:
+            if not current.state.grad_enabled and current.state.level is None:
+                return (self.gradient.on_gpu(grad, *saved),)
         return super().run_rules(recipe, grad, edges, saved)

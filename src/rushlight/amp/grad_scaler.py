@@ -10,6 +10,7 @@ from rushlight._core import dtypes
 from rushlight._core.devices import Device, is_usable
 from rushlight._core.tensor import Tensor
 from rushlight._core.trees import map_leaves
+from rushlight._ops.joining import stack
 from rushlight._tape.modes import no_grad
 
 OptState = absent("amp.grad_scaler", "OptState", "a scaler keeps no such record of its optimizers")
@@ -66,7 +67,8 @@ class GradScaler:
         if any(grad.dtype is dtypes.float16 for grad in grads):
             raise ValueError("unscale_: float16 gradients cannot be unscaled. Keep the parameters in float32.")
         checks = [grad.mul_(1 / self._factor).isfinite().all() for grad in grads]
-        self._finite[id(optimizer)] = all(checks)
+        # Reading one flag waits for a GPU once, where reading each would wait many times.
+        self._finite[id(optimizer)] = not checks or bool(stack([each.to(checks[0].device) for each in checks]).all())
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         """Unscale the gradients, and return `optimizer.step(...)` unless one of them is not finite."""

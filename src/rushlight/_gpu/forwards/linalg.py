@@ -206,8 +206,8 @@ def hermitian_decomposition(matrices: OnGpu) -> tuple[OnGpu, OnGpu, OnGpu]:
 
 
 def _product(left: OnGpu, right: OnGpu) -> OnGpu:
-    result = empty((*left.shape[:-1], right.shape[-1]), left.dtype)
-    multiply_into(result, left, right)
+    result = empty((*left.shape[:-1], right.shape[-1]), right.dtype)
+    multiply_into(result, contiguous(left, right.dtype), right)
     return result
 
 

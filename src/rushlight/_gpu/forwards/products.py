@@ -29,6 +29,8 @@ _STORED_AS = {
     "complex64": "CUDA_C_32F",
     "complex128": "CUDA_C_64F",
 }
+# CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, for which CuPy has no name.
+_NO_REDUCED_PRECISION_SUMS = 16
 _scaled_sum = Elementwise(lambda old, beta, product, alpha: old * beta + product * alpha)
 
 
@@ -85,8 +87,11 @@ def multiply_into(out: OnGpu, left: OnGpu, right: OnGpu, alpha: int = 1, beta: i
     first, first_flag, first_leading, first_stride = _operand(right, tuple(batch))
     second, second_flag, second_leading, second_stride = _operand(left, tuple(batch))
     stack, size = out.reshape(-1, rows, columns, copy=False), out.itemsize
+    handle = cupy.cuda.device.get_cublas_handle()
+    if size == 2:
+        cublas.setMathMode(handle, _NO_REDUCED_PRECISION_SUMS)
     cublas.gemmStridedBatchedEx(
-        cupy.cuda.device.get_cublas_handle(), first_flag, second_flag, columns, rows, left.shape[-1],
+        handle, first_flag, second_flag, columns, rows, left.shape[-1],
         _factor(dtype, alpha)[0],
         first.pointer, types[0], first_leading, first_stride,
         second.pointer, types[0], second_leading, second_stride,

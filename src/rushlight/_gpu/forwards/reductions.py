@@ -1,24 +1,27 @@
-"""Reductions, scans and checks on values. CuPy does the adding and comparing."""
+"""Reductions, scans and checks on values. Floats are summed by `sums.cu`, and CuPy does most of the rest."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import cupy
 import numpy as np
 
-from rushlight._arrays.layout import Shape
+from rushlight._arrays.layout import Array, Shape, contiguous_strides
 from rushlight._gpu.copying import contiguous, copy, full, reshaped
 from rushlight._gpu.elementwise import Elementwise
 from rushlight._gpu.forwards.table import Rejected, forward, require
-from rushlight._gpu.launching import Kernel, lines_along
+from rushlight._gpu.launching import THREADS, Kernel, lines_along, walk
 from rushlight._gpu.memory import OnGpu, empty, through_cupy
 
 _running_extremes, _running_log_sums = Kernel("scans.cu", "running_extremes"), Kernel("scans.cu", "running_log_sums")
 _linear_recurrence = Kernel("recurrence.cu", "linear_recurrence")
+_sum, _join_shares = Kernel("sums.cu", "sum"), Kernel("sums.cu", "join_shares")
+# A sum is shared out until this many threads have work, as long as each has this many terms.
+_BUSY_THREADS, _TERMS_EACH = 1 << 18, 32
 _INT64, _BOOL = np.dtype(np.int64), np.dtype(bool)
 
 _divide, _nonzero = Elementwise(np.divide), Elementwise(lambda value: value != 0)
@@ -38,9 +41,54 @@ def _reduced(function: Callable[..., Any], input: OnGpu, dims: Shape, keepdim: b
     return through_cupy(partial(function, axis=tuple(dims), keepdims=keepdim, **options), input)
 
 
-@forward("sum")
+class _Sum(NamedTuple):
+    kept_shape: Shape
+    kept: Array
+    summed: Array
+    terms: int
+    shares: int
+    by_block: bool
+
+
+@lru_cache(maxsize=1024)
+def _plan_sum(shape: Shape, strides: Shape, itemsize: int, dims: Shape) -> _Sum:
+    def of(values: Shape, summed: bool) -> Shape:
+        return tuple([value for dim, value in enumerate(values) if (dim in dims) == summed])
+
+    kept_shape, terms = of(shape, False), math.prod(of(shape, True))
+    result_strides = tuple([step * itemsize for step in contiguous_strides(kept_shape)])
+    # Neighbouring threads should read neighbouring elements.
+    stepped = [dim for dim in range(len(shape)) if shape[dim] > 1 and strides[dim]]
+    by_block = terms >= 32 and min(stepped, key=strides.__getitem__, default=None) in dims
+    threads = max(math.prod(kept_shape), 1) * (THREADS if by_block else 1)
+    shares = max(min(_BUSY_THREADS // threads, terms // (_TERMS_EACH * (THREADS if by_block else 1))), 1)
+    walks = walk(kept_shape, result_strides, of(strides, False)), walk(of(shape, True), of(strides, True))
+    return _Sum(kept_shape, *walks, terms, shares, by_block)
+
+
+def _divided_sum(input: OnGpu, dims: Shape, keepdim: bool, averaged: bool) -> OnGpu:
+    if input.dtype.kind == "c" or input.dtype.names:
+        pairs = input[..., None].view(f"f{input.itemsize // 2}")
+        return _divided_sum(pairs, dims, keepdim, averaged).view(input.dtype)[..., 0]
+    plan, dtype = _plan_sum(input.shape, input.strides, input.itemsize, tuple(dims)), input.dtype
+    shape = [1 if dim in dims else size for dim, size in enumerate(input.shape)] if keepdim else plan.kept_shape
+    result, divisor = empty(shape, dtype), float(plan.terms) if averaged else 1.0
+    partial_sums = empty((plan.shares, result.size), np.dtype(float)) if plan.shares > 1 else None
+    arguments = plan.kept, plan.summed, result, partial_sums, input, plan.shares, plan.by_block, divisor
+    if plan.by_block:
+        _sum.in_blocks(result.size * plan.shares, plan.terms // plan.shares, dtype, *arguments)
+    else:
+        _sum.each(result.size * plan.shares, dtype, *arguments)
+    if partial_sums is not None:
+        _join_shares.in_blocks(result.size, plan.shares, dtype, result, partial_sums, result.size, plan.shares, divisor)
+    return result
+
+
+@forward("sum", as_stored=True)
 def total(input: OnGpu, dims: Shape, keepdim: bool) -> OnGpu:
-    return _reduced(cupy.sum, input, dims, keepdim, dtype=input.dtype)
+    if input.dtype.kind in "biu":
+        return _reduced(cupy.sum, input, dims, keepdim, dtype=input.dtype)
+    return _divided_sum(input, dims, keepdim, False)
 
 
 @forward("prod")
@@ -48,12 +96,9 @@ def product(input: OnGpu, dims: Shape, keepdim: bool) -> OnGpu:
     return _reduced(cupy.prod, input, dims, keepdim, dtype=input.dtype)
 
 
-@forward("mean")
+@forward("mean", as_stored=True)
 def mean(input: OnGpu, dims: Shape, keepdim: bool) -> OnGpu:
-    result = total(input, dims, keepdim)
-    parts = result[..., None].view(result.real.dtype)
-    _divide(parts, float(math.prod([input.shape[dim] for dim in dims])), out=parts)
-    return result
+    return _divided_sum(input, dims, keepdim, True)
 
 
 @forward("nansum")

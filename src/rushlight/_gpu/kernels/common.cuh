@@ -7,6 +7,7 @@ typedef unsigned long long Word;
 
 #define KERNEL extern "C" __global__ void
 #define INLINE __device__ __forceinline__
+#define CALLED __device__ __noinline__
 
 // Shares out the numbers below `count` among all threads, among the blocks, or among the threads of one block.
 #define FOR_EACH(i, count) \

@@ -7,7 +7,7 @@ struct Stream {
 
   INLINE Stream(Long seed, Long offset, Long element) : seed(seed), offset(offset), element(element), used(0) {}
 
-  INLINE unsigned next() {
+  CALLED unsigned next() {
     if (used % 4 == 0) {
       // The top quarter of the element's number is free to count its blocks of four words.
       const Word place = element ^ (Word)(used / 4) << 48;
@@ -42,7 +42,7 @@ struct Stream {
   }
 
   // Marsaglia and Tsang (2000). A shape below 1 is raised by 1, and the draw shrunk to make up for it.
-  INLINE double gamma(double shape) {
+  CALLED double gamma(double shape) {
     if (!(shape > 0) || shape == INFINITE) return shape < 0 ? INFINITE - INFINITE : shape;
     const double shrink = shape < 1 ? pow(inner_level(), 1 / shape) : 1;
     const double centre = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
@@ -55,7 +55,7 @@ struct Stream {
   }
 
   // The middle one of many uniform levels is a Beta draw, and settles half of the trials at once.
-  INLINE double binomial(double trials, double chance) {
+  CALLED double binomial(double trials, double chance) {
     if (trials != trials || chance != chance) return trials + chance;
     if (trials <= 0 || chance <= 0) return 0;
     if (chance >= 1 || trials == INFINITE) return trials;

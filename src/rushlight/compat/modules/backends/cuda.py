@@ -10,7 +10,7 @@ __all__ = ["is_built", "matmul"]
 
 
 class _Products:
-    # Sums are asked for in float32, whatever these allow.
+    # Sums are made in float32, whatever these allow.
     allow_fp16_reduced_precision_reduction = allow_bf16_reduced_precision_reduction = True
 
     @property

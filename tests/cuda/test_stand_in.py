@@ -1,0 +1,130 @@
+"""The stand-in against the CuPy that is installed, and the kernel files against NVIDIA's compiler."""
+
+import importlib.util
+import inspect
+import itertools
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rushlight as rl
+from rushlight._gpu import launching
+
+# In a process with the real CuPy: for each dotted name, its value if a number, or else its parameters if they are known.
+DESCRIBE = r"""
+import inspect, json, pkgutil, re, sys
+import cupy, cupyx.scipy.special
+
+def parameters(name, value):
+    if isinstance(value, cupy.ufunc):
+        return {"nin": value.nin}
+    owner = name.rpartition(".")[2]
+    if found := re.match(rf"\s*(?:\w+\.)?(?:{owner}|__init__)\((.*)\)", value.__doc__ or ""):
+        parts = re.sub(r"=\([^)]*\)", "", found[1]).split(",")
+        return [part.split("=")[0].split()[-1].lstrip("*") for part in parts if part.strip(" *")]
+    try:
+        return list(inspect.signature(value).parameters)
+    except (TypeError, ValueError):
+        return None
+
+described = {}
+for name in json.load(sys.stdin):
+    value = pkgutil.resolve_name(name)
+    described[name] = int(value) if isinstance(value, int) else parameters(name, value) if callable(value) else None
+print(json.dumps(described))
+"""
+
+
+def offered(stand_in):
+    found = {}
+    for module in stand_in.MODULES.values():
+        for name, value in vars(module).items():
+            # The binding of cuBLAS cannot be imported without the library itself.
+            if name[0] != "_" and "cublas" not in (name, module.__name__.rpartition(".")[2]):
+                found[f"{module.__name__}.{name}"] = value
+    classes = {name: value for name, value in found.items() if "stand_in" in getattr(value, "__module__", "")}
+    classes["cupy.cuda.MemoryPool"] = stand_in.runtime.MemoryPool
+    classes["cupy.cuda.MemoryPointer"] = stand_in.runtime.MemoryPointer
+    for path, cls in classes.items():
+        members = vars(cls) if isinstance(cls, type) else {}
+        special = [name for name in members if name[:2] == "__" and callable(members[name]) and name != "__init__"]
+        found |= {f"{path}.{name}": members[name] for name in members if name[0] != "_" or name in special}
+    return found
+
+
+def test_every_name_and_parameter_is_cupys(stand_in):
+    ours = offered(stand_in)
+    result = subprocess.run([sys.executable, "-c", DESCRIBE], input=json.dumps(list(ours)), capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    compared = 0
+    for name, theirs in json.loads(result.stdout).items():
+        value = ours[name]
+        if isinstance(theirs, int):
+            assert value == theirs, name
+        elif isinstance(value, stand_in.arrays.ufunc):
+            assert theirs == {"nin": value._function.nin}, name
+        elif isinstance(theirs, list) and "stand_in" in getattr(value, "__module__", "") and not re.search("special|Error", name):
+            wanted = [each for each in inspect.signature(value).parameters if each != "self"]
+            if "__" not in name or "dlpack" in name:
+                assert wanted == [each for each in theirs if each != "self"][: len(wanted)], name
+                compared += 1
+    assert compared > 60
+
+
+def test_the_product_is_cublass(stand_in):
+    backends = Path(importlib.util.find_spec("cupy_backends").submodule_search_locations[0])
+    (binding,) = (backends / "cuda/libs").glob("cublas.*.so")
+    contents = binding.read_bytes()
+    for function in (stand_in.blas.gemmStridedBatchedEx, stand_in.blas.setMathMode):
+        signature = contents.partition(f"\0{function.__name__}(".encode())[2].partition(b")")[0].decode()
+        assert [each.split()[-1] for each in signature.split(",")] == list(inspect.signature(function).parameters)
+    assert all(name.encode() + b"\0" in contents for name in stand_in.blas.EXPORTS.split())
+
+
+def test_it_refuses_and_wraps_as_cupy_does():
+    import cupy
+
+    x = cupy.arange(0, 3, 1, np.int64)
+    for misuse in (lambda: x + np.ones(3), lambda: np.asarray(x), lambda: cupy.exp([1.0]), lambda: x.max(initial=0)):
+        with pytest.raises(TypeError):
+            misuse()
+    with pytest.raises(TypeError):
+        cupy.exp(x, where=x > 0)
+    assert x[x + 2].get().tolist() == [2, 0, 1] and x.sum().shape == ()
+
+
+def test_it_notices_a_write_outside_an_allocation(stand_in):
+    import cupy
+
+    x = rl.empty(4, device="cuda")
+    launching.compiled("KERNEL stray(float* x) { x[4] = 0; }", "stray")((1,), (1,), (x.data_ptr(),))
+    del x
+    assert stand_in.runtime.stray_writes.pop() == 16 and cupy is stand_in.MODULES["cupy"]
+
+
+REAL, ANY = ["float", "double"], ["float", "Complex<double>"]
+ITEMS = {
+    "elimination.cu": ANY,
+    "gather.cu": ["unsigned char", "Complex<double>"],
+    "patches.cu": ["Half", "BFloat16", *ANY],
+    "sums.cu": ["Half", "float"],
+    "recurrence.cu": ANY,
+    "scatter.cu": ["Long", "unsigned short", *REAL],
+}
+
+
+@pytest.mark.parametrize("file", sorted(Path(launching.__file__).parent.glob("kernels/*.cu")), ids=lambda x: x.name)
+def test_each_file_compiles_for_old_and_new_gpus(file, stand_in):
+    for item, architecture in zip(ITEMS.get(file.name, REAL), itertools.cycle(["sm_120", "sm_75"])):
+        source = f"{launching.source_of('common.cuh')}typedef {item} Item;\n{file.read_text()}"
+        stand_in.nvrtc.compile(source, ["--std=c++17"], architecture)
+
+
+def test_the_compiler_reports_a_fault(stand_in):
+    with pytest.raises(AssertionError, match="undefined"):
+        stand_in.nvrtc.compile("__global__ void kernel() { nothing(); }", [])
