@@ -2,7 +2,7 @@
 #
 # .venv holds an editable install without PyTorch, so a change to Python needs no rebuild and a change to C++ recompiles
 # only what it touches. .venv-parity has PyTorch too, and installs a wheel made from the same compiled objects.
-# .venv-clients has that wheel and other people's libraries, without PyTorch.
+# .venv-clients has that wheel and other people's libraries, without PyTorch. .venv-cuda has it and CuPy.
 
 PYTHON ?= python3
 # Passed on to pytest or to the demo: make test ARGS="-k optim"
@@ -12,11 +12,11 @@ CLIENTS ?= gpytorch kornia pyro-ppl tensorboardX timm
 
 PIP := -m pip --disable-pip-version-check --quiet
 NATIVE_SOURCES := CMakeLists.txt $(shell find native -name '*.cpp' -o -name '*.h')
-PYTHON_SOURCES := $(shell find src -name '*.py')
+PYTHON_SOURCES := $(shell find src -name '*.py' -o -name '*.cu' -o -name '*.cuh')
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
 
-.PHONY: demo test parity clients lint bench api fuzz sanitize packages clean
+.PHONY: demo test test-cuda test-cuda-simulated bench-cuda parity clients lint bench api fuzz sanitize packages clean
 .DELETE_ON_ERROR:
 
 demo: .venv/examples.stamp
@@ -24,6 +24,16 @@ demo: .venv/examples.stamp
 
 test: .venv/test.stamp
 	.venv/bin/python -m pytest -n auto tests --ignore tests/parity --ignore tests/clients --ignore tests/cuda $(ARGS)
+
+# On a real GPU.
+test-cuda: .venv-cuda/rushlight.stamp
+	.venv-cuda/bin/python $(PIP) install "$$(echo build/wheel/*.whl)[cuda]"
+	.venv-cuda/bin/python -m pytest -n 4 tests/cuda $(ARGS)
+
+# The same tests with no GPU: on a stand-in for CuPy, with every kernel also compiled by NVRTC.
+test-cuda-simulated: .venv-cuda/rushlight.stamp
+	PYTHONPATH=tests CUPY_STAND_IN_CACHE=build/kernels \
+		.venv-cuda/bin/python -m pytest -n auto -p cupy_stand_in --nvrtc tests/cuda $(ARGS)
 
 parity: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python -m pytest -n auto tests/parity $(ARGS)
@@ -43,6 +53,10 @@ bench: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python $(PIP) install matplotlib
 	.venv-parity/bin/python benchmarks/whole_steps.py --chart docs/speed.png $(ARGS)
 
+bench-cuda: .venv-parity/rushlight.stamp
+	.venv-parity/bin/python $(PIP) install "$$(echo build/wheel/*.whl)[cuda]"
+	.venv-parity/bin/python benchmarks/whole_steps.py --device cuda $(ARGS)
+
 api: .venv/test.stamp
 	.venv/bin/python scripts/pin_api.py
 	.venv/bin/python scripts/write_reference.py
@@ -60,7 +74,7 @@ packages:
 	build/packaging/bin/python scripts/check_packages.py
 
 clean:
-	rm -rf .venv .venv-parity .venv-clients build dist
+	rm -rf .venv .venv-parity .venv-clients .venv-cuda build dist
 
 .venv/tools.stamp: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -99,4 +113,11 @@ build/wheel.stamp: .venv/examples.stamp $(PYTHON_SOURCES)
 	$(PYTHON) -m venv .venv-clients
 	.venv-clients/bin/python $(PIP) install --force-reinstall --no-deps build/wheel/*.whl
 	.venv-clients/bin/python $(PIP) install --no-compile "$$(echo build/wheel/*.whl)[distributed]" pytest pillow
+	touch $@
+
+.venv-cuda/rushlight.stamp: build/wheel.stamp
+	$(PYTHON) -m venv .venv-cuda
+	.venv-cuda/bin/python $(PIP) install --force-reinstall --no-deps build/wheel/*.whl
+	.venv-cuda/bin/python $(PIP) install --no-compile build/wheel/*.whl pytest pytest-xdist scipy \
+		'cupy-cuda13x>=14.2' 'nvidia-cuda-nvrtc==13.*'
 	touch $@

@@ -26,12 +26,17 @@ for use in (rl.ones(1).cuda, lambda: rl.rand(1, device="cuda:0"), rl.cuda.synchr
 
 
 def run(code):
-    return subprocess.run([sys.executable, "-c", f"import sys\n{code}"], capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        [sys.executable, "-c", f"import sys\n{code}"], capture_output=True, text=True, check=True
+    ).stdout
 
 
 @pytest.mark.parametrize(
     "setup, words",
-    [(NO_CUPY, ("AssertionError", "rushlight[cuda]")), (NO_DRIVER, ("RuntimeError", "InsufficientDriver", "nvidia-smi"))],
+    [
+        (NO_CUPY, ("AssertionError", "rushlight[cuda]")),
+        (NO_DRIVER, ("RuntimeError", "InsufficientDriver", "nvidia-smi")),
+    ],
     ids=["no CuPy", "no driver"],
 )
 def test_using_a_gpu_names_the_cause_and_the_fix(setup, words):

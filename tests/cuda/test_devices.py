@@ -2,7 +2,6 @@
 
 import copy
 import io
-import itertools
 import pickle
 
 import cupy
@@ -28,7 +27,8 @@ def test_a_tensor_knows_where_it_is():
 
 
 @pytest.mark.filterwarnings("ignore:.*imaginary part")
-@pytest.mark.parametrize("source, target", itertools.product(DTYPES, DTYPES), ids=str)
+@pytest.mark.parametrize("source", DTYPES, ids=str)
+@pytest.mark.parametrize("target", DTYPES, ids=str)
 def test_casts_match_the_cpu(source, target):
     values = rl.tensor([[0, 1.75, 100.5], [3, 0.3, 77]]).to(source).t()
     expected = values.to(target)

@@ -96,9 +96,14 @@ def test_any_layout_matches_the_cpu(case):
 def test_mixed_devices_are_refused_or_give_the_right_values(case):
     tensors = [rl.tensor(array) for array in case.arrays(case.dtypes[0])]
     expected, count = case.run(rl, [each.clone() for each in tensors]), len(tensors)
-    for moved in [*({place} for place in range(count)), *({*range(count)} - {place} for place in range(count) if count > 2)]:
+    for moved in [
+        *({place} for place in range(count)),
+        *({*range(count)} - {place} for place in range(count) if count > 2),
+    ]:
         try:
-            found = case.run(rl, [x.to("cuda" if place in moved else "cpu", copy=True) for place, x in enumerate(tensors)])
+            found = case.run(
+                rl, [x.to("cuda" if place in moved else "cpu", copy=True) for place, x in enumerate(tensors)]
+            )
         except RuntimeError as refusal:
             assert "cuda:0" in str(refusal)
         else:
@@ -116,7 +121,9 @@ def test_empty_operands_match_the_cpu(case):
     size = next(spec.shape[0] for spec in case.specs if spec.shape)
     emptied = copy.copy(case)
     emptied.skipped = {**case.skipped, "strides": "those of an empty tensor mean nothing"}
-    emptied.arrays = lambda dtype: [x[(*[slice(0 if n == size else None) for n in x.shape], ...)] for x in case.arrays(dtype)]
+    emptied.arrays = lambda dtype: [
+        x[(*[slice(0 if n == size else None) for n in x.shape], ...)] for x in case.arrays(dtype)
+    ]
     try:
         outcome(emptied, case.dtypes[0], "cpu")
     except Exception as refusal:

@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 import sys
+from inspect import Parameter
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import pytest
 import rushlight as rl
 from rushlight._gpu import launching
 
-# In a process with the real CuPy: for each dotted name, its value if a number, or else its parameters if they are known.
+# In a process with the real CuPy: for each dotted name, its value if a number, or else any known parameters.
 DESCRIBE = r"""
 import inspect, json, pkgutil, re, sys
 import cupy, cupyx.scipy.special
@@ -59,7 +60,9 @@ def offered(stand_in):
 
 def test_every_name_and_parameter_is_cupys(stand_in):
     ours = offered(stand_in)
-    result = subprocess.run([sys.executable, "-c", DESCRIBE], input=json.dumps(list(ours)), capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", DESCRIBE], input=json.dumps(list(ours)), capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
     compared = 0
     for name, theirs in json.loads(result.stdout).items():
@@ -68,9 +71,15 @@ def test_every_name_and_parameter_is_cupys(stand_in):
             assert value == theirs, name
         elif isinstance(value, stand_in.arrays.ufunc):
             assert theirs == {"nin": value._function.nin}, name
-        elif isinstance(theirs, list) and "stand_in" in getattr(value, "__module__", "") and not re.search("special|Error", name):
-            wanted = [each for each in inspect.signature(value).parameters if each != "self"]
+        elif (
+            isinstance(theirs, list)
+            and "stand_in" in getattr(value, "__module__", "")
+            and not re.search("special|Error", name)
+        ):
+            parameters = inspect.signature(value).parameters
+            wanted = [each for each in parameters if each != "self" and parameters[each].kind != Parameter.KEYWORD_ONLY]
             if "__" not in name or "dlpack" in name:
+                assert {*parameters} <= {"self", *theirs}, name
                 assert wanted == [each for each in theirs if each != "self"][: len(wanted)], name
                 compared += 1
     assert compared > 60

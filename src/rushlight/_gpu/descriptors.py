@@ -14,7 +14,7 @@ from rushlight._arrays.layout import Shape, address_of, root_of
 # A descriptor's address is its GPU pointer plus this. No system maps anything up there, so code that took a descriptor
 # for an ordinary array would stop at once, and could never carry on with wrong values.
 _UNMAPPED = 1 << 55
-_NOWHERE = (ctypes.c_char * _UNMAPPED).from_address(_UNMAPPED)
+_NOWHERE: Any = (ctypes.c_char * _UNMAPPED).from_address(_UNMAPPED)
 
 
 def _refuse(*args: Any, **kwargs: Any) -> NoReturn:

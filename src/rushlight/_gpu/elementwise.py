@@ -36,7 +36,7 @@ def computed_in(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return _FLOAT32 if dtype.name.startswith(("float16", "bfloat16", "float8")) else dtype
 
 
-def strides_of_result(shape: Shape, operands: Sequence[Array]) -> Shape | None:
+def strides_of_result(shape: Shape, operands: Sequence[OnGpu]) -> Shape | None:
     """The layout that an elementwise result has on the CPU too, or None if that is contiguous."""
     if all(each.flags.c_contiguous for each in operands):
         return None

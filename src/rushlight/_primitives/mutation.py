@@ -42,7 +42,9 @@ class Mutation(Primitive):
         if written and not written[0]._kind.is_meta:
             arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
             if (device := common_device(self.name, args)) is not written[0]._kind.device:
-                raise RuntimeError(f"{self.name}: cannot write from {device} to {written[0].device}. Move one with `.to`.")
+                raise RuntimeError(
+                    f"{self.name}: cannot write from {device} to {written[0].device}. Move one with `.to`."
+                )
             if written[0]._kind.is_cuda:
                 written[0]._kind.backend.mutate(self, self.forward, arrays)
             else:

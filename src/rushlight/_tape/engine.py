@@ -212,7 +212,7 @@ class BackwardPass:
             )
             if not unshared and kind.is_cuda:
                 del root
-                unshared = getrefcount(array) == getrefcount(alone) and array.has_memory_to_itself()  # type: ignore[attr-defined]
+                unshared = getrefcount(array) == getrefcount(alone) and array.has_memory_to_itself()
             grad = new_tensor(array, kind)
             if unshared:
                 leaf._grad = grad

@@ -163,8 +163,8 @@ def maximum(input: OnGpu, windows: Windows) -> OnGpu:
 def add_at(values: OnGpu, indices: OnGpu, size: Shape) -> OnGpu:
     leading, each = values.shape[: -len(size)], math.prod(values.shape[-len(size) :])
     sums, planes = full((*leading, *size), values.dtype, 0), math.prod(leading)
-    rows = [reshaped(array, planes, each) for array in (indices, values)]
-    combine_along(sums.reshape(planes, math.prod(size)), 1, *rows, "add")
+    indices, values = reshaped(indices, planes, each), reshaped(values, planes, each)
+    combine_along(sums.reshape(planes, math.prod(size)), 1, indices, values, "add")
     return sums
 
 

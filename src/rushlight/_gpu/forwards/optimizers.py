@@ -38,7 +38,7 @@ def _in_one_order(param: Array, others: Sequence[Array]) -> bool:
     return is_dense(param) and all(x.shape == param.shape and has_strides(x, strides_of(param)) for x in others)
 
 
-def step(name: str, lists: list[list[Array]], settings: list[float], switches: Sequence[bool]) -> bool:
+def step(name: str, lists: list[list[Any]], settings: list[float], switches: Sequence[bool]) -> bool:
     """False, with nothing changed, if a parameter's arrays differ in layout. The counts of steps are on the host."""
     params, grads, states, counts = lists[0], lists[1], lists[2:5], lists[5] if len(lists) > 5 else []
     rows = list(zip(params, grads, *[each or [None] * len(params) for each in (*states, [], [])[:3]]))

@@ -31,15 +31,9 @@ def version() -> None:
 
 
 @contextlib.contextmanager
-def flags(
-    enabled: bool = False,
-    benchmark: bool = False,
-    benchmark_limit: int = 10,
-    deterministic: bool = False,
-    allow_tf32: bool = True,
-    **others: Any,
-) -> Iterator[None]:
-    """Set `allow_tf32` for the length of a `with` block."""
+def flags(*switches: Any, **named: Any) -> Iterator[None]:
+    """Set `allow_tf32`, which is the fifth switch, for the length of a `with` block."""
+    allow_tf32 = named.get("allow_tf32", switches[4] if len(switches) > 4 else True)
     previous, _this.allow_tf32 = _this.allow_tf32, allow_tf32
     try:
         yield
