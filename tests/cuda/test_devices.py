@@ -55,7 +55,7 @@ def test_a_gradient_returns_to_the_device_and_dtype_of_its_leaf(move):
     assert_close(x.grad, rl.tensor([2.0, 4.0]))
 
 
-def test_a_leaf_keeps_a_gradient_that_nothing_else_holds(stand_in):
+def test_a_leaf_keeps_a_gradient_that_nothing_else_holds():
     x, given = rl.ones(3, device="cuda", requires_grad=True), rl.ones(3, device="cuda")
     x.view(3).backward(given)
     assert x.grad.data_ptr() != given.data_ptr()

@@ -137,3 +137,24 @@ def test_each_file_compiles_for_old_and_new_gpus(file, stand_in):
 def test_the_compiler_reports_a_fault(stand_in):
     with pytest.raises(AssertionError, match="undefined"):
         stand_in.nvrtc.compile("__global__ void kernel() { nothing(); }", [])
+
+
+# CuPy can describe memory that it does not touch with no driver.
+ROUND_TRIP = """
+import cupy, ml_dtypes
+from rushlight._gpu import memory
+
+start = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(1 << 40, 4096, None, 0), 0)
+for dtype in ("float32", "complex128", "bool", ml_dtypes.bfloat16):
+    theirs = cupy.ndarray((4, 6), dtype, start + 512)
+    ours = memory.shared_with(theirs)
+    for view in (lambda x: x, lambda x: x[1:, ::2].T, lambda x: x[::-1], lambda x: x[2, 3, ...]):
+        found, expected = memory.as_cupy(view(ours)), view(theirs)
+        assert (found.shape, found.strides, found.dtype) == (expected.shape, expected.strides, expected.dtype)
+        assert found.data.ptr == expected.data.ptr == view(ours).pointer and found.data.mem is start.mem
+"""
+
+
+def test_descriptors_turn_into_the_real_cupys_arrays():
+    result = subprocess.run([sys.executable, "-c", ROUND_TRIP], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
