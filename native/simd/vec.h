@@ -36,11 +36,16 @@ struct Register {
   typedef T Type __attribute__((vector_size(kVectorBytes)));
 };
 
+// Integer lanes wrap around, as PyTorch's do and as lanes made of a NaN's bits may. C++ allows that only if unsigned.
+template <class T>
+using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+
 // T is float, double, or an integer of 32 or 64 bits. A scalar converts to a vector by filling every lane.
 template <class T>
 struct Vec {
   using Scalar = T;
   using Native = typename Register<T>::Type;
+  using Wrapped = typename Register<Wrapping<T>>::Type;
   // Comparisons give all ones in a lane where they hold, and zero elsewhere.
   using Mask = Vec<std::conditional_t<sizeof(T) == 4, int32_t, int64_t>>;
   static constexpr int kLanes = kVectorBytes / sizeof(T);
@@ -109,23 +114,23 @@ struct Vec {
   }
 
   RUSHLIGHT_INLINE T operator[](int lane) const { return native[lane]; }
-  RUSHLIGHT_INLINE Vec operator-() const { return -native; }
+  RUSHLIGHT_INLINE Vec operator-() const { return (Native)(-(Wrapped)native); }
   RUSHLIGHT_INLINE Vec operator~() const { return ~native; }
   RUSHLIGHT_INLINE Vec operator<<(int bits) const { return native << bits; }
   RUSHLIGHT_INLINE Vec operator>>(int bits) const { return native >> bits; }
 
-#define RUSHLIGHT_ARITHMETIC(op)                                                         \
-  RUSHLIGHT_INLINE friend Vec operator op(Vec a, Vec b) { return a.native op b.native; } \
+#define RUSHLIGHT_ARITHMETIC(op, Lanes)                                                                          \
+  RUSHLIGHT_INLINE friend Vec operator op(Vec a, Vec b) { return (Native)((Lanes)a.native op (Lanes)b.native); } \
   RUSHLIGHT_INLINE Vec& operator op##=(Vec other) { return *this = *this op other; }
 #define RUSHLIGHT_COMPARISON(op) \
   RUSHLIGHT_INLINE friend Mask operator op(Vec a, Vec b) { return (typename Mask::Native)(a.native op b.native); }
-  RUSHLIGHT_ARITHMETIC(+)
-  RUSHLIGHT_ARITHMETIC(-)
-  RUSHLIGHT_ARITHMETIC(*)
-  RUSHLIGHT_ARITHMETIC(/)
-  RUSHLIGHT_ARITHMETIC(&)
-  RUSHLIGHT_ARITHMETIC(|)
-  RUSHLIGHT_ARITHMETIC(^)
+  RUSHLIGHT_ARITHMETIC(+, Wrapped)
+  RUSHLIGHT_ARITHMETIC(-, Wrapped)
+  RUSHLIGHT_ARITHMETIC(*, Wrapped)
+  RUSHLIGHT_ARITHMETIC(/, Native)
+  RUSHLIGHT_ARITHMETIC(&, Native)
+  RUSHLIGHT_ARITHMETIC(|, Native)
+  RUSHLIGHT_ARITHMETIC(^, Native)
   RUSHLIGHT_COMPARISON(==)
   RUSHLIGHT_COMPARISON(!=)
   RUSHLIGHT_COMPARISON(<)
