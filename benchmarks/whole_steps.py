@@ -3,8 +3,8 @@
     python benchmarks/whole_steps.py [--only REGEX] [--threads N] [--chart FILE] [--device cuda]
 
 Each contender has a process of its own, and they take turns. A figure is the median over the rounds of PyTorch's
-median time for a step divided by ours. The first results of all three must agree, unless they come from a GPU's random
-numbers, which differ between the libraries. `capture` is for the CPU alone, and the memory figures are the host's.
+median time for a step divided by ours. The first results of all three must agree. With `--device cuda` nothing is
+captured, and the memory figures are still the host's.
 """
 
 import argparse
@@ -53,10 +53,7 @@ def serve(name: str, contender: str, threads: int | None, device: str = "cpu") -
     step, stream = torch.capture(step) if contender == "captured" else step, itertools.cycle(batches)
     if device == "cuda":
         move_to_gpu()
-    before = torch.cuda.get_rng_state().tolist() if device == "cuda" else None
-    results = [float(step(*next(stream))) for _ in range(10)]
-    drew = device == "cuda" and torch.cuda.get_rng_state().tolist() != before
-    print(json.dumps([] if drew else results), flush=True)
+    print(json.dumps([float(step(*next(stream))) for _ in range(10)]), flush=True)
     for line in sys.stdin:
         times = []
         for _ in range(int(line)):
