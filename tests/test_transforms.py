@@ -183,7 +183,7 @@ def test_a_subclass_sees_a_composite_by_its_public_name():
 
     x = rl.ones(2, 3).as_subclass(Watched)
     results = F.normalize(x), x + 1, rl.cat([rl.ones(1, 3), x]), x.max(0).values
-    assert seen == [F.normalize, rl.Tensor.__add__, rl.cat, rl.Tensor.max]
+    assert seen == [F.normalize, rl.Tensor.add, rl.cat, rl.Tensor.max]
     assert {type(each) for each in results} == {Watched}
 
 
@@ -200,7 +200,7 @@ def test_a_mode_and_a_foreign_type_take_calls_over():
     with Doubling():
         doubled = rl.ones(2).sum()
     assert doubled.item() == 8
-    assert rl.mean(Foreign()) == "mean" and rl.ones(1) * Foreign() == "__mul__"
+    assert rl.mean(Foreign()) == "mean" and rl.ones(1) * Foreign() == "mul"
 
 
 def test_a_traced_training_step_replays_as_eager():

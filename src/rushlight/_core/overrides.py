@@ -10,6 +10,39 @@ from rushlight._core.tensor import Tensor, disabled_torch_function
 
 _PLAIN = frozenset({Tensor, int, float, bool, str, slice, type(None)})
 
+# `__torch_function__` sees these operators as the methods that they stand for, and libraries dispatch on those.
+_OPERATOR_METHODS = {
+    f"__{operator}__": method
+    for method, operators in {
+        **{name: name for name in ("sub", "pow", "matmul", "eq", "ne", "lt", "le", "gt", "ge", "neg", "abs")},
+        **{f"{name}_": f"i{name}" for name in ("add", "sub", "mul", "pow")},
+        **{f"bitwise_{name}": f"r{name}" for name in ("and", "or", "xor")},
+        "add": "add radd",
+        "mul": "mul rmul",
+        "div": "truediv div",
+        "div_": "itruediv idiv",
+        "__rdiv__": "rtruediv",
+        "floor_divide_": "ifloordiv",
+        "remainder": "mod",
+        "remainder_": "imod",
+        "positive": "pos",
+    }.items()
+    for operator in operators.split()
+}
+
+
+class Declined(TypeError):
+    """Every `__torch_function__` gave NotImplemented. An operator passes that on, for the other operand to try."""
+
+
+def _as_shown(func: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
+    method = _OPERATOR_METHODS.get(func.__name__) if args else None
+    if method is None:
+        return func
+    # Given anything else, only the operator knows to convert it, or to answer NotImplemented.
+    is_operand = isinstance(args[-1], int | float | complex) or hasattr(args[-1], "__torch_function__")
+    return getattr(Tensor, method) if is_operand else func
+
 
 def overriding(values: Iterable[Any], found: list[Any] | None = None) -> list[Any]:
     """One of `values` (or of the sequences among them) for each type that overrides, subclasses before parents."""
@@ -31,7 +64,7 @@ def overriding(values: Iterable[Any], found: list[Any] | None = None) -> list[An
 
 def hand_over(func: Callable[..., Any], overriders: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Offer a call to the innermost mode, then to each overrider."""
-    types = tuple(map(type, overriders))
+    func, types = _as_shown(func, args), tuple(map(type, overriders))
     modes = current.state.function_modes
     if modes:
         with switched(function_modes=modes[:-1]):
@@ -43,7 +76,7 @@ def hand_over(func: Callable[..., Any], overriders: list[Any], args: tuple[Any, 
         if result is not NotImplemented:
             return result
     names = ", ".join(cls.__name__ for cls in types) or type(modes[-1]).__name__
-    raise TypeError(f"{func.__name__}: no implementation found: `__torch_function__` of {names} gave NotImplemented.")
+    raise Declined(f"{func.__name__}: no implementation found: `__torch_function__` of {names} gave NotImplemented.")
 
 
 def keep_subclass(

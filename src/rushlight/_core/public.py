@@ -16,7 +16,7 @@ import numpy as np
 from rushlight._core.callers import warn
 from rushlight._core.errors import out_of_memory
 from rushlight._core.methods import TensorMethods
-from rushlight._core.overrides import hand_over, keep_subclass, overriding
+from rushlight._core.overrides import Declined, hand_over, keep_subclass, overriding
 from rushlight._core.promotion import can_cast
 from rushlight._core.state import current, switched, watch
 from rushlight._core.tensor import Tensor
@@ -318,7 +318,10 @@ def operator(name: str, run: Callable[[Any, Any], Any]) -> None:
 
     def guard(self: Tensor, other: Any) -> Any:
         if watch.overrides:
-            return _call_overridable(guard, form, (self, other), {})
+            try:
+                return _call_overridable(guard, form, (self, other), {})
+            except Declined:
+                return NotImplemented
         try:
             return run(self, other)
         except _RECOVERABLE:

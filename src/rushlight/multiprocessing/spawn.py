@@ -15,7 +15,7 @@ from typing import Any
 
 from rushlight._launch import noting_failure
 
-_SECONDS_TO_OBEY_SIGTERM = 30.0
+_SECONDS_TO_OBEY_SIGTERM = 5.0
 
 
 class ProcessException(Exception):
