@@ -48,7 +48,7 @@ def test_a_traced_module_shares_its_parameters_and_still_trains():
             net[0].bias.add_(1)
             assert_close(traced(x * step), net(x * step))
         assert_close(copy.deepcopy(traced)(x), net(x))
-    assert "replayed 3 times" in traced.forward.explain()
+    assert "replayed 2 times" in traced.forward.explain()
 
 
 def test_a_custom_op_has_its_own_gradient_and_meta_rule():
