@@ -22,12 +22,6 @@ install --no-build-isolation -Cbuild-dir="$tree/objects" -Ccmake.build-type=Sani
 
 # Python is not instrumented, so the runtime is loaded first, and with it the C++ library whose exceptions it follows.
 # Python leaks at exit by design. Without --capture=sys, pytest would swallow the report of a dying process.
-sanitized_tests() {
-  LD_PRELOAD="$("$CXX" -print-file-name=libasan.so) $("$CXX" -print-file-name=libstdc++.so)" \
-    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-    "$python" -m pytest --capture=sys "$@"
-}
-# A report ends the process, so the test with a known one (native/README.md) runs last, where it hides no other.
-misaligned=tests/native/test_matmul.py::test_misaligned_operands_are_read_correctly
-sanitized_tests tests/native tests/test_capture.py --deselect $misaligned "$@"
-sanitized_tests $misaligned
+LD_PRELOAD="$("$CXX" -print-file-name=libasan.so) $("$CXX" -print-file-name=libstdc++.so)" \
+  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+  "$python" -m pytest --capture=sys tests/native tests/test_capture.py "$@"

@@ -49,9 +49,7 @@ std::string describe(Shape shape) {
   return text + (shape.size() == 1 ? ",)" : ")");
 }
 
-// The first element may lie at any address, as in a mapped safetensors file: x86-64 and AArch64 load from any.
 static bool has_whole_strides(PyArrayObject* array) {
-  if (PyArray_ISALIGNED(array)) return true;
   const auto whole = [=](npy_intp stride) { return stride % PyArray_ITEMSIZE(array) == 0; };
   return std::all_of(PyArray_STRIDES(array), PyArray_STRIDES(array) + PyArray_NDIM(array), whole);
 }
@@ -62,17 +60,16 @@ nb::object checked_array(nb::handle object, int type, int flags, const char* op,
       (PyArray_TYPE(array) != type && !PyArray_EquivTypenums(PyArray_TYPE(array), type))) {
     fail_on_type(object, type, op, name);
   }
-  const bool addressable = has_whole_strides(array);
-  if (addressable && PyArray_CHKFLAGS(array, flags)) return nb::borrow(object);
+  const bool addressable = PyArray_ISALIGNED(array) || ((flags & kAnyAddress) && has_whole_strides(array));
+  if (addressable && PyArray_CHKFLAGS(array, flags & ~kAnyAddress)) return nb::borrow(object);
   if (flags & NPY_ARRAY_WRITEABLE) {
-    const char* fault = !PyArray_ISWRITEABLE(array) ? "read-only"
-                        : !addressable ? "strided by parts of elements"
-                                                    : "not contiguous";
+    const char* fault = !PyArray_ISWRITEABLE(array) ? "read-only" : !addressable ? "misaligned" : "not contiguous";
     fail(op, ": cannot write to ", name, ", which is ", fault, ". Pass a copy of it.");
   }
-  const int64_t* shape = reinterpret_cast<const int64_t*>(PyArray_DIMS(array));
-  nb::object copy = allocate_array(type, Shape(shape, PyArray_NDIM(array)), nullptr);
-  const Operand out(as_numpy(copy)), input(array);
+  const Operand input(array);
+  nb::object copy = flags & NPY_ARRAY_C_CONTIGUOUS ? allocate_array(type, input.dims(), nullptr)
+                                                   : allocate_result(type, {&input, 1}, op);
+  const Operand out(as_numpy(copy));
   Loop<2> loop;
   fill_loop(loop, out, {&input, 1});
   if (loop.size()) copy_strided(loop, out.item_size);

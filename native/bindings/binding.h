@@ -78,7 +78,7 @@ template <class T>
 struct Array : Strided<T> {
   nb::object object;
 
-  // `checked` is an aligned array of T: use the functions below.
+  // `checked` is an array of T: use the functions below.
   explicit Array(nb::object checked) : object(std::move(checked)) {
     PyArrayObject* array = as_numpy(object);
     this->data = static_cast<T*>(PyArray_DATA(array));
@@ -96,6 +96,9 @@ bool holds(nb::handle object) {
   return PyArray_Check(object.ptr()) && PyArray_TYPE(as_numpy(object)) == numpy_type<T>();
 }
 
+// A flag for `checked_array`, beside NumPy's: the kernel takes a misaligned array as it is, so that needs no copy.
+constexpr int kAnyAddress = 1 << 30;
+
 nb::object checked_array(nb::handle object, int type, int flags, const char* op, const char* name);
 nb::object allocate_array(int type, Shape shape, const int64_t* strides);
 
@@ -103,8 +106,8 @@ nb::object allocate_array(int type, Shape shape, const int64_t* strides);
 
 // Any strides.
 template <class T>
-Array<const T> read_array(nb::handle object, const char* op, const char* name) {
-  return Array<const T>(checked_array(object, numpy_type<T>(), 0, op, name));
+Array<const T> read_array(nb::handle object, const char* op, const char* name, int flags = 0) {
+  return Array<const T>(checked_array(object, numpy_type<T>(), flags, op, name));
 }
 
 // Row-major, by way of a copy if need be.

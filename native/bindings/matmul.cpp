@@ -70,7 +70,8 @@ Matrix<T> last_two(const Strided<const T>& array) {
 
 template <class T>
 nb::object matmul(nb::handle a_object, nb::handle b_object) {
-  const auto a = read_array<T>(a_object, "matmul", "a"), b = read_array<T>(b_object, "matmul", "b");
+  const auto a = read_array<T>(a_object, "matmul", "a", kAnyAddress);
+  const auto b = read_array<T>(b_object, "matmul", "b", kAnyAddress);
   if (a.ndim < 2 || b.ndim < 2 || a.shape[a.ndim - 1] != b.shape[b.ndim - 2]) {
     fail("matmul: shapes ", a.dims(), " and ", b.dims(),
          " cannot be multiplied: the first must have as many columns as the second has rows");
@@ -109,7 +110,7 @@ Array<const T> read_rows(nb::handle object) {
 template <class T>
 nb::object linear(nb::handle input_object, nb::handle weight_object, nb::handle bias_object) {
   const auto input = read_rows<T>(input_object);
-  const auto weight = read_array<T>(weight_object, "linear", "weight");
+  const auto weight = read_array<T>(weight_object, "linear", "weight", kAnyAddress);
   const int last = input.ndim - 1;
   if (last < 0 || weight.ndim != 2 || input.shape[last] != weight.shape[1]) {
     fail("linear: input of shape ", input.dims(), " and weight of shape ", weight.dims(),

@@ -39,7 +39,7 @@ class Step {
       if (counts.size() == 0) continue;
       PyArrayObject* count = hold(counts[i], NPY_ARRAY_WRITEABLE, "a step count");
       if (PyArray_SIZE(count) != 1) fail(op, ": a step count must be one number, not ", PyArray_SIZE(count));
-      counts_.push_back(static_cast<float*>(PyArray_DATA(count)));
+      counts_.push_back(laid_out_like(count, count, true));
     }
   }
 
@@ -52,7 +52,7 @@ class Step {
 
  private:
   PyArrayObject* hold(nb::handle object, int flags, const char* name) {
-    return as_numpy(held_.emplace_back(checked_array(object, NPY_FLOAT32, flags, op_, name)));
+    return as_numpy(held_.emplace_back(checked_array(object, NPY_FLOAT32, flags | kAnyAddress, op_, name)));
   }
 
   PyArrayObject* dense_like(PyArrayObject* array) {
@@ -68,7 +68,7 @@ class Step {
   float* laid_out_like(PyArrayObject* model, PyArrayObject* array, bool written) {
     const Operand wanted(model), found(array);
     check_shape(found.dims(), wanted.dims(), op_, "a gradient or state");
-    bool alike = true;
+    bool alike = PyArray_ISALIGNED(array);
     for (int d = 0; d < wanted.ndim; ++d)
       alike = alike && (wanted.shape[d] == 1 || wanted.strides[d] == found.strides[d]);
     if (alike) return reinterpret_cast<float*>(found.data);

@@ -36,7 +36,8 @@ nb::object apply(int index, int stored, PyObject* const* args, Py_ssize_t count)
       numbers[k] = number;
       storage[k] = Operand(numbers + k, sizeof(T));
     } else {
-      arrays[k] = checked_array(args[k], condition ? NPY_BOOL : type_of(args[k], 1 + k), 0, op.name, "an operand");
+      arrays[k] =
+          checked_array(args[k], condition ? NPY_BOOL : type_of(args[k], 1 + k), kAnyAddress, op.name, "an operand");
       storage[k] = Operand(as_numpy(arrays[k]));
     }
   }
@@ -44,8 +45,9 @@ nb::object apply(int index, int stored, PyObject* const* args, Py_ssize_t count)
 
   const bool fresh = args[op.inputs] == Py_None;
   const int out_type = type_of(args[op.inputs], 0);
-  nb::object result = fresh ? allocate_result(out_type, inputs, op.name)
-                            : checked_array(args[op.inputs], out_type, NPY_ARRAY_WRITEABLE, op.name, "out");
+  nb::object result = fresh
+                          ? allocate_result(out_type, inputs, op.name)
+                          : checked_array(args[op.inputs], out_type, NPY_ARRAY_WRITEABLE | kAnyAddress, op.name, "out");
   const Operand out(as_numpy(result));
   for (int k = 0; !fresh && k < op.inputs; ++k) {
     if (!arrays[k]) continue;

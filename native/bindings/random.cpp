@@ -1,5 +1,6 @@
 // Draws keep the GIL. It is the generators' lock: unlike a mutex, it costs nothing and is safe across `fork`.
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "bindings/binding.h"
@@ -24,16 +25,21 @@ RandomState& read_state(nb::handle object, const char* op) {
   return state;
 }
 
-// Calls the kernel for out's dtype with the state, out's data and size, and the rest of the arguments.
+// Calls the kernel with the state, out's data and size, and the rest of the arguments.
+template <class T, class Kernel, class... Args>
+void fill_as(const char* op, nb::handle state, nb::handle object, Kernel kernel, Args... args) {
+  constexpr int kFlags = NPY_ARRAY_WRITEABLE | NPY_ARRAY_C_CONTIGUOUS | kAnyAddress;
+  const Array<T> out(checked_array(object, numpy_type<T>(), kFlags, op, "out"));
+  if (PyArray_ISALIGNED(as_numpy(object))) return kernel(read_state(state, op), out.data, out.size(), args...);
+  const Scratch<T> draws(out.size());
+  kernel(read_state(state, op), draws.data(), out.size(), args...);
+  std::memcpy(PyArray_DATA(as_numpy(object)), draws.data(), out.size() * sizeof(T));
+}
+
 template <class ForFloats, class ForDoubles, class... Args>
 void fill(const char* op, nb::handle state, nb::handle object, ForFloats floats, ForDoubles doubles, Args... args) {
-  if (holds<float>(object)) {
-    const auto out = write_contiguous<float>(object, op, "out");
-    floats(read_state(state, op), out.data, out.size(), args...);
-  } else {
-    const auto out = write_contiguous<double>(object, op, "out");
-    doubles(read_state(state, op), out.data, out.size(), args...);
-  }
+  holds<float>(object) ? fill_as<float>(op, state, object, floats, args...)
+                       : fill_as<double>(op, state, object, doubles, args...);
 }
 
 void fill_normal(nb::handle state, nb::handle out, double mean, double deviation, bool in_blocks) {
@@ -65,8 +71,7 @@ nb::object map_doubles(const char* op, const Kernel& kernel, nb::handle object, 
 
 template <class Kernel, class... Handles>
 nb::object draw_each(const char* op, const Kernel& kernel, nb::handle state, Handles... parameters) {
-  return map_doubles(
-      op, [&](auto... args) { kernel(read_state(state, op), args...); }, parameters...);
+  return map_doubles(op, [&](auto... args) { kernel(read_state(state, op), args...); }, parameters...);
 }
 
 template <class T, class Kernel>
@@ -113,16 +118,13 @@ RUSHLIGHT_BINDINGS(module) {
   });
   module.def("random_mask", [](nb::handle state, nb::handle object, double chance, float value) {
     if (!(chance >= 0 && chance <= 1)) fail("bernoulli: the probability must be between 0 and 1, but is ", chance);
-    const auto out = write_contiguous<float>(object, "bernoulli", "out");
-    random_mask(read_state(state, "bernoulli"), out.data, out.size(), chance, value);
+    fill_as<float>("bernoulli", state, object, random_mask, chance, value);
   });
   module.def("random_integers", [](nb::handle state, nb::handle object, int64_t low, uint64_t range, bool wide) {
-    const auto out = write_contiguous<int64_t>(object, "randint", "out");
-    random_integers(read_state(state, "randint"), out.data, out.size(), low, range, wide);
+    fill_as<int64_t>("randint", state, object, random_integers, low, range, wide);
   });
   module.def("random_permutation", [](nb::handle state, nb::handle object) {
-    const auto out = write_contiguous<int64_t>(object, "randperm", "out");
-    random_permutation(read_state(state, "randperm"), out.data, out.size());
+    fill_as<int64_t>("randperm", state, object, random_permutation);
   });
   module.def("random_choice", [](nb::handle state, nb::handle weights, int64_t count) {
     return holds<float>(weights) ? choose<float>(choose_by_floats, state, weights, count)

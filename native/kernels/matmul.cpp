@@ -39,7 +39,7 @@ Product<T> layer_of(Product<T> p, int64_t first, int64_t depth) {
 // What a result adds to the product at (row, column).
 template <class T>
 T addend(const Product<T>& p, int64_t row, int64_t column) {
-  return p.accumulate ? p.c[row * p.c_stride + column] : p.bias ? p.bias[column] : T(0);
+  return p.accumulate ? load_one(p.c + row * p.c_stride + column) : p.bias ? load_one(p.bias + column) : T(0);
 }
 
 template <class T>
@@ -81,7 +81,8 @@ void run_copied_strips(const Product<T>& p, Strip<T>& strip) {
       RUSHLIGHT_UNROLL
       for (int64_t i = 0; i <= kRows; i += 64 / sizeof(T)) __builtin_prefetch(from + 12 * p.a.column_stride + i);
       for (int64_t i = 0; i < strips; ++i) {
-        std::memcpy(&copy[i * strip_size + k * kStripRows], from + i * kStripRows, kStripRows * sizeof(T));
+        const void* strip_column = from + i * kStripRows;
+        std::memcpy(&copy[i * strip_size + k * kStripRows], strip_column, kStripRows * sizeof(T));
       }
     }
     for (int64_t i = 0; i < strips; ++i) {
@@ -163,19 +164,18 @@ void dot_rows(const Product<T>& p, int64_t row) {
       for (int i = 0; i < Rows; ++i) sums[i][j] = T(0);
     }
     const int64_t ahead = kDotColumns * p.b.column_stride;
-    for_each_vector<V>(
-        0, p.k, [&](int64_t k, auto lanes) __attribute__((always_inline)) {
-          V left[Rows];
-          RUSHLIGHT_UNROLL
-          for (int i = 0; i < Rows; ++i) left[i] = V::load(a[i] + k, lanes);
-          RUSHLIGHT_UNROLL
-          for (int j = 0; j < kDotColumns; ++j) {
-            __builtin_prefetch(b[j] + k + ahead);
-            const V right = V::load(b[j] + k, lanes);
-            RUSHLIGHT_UNROLL
-            for (int i = 0; i < Rows; ++i) sums[i][j] = fma(left[i], right, sums[i][j]);
-          }
-        });
+    for_each_vector<V>(0, p.k, [&](int64_t k, auto lanes) __attribute__((always_inline)) {
+      V left[Rows];
+      RUSHLIGHT_UNROLL
+      for (int i = 0; i < Rows; ++i) left[i] = V::load(a[i] + k, lanes);
+      RUSHLIGHT_UNROLL
+      for (int j = 0; j < kDotColumns; ++j) {
+        __builtin_prefetch(b[j] + k + ahead);
+        const V right = V::load(b[j] + k, lanes);
+        RUSHLIGHT_UNROLL
+        for (int i = 0; i < Rows; ++i) sums[i][j] = fma(left[i], right, sums[i][j]);
+      }
+    });
     RUSHLIGHT_UNROLL
     for (int i = 0; i < Rows; ++i) {
       T* c = p.c + (row + i) * p.c_stride + column;
@@ -190,7 +190,7 @@ void dot_rows(const Product<T>& p, int64_t row) {
       } else {
         RUSHLIGHT_UNROLL
         for (int j = 0; j < kDotColumns; ++j) {
-          if (j < columns) c[j] = reduce_add(sums[i][j]) + addend(p, row + i, column + j);
+          if (j < columns) store_one(c + j, reduce_add(sums[i][j]) + addend(p, row + i, column + j));
         }
       }
     }
@@ -200,15 +200,15 @@ void dot_rows(const Product<T>& p, int64_t row) {
 template <class T>
 constexpr auto kDotLoops = []<int... I>(std::integer_sequence<int, I...>) {
   return std::array{dot_rows<T, I + 1>...};
-}
-(std::make_integer_sequence<int, kDotRows>());
+}(std::make_integer_sequence<int, kDotRows>());
 
 // The rows of `matrix`, each contiguous: where they lie if they are so already, or else in `copy`.
 template <class T>
 Matrix<T> with_contiguous_rows(Matrix<T> matrix, int64_t rows, int64_t columns, T* copy) {
   if (matrix.column_stride == 1) return matrix;
   for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t column = 0; column < columns; ++column) copy[row * columns + column] = *matrix.from(row, column).data;
+    for (int64_t column = 0; column < columns; ++column)
+      copy[row * columns + column] = load_one(matrix.from(row, column).data);
   }
   return {copy, columns, 1};
 }
@@ -303,14 +303,14 @@ void multiply(const Product<T>& p);
 template <class T>
 void multiply_transposed(const Product<T>& p) {
   if (p.n == 1 && p.c_stride == 1) {
-    if (p.bias) std::fill_n(p.c, p.m, *p.bias);
+    for (int64_t row = 0; p.bias && row < p.m; ++row) store_one(p.c + row, load_one(p.bias));
     return multiply<T>({1, p.m, p.k, p.b.transposed(), p.a.transposed(), p.c, p.m, nullptr, p.accumulate || p.bias});
   }
   Scratch<T> result(p.n * p.m);
   multiply<T>({p.n, p.m, p.k, p.b.transposed(), p.a.transposed(), result.data(), p.m});
   for (int64_t row = 0; row < p.m; ++row) {
     for (int64_t column = 0; column < p.n; ++column) {
-      p.c[row * p.c_stride + column] = result[column * p.m + row] + addend(p, row, column);
+      store_one(p.c + row * p.c_stride + column, result[column * p.m + row] + addend(p, row, column));
     }
   }
 }
@@ -319,7 +319,8 @@ template <class T>
 void multiply(const Product<T>& p) {
   if (p.m == 0 || p.n == 0) return;
   if (p.k == 0) {
-    for (int64_t i = 0; i < p.m * p.n; ++i) p.c[i / p.n * p.c_stride + i % p.n] = addend(p, i / p.n, i % p.n);
+    for (int64_t i = 0; i < p.m * p.n; ++i)
+      store_one(p.c + i / p.n * p.c_stride + i % p.n, addend(p, i / p.n, i % p.n));
     return activate(p, 0, p.m, p.n);
   }
   // Too few columns to fill a vector, where the rows of C can do so instead.

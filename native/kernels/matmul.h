@@ -34,7 +34,7 @@ struct Product {
   void (*activation)(const PointwiseTile&) = nullptr;
 };
 
-// These use the pool if the product is large, unless they are called from one of its tasks.
+// These use the pool if the product is large, unless they are called from one of its tasks. No operand needs alignment.
 RUSHLIGHT_KERNEL(gemm, void(const Product<float>& product));
 RUSHLIGHT_KERNEL(gemm_double, void(const Product<double>& product));
 

@@ -43,7 +43,10 @@ class NarrowTile {
   }
 
  private:
-  bool dense() const { return matrix_.column_stride == 2 && (rows_ == 1 || matrix_.row_stride == 2 * columns_); }
+  bool dense() const {
+    const bool aligned = reinterpret_cast<uintptr_t>(matrix_.data) % 2 == 0;
+    return aligned && matrix_.column_stride == 2 && (rows_ == 1 || matrix_.row_stride == 2 * columns_);
+  }
   ByteMatrix staged() { return {reinterpret_cast<char*>(staging_), 2 * columns_, 2}; }
   uint16_t* numbers() { return dense() ? reinterpret_cast<uint16_t*>(matrix_.data) : staging_; }
 

@@ -42,7 +42,7 @@ struct NarrowOperands {
 // The same ops in the same order for every instruction set.
 RUSHLIGHT_KERNEL(pointwise_ops, std::span<const PointwiseOp>());
 
-// Runs op number `index` on aligned floats or doubles. The output is disjoint from each input, or is that input.
+// Runs op number `index` on floats or doubles at any address. The output is disjoint from each input, or is that input.
 RUSHLIGHT_KERNEL(pointwise, void(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoop& loop));
 
 }  // namespace rushlight

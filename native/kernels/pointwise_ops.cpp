@@ -16,7 +16,7 @@ __attribute__((flatten)) void run_tile(const PointwiseTile& tile) {
   for (int64_t row = 0; row < tile.rows; ++row) {
     const auto start = [&](int k) { return reinterpret_cast<T*>(tile.data[k] + row * tile.row_stride[k]); };
     T* const out = start(0);
-    const T* const in[] = {mask[K] ? start(1 + K) : (V(*start(1 + K)).store(held[K]), held[K])...};
+    const T* const in[] = {mask[K] ? start(1 + K) : (V(load_one(start(1 + K))).store(held[K]), held[K])...};
     for_each_vector<V>(0, columns, [&](int64_t i, auto lanes) {
       const V result = Function{}(V::load(in[K] + (i & mask[K]), lanes)...);
       result.store(out + i, lanes);

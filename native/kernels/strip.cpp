@@ -53,7 +53,7 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
       for (int j = 0; j < Vectors; ++j) row[j] = V::load(b + j * kLanes);
       RUSHLIGHT_UNROLL
       for (int i = 0; i < Rows; ++i) {
-        const V element = a[i][offset];
+        const V element = load_one(a[i] + offset);
         RUSHLIGHT_UNROLL
         for (int j = 0; j < Vectors; ++j) sums[i][j] = fma(element, row[j], sums[i][j]);
       }
@@ -88,8 +88,7 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
 template <class T, bool Gathered>
 constexpr auto kPanelLoops = []<int... I>(std::integer_sequence<int, I...>) {
   return std::array{multiply_panels<T, I / kPanelVectors + 1, I % kPanelVectors + 1, Gathered>...};
-}
-(std::make_integer_sequence<int, kStripRows * kPanelVectors>());
+}(std::make_integer_sequence<int, kStripRows * kPanelVectors>());
 
 }  // namespace
 
@@ -141,7 +140,7 @@ void pack_panels(Matrix<T> b, int64_t depth, int64_t columns, T* panels, int64_t
       transpose_copy(b.from(0, j).data, b.column_stride, to, kWidth, width, depth);
     } else {
       for (int64_t k = 0; k < depth; ++k) {
-        for (int64_t i = 0; i < width; ++i) to[k * kWidth + i] = *b.from(k, j + i).data;
+        for (int64_t i = 0; i < width; ++i) to[k * kWidth + i] = load_one(b.from(k, j + i).data);
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "kernels/matmul.h"
 #include "kernels/pointwise.h"
 #include "kernels/reduce.h"
+#include "runtime/buffers.h"
 
 namespace rushlight::replay {
 namespace {
@@ -205,10 +206,13 @@ Instruction sum(Memory& memory, nb::handle result, nb::handle given) {
   for (int64_t d = input.ndim - 1, bytes = input.item_size; d >= 0; bytes *= total.shape[d--]) {
     whole.dims[whole.ndim++] = {input.shape[d], {total.shape[d] == input.shape[d] ? bytes : 0, input.strides[d]}};
   }
-  return [=, &memory, prepared = PreparedLoop(whole), item_size = input.item_size] {
+  return [=, &memory, prepared = PreparedLoop(whole), item_size = input.item_size, bytes = extent_of(source.model)] {
     Loop<2> loop;
     prepared.fill(loop);
     loop.data[0] = memory.data(out), loop.data[1] = memory.data(source);
+    const bool misaligned = reinterpret_cast<uintptr_t>(loop.data[1]) & (item_size - 1);
+    const Scratch<char> aligned(misaligned ? bytes : 0);
+    if (misaligned) loop.data[1] = static_cast<char*>(std::memcpy(aligned.data(), loop.data[1], bytes));
     run_kernel(prepared.size, [&] { reduce_strided(Reduction::kSum, item_size, loop); });
   };
 }

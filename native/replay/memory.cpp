@@ -3,20 +3,6 @@
 namespace rushlight::replay {
 namespace {
 
-int64_t extent_of(nb::handle model) {
-  if (!PyArray_CheckExact(model.ptr()) || PyDataType_REFCHK(PyArray_DESCR(as_numpy(model)))) {
-    throw nb::type_error("replay: expected an array of numbers");
-  }
-  const Operand array(as_numpy(model));
-  int64_t bytes = array.item_size;
-  for (int d = 0; d < array.ndim; ++d) {
-    if (array.shape[d] == 0) return 0;
-    if (array.strides[d] < 0) fail("replay: strides must not be negative");
-    bytes += (array.shape[d] - 1) * array.strides[d];
-  }
-  return bytes;
-}
-
 bool same_elements(PyArrayObject* a, PyArrayObject* b) {
   return PyArray_SAMESHAPE(a, b) && (PyArray_DESCR(a) == PyArray_DESCR(b) || PyArray_EquivArrTypes(a, b));
 }
@@ -49,6 +35,20 @@ bool is_unshared(PyArrayObject* array) {
 }
 
 }  // namespace
+
+int64_t extent_of(nb::handle model) {
+  if (!PyArray_CheckExact(model.ptr()) || PyDataType_REFCHK(PyArray_DESCR(as_numpy(model)))) {
+    throw nb::type_error("replay: expected an array of numbers");
+  }
+  const Operand array(as_numpy(model));
+  int64_t bytes = array.item_size;
+  for (int d = 0; d < array.ndim; ++d) {
+    if (array.shape[d] == 0) return 0;
+    if (array.strides[d] < 0) fail("replay: strides must not be negative");
+    bytes += (array.shape[d] - 1) * array.strides[d];
+  }
+  return bytes;
+}
 
 int Memory::add(nb::handle model, bool fixed) {
   const int64_t bytes = extent_of(model);

@@ -8,6 +8,9 @@
 
 namespace rushlight::replay {
 
+// The bytes from the start of an array to the end of its last element.
+int64_t extent_of(nb::handle model);
+
 struct Place {
   int storage;
   int64_t offset;           // In bytes.

@@ -64,11 +64,11 @@ __attribute__((noinline)) void transpose_part_of_square(const T* from, int64_t f
   constexpr int kLanes = V::kLanes;
   if (4 * height <= kLanes) {
     for (int i = 0; i < height; ++i) {
-      for (int j = 0; j < width; ++j) to[j * to_stride + i] = from[i * from_stride + j];
+      for (int j = 0; j < width; ++j) to[j * to_stride + i] = load_one(from + i * from_stride + j);
     }
   } else if (4 * width <= kLanes) {
     for (int j = 0; j < width; ++j) {
-      for (int i = 0; i < height; ++i) to[j * to_stride + i] = from[i * from_stride + j];
+      for (int i = 0; i < height; ++i) to[j * to_stride + i] = load_one(from + i * from_stride + j);
     }
   } else {
     V square[kLanes];

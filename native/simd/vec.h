@@ -28,6 +28,22 @@ constexpr int kVectorBytes = 16, kVectorRegisters = 32;
 constexpr int kVectorBytes = 16, kVectorRegisters = 16;
 #endif
 
+template <class T>
+struct __attribute__((packed, may_alias)) Unaligned {
+  T value;
+};
+
+// One element at any address. Mapped safetensors files put tensors at odd ones, where `*from` would be undefined.
+template <class T>
+RUSHLIGHT_INLINE T load_one(const T* from) {
+  return reinterpret_cast<const Unaligned<T>*>(from)->value;
+}
+
+template <class T>
+RUSHLIGHT_INLINE void store_one(T* to, T value) {
+  reinterpret_cast<Unaligned<T>*>(to)->value = value;
+}
+
 // Stands for a lane count where it is known to be the whole vector.
 struct AllLanes {};
 
@@ -58,17 +74,18 @@ struct Vec {
 
   // 0, 1, 2, ...
   RUSHLIGHT_INLINE static Vec iota() {
-    return []<int... I>(std::integer_sequence<int, I...>) { return Native{T(I)...}; }
-    (std::make_integer_sequence<int, kLanes>());
+    return []<int... I>(std::integer_sequence<int, I...>) {
+      return Native{T(I)...};
+    }(std::make_integer_sequence<int, kLanes>());
   }
 
   RUSHLIGHT_INLINE static Mask first_lanes(int count) { return Mask::iota() < Mask(count); }
 
   // No load or store needs alignment.
   RUSHLIGHT_INLINE static Vec load(const T* from, AllLanes = {}) {
-    return Native(reinterpret_cast<const Unaligned*>(from)->value);
+    return Native(reinterpret_cast<const Unaligned<Native>*>(from)->value);
   }
-  RUSHLIGHT_INLINE void store(T* to, AllLanes = {}) const { reinterpret_cast<Unaligned*>(to)->value = native; }
+  RUSHLIGHT_INLINE void store(T* to, AllLanes = {}) const { reinterpret_cast<Unaligned<Native>*>(to)->value = native; }
 
   // Reads only the first `count` elements, 0 <= count <= kLanes. The other lanes are zero.
   RUSHLIGHT_INLINE static Vec load(const T* from, int count) {
@@ -81,7 +98,7 @@ struct Vec {
     Native result{};
     RUSHLIGHT_UNROLL
     for (int i = 0; i < kLanes - 1; ++i) {
-      if (i < count) result[i] = from[i];
+      if (i < count) result[i] = load_one(from + i);
     }
     return result;
 #endif
@@ -106,7 +123,7 @@ struct Vec {
     RUSHLIGHT_UNROLL
     for (int piece = kLanes / 2; piece > 0; piece /= 2) {
       if (count & piece) {
-        std::memcpy(to + done, lanes + done, piece * sizeof(T));
+        std::memcpy(static_cast<void*>(to + done), lanes + done, piece * sizeof(T));
         done += piece;
       }
     }
@@ -178,10 +195,6 @@ struct Vec {
   }
 
  private:
-  struct __attribute__((packed, may_alias)) Unaligned {
-    Native value;
-  };
-
   // One bit for each 32-bit word of the first `count` lanes.
   RUSHLIGHT_INLINE static uint16_t word_mask(int count) { return (1u << (count * (sizeof(T) / 4))) - 1; }
 };
@@ -217,8 +230,7 @@ RUSHLIGHT_INLINE Vec<T> shuffle(Vec<T> a, Vec<T> b, Source) {
 #else
     return __builtin_shuffle(a.native, b.native, typename Vec<T>::Mask::Native{Source{}(I)...});
 #endif
-  }
-  (std::make_integer_sequence<int, Vec<T>::kLanes>());
+  }(std::make_integer_sequence<int, Vec<T>::kLanes>());
 }
 
 // Folds the lanes pairwise with `combine`, which takes and returns vectors.
