@@ -22,7 +22,7 @@ CONFIGURATIONS = [
     ("RMSprop", {"centered": True, "momentum": 0.5}),
     ("Rprop", {"lr": 0.3, "step_sizes": (0.1, 0.4)}),
     ("Adafactor", {"lr": 0.5, "weight_decay": 0.1, "d": 1.1}),
-    ("LBFGS", {"lr": 0.3, "max_iter": 2, "history_size": 3}),
+    ("LBFGS", {"lr": 0.2, "max_iter": 2, "history_size": 3}),  # At 0.3 it diverges, which magnifies rounding.
     ("LBFGS", {"max_iter": 2, "max_eval": 6, "line_search_fn": "strong_wolfe"}),
 ]
 each_optimizer = pytest.mark.parametrize(("name", "options"), CONFIGURATIONS, ids=str)
