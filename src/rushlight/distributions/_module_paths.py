@@ -81,6 +81,10 @@ def install(package: str) -> dict[str, ModuleType]:
             vars(module).update(basics)
             for name in names.split():
                 member = getattr(home, name)
+                # From Python 3.13, a class that moves forgets its line, which `inspect.getsource` needs.
+                line = vars(member).get("__firstlineno__")
                 member.__module__ = spec.name
+                if line is not None:
+                    member.__firstlineno__ = line
                 setattr(module, name, member)
     return modules
