@@ -30,6 +30,7 @@ fi
 # The two processors agree on every type in the headers of Python and NumPy, so this machine's headers serve.
 PATH=$tree/env/bin:$PATH
 cmake -S . -B "$tree/objects" -G Ninja -DPython_EXECUTABLE="$python" -DRUSHLIGHT_ISAS=neon \
+  -DPython_INCLUDE_DIR="$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
   -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
 cmake --build "$tree/objects"
 rm -rf "$tree/site/rushlight"
