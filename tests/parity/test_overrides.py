@@ -28,3 +28,9 @@ def test_operators_of_a_subclass_still_take_what_the_methods_refuse(library):
     assert (marked == "text") is False
     assert (marked * np.full(2, 3.0, np.float32)).tolist() == [3, 3]
     assert type(2 / marked) is Marked and (2 / marked - 1).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("lib", [rl, torch], ids=lambda lib: lib.__name__)
+def test_functional_offers_the_helpers_too(lib):
+    for name in ("handle_torch_function", "has_torch_function", "has_torch_function_unary"):
+        assert getattr(lib.nn.functional, name) is getattr(lib.overrides, name)
