@@ -21,7 +21,7 @@ constexpr size_t kLargestRequest = size_t{1} << 47;
 constexpr size_t kLargestCached = size_t{256} << 20;
 constexpr size_t kCacheLimit = size_t{1} << 30;
 // The cache may raise the process's peak by this much, or by a sixth, whichever is more.
-constexpr size_t kPeakAllowance = size_t{40} << 20;
+constexpr size_t kPeakAllowance = size_t{28} << 20;
 // malloc would keep what the cache gives up, so large buffers come straight from the system.
 constexpr size_t kMappingThreshold = size_t{1} << 20;
 constexpr size_t kHugePageThreshold = size_t{4} << 20;
