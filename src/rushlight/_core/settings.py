@@ -1,12 +1,21 @@
-"""Process-wide choices of how a GPU computes. `torch.backends` and the `set_*` functions are their public faces."""
+"""Process-wide choices of how to compute. `torch.backends` and the `set_*` functions are their public faces."""
 
 
 class _Settings:
-    __slots__ = ("determinism", "matmul_precision", "tf32_convolutions", "tf32_products")
+    __slots__ = (
+        "attention_fast_path",
+        "determinism",
+        "fills_empty",
+        "matmul_precision",
+        "tf32_convolutions",
+        "tf32_products",
+        "warn_only",
+    )
 
     def __init__(self) -> None:
-        # Above 0, sums into shared elements are made in a fixed order.
-        self.determinism = 0
+        # With `determinism` a GPU sums into shared elements in a fixed order, and `fills_empty` takes effect.
+        self.determinism, self.warn_only, self.fills_empty = False, False, True
+        self.attention_fast_path = True
         self.matmul_precision = "highest"
         # Whether float32 may be rounded to TF32's 10 bits before it is multiplied. These are PyTorch's defaults.
         self.tf32_products, self.tf32_convolutions = False, True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +16,10 @@ from rushlight._core.arguments import as_ints, check_sizes, fitted_number, sprea
 from rushlight._core.devices import CPU, Device, Kind, is_usable, kind_of
 from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.formats import check_strided, format_strides, strides_for_copy
+from rushlight._core.limits import iinfo
 from rushlight._core.promotion import as_number, dtype_of_number
 from rushlight._core.public import member, method, public, write_out
+from rushlight._core.settings import settings
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._core.types import DeviceLike, Dims, Number, Operand
@@ -56,8 +59,17 @@ def deliver(
     return result.requires_grad_() if requires_grad else result
 
 
+def unset_value(dtype: DType) -> Number | None:
+    """What new memory must hold, so that a program that reads it fails alike in every run. None if anything will do."""
+    if not (settings.determinism and settings.fills_empty):
+        return None
+    return math.nan if dtype.is_floating_point or dtype.is_complex else dtype is dtypes.bool_ or iinfo(dtype).max
+
+
 def _filled_array(kind: Kind, shape: Shape, strides: Shape | None, value: Number | None) -> Array:
     array = kind.backend.empty(shape, kind.numpy, strides)
+    if value is None and settings.determinism:
+        value = unset_value(kind.dtype)
     if value is not None:
         if kind.is_cpu and kind.wide is kind:
             array.fill(value)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from rushlight._arrays.layout import (
     Array,
     Shape,
@@ -28,6 +30,7 @@ from rushlight._core.state import current
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._core.types import Dims
 from rushlight._ops import reshaping
+from rushlight._ops.creation import unset_value
 from rushlight._ops.ranges import arange
 from rushlight._primitives.view import View
 from rushlight._tape.attributes import renew_leaf_node
@@ -137,6 +140,8 @@ def _resize(self: Tensor, shape: Shape, strides: Shape) -> Tensor:
     needed = start + math.prod(shape) * array.itemsize
     if needed > memory.size:
         old, memory, origin = memory, self._kind.backend.empty((needed,), memory.dtype), None
+        if (unset := unset_value(self.dtype)) is not None:
+            self._kind.backend.assign(strided_view(memory, array.dtype, shape, strides, start), np.array(unset))
         self._kind.backend.assign(memory[: old.size], old)
     replace_array("resize_", self, strided_view(memory, array.dtype, shape, strides, start))
     if origin is not None:

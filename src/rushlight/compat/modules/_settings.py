@@ -1,4 +1,4 @@
-"""Process-wide options that scripts set. Each asks for something that already holds, so none changes a result."""
+"""Process-wide options that scripts set."""
 
 from __future__ import annotations
 
@@ -14,16 +14,21 @@ _chosen = {"warn_always": False}
 
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
-    """Demand results that are the same in every run, as those on the CPU always are. A GPU's scatters slow down."""
-    settings.determinism = 0 if not mode else 1 if warn_only else 2
+    """Demand results that are the same in every run. Every op can give them, so `warn_only` finds nothing to warn of.
+
+    `empty` and `resize_` then fill new memory, as `utils.deterministic` describes, and a GPU's scatters slow down.
+    """
+    if not isinstance(mode, bool) or not isinstance(warn_only, bool):
+        raise TypeError(f"use_deterministic_algorithms: mode and warn_only must be bools, not {mode!r}, {warn_only!r}.")
+    settings.determinism, settings.warn_only = mode, warn_only
 
 
 def are_deterministic_algorithms_enabled() -> bool:
-    return settings.determinism > 0
+    return settings.determinism
 
 
 def is_deterministic_algorithms_warn_only_enabled() -> bool:
-    return settings.determinism == 1
+    return settings.warn_only
 
 
 def set_deterministic_debug_mode(debug_mode: int | str) -> None:
@@ -31,11 +36,11 @@ def set_deterministic_debug_mode(debug_mode: int | str) -> None:
         raise RuntimeError(
             f"set_deterministic_debug_mode: expected 0, 1, 2 or one of {_DEBUG_MODES}, not {debug_mode!r}."
         )
-    settings.determinism = _DEBUG_MODES.index(debug_mode) if isinstance(debug_mode, str) else debug_mode
+    use_deterministic_algorithms(debug_mode not in (0, "default"), warn_only=debug_mode in (1, "warn"))
 
 
 def get_deterministic_debug_mode() -> int:
-    return settings.determinism
+    return 0 if not settings.determinism else 1 if settings.warn_only else 2
 
 
 def set_float32_matmul_precision(precision: str) -> None:
