@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 from rushlight._core import dtypes
 from rushlight._core.dtypes import DType
 from rushlight._core.public import Form
 from rushlight._core.tensor import Tensor
+from rushlight._core.trees import leaves
 from rushlight._ops.conversion import cast
 
 
@@ -19,12 +21,13 @@ _PRODUCTS = _names(
     """__matmul__ __rmatmul__ matmul mm bmm addmm addbmm baddbmm linear vecdot einsum tensordot chain_matmul multi_dot
     convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d conv_transpose3d prelu lstm
     scaled_dot_product_attention multi_head_attention_forward gru rnn_tanh rnn_relu lstm_cell gru_cell
-    rnn_tanh_cell rnn_relu_cell"""
+    rnn_tanh_cell rnn_relu_cell inner"""
 )
 _LOSSES = _names(
     """binary_cross_entropy binary_cross_entropy_with_logits cosine_embedding_loss cross_entropy ctc_loss
     hinge_embedding_loss huber_loss kl_div l1_loss margin_ranking_loss mse_loss multi_margin_loss multilabel_margin_loss
-    nll_loss poisson_nll_loss smooth_l1_loss soft_margin_loss triplet_margin_loss cdist prod"""
+    nll_loss poisson_nll_loss smooth_l1_loss soft_margin_loss triplet_margin_loss cdist prod
+    linear_cross_entropy"""
 )
 _IN_LOW_PRECISION = {
     "cpu": _PRODUCTS,
@@ -37,7 +40,7 @@ _IN_FLOAT32 = {
         fractional_max_pool3d grid_sample polar quantile nanquantile stft trace view_as_complex fft fft2 fftn hfft ifft
         ifft2 ifftn ihfft irfft irfft2 irfftn rfft rfft2 rfftn cholesky cholesky_ex cholesky_inverse cholesky_solve cond
         eig eigh eigvals eigvalsh geqrf householder_product inv inv_ex inverse lstsq lu_solve matrix_rank orgqr ormqr
-        pinverse qr solve svd svdvals tensorinv tensorsolve triangular_solve"""
+        pinverse qr solve svd svdvals tensorinv tensorsolve triangular_solve lp_pool3d max_unpool1d"""
     ),
     "cuda": _LOSSES
     | _names(
@@ -48,6 +51,30 @@ _IN_FLOAT32 = {
 }
 
 
+def _sums_products(equation: object) -> bool:
+    """Whether an `einsum` sums over a subscript that operands share."""
+    if not isinstance(equation, str):
+        return True
+    inputs, arrow, output = equation.replace(" ", "").partition("->")
+    uses = Counter(letter for operand in inputs.split(",") for letter in set(operand))
+    return any(count > 1 and letter not in (output if arrow else ".") for letter, count in uses.items())
+
+
+def _on_cpu(name: str, args: tuple[Any, ...], low: DType) -> DType | None:
+    """The dtype for a function that has only some of its work in matrix products. None leaves the operands alone."""
+    if name == "einsum":
+        return low if not args or _sums_products(args[0]) else None
+    is_packed = len(args) > 2 and isinstance(args[1], Tensor) and args[1].dtype is dtypes.int64
+    if name == "lstm" and not is_packed:
+        return low
+    # The old state is a term of the new one, which so keeps its precision.
+    states = leaves(args[2:3] if is_packed else args[1:2])
+    return dtypes.float32 if any(getattr(each, "dtype", low) is not low for each in states) else low
+
+
+_PARTLY_PRODUCTS = _names("einsum gru gru_cell lstm lstm_cell")
+
+
 class Autocast(NamedTuple):
     """The value of `state.autocast`: the low-precision dtype of each device type for which it is on."""
 
@@ -56,7 +83,10 @@ class Autocast(NamedTuple):
     def cast(self, form: Form, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         if kwargs.get("out") is None:
             for device_type, low in self.low.items():
-                if form.name in _IN_LOW_PRECISION.get(device_type, ()):
+                if device_type == "cpu" and form.name in _PARTLY_PRODUCTS:
+                    if (dtype := _on_cpu(form.name, args, low)) is not None:
+                        args, kwargs = cast_eligible((args, kwargs), device_type, dtype)
+                elif form.name in _IN_LOW_PRECISION.get(device_type, ()):
                     args, kwargs = cast_eligible((args, kwargs), device_type, low)
                 elif form.name in _IN_FLOAT32.get(device_type, ()):
                     args, kwargs = cast_eligible((args, kwargs), device_type, dtypes.float32)

@@ -10,6 +10,7 @@ from rushlight._core import dtypes
 from rushlight._core.devices import Device, is_usable
 from rushlight._core.tensor import Tensor
 from rushlight._core.trees import map_leaves
+from rushlight._ops.creation import scalar_tensor
 from rushlight._ops.joining import stack
 from rushlight._tape.modes import no_grad
 
@@ -63,25 +64,48 @@ class GradScaler:
             return
         if id(optimizer) in self._finite:
             raise RuntimeError("unscale_: this optimizer has been unscaled or stepped since the last `update()`.")
-        grads = [param.grad for group in optimizer.param_groups for param in group["params"] if param.grad is not None]
+        grads = _gradients(optimizer)
         if any(grad.dtype is dtypes.float16 for grad in grads):
             raise ValueError("unscale_: float16 gradients cannot be unscaled. Keep the parameters in float32.")
-        checks = [grad.mul_(1 / self._factor).isfinite().all() for grad in grads]
-        # Reading one flag waits for a GPU once, where reading each would wait many times.
-        self._finite[id(optimizer)] = not checks or bool(stack([each.to(checks[0].device) for each in checks]).all())
+        self._finite[id(optimizer)] = _are_finite([grad.mul_(1 / self._factor) for grad in grads])
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        """Unscale the gradients, and return `optimizer.step(...)` unless one of them is not finite."""
+        """Unscale the gradients, and return `optimizer.step(...)` unless one of them is not finite.
+
+        An optimizer with `_step_supports_amp_scaling` does both itself. It is always stepped, and finds the tensors
+        `grad_scale` (None after `unscale_`) and `found_inf` among its attributes.
+        """
         if not self._enabled:
             return optimizer.step(*args, **kwargs)
         if "closure" in kwargs:
             raise RuntimeError("step: a closure cannot be used while the scaler is enabled.")
         if id(optimizer) in self._stepped:
             raise RuntimeError("step: it has already been called since the last `update()`.")
-        if id(optimizer) not in self._finite:
-            self.unscale_(optimizer)
+        if getattr(optimizer, "_step_supports_amp_scaling", False):
+            result = self._delegate_step(optimizer, args, kwargs)
+        else:
+            if id(optimizer) not in self._finite:
+                self.unscale_(optimizer)
+            result = optimizer.step(*args, **kwargs) if self._finite[id(optimizer)] else None
         self._stepped.add(id(optimizer))
-        return optimizer.step(*args, **kwargs) if self._finite[id(optimizer)] else None
+        return result
+
+    def _delegate_step(self, optimizer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        from inspect import signature
+
+        if "grad_scaler" in signature(optimizer.step).parameters:  # The older form of this agreement.
+            return optimizer.step(*args, **kwargs, grad_scaler=self)
+        grads, scale = _gradients(optimizer), getattr(optimizer, "grad_scale", None)
+        device = grads[0].device if grads else None
+        if id(optimizer) not in self._finite:
+            self._finite[id(optimizer)] = _are_finite(grads)
+            scale = scalar_tensor(self._factor, dtype=dtypes.float32, device=device) * (1 if scale is None else scale)
+        optimizer.grad_scale = scale
+        optimizer.found_inf = scalar_tensor(not self._finite[id(optimizer)], dtype=dtypes.float32, device=device)
+        try:
+            return optimizer.step(*args, **kwargs)
+        finally:
+            del optimizer.grad_scale, optimizer.found_inf
 
     def update(self, new_scale: float | Tensor | None = None) -> None:
         """Adapt the factor to the steps just taken, or set it to `new_scale`."""
@@ -133,6 +157,15 @@ class GradScaler:
             raise RuntimeError("load_state_dict: the state is empty, as that of a disabled GradScaler is.")
         for key, name in _STATE.items() if self._enabled else ():
             setattr(self, name, state_dict[key])
+
+
+def _gradients(optimizer: Any) -> list[Tensor]:
+    return [param.grad for group in optimizer.param_groups for param in group["params"] if param.grad is not None]
+
+
+def _are_finite(grads: list[Tensor]) -> bool:
+    # Reading one flag waits for a GPU once, where reading each would wait many times.
+    return not grads or bool(stack([grad.isfinite().all().to(grads[0].device) for grad in grads]).all())
 
 
 _STATE = {

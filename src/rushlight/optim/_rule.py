@@ -31,6 +31,10 @@ class RuleOptimizer(Optimizer):
     and are kept only so that state dicts carry them.
     """
 
+    # `GradScaler` sets these for the step of an optimizer with `_step_supports_amp_scaling`.
+    grad_scale: Tensor | None
+    found_inf: Tensor | None
+
     def __init__(self, params: ParamsT, defaults: Group) -> None:
         for name in _NOT_NEGATIVE:
             value = defaults.get(name, 0)
@@ -45,6 +49,13 @@ class RuleOptimizer(Optimizer):
     def _require(self, holds: object, name: str, value: object, wanted: str) -> None:
         if not holds:
             raise ValueError(f"{type(self).__name__}: Invalid {name} value: {value!r}. It must be {wanted}.")
+
+    def _state_dtype(self, param: Tensor) -> rl.dtype:
+        # In float16 both `eps` and the square of a usual gradient round to zero, and these rules divide by their sum.
+        return rl.float32 if param.dtype is rl.float16 and "eps" in self.defaults else param.dtype
+
+    def _new_state(self, param: Tensor, group: Group) -> State:
+        return self._initial_state(param.to(self._state_dtype(param)), group)
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         """Return the state of a parameter before its first update."""
@@ -64,12 +75,25 @@ class RuleOptimizer(Optimizer):
         thread = current.state
         outer, thread.grad_enabled = thread.grad_enabled, bool(self.defaults.get("differentiable"))
         try:
+            if ("found_inf" in self.__dict__ or "grad_scale" in self.__dict__) and not self._unscale():
+                return loss
             for group in self.param_groups:
                 if not (self._step_fused(group) or (self._start(group) and self._step_fused(group))):
                     self._step_group(group)
         finally:
             thread.grad_enabled = outer
         return loss
+
+    def _unscale(self) -> bool:
+        """Divide the gradients by `grad_scale` unless they have overflowed, and return whether to go on."""
+        if getattr(self, "found_inf", None):
+            return False
+        if (scale := getattr(self, "grad_scale", None)) is not None:
+            for group in self.param_groups:
+                for param in group["params"]:
+                    if param.grad is not None:
+                        param.grad.div_(scale.reshape(()))
+        return True
 
     def _step_fused(self, group: Group) -> bool:
         """Update the whole group in one native call, if there is one that fits it, and return whether there was."""
@@ -79,7 +103,7 @@ class RuleOptimizer(Optimizer):
         """Make the state of the parameters that are about to get their first update, and return whether any are."""
         new = [param for param in group["params"] if not self.state.get(param) and param.grad is not None]
         for param in new:
-            self.state[param].update(self._initial_state(param, group))
+            self.state[param].update(self._new_state(param, group))
         return bool(new)
 
     def _step_group(self, group: Group) -> None:
@@ -90,6 +114,10 @@ class RuleOptimizer(Optimizer):
             if rl.is_grad_enabled():
                 # The graph of the previous step has saved these tensors.
                 state.update({key: value.clone() for key, value in state.items() if isinstance(value, Tensor)})
+            if self._state_dtype(param) is not param.dtype:
+                grad = grad.float()
+                # An unpickled state, or one that the program has put there, may still be narrow.
+                state.update({key: value.float() for key, value in state.items() if _is_float16(value)})
             if "step" in state:
                 state["step"].add_(1)
             if param.is_complex():
@@ -107,6 +135,10 @@ class RuleOptimizer(Optimizer):
             for key in ("step", "mu_product", "eta", "mu"):
                 if isinstance(entries, dict) and isinstance(entries.get(key), int | float):
                     entries[key] = scalar(entries[key])
+
+
+def _is_float16(value: object) -> bool:
+    return isinstance(value, Tensor) and value.dtype is rl.float16
 
 
 def scalar(value: float) -> Tensor:

@@ -64,6 +64,8 @@ class Adafactor(RuleOptimizer):
         least_grad, least_param = group["eps"]
         if least_grad is None:
             least_grad = rl.finfo(param.dtype).eps
+        # A floor that rounds to zero would let a zero gradient give NaN.
+        least_variance = max(least_grad**2, rl.finfo(grad.dtype).tiny)
         # The smaller of lr and 1 / sqrt(step), relative to the size of the parameter.
         rate = group["lr"] / at_least(group["lr"] * step**0.5, 1) * at_least(_root_mean_square(param), least_param)
         if is_on(group["weight_decay"]):
@@ -74,9 +76,11 @@ class Adafactor(RuleOptimizer):
             rows = average(state["row_var"], square.mean(-1, keepdim=True), keep)
             columns = average(state["col_var"], square.mean(-2, keepdim=True), keep)
             variance = rows / rows.mean(-2, keepdim=True).clamp(min=least_grad) * columns
-        move = grad * variance.clamp(min=least_grad**2).rsqrt()
+        move = grad * variance.clamp(min=least_variance).rsqrt()
         add_scaled(param, -rate / at_least(_root_mean_square(move) / group["d"], 1), move)
 
 
 def _root_mean_square(values: Tensor) -> Scalar:
-    return value_of(values.norm()) / max(values.numel(), 1) ** 0.5
+    return (
+        value_of(values.norm(dtype=rl.float32 if values.dtype is rl.float16 else None)) / max(values.numel(), 1) ** 0.5
+    )

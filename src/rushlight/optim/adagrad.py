@@ -41,7 +41,7 @@ class Adagrad(RuleOptimizer):
         # The state exists from the start, so that `share_memory` can share it before any worker steps.
         for group in self.param_groups:
             for param in group["params"]:
-                self.state[param].update(self._initial_state(param, group))
+                self.state[param].update(self._new_state(param, group))
 
     def share_memory(self) -> None:
         """Move the sums to shared memory, for training in several processes without locks."""

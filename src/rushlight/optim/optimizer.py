@@ -8,7 +8,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rushlight import Tensor
+from rushlight import Tensor, dtype
 from rushlight._core.live import LiveAttribute, runs_live
 from rushlight.utils.hooks import RemovableHandle
 
@@ -171,10 +171,16 @@ class Optimizer:
                 saved.setdefault("param_names", current["param_names"])
         state: defaultdict[Any, Any] = defaultdict(dict)
         for key, value in state_dict["state"].items():
-            state[params.get(key, key)] = _copy_for(params[key], value) if key in params else deepcopy(value)
+            if (param := params.get(key)) is None:
+                state[key] = deepcopy(value)
+            else:
+                state[param] = _copy_for(param, self._state_dtype(param), value)
         self.__setstate__({"state": state, "param_groups": groups})
         for hook in self._optimizer_load_state_dict_post_hooks.values():
             hook(self)
+
+    def _state_dtype(self, param: Tensor) -> dtype:
+        return param.dtype
 
     def _pass_through(self, hooks: OrderedDict[int, Hook], state_dict: StateDict) -> StateDict:
         for hook in hooks.values():
@@ -271,17 +277,17 @@ def _split_names(where: str, given: Any) -> tuple[list[Any], list[str]]:
     return [item[1] for item in items] if names else items, names
 
 
-def _copy_for(param: Tensor, value: Any, key: Any = None) -> Any:
+def _copy_for(param: Tensor, precision: dtype, value: Any, key: Any = None) -> Any:
     """Copy one parameter's state to its device and precision. Step counts and integer state keep their dtype."""
     if isinstance(value, Tensor):
         if key == "step":
             return value.clone()
         follows = param.is_floating_point() and value.is_floating_point()
-        return value.to(device=param.device, dtype=param.dtype if follows else value.dtype, copy=True)
+        return value.to(device=param.device, dtype=precision if follows else value.dtype, copy=True)
     if isinstance(value, dict):
-        return {name: _copy_for(param, item, name) for name, item in value.items()}
+        return {name: _copy_for(param, precision, item, name) for name, item in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(_copy_for(param, item) for item in value)
+        return type(value)(_copy_for(param, precision, item) for item in value)
     from copy import deepcopy
 
     return deepcopy(value)
