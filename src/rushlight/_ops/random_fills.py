@@ -10,7 +10,7 @@ import numpy as np
 
 from rushlight._arrays import cpu, stream
 from rushlight._arrays.cpu import QUIET
-from rushlight._arrays.layout import Array, Shape, memory_order
+from rushlight._arrays.layout import Array, Shape, memory_order, span
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, check_dtype
 from rushlight._core.callers import warn
@@ -27,15 +27,24 @@ from rushlight._primitives.primitive import Primitive
 from rushlight._tape.history import check_memory_writable
 
 
+def _draw_for_all(
+    law: Primitive, size: int, batched: Any, kind: Kind, shape: Shape, strides: Shape | None, *others: Any
+) -> Tensor:
+    return law(kind, (size, *shape), strides and (span(shape, strides), *strides), *others)
+
+
 class Law(Primitive):
     """A primitive that draws a new tensor, in the order of its memory.
 
     Args:
         fill: `(state, out, *parameters)`, from `_arrays/stream.py`.
         accepted: The dtypes that it can draw.
+        elementwise: Its elements are independent, so one larger draw serves a whole batch.
     """
 
-    def __init__(self, name: str, fill: Callable[..., None], accepted: Collection[DType]) -> None:
+    def __init__(
+        self, name: str, fill: Callable[..., None], accepted: Collection[DType], elementwise: bool = True
+    ) -> None:
         def draw(kind: Kind, shape: Shape, strides: Shape | None, generator: Generator, *parameters: Any) -> Array:
             array = cpu.empty(shape, kind.numpy, strides)
             fill(generator._state, array if strides is None else array.transpose(memory_order(array)), *parameters)
@@ -48,6 +57,7 @@ class Law(Primitive):
             finished=True,
             random=True,
             shape=lambda kind, shape, strides, *others: (shape, kind.dtype, strides),
+            batch=_draw_for_all if elementwise else None,
         )
         self.draw, self.fill, self.accepted = draw, fill, accepted
 
@@ -87,7 +97,7 @@ UNIFORM = Law("uniform", stream.fill_uniform, SAMPLED_FLOATS | dtypes.COMPLEXES)
 NORMAL = Law("normal", stream.fill_normal, SAMPLED_FLOATS | dtypes.COMPLEXES)
 MASK = Law("mask", stream.fill_mask, SAMPLED_FLOATS | dtypes.INTEGERS | dtypes.BOOLS)
 INTEGERS = Law("integers", stream.fill_integers, MASK.accepted)
-PERMUTATION = Law("permutation", stream.fill_permutation, SAMPLED_FLOATS | dtypes.INTEGERS)
+PERMUTATION = Law("permutation", stream.fill_permutation, SAMPLED_FLOATS | dtypes.INTEGERS, elementwise=False)
 EXPONENTIAL = Law("exponential", stream.fill_exponential, SAMPLED_FLOATS)
 _CAUCHY = Law("cauchy", stream.fill_cauchy, SAMPLED_FLOATS)
 _LOG_NORMAL = Law("log_normal", stream.fill_log_normal, SAMPLED_FLOATS)

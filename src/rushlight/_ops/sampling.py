@@ -31,6 +31,7 @@ from rushlight._ops.random_fills import (
     normal_parameters,
 )
 from rushlight._primitives import Primitive, like_input, over_leading_dims
+from rushlight._primitives.primitive import with_batch
 
 
 def _no_slope(grad: Tensor) -> Tensor:
@@ -38,7 +39,8 @@ def _no_slope(grad: Tensor) -> Tensor:
 
 
 def _sampler(name: str, **options: Any) -> Primitive:
-    return Primitive(name, **{"dtypes": SAMPLED_FLOATS, "shape": like_input, "random": True, **options})
+    usual = {"dtypes": SAMPLED_FLOATS, "shape": like_input, "batch": over_leading_dims, "random": True}
+    return Primitive(name, **usual | options)
 
 
 def _require_within(op: str, name: str, values: Array, high: float) -> None:
@@ -105,9 +107,15 @@ def _choose_distinct(weights: Array, count: int, generator: Generator) -> Array:
     return np.take_along_axis(first, np.take_along_axis(lateness, first, -1).argsort(), -1)
 
 
+def _choose_for_all(primitive: Primitive, size: int, batched: Sequence[bool], *args: Any) -> Tensor:
+    weights, *others = with_batch(size, batched, args)
+    return primitive(weights.flatten(0, -2), *others).unflatten(0, weights.shape[:-1])
+
+
 _multinomial = _sampler(
     "multinomial",
     forward=_choose,
+    batch=_choose_for_all,
     finished=True,
     shape=lambda weights, count, *others: ((*weights.shape[:-1], count), dtypes.int64),
 )

@@ -35,9 +35,7 @@ class Batching(WrappingLevel):
                     f"vmap: called the random operation {primitive.name} with randomness='{self.randomness}'. Pass "
                     "randomness='different', or 'same' if no argument of the operation is batched."
                 )
-        elif primitive.random:
-            return self.loop(primitive, batched, inner)
-        if not any(batched):
+        if not (any(batched) or (primitive.random and self.randomness == "different")):
             return primitive(*args)
         if isinstance(primitive, Mutation):
             if not all(self.owns(target) for target in primitive.writes(*args)):
