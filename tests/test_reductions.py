@@ -115,3 +115,8 @@ def test_einsum_does_not_form_a_needless_outer_product():
 def test_bad_input(error, message, call):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_cov_warns_when_its_weights_leave_no_freedom():
+    with pytest.warns(UserWarning, match="degrees of freedom"):
+        assert rl.cov(rl.tensor([1.0, 2.0]), fweights=rl.tensor([1, 0])).isnan()

@@ -156,3 +156,35 @@ def test_a_layer_loads_only_its_own_family():
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "rushlight.nn.modules.linear" in loaded
     assert not {f"rushlight.nn.{name}" for name in ("modules.conv", "modules.rnn", "utils.parametrize")} & set(loaded)
+
+
+@pytest.mark.parametrize("use", [rl.empty_like, rl.zeros_like, len, lambda x: x.numel(), lambda x: x.dim()])
+@pytest.mark.parametrize("kind", [nn.UninitializedParameter, nn.UninitializedBuffer])
+def test_an_uninitialized_tensor_tells_no_size(kind, use):
+    with pytest.raises(ValueError, match="load a state dict"):
+        use(kind())
+
+
+@pytest.mark.parametrize("taken", [1, None, rl.zeros(1)])
+def test_a_buffer_cannot_take_the_name_of_a_plain_attribute(taken):
+    module = nn.Module()
+    module.steps = taken
+    with pytest.raises(KeyError, match="already exists"):
+        module.steps = nn.Buffer(rl.zeros(1))
+    assert module.steps is taken
+
+
+@pytest.mark.parametrize("inverse", [lambda x: (x, x), lambda x: x.double(), lambda x: x[0]])
+def test_a_further_parametrization_must_invert_to_a_like_tensor(inverse):
+    layer, further = (
+        nn.utils.parametrize.register_parametrization(nn.Linear(2, 2), "weight", nn.Identity()),
+        nn.Identity(),
+    )
+    further.right_inverse = inverse
+    with pytest.raises(ValueError, match="right_inverse"):
+        nn.utils.parametrize.register_parametrization(layer, "weight", further)
+    assert len(layer.parametrizations.weight) == 1
+
+
+def test_a_frozen_table_may_hold_integers():
+    assert nn.Embedding.from_pretrained(rl.tensor([[1, 2], [3, 4]]))(rl.tensor([1])).tolist() == [[3, 4]]

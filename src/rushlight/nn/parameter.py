@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from typing import Any, Self, cast
+from typing import Any, NoReturn, Self, cast
 
 import rushlight as rl
 from rushlight import Tensor
@@ -88,7 +88,7 @@ class UninitializedTensorMixin:
     cls_to_become: type
     _HARMLESS = frozenset({
         "size", "copy_", "is_complex", "is_floating_point", "half", "float", "double", "bfloat16", "char", "short",
-        "int", "long", "cuda", "cpu", "to", "type", "get_device", "detach", "requires_grad_", "empty_like",
+        "int", "long", "cuda", "cpu", "to", "type", "get_device", "detach", "requires_grad_",
         "__get__", "__set__", "__hash__",
     })  # fmt: skip
 
@@ -101,6 +101,12 @@ class UninitializedTensorMixin:
     @property
     def shape(self) -> rl.Size:
         raise RuntimeError(f"{self!r} has no shape yet. Call the module on an input, or load a state dict, first.")
+
+    def _refuse(self, *args: Any) -> NoReturn:
+        raise ValueError(f"{self!r} has no size yet. Call the module on an input, or load a state dict, first.")
+
+    # These do not go through `__torch_function__`, and would describe the empty placeholder.
+    numel = nelement = dim = ndimension = stride = __len__ = _refuse
 
     def share_memory_(self) -> Self:
         raise RuntimeError(f"{self!r} has no memory to share yet. Call the module on an input first.")

@@ -67,7 +67,7 @@ class ConvertibleModule(ModuleTree):
                     "Call to_empty(device=...) and then load or initialize the weights."
                 )
             moved = tensor.to(device, dtype if tensor.is_floating_point() or tensor.is_complex() else None)
-            if memory_format is not None and moved.dim() in (4, 5):
+            if memory_format is not None and moved.ndim in (4, 5):
                 return moved.to(memory_format=memory_format)
             return moved
 

@@ -190,7 +190,6 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
             _vacate(self, name, keep="_modules")
             self._modules[name] = _after_hooks(self, "_modules", name, value)
         elif isinstance(value, Tensor) and isinstance(value, Buffer):
-            _vacate(self, name, keep="_buffers")
             self.register_buffer(name, value, value.persistent)
         elif name in state.get("_buffers", ()):
             _check_kind("_buffers", name, value, Tensor)

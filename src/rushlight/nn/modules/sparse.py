@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from typing import Self
 
+import rushlight as rl
 from rushlight import Tensor
 from rushlight.nn import functional as F
 from rushlight.nn import init
 from rushlight.nn.common_types import DeviceLike, DTypeLike
-from rushlight.nn.modules._layer import join, new_parameter, settings
+from rushlight.nn.modules._layer import join, settings
 from rushlight.nn.modules.module import Module
 from rushlight.nn.parameter import Parameter
 
 
 class _Table(Module):
     def _make_table(
-        self, rows: int, width: int, padding_idx: int | None, given: Tensor | None, device: DeviceLike, dtype: DTypeLike
+        self,
+        rows: int,
+        width: int,
+        padding_idx: int | None,
+        given: Tensor | None,
+        device: DeviceLike,
+        dtype: DTypeLike,
+        frozen: bool = False,
     ) -> None:
         if padding_idx is not None and not -rows <= padding_idx < rows:
             raise AssertionError(f"{self._get_name()}: padding_idx {padding_idx} must be within the {rows} embeddings.")
@@ -23,7 +31,8 @@ class _Table(Module):
             raise AssertionError(f"{self._get_name()}: the weight has shape {tuple(given.shape)}, not {(rows, width)}.")
         self.num_embeddings, self.embedding_dim = rows, width
         self.padding_idx = None if padding_idx is None else padding_idx % rows
-        self.weight = new_parameter((rows, width), device, dtype) if given is None else Parameter(given)
+        table = rl.empty(rows, width, device=device, dtype=dtype) if given is None else given
+        self.weight = Parameter(table, requires_grad=not frozen)
         if given is None:
             self.reset_parameters()
 
@@ -75,8 +84,7 @@ class Embedding(_Table):
             scale_grad_by_freq,
             sparse,
         )
-        self._make_table(num_embeddings, embedding_dim, padding_idx, _weight, device, dtype)
-        self.weight.requires_grad_(not _freeze)
+        self._make_table(num_embeddings, embedding_dim, padding_idx, _weight, device, dtype, _freeze)
 
     @classmethod
     def from_pretrained(

@@ -9,9 +9,11 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._core.settings import settings
 from rushlight.nn import functional as F
 from rushlight.nn import init
 from rushlight.nn.common_types import DeviceLike, DTypeLike
+from rushlight.nn.modules.activation import GELU, ReLU
 from rushlight.nn.modules.attention import MultiheadAttention
 from rushlight.nn.modules.container import ModuleList
 from rushlight.nn.modules.dropout import Dropout
@@ -136,9 +138,14 @@ class TransformerDecoderLayer(_TransformerLayer):
 class TransformerEncoder(Module):
     """A stack of copies of `encoder_layer`, then `norm`.
 
-    `enable_nested_tensor` and `mask_check` tune a path on which PyTorch skips padded positions during inference and
-    leaves zeros there. Here every position is always computed, as PyTorch does in training.
+    Args:
+        enable_nested_tensor: In inference with `src_key_padding_mask` and no other mask, padded positions leave the
+            last layer as zeros. As in PyTorch, this takes `batch_first` layers with biases, an even number of heads,
+            ReLU or GELU, and no `norm_first`.
+        mask_check: Give those zeros only if all the padding is at the ends of the sequences.
     """
+
+    use_nested_tensor, mask_check = False, True  # absent from old pickles
 
     def __init__(
         self,
@@ -151,6 +158,7 @@ class TransformerEncoder(Module):
         super().__init__()
         self.layers, self.num_layers, self.norm = _get_clones(encoder_layer, num_layers), num_layers, norm
         self.enable_nested_tensor, self.mask_check = enable_nested_tensor, mask_check
+        self.use_nested_tensor = enable_nested_tensor and _is_standard(encoder_layer)
 
     def forward(
         self,
@@ -159,9 +167,38 @@ class TransformerEncoder(Module):
         src_key_padding_mask: Tensor | None = None,
         is_causal: bool | None = None,
     ) -> Tensor:
+        output = src
         for layer in self.layers:
-            src = layer(src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, is_causal=bool(is_causal))
-        return src if self.norm is None else self.norm(src)
+            output = layer(output, src_mask=mask, src_key_padding_mask=src_key_padding_mask, is_causal=bool(is_causal))
+        if mask is None and src_key_padding_mask is not None and self._clears_padding(src):
+            padded = src_key_padding_mask.bool()
+            if self.mask_check:
+                padded = padded & (padded[:, :-1] <= padded[:, 1:]).all()
+            output = output.masked_fill(padded.unsqueeze(-1), 0)
+        return output if self.norm is None else self.norm(output)
+
+    def _clears_padding(self, src: Tensor) -> bool:
+        if not (self.use_nested_tensor and settings.attention_fast_path and src.dim() == 3):
+            return False
+        first = self.layers[0]
+        if first.training or rl.is_autocast_enabled("cuda"):
+            return False
+        return not (rl.is_grad_enabled() and any(each.requires_grad for each in (src, *first.parameters())))
+
+
+def _is_standard(layer: Module) -> bool:
+    """Whether PyTorch can run this layer on sequences without their padding."""
+    if not isinstance(layer, TransformerEncoderLayer) or layer.norm_first:
+        return False
+    attention = layer.self_attn
+    return (
+        attention.batch_first
+        and attention._qkv_same_embed_dim
+        and attention.in_proj_bias is not None
+        and attention.num_heads % 2 == 0
+        and (layer.activation in (F.relu, F.gelu) or isinstance(layer.activation, ReLU | GELU))
+        and layer.norm1.eps == layer.norm2.eps
+    )
 
 
 class TransformerDecoder(Module):

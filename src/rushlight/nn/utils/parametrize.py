@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import rushlight as rl
@@ -54,13 +54,13 @@ def _overwrite(stored: Tensor, value: Tensor) -> None:
             stored.set_(value.detach())
 
 
-def _require_alike(before: Tensor, after: Any) -> None:
+def _require_alike(before: Tensor, after: Any, maker: str = "A parametrization") -> None:
     if not isinstance(after, Tensor):
-        raise ValueError(f"A parametrization must return a tensor, not {type(after).__name__}.")
+        raise ValueError(f"{maker} must return a tensor, not {type(after).__name__}.")
     for trait in ("dtype", "shape"):
         if getattr(before, trait) != getattr(after, trait):
             raise ValueError(
-                f"A parametrization may not change the {trait} of the tensor, here from {getattr(before, trait)} to "
+                f"{maker} may not change the {trait} of the tensor, here from {getattr(before, trait)} to "
                 f"{getattr(after, trait)}, unless it is registered with unsafe=True."
             )
 
@@ -169,7 +169,11 @@ def register_parametrization(
         steps = module.parametrizations[tensor_name]
         if not unsafe:
             current = getattr(module, tensor_name)
-            _require_alike(current, parametrization(current))
+            result = parametrization(current)
+            _require_alike(current, result)
+            with suppress(NotImplementedError):
+                inverse = getattr(parametrization, "right_inverse", _no_inverse)(result)
+                _require_alike(current, inverse, f"The right_inverse of a further parametrization of {tensor_name}")
         steps.append(parametrization).unsafe |= unsafe
         return module
     original = module._parameters.get(tensor_name, module._buffers.get(tensor_name))

@@ -1,4 +1,4 @@
-"""Switches for the libraries that PyTorch is built on. They can be read and set, and choose nothing here."""
+"""Switches for the libraries that PyTorch is built on. They can be read and set, and most choose nothing here."""
 
 from rushlight._lazy import lazy_attributes
 
