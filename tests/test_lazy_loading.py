@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 EACH_FAMILY_FIRST = """
 import os
 import rushlight as rl
@@ -35,3 +37,32 @@ def test_a_property_can_be_set_and_a_checkpoint_loaded_before_any_op(tmp_path):
     path = str(Path(tmp_path, "x.pt"))
     run(f"import rushlight as rl; x = rl.ones(1, dtype=rl.cfloat); x.imag = 2; rl.save(x, {path!r})")
     assert run(f"import rushlight as rl; print(rl.load({path!r}).item())") == "(1+2j)\n"
+
+
+FIRST_USE_AT_EXIT = """
+import io
+import rushlight as rl
+
+class Log:
+    values = rl.ones(2)
+
+    def __del__(self):
+        print({})
+
+log = Log()
+"""
+
+
+@pytest.mark.parametrize(
+    "use, printed",
+    [
+        ("self.values.std().item()", "0.0"),
+        ("self.values", "tensor([1., 1.])"),
+        ("rl.linalg.det(rl.eye(2)).item()", "1.0"),
+        ("self.values.bfloat16().sum().item()", "2.0"),
+        ("rl.nn.Linear(2, 3)(self.values).shape[0]", "3"),
+        ("rl.save(self.values, io.BytesIO())", "None"),
+    ],
+)
+def test_the_first_use_can_be_in_a_destructor_at_exit(use, printed):
+    assert run(FIRST_USE_AT_EXIT.format(use)) == printed + "\n"

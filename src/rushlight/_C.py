@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from enum import Enum
-from importlib import import_module
 from typing import Any
 
 from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
+from rushlight._lazy import load
 
 _SUBMODULES = {"_distributed_c10d": "_distributed._c10d", "_functorch": "_running_transforms", "_nn": "_internals"}
 
@@ -37,7 +37,7 @@ def _is_torch_function_enabled() -> bool:
 def __getattr__(name: str) -> Any:
     if name not in _SUBMODULES:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return import_module(f"rushlight.{_SUBMODULES[name]}")
+    return load(f"rushlight.{_SUBMODULES[name]}")
 
 
 def _are_functorch_transforms_active() -> bool:

@@ -1,11 +1,46 @@
-"""Attributes of a package that are imported on first use."""
+"""Importing on first use, which may be in a destructor after the interpreter has dismantled its imports."""
 
 from __future__ import annotations
 
+import atexit
 import sys
+import weakref
 from collections.abc import Callable, Mapping
-from importlib import import_module
+from importlib import import_module, machinery
+from types import ModuleType
 from typing import Any
+
+# These cannot be imported a second time in one process.
+_LOADED_ONCE = ("rushlight", "numpy", "scipy", "ml_dtypes")
+
+
+class _Imports:
+    """What `import` needs, noted at exit. It keeps no module alive, so destructors run when they otherwise would."""
+
+    def note(self) -> None:
+        modules = {name: each for name, each in sys.modules.copy().items() if isinstance(each, ModuleType)}
+        self.survivors = weakref.WeakValueDictionary(modules)
+        self.contents = {name: vars(each) for name, each in modules.items() if name.partition(".")[0] in _LOADED_ONCE}
+        self.path, self.path_hooks = sys.path, sys.path_hooks
+
+    def restore(self) -> None:
+        sys.meta_path = [machinery.BuiltinImporter, machinery.FrozenImporter, machinery.PathFinder]
+        sys.path, sys.path_hooks, sys.path_importer_cache = self.path, self.path_hooks, {}
+        for name, contents in self.contents.items():
+            sys.modules[name] = ModuleType(name)
+            vars(sys.modules[name]).update(contents)
+        sys.modules.update(self.survivors)
+
+
+_imports = _Imports()
+atexit.register(_imports.note)
+
+
+def load(module: str) -> Any:
+    """Import `module`, even while the interpreter shuts down."""
+    if sys.meta_path is None:
+        _imports.restore()
+    return import_module(module)
 
 
 def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
@@ -14,7 +49,7 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
     def find(name: str) -> Any:
         module = f"{package}.{homes.get(name, name)}"
         try:
-            found = import_module(module)
+            found = load(module)
         except ModuleNotFoundError as error:
             if error.name != module:
                 raise

@@ -9,6 +9,7 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._arrays.layout import Array
+from rushlight._lazy import load
 
 # From the degree k, x and the polynomials of degrees k and k - 1, to the one of degree k + 1.
 Recurrence = Callable[[int, Array, Array, Array], Array]
@@ -25,10 +26,9 @@ def native(name: str, *operands: Array) -> Array:
 
 def scipy_special(op: str) -> Any:
     try:
-        import scipy.special
+        return load("scipy.special")
     except ImportError:
         raise ImportError(f"{op}: this function needs SciPy. Run `pip install 'rushlight[scipy]'`.") from None
-    return scipy.special
 
 
 def polygamma(x: Array, n: int) -> Array:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._arrays.cpu import COMPLEX_HALF
+from rushlight._lazy import load
 
 # Categories, in the order in which they promote.
 BOOLEAN, INTEGER, FLOATING, COMPLEX = range(4)
@@ -30,9 +31,8 @@ class DType:
         if self.name == "complex32":
             return COMPLEX_HALF
         if self.name.startswith(("bfloat", "float8")):
-            import ml_dtypes  # Takes up to a second, so only on demand.
-
-            return np.dtype(getattr(ml_dtypes, self.name))
+            # Importing it takes up to a second, so only on demand.
+            return np.dtype(getattr(load("ml_dtypes"), self.name))
         return np.dtype(self.name)
 
     def to_real(self) -> DType:

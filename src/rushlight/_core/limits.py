@@ -8,6 +8,7 @@ import numpy as np
 
 from rushlight._core import dtypes
 from rushlight._core.dtypes import DType
+from rushlight._lazy import load
 
 
 class _Limits:
@@ -32,9 +33,7 @@ class finfo(_Limits):
         if dtype.numpy.kind == "f" and dtype.itemsize > 1:
             limits: Any = np.finfo(dtype.numpy)
         else:
-            import ml_dtypes
-
-            limits = ml_dtypes.finfo(dtype.numpy)
+            limits = load("ml_dtypes").finfo(dtype.numpy)
         self.resolution = 10.0 ** -int(limits.precision)
         self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)
         self.smallest_normal = self.tiny = float(limits.smallest_normal)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from rushlight._core.methods import TensorMethods
 from rushlight._core.public import EXPORTS, METHODS
+from rushlight._lazy import load
 from rushlight._ops.homes import HOMES
 
 _FAMILY_OF: dict[str, dict[str, str]] = defaultdict(dict)
@@ -18,7 +18,7 @@ for _family, _namespace, _names in HOMES:
 
 def exported(namespace: str, name: str) -> Any:
     if name not in EXPORTS[namespace]:
-        import_module(f"rushlight._ops.{_FAMILY_OF[namespace][name]}")
+        load(f"rushlight._ops.{_FAMILY_OF[namespace][name]}")
     return EXPORTS[namespace][name]
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rushlight._lazy import load
 from rushlight.nn import modules
 from rushlight.nn.modules.module import Module as Module
 from rushlight.nn.parameter import Buffer as Buffer
@@ -35,10 +35,10 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
-            return import_module(f"{__name__}.{name}")
+            return load(f"{__name__}.{name}")
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = import_module(f"{__name__}.parallel") if name == "DataParallel" else modules
+        home = load(f"{__name__}.parallel") if name == "DataParallel" else modules
         return globals().setdefault(name, getattr(home, name))
 
     def __dir__() -> list[str]:

@@ -12,6 +12,7 @@ from rushlight._core import dtypes
 from rushlight._core.public import LINALG, public
 from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
+from rushlight._lazy import load
 from rushlight._ops.linalg.lu import check_pivots
 from rushlight._ops.linalg.matrices import check_square, report_failure, system, with_batch_shape
 from rushlight._primitives import Primitive, over_leading_dims
@@ -19,10 +20,10 @@ from rushlight._primitives import Primitive, over_leading_dims
 
 def _routine(job: str, matrices: Array, hermitian: bool) -> Any:
     try:
-        from scipy.linalg import get_lapack_funcs
+        lapack = load("scipy.linalg")
     except ImportError:
         raise ImportError("The LDL factorization needs SciPy. Run `pip install 'rushlight[scipy]'`.") from None
-    return get_lapack_funcs(("he" if hermitian and matrices.dtype.kind == "c" else "sy") + job, (matrices,))
+    return lapack.get_lapack_funcs(("he" if hermitian and matrices.dtype.kind == "c" else "sy") + job, (matrices,))
 
 
 def _factor(xp: Any, matrices: Array, hermitian: bool, op: str | None) -> tuple[Array, Array, Array]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from rushlight._lazy import load
 
 _FAMILIES = {
     "activation": """
@@ -86,9 +87,9 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in _FAMILY_OF:
-            return globals().setdefault(name, getattr(import_module(f"{__name__}.{_FAMILY_OF[name]}"), name))
+            return globals().setdefault(name, getattr(load(f"{__name__}.{_FAMILY_OF[name]}"), name))
         if name in _FAMILIES or name in ("lazy", "utils"):
-            return import_module(f"{__name__}.{name}")
+            return load(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
