@@ -178,3 +178,54 @@ def test_busy_workers_end_with_the_main_process(send, number):
             os.killpg(process.pid, signal.SIGKILL)
             raise
     assert process.returncode == -number and errors.count("KeyboardInterrupt") == (number == signal.SIGINT)
+
+
+def run_dry(*_):
+    return next(iter(()))
+
+
+class DryAtTwo(rl.utils.data.Dataset):
+    def __len__(self):
+        return 6
+
+    def __getitem__(self, index):
+        return run_dry() if index == 2 else index
+
+
+class Counting(rl.utils.data.IterableDataset):
+    def __iter__(self):
+        return iter(range(6))
+
+
+@pytest.mark.parametrize("num_workers", [0, 2])
+@pytest.mark.parametrize("batch_size", [None, 2])
+@pytest.mark.parametrize(("dataset", "collate_fn"), [(DryAtTwo(), None), (range(6), run_dry), (Counting(), run_dry)])
+def test_a_stray_stop_iteration_does_not_end_the_epoch(dataset, collate_fn, batch_size, num_workers):
+    with pytest.raises(RuntimeError, match="raised StopIteration"):
+        list(DataLoader(dataset, batch_size, num_workers=num_workers, collate_fn=collate_fn))
+
+
+def test_a_stray_stop_iteration_in_worker_init_fn_is_reported():
+    with pytest.raises(RuntimeError, match="worker_init_fn raised StopIteration"):
+        list(DataLoader(range(6), num_workers=1, worker_init_fn=run_dry))
+
+
+class Tagged(rl.Tensor, watched=False):
+    pass
+
+
+class PicklesItself(rl.Tensor, watched=False):
+    def __reduce_ex__(self, protocol):
+        return super().__reduce_ex__(protocol)
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+@pytest.mark.parametrize("cls", [rl.Tensor, Tagged, PicklesItself, rl.nn.Parameter])
+def test_any_view_brings_only_its_own_elements(cls, requires_grad):
+    row = rl.Tensor._make_subclass(cls, rl.arange(50_000.0).view(500, 100)[7], requires_grad)
+    row.label = "seven"
+    (batch,) = DataLoader([{"rows": [row]}], batch_size=None, num_workers=1)
+    (arrived,) = batch["rows"]
+    assert (type(arrived), arrived.label, arrived.requires_grad) == (cls, "seven", requires_grad)
+    assert arrived.tolist() == list(range(700, 800))
+    assert arrived.untyped_storage().nbytes() == 400

@@ -20,11 +20,12 @@ from typing import Any
 import numpy as np
 
 from rushlight import Tensor
-from rushlight._arrays.layout import memory_order, strided_view, strides_in_order
+from rushlight._arrays.layout import memory_order, root_of, strided_view, strides_in_order
 from rushlight._arrays.mapping import memory_file
 from rushlight._core.devices import CPU, kind_of
 from rushlight._core.dtypes import DType
 from rushlight._core.tensor import new_tensor
+from rushlight._ops.pickling import _rebuild_from_type_v2
 
 _LARGEST_INLINE = 32 << 10
 _ALIGNMENT = 64
@@ -134,14 +135,27 @@ class _BatchPickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Tensor) and value.grad_fn is not None:
             raise RuntimeError("DataLoader: a batch has autograd history, which cannot leave its worker. Detach it.")
-        if type(value) is not Tensor or value.device is not CPU or value.requires_grad or vars(value):
+        if not isinstance(value, Tensor) or not value._kind.is_cpu:
             return NotImplemented
-        array = value._array
+        cls, array = type(value), value._array
+        pickles_itself = cls.__reduce_ex__ is not Tensor.__reduce_ex__
+        if pickles_itself and array.nbytes >= root_of(array).nbytes:
+            return NotImplemented
         order = memory_order(array)
         elements = np.require(array.transpose(order).ravel(), requirements="W").view(np.uint8)
-        return _tensor_over, (pickle.PickleBuffer(elements.data), value.dtype, array.shape, order)
+        layout = value._kind.dtype, array.shape, order, value.requires_grad
+        state = Tensor.__getstate__(value)
+        if pickles_itself:
+            compact = _rebuild_from_type_v2(_tensor_over, cls, (bytearray(elements.data), *layout), None)
+            Tensor.__setstate__(compact, state)
+            return compact.__reduce_ex__(5)
+        arguments = pickle.PickleBuffer(elements.data), *layout
+        if cls is Tensor and state is None:
+            return _tensor_over, arguments
+        return _rebuild_from_type_v2, (_tensor_over, cls, arguments, value.__getstate__())
 
 
-def _tensor_over(memory: Any, dtype: DType, shape: tuple[int, ...], order: list[int]) -> Tensor:
+def _tensor_over(memory: Any, dtype: DType, shape: tuple[int, ...], order: list[int], requires_grad: bool) -> Tensor:
     array = strided_view(np.frombuffer(memory, np.uint8), dtype.numpy, shape, strides_in_order(shape, order), 0)
-    return new_tensor(array, kind_of(dtype, CPU))
+    tensor = new_tensor(array, kind_of(dtype, CPU))
+    return tensor.requires_grad_() if requires_grad else tensor

@@ -14,6 +14,17 @@ from rushlight.utils.data._utils.collate import collate_tensor_fn, default_colla
 from rushlight.utils.data.dataset import Subset, TensorDataset, samples_at
 
 
+def call_without_stopping(name: str, function: Callable[[Any], Any], argument: Any) -> Any:
+    """Call the user's code, from which a stray `StopIteration` would pass for the end of the epoch."""
+    try:
+        return function(argument)
+    except StopIteration as stop:
+        raise RuntimeError(
+            f"DataLoader: {name} raised StopIteration, which would drop the rest of the data. "
+            "Look in the traceback for a `next()` on an iterator that has run out."
+        ) from stop
+
+
 class Fetcher:
     """Makes the batch for a key or, if `batched`, a list of keys. For a stream, only the number of keys matters."""
 
@@ -26,12 +37,16 @@ class Fetcher:
 
     def begin_epoch(self) -> None:
         if self._streams:
-            self._stream = iter(self.dataset)
+            self._stream = call_without_stopping("the dataset's __iter__", iter, self.dataset)
 
     def fetch(self, keys: Any) -> Any:
         """Return the batch, or raise `StopIteration` at the end of a stream."""
-        if self._stream is not None:
-            return self._collate(self._take(self._stream, len(keys)) if self._batched else next(self._stream))
+        if self._stream is None:
+            return call_without_stopping("the dataset or collate_fn", self._batch_at, keys)
+        samples = self._take(self._stream, len(keys)) if self._batched else next(self._stream)
+        return call_without_stopping("collate_fn", self._collate, samples)
+
+    def _batch_at(self, keys: Any) -> Any:
         if not self._batched:
             return self._collate(self.dataset[keys])
         if self._collate is default_collate and (batch := _gather_rows(self.dataset, keys)) is not None:

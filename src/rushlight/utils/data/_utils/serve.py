@@ -21,7 +21,7 @@ import numpy.random  # Loaded once before forking, and not in every worker of ev
 import rushlight as rl
 from rushlight.utils.data._utils import worker
 from rushlight.utils.data._utils.channel import Channel
-from rushlight.utils.data._utils.fetch import Fetcher
+from rushlight.utils.data._utils.fetch import Fetcher, call_without_stopping
 
 
 class Exhausted:
@@ -71,7 +71,7 @@ def serve(
         for epoch, keys in inbox:
             try:
                 if started_epoch is None and set_up is not None:
-                    set_up(worker_id)
+                    call_without_stopping("worker_init_fn", set_up, worker_id)
                 if started_epoch != epoch:
                     fetcher.begin_epoch()
                     started_epoch = epoch
@@ -89,7 +89,7 @@ class _LoaderGone(BaseException):
 
 def _answer(channel: Channel, epoch: int, batch: object) -> None:
     try:
-        channel.send((epoch, batch))
+        call_without_stopping("pickling a batch", channel.send, (epoch, batch))
     except EOFError:
         raise _LoaderGone from None
 
