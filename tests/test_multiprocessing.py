@@ -73,3 +73,50 @@ def test_one_failure_stops_the_group(fail, error, text):
         while not group.join():
             pass
     assert caught.value.error_index == 1 and not any(process.is_alive() for process in group.processes)
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_the_file_system_strategy_needs_few_descriptors(method, tmp_path):
+    script = tmp_path / "many.py"
+    script.write_text(f"""
+import resource
+import rushlight as rl
+import rushlight.multiprocessing as mp
+
+def work(given, inbox, outbox):
+    mp.set_sharing_strategy("file_system")
+    own = rl.full((2,), -1.0).share_memory_()
+    for tensor in given + [inbox.get() for _ in range(200)]:
+        tensor += 1
+    outbox.put(own)
+    inbox.get()
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    mp.set_sharing_strategy("file_system")
+    context = mp.get_context({method!r})
+    given = [rl.full((size % 40,), float(size)).share_memory_() for size in range(200)]
+    inbox, outbox = context.Queue(), context.Queue()
+    child = context.Process(target=work, args=(given, inbox, outbox), daemon=True)
+    child.start()
+    sent = [rl.full((2,), float(number)) for number in range(200)]
+    for tensor in sent:
+        inbox.put(tensor)
+    assert outbox.get(timeout=60).tolist() == [-1, -1]
+    inbox.put(None)
+    child.join()
+    assert all((tensor == number + 1).all() for each in (given, sent) for number, tensor in enumerate(each))
+    assert sent[5].is_shared() and sent[5].untyped_storage().nbytes() == 8
+""")
+    subprocess.run([sys.executable, script], check=True, timeout=120)
+
+
+def test_a_shared_adagrad_counts_the_steps_of_other_processes():
+    parameter = rl.nn.Parameter(rl.zeros(5)).share_memory_()
+    parameter.grad = rl.ones(5)
+    optimizer = rl.optim.Adagrad([parameter])
+    optimizer.share_memory()
+    child = rl.multiprocessing.get_context("fork").Process(target=optimizer.step)
+    child.start()
+    child.join()
+    assert optimizer.state[parameter]["step"] == 1

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array, root_of
+from rushlight._arrays.layout import Array, adopt, root_of
 
 _FAILED = ctypes.c_void_p(-1).value
 
@@ -75,12 +75,33 @@ def memory_file() -> IO[bytes]:
     return tempfile.TemporaryFile()
 
 
-def shared_copy(memory: Array) -> Array:
+def copy_in_own_file(memory: Array) -> Array:
     """A copy of a vector of bytes, in memory that can be handed to other processes."""
     with memory_file() as file:
         file.write(memory.data)
         file.flush()
         return np.asarray(Mapping(file.fileno(), memory.size, mmap.MAP_SHARED, keep_open=True))
+
+
+class Slab:
+    """A shared file with equal slots, so that many arrays need one descriptor between them.
+
+    No slot is used twice, as another process may still read it. One that is never used takes no memory.
+    """
+
+    def __init__(self, slot_size: int, count: int) -> None:
+        with memory_file() as file:
+            file.truncate(slot_size * count)
+            self._memory = np.asarray(Mapping(file.fileno(), slot_size * count, mmap.MAP_SHARED, keep_open=True))
+        self._starts = iter(range(0, slot_size * count, slot_size))
+
+    def copy_in(self, memory: Array) -> Array | None:
+        """A copy of a vector of bytes in the next slot, or None if all are taken."""
+        if (start := next(self._starts, None)) is None:
+            return None
+        slot = adopt(self._memory[start : start + memory.size])
+        slot[:] = memory
+        return slot
 
 
 class PinnedBlock:

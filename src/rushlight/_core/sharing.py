@@ -9,22 +9,43 @@ from __future__ import annotations
 import mmap
 import os
 import weakref
-from multiprocessing.reduction import DupFd, ForkingPickler
+from multiprocessing import resource_sharer
+from multiprocessing.context import get_spawning_popen
+from multiprocessing.reduction import DupFd, ForkingPickler, send_handle
 from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import address_of, adopt
-from rushlight._arrays.mapping import Mapping, mapping_of
+from rushlight._arrays.layout import Array, address_of, adopt
+from rushlight._arrays.mapping import Mapping, Slab, copy_in_own_file, mapping_of
 from rushlight._core.devices import CPU
 from rushlight._core.storages import UntypedStorage, storage_over
 from rushlight._core.tensor import Tensor
 
-# By file and size, so that memory which arrives twice is one storage.
-_received: weakref.WeakValueDictionary[tuple[int, ...], np.ndarray[Any, Any]] = weakref.WeakValueDictionary()
+strategy = "file_descriptor"
+
+_SLAB_BYTES, _MOST_SLOTS, _SMALLEST_SLOT = 32 << 20, 4096, 64
+# The slab being filled, by slot size. Sizes are kept apart so that a label that lives on holds no image's memory.
+_slabs: dict[int, Slab] = {}
+os.register_at_fork(after_in_child=_slabs.clear)
+
+# So that a file which arrives twice is one mapping, and a part of it one storage.
+_mappings: weakref.WeakValueDictionary[tuple[int, ...], Mapping] = weakref.WeakValueDictionary()
+_parts: weakref.WeakValueDictionary[tuple[int, ...], Array] = weakref.WeakValueDictionary()
+
+
+def shared_copy(memory: Array) -> Array:
+    """A copy of a vector of bytes that can be handed to other processes, placed as `strategy` says."""
+    slot_size = 1 << (max(memory.size, _SMALLEST_SLOT) - 1).bit_length()
+    if strategy == "file_descriptor" or slot_size >= _SLAB_BYTES:
+        return copy_in_own_file(memory)
+    while slot_size not in _slabs or (copy := _slabs[slot_size].copy_in(memory)) is None:
+        _slabs[slot_size] = Slab(slot_size, min(_SLAB_BYTES // slot_size, _MOST_SLOTS))
+    return copy
 
 
 def register_reducers() -> None:
+    ForkingPickler.register(Mapping, _send_mapping)
     ForkingPickler.register(UntypedStorage, _send_storage)
     ForkingPickler.register(Tensor, _send_tensor)
 
@@ -42,20 +63,36 @@ def _send_storage(storage: UntypedStorage) -> Any:
         return storage.__reduce__()
     mapping: Any = mapping_of(storage.share_memory_()._root)
     start = address_of(storage._root) - address_of(np.asarray(mapping))
-    return _receive_storage, (DupFd(mapping.descriptor), start, storage.nbytes())
+    return _receive_storage, (mapping, start, storage.nbytes())
 
 
-def _receive_storage(handle: Any, start: int, nbytes: int) -> UntypedStorage:
+def _receive_storage(mapping: Mapping, start: int, nbytes: int) -> UntypedStorage:
+    memory = _parts.get(key := (id(mapping), start, nbytes))
+    storage = storage_over(adopt(np.asarray(mapping)[start : start + nbytes]) if memory is None else memory)
+    _parts[key] = storage._root
+    return storage
+
+
+class _Offer(resource_sharer.DupFd):
+    """Keeps a mapping alive until its receiver calls, where `DupFd` would open a descriptor for every message."""
+
+    def __init__(self, mapping: Any) -> None:
+        sharer = vars(resource_sharer)["_resource_sharer"]
+        self._id = sharer.register(lambda end, pid: send_handle(end, mapping.descriptor, pid), lambda: None)
+
+
+def _send_mapping(mapping: Any) -> Any:
+    handle = _Offer(mapping) if get_spawning_popen() is None else DupFd(mapping.descriptor)
+    return _receive_mapping, (handle, np.asarray(mapping).size)
+
+
+def _receive_mapping(handle: Any, size: int) -> Mapping:
     register_reducers()
     descriptor = handle.detach()
     try:
         file = os.fstat(descriptor)
-        memory = _received.get(key := (file.st_dev, file.st_ino, start, nbytes))
-        if memory is None:
-            memory = np.asarray(Mapping(descriptor, start + nbytes, mmap.MAP_SHARED, keep_open=True))
-            memory = adopt(memory[start:]) if start else memory
-        storage = storage_over(memory)
-        _received[key] = storage._root
-        return storage
+        if (mapping := _mappings.get(key := (file.st_dev, file.st_ino, size))) is None:
+            mapping = _mappings[key] = Mapping(descriptor, size, mmap.MAP_SHARED, keep_open=True)
+        return mapping
     finally:
         os.close(descriptor)

@@ -19,7 +19,7 @@ import numpy as np
 
 from rushlight._arrays import cpu
 from rushlight._arrays.layout import Array, adopt, byte_offset, root_of, span, storage_bytes, strides_of
-from rushlight._arrays.mapping import Mapping, mapping_of, shared_copy
+from rushlight._arrays.mapping import Mapping, mapping_of
 from rushlight._core import dtypes
 from rushlight._core.devices import CPU, META, Device, kind_of
 from rushlight._core.dtypes import DType, as_dtype
@@ -110,7 +110,7 @@ class StorageBase:
         if self.device is not CPU:
             raise RuntimeError(f"share_memory_: only CPU memory can be shared, but this is on {self.device}.")
         if not self.is_shared():
-            from rushlight._core.sharing import register_reducers
+            from rushlight._core.sharing import register_reducers, shared_copy
 
             register_reducers()
             try:
@@ -118,7 +118,7 @@ class StorageBase:
             except OSError as error:
                 raise RuntimeError(
                     f"share_memory_: cannot share {self.nbytes()} bytes: {error.strerror}. "
-                    "Each shared storage takes one open file; see `ulimit -n`."
+                    "Each shared storage takes one open file. Raise `ulimit -n`, or set the 'file_system' strategy."
                 ) from error
             self.untyped()._move_to(memory)
         return self

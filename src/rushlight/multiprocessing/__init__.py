@@ -1,12 +1,10 @@
 """Python's `multiprocessing`, in which tensors travel as shared memory and are not copied."""
 
 # ruff: noqa: F403
-import contextlib as _contextlib
 import multiprocessing as _multiprocessing
-import resource as _resource
 from multiprocessing import *
 
-from rushlight._core.sharing import register_reducers as _register_reducers
+from rushlight._core import sharing as _sharing
 from rushlight.multiprocessing.spawn import (
     ProcessContext,
     ProcessExitedException,
@@ -22,8 +20,7 @@ __all__ = [
 ]  # fmt: skip
 __all__ += _multiprocessing.__all__
 
-_register_reducers()
-_strategy = "file_descriptor"
+_sharing.register_reducers()
 
 
 def get_all_sharing_strategies() -> set[str]:
@@ -33,16 +30,15 @@ def get_all_sharing_strategies() -> set[str]:
 
 def get_sharing_strategy() -> str:
     """Return the name last given to `set_sharing_strategy`."""
-    return _strategy
+    return _sharing.strategy
 
 
 def set_sharing_strategy(new_strategy: str) -> None:
-    """Memory always travels as file descriptors. Programs ask for "file_system" when those run out, so it adds more."""
-    global _strategy
+    """Choose how memory is shared from now on. Either way it has no name, so no process can leave it behind.
+
+    "file_descriptor" keeps a file open for each storage. "file_system" packs storages of like size into one file of
+    up to 32 MB, which is freed once it is full and the last of them has gone.
+    """
     if new_strategy not in get_all_sharing_strategies():
         raise AssertionError(f"set_sharing_strategy: {new_strategy!r} is none of {get_all_sharing_strategies()}.")
-    _strategy = new_strategy
-    if new_strategy == "file_system":
-        most = _resource.getrlimit(_resource.RLIMIT_NOFILE)[1]
-        with _contextlib.suppress(ValueError, OSError):  # macOS refuses its own "unlimited".
-            _resource.setrlimit(_resource.RLIMIT_NOFILE, (most, most))
+    _sharing.strategy = new_strategy

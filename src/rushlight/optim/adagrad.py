@@ -44,9 +44,10 @@ class Adagrad(RuleOptimizer):
                 self.state[param].update(self._new_state(param, group))
 
     def share_memory(self) -> None:
-        """Move the sums to shared memory, for training in several processes without locks."""
+        """Move the sums and step counts to shared memory, for training in several processes without locks."""
         for state in self.state.values():
             state["sum"].share_memory_()
+            state["step"].share_memory_()
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param) | {"sum": filled_like(param, group["initial_accumulator_value"])}
