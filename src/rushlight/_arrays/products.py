@@ -8,16 +8,22 @@ from types import ModuleType
 import numpy as np
 
 from rushlight import _native
-from rushlight._arrays.cpu import quietly
+from rushlight._arrays import half_products
+from rushlight._arrays.cpu import COMPLEX_HALF, cast, quietly
 from rushlight._arrays.layout import Array
 
 # NumPy's product of integers is a plain loop, which Ctrl-C cannot end. It gets this many multiply-adds at a time.
 _LONGEST_CALL = 1 << 25
+_COMPLEX64 = np.dtype(np.complex64)
 
 
 def matmul(xp: ModuleType, input: Array, other: Array) -> Array:
-    if xp is np and input.dtype.kind == "f":
+    if xp is np and input.dtype.char in "fd":
         return _native.matmul(input, other)
+    if xp is np and half_products.is_half(input):
+        return half_products.matmul(input, other)
+    if input.dtype == COMPLEX_HALF:
+        return cast(matmul(xp, cast(input, _COMPLEX64), cast(other, _COMPLEX64)), COMPLEX_HALF)
     if xp is np and input.dtype.kind in "iub" and input.size * other.shape[-1] > _LONGEST_CALL and input.shape[-2] > 1:
         return np.concatenate([matmul(np, half, other) for half in np.array_split(input, 2, axis=-2)], axis=-2)
     return quietly(lambda: xp.ascontiguousarray(input @ other))
@@ -25,8 +31,13 @@ def matmul(xp: ModuleType, input: Array, other: Array) -> Array:
 
 def linear(xp: ModuleType, input: Array, weight: Array, bias: Array | None) -> Array:
     """`input @ weight.T + bias`, where `weight` is a matrix."""
-    if xp is np and input.dtype.kind == "f":
+    if xp is np and input.dtype.char in "fd":
         return _native.linear(input, weight, bias)
+    if xp is np and half_products.is_half(input):
+        return half_products.linear(input, weight, bias)
+    if input.dtype == COMPLEX_HALF:
+        bias = None if bias is None else cast(bias, _COMPLEX64)
+        return cast(linear(xp, cast(input, _COMPLEX64), cast(weight, _COMPLEX64), bias), COMPLEX_HALF)
     product = matmul(xp, _as_rows(input), weight.T).reshape(*input.shape[:-1], len(weight))
     return product if bias is None else quietly(xp.add, product, bias, product)
 

@@ -17,6 +17,11 @@ from rushlight._arrays.layout import Array, Shape
 _COMBINED = frozenset(map(np.dtype, (np.float32, np.float64, np.int32, np.int64)))
 
 
+def touches_little(moved: int, whole: int) -> bool:
+    """Whether sorting out the places of `moved` elements costs less than a pass over a table of `whole`."""
+    return 16 * moved + 16384 < whole
+
+
 class OutOfBounds(IndexError, RuntimeError):
     """PyTorch raises one class or the other, depending on the op and even on the dimension."""
 
@@ -44,6 +49,8 @@ def scatter(op: str, table: Array, dim: int, index: Array, source: Array, how: s
     if how == "replace" or dtype in _COMBINED:
         if not _native.scatter(table, dim, index, source, how):
             raise _out_of_bounds(op, index, dim, table.shape[dim])
+    elif touches_little(math.prod(moved_shape(table.shape, dim, index.shape)), table.size):
+        _combine_touched(op, table, dim, index, source, how)
     elif dtype.kind != "c":
         wide = np.dtype(np.int64 if dtype.kind in "biu" else np.complex64 if dtype.names else np.float32)
         widened = cpu.cast(table, wide)
@@ -57,6 +64,22 @@ def scatter(op: str, table: Array, dim: int, index: Array, source: Array, how: s
         flat = table.flatten()
         getattr(np, how).at(flat, places.ravel(), np.broadcast_to(source, places.shape).ravel())
         table[...] = flat.reshape(table.shape)
+
+
+def _combine_touched(op: str, table: Array, dim: int, index: Array, source: Array, how: str) -> None:
+    """`scatter` on a copy of only those elements that `index` names, each once."""
+    old = gather(op, table, dim, index)
+    if index.ndim == 1:
+        places, axis, source = index, dim, np.broadcast_to(source, old.shape)
+    else:
+        coordinates = [index if each == dim else grid for each, grid in enumerate(np.indices(index.shape, sparse=True))]
+        places, axis = np.ravel_multi_index(coordinates, table.shape).ravel(), 0
+        old, source = old.ravel(), np.broadcast_to(source, index.shape).ravel()
+    _, firsts, slots = np.unique(places, return_index=True, return_inverse=True)
+    part = gather(op, old, axis, firsts)
+    scatter(op, part, axis, slots, source, how)
+    new = gather(op, part, axis, slots).reshape(moved_shape(table.shape, dim, index.shape))
+    scatter(op, table, dim, index, new, "replace")
 
 
 def add_at(op: str, table: Array, dim: int, indices: Sequence[Array], values: Array) -> None:
@@ -76,7 +99,16 @@ def add_at(op: str, table: Array, dim: int, indices: Sequence[Array], values: Ar
     flat = np.asarray(flat)
     if values.shape != (*before, *flat.shape, *after):
         values = np.broadcast_to(values, (*before, *flat.shape, *after))
+    values = values.reshape(*before, flat.size, *after)
+    if len(indices) > 1 and not table.flags.c_contiguous and touches_little(values.size, table.size):
+        # Merging the dimensions would copy the whole table.
+        places, slots = np.unique(flat.reshape(-1), return_inverse=True)
+        key = (*[slice(None)] * dim, *np.unravel_index(places, sizes))
+        part = table[key]
+        scatter(op, part, dim, slots, values, "add")
+        table[key] = part
+        return
     merged = table.reshape(*before, math.prod(sizes), *after)
-    scatter(op, merged, dim, flat.reshape(-1), values.reshape(*before, flat.size, *after), "add")
+    scatter(op, merged, dim, flat.reshape(-1), values, "add")
     if len(indices) > 1 and not np.may_share_memory(merged, table):
         cpu.assign(table, merged.reshape(table.shape))

@@ -52,6 +52,9 @@ def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha:
 @public(method=True, inplace=True, out=True)
 def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * (mat @ vec)`, for a matrix and a vector."""
+    is_layer = mat._array.ndim == 2 and (*input._array.shape, *vec._array.shape) == mat._array.shape and vec.ndim == 1
+    if is_layer and beta == 1 and alpha == 1 and input._kind is mat._kind is vec._kind:
+        return linear(vec, mat, input)
     return _add_product("addmv", lambda a, b: strict_product("addmv", a, b, (2, 1)), (input, mat, vec), beta, alpha)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from rushlight import _native
 from rushlight._arrays.layout import Array
+from rushlight._arrays.scatter import touches_little
 from rushlight._core import dtypes
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype
 from rushlight._core.devices import CPU
@@ -55,10 +56,11 @@ def _twin(
     classes, counted = input.shape[1], target != ignore_index
     labels = _labels(target, classes, ignore_index, "cross_entropy" if from_logits else "nll_loss")
     logs = log_softmax(input, 1) if from_logits else input
-    logs = logs if weight is None else logs * weight
-    scores = logs.gather(1, labels[:, None])[:, 0] if classes else logs.sum(1)
+    scores = widened(logs.gather(1, labels[:, None])[:, 0] if classes else logs.sum(1))
+    if weight is not None and classes:
+        scores = scores * weight[labels]
     if smoothing:
-        scores = (1 - smoothing) * scores + smoothing * logs.mean(1)
+        scores = (1 - smoothing) * scores + smoothing * (logs if weight is None else logs * weight).mean(1)
     losses = (-scores).where(counted, 0)
     if reduction != "mean":
         return reduced(losses, reduction)
@@ -139,6 +141,8 @@ def _label_loss(
         return _fused.on_gpu(input, target, weight, *options)[0]
     check_dtype(op, input.dtype, dtypes.REAL_FLOATS)
     if input._kind.wide is not input._kind:
+        if op == "nll_loss" and touches_little(shape[0], input._array.size):
+            return narrowed(_twin(input, target, widened(weight), *options), input)
         losses = _label_loss(op, widened(input), target, widened(weight), ignore_index, smoothing, reduction)
         return narrowed(losses, input)
     return _twin(input, target, weight, *options)

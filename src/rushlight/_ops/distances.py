@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from rushlight import _native
+from rushlight._arrays.cpu import quietly
 from rushlight._arrays.layout import Array
 from rushlight._core import dtypes
 from rushlight._core.arguments import check_same_dtype, normalize_dim
@@ -21,10 +22,11 @@ from rushlight._ops.joining import cat
 from rushlight._ops.norms import vector_norm
 from rushlight._primitives import Binary, Unary
 from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._primitives.recomputed import Recomputed
 
 _COMPUTE_MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist")
-# How many differences the twin holds at a time.
-_TWIN_BLOCK = 1 << 22
+# How many differences, or spare distances, exist at a time.
+_BLOCK, _GPU_BLOCK = 1 << 19, 1 << 22
 
 
 @public(into=FUNCTIONAL, out=True)
@@ -72,9 +74,23 @@ def pairwise_distance(x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-6,
     return vector_norm(x1 - x2 + float(eps), p, -1, keepdim)
 
 
+def _rows_in_a_block(others: Tensor) -> int:
+    """How many points can be compared with all of `others` at a time."""
+    return max(1, (_BLOCK if others._kind.is_cpu else _GPU_BLOCK) // max(others.numel(), 1))
+
+
+def _all_at_once(x1: Tensor, x2: Tensor, p: float) -> Tensor:
+    return vector_norm(x1.unsqueeze(-2) - x2.unsqueeze(-3), p, -1)
+
+
+_block = Recomputed("cdist", _all_at_once)
+
+
 def _twin(x1: Tensor, x2: Tensor, p: float) -> Tensor:
-    height = max(1, _TWIN_BLOCK // max(x2.numel(), 1))
-    return cat([vector_norm(rows.unsqueeze(-2) - x2.unsqueeze(-3), p, -1) for rows in x1.split(height, -2)], -2)
+    height = _rows_in_a_block(x2)
+    if x1.shape[-2] <= height:
+        return _all_at_once(x1, x2, p)
+    return cat([_block(rows, x2, p) for rows in x1.split(height, -2)], -2)
 
 
 def _backward(
@@ -156,21 +172,51 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_fo
     return narrowed(_by_differences(first, second, float(p)), x1)
 
 
+def _first_pairs(points: Tensor, height: int, p: float) -> Tensor:
+    """The distances from each of the first `height` points to those after it."""
+    rows = points[:height]
+    first, second = triu_indices(len(rows), len(points), 1, device=points.device)
+    return _by_differences(rows, points, p)[first, second]
+
+
+_band = Recomputed("pdist", _first_pairs)
+
+
 def _pairs_twin(points: Tensor, p: float) -> Tensor:
-    first, second = triu_indices(len(points), len(points), 1, device=points.device)
-    return _by_differences(points, points, p)[first, second]
+    height = _rows_in_a_block(points)
+    if len(points) <= height:
+        return _first_pairs(points, height, p)
+    return cat([_band(points[start:], height, p) for start in range(0, len(points), height)])
 
 
-def _above_diagonal(count: int) -> Array:
-    numbers = np.arange(count, dtype=np.int32)
-    return numbers > numbers[:, None]
+def _bands(count: int) -> Iterator[tuple[slice, Array, slice]]:
+    """Runs of points. With each, which of its pairs with the points from its first on count, and where those go."""
+    height, done = max(1, _BLOCK // count), 0
+    for start in range(0, count, height):
+        numbers = np.arange(count - start, dtype=np.int32)
+        above = numbers > numbers[:height, None]
+        yield slice(start, start + height), above, slice(done, done := done + np.count_nonzero(above))
+
+
+def _pairs_array(xp: Any, points: Array, p: float) -> Array:
+    result = np.empty(math.comb(len(points), 2), np.float32)
+    for rows, above, pairs in _bands(len(points)):
+        result[pairs] = _distance_array(xp, points[rows], points[rows.start :], p)[above]
+    return result
 
 
 def _pairs_gradient_array(xp: Any, grad: Array, points: Array, p: float) -> Array:
-    square = np.zeros((len(points),) * 2, np.float32)
-    above = _above_diagonal(len(points))
-    square[above] = square.T[above] = grad
-    return _gradient_array(xp, square, _distance_array(xp, points, points, p), points, points, p)
+    total = np.zeros(points.shape, np.float32)
+    for rows, above, pairs in _bands(len(points)):
+        own, later, band = points[rows], points[rows.stop :], np.zeros(above.shape, np.float32)
+        band[above] = grad[pairs]
+        # Pairs within the run count for both of their points.
+        band[:, : len(own)] += band[:, : len(own)].T
+        distances = _distance_array(xp, own, points[rows.start :], p)
+        total[rows] += _gradient_array(xp, band, distances, own, points[rows.start :], p)
+        if len(later):
+            total[rows.stop :] += _gradient_array(xp, band.T[len(own) :], distances.T[len(own) :], later, own, p)
+    return total
 
 
 def _pairs_backward(grad: Tensor, needs: Sequence[bool], points: Tensor, p: float) -> Sequence[Tensor | None]:
@@ -179,12 +225,8 @@ def _pairs_backward(grad: Tensor, needs: Sequence[bool], points: Tensor, p: floa
     return pull_back(_pairs_twin, grad, needs, points, p)
 
 
-_pairs_gradient = Fused("pdist_backward", _pairs_gradient_array)
-_fused_pairs = Fused(
-    "pdist",
-    lambda xp, points, p: _distance_array(xp, points, points, p)[_above_diagonal(len(points))],
-    backward=_pairs_backward,
-)
+_pairs_gradient = Fused("pdist_backward", lambda xp, *arguments: quietly(_pairs_gradient_array, xp, *arguments))
+_fused_pairs = Fused("pdist", _pairs_array, backward=_pairs_backward)
 
 
 @public(into=(TORCH, FUNCTIONAL))

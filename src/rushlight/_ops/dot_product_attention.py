@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rushlight import _native
 from rushlight._arrays.layout import Shape
@@ -13,10 +15,14 @@ from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.tensor import Tensor
 from rushlight._ops.dropout import dropout
+from rushlight._ops.joining import cat
 from rushlight._ops.softmax import softmax
 from rushlight._primitives.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._primitives.recomputed import Recomputed
 
 _OP = "scaled_dot_product_attention"
+# The most scores that exist at a time, without the fused kernel. A GPU needs far more to be kept busy.
+_BLOCK, _GPU_BLOCK = 1 << 19, 1 << 28
 
 
 def _for_each_head(shared: Tensor, heads: int) -> Tensor:
@@ -29,19 +35,76 @@ def _for_each_head(shared: Tensor, heads: int) -> Tensor:
     )
 
 
+def _added_mask(mask: Tensor, query: Tensor) -> Tensor:
+    return query.new_zeros(()).where(mask, -math.inf) if mask.dtype is dtypes.bool_ else widened(mask)
+
+
+def _weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: float, first_row: int | None) -> Tensor:
+    """If attention is causal, `first_row` is the number of the first of these queries."""
+    scores = (query * scale) @ key.mT
+    if first_row is not None:
+        hidden = query.new_ones(scores.shape[-2:], dtype=dtypes.bool_).triu(first_row + 1)
+        scores = scores.masked_fill(hidden, -math.inf)
+    if mask is None:
+        return softmax(scores, -1)
+    scores = scores + _added_mask(mask, query)
+    blind = (scores == -math.inf).all(-1, keepdim=True)
+    return softmax(scores.masked_fill(blind, 0), -1).masked_fill(blind, 0)
+
+
+def _attend(value: Tensor, kept: Tensor | None, dropout_p: float, *scoring: Any) -> Tensor:
+    if kept is None:
+        return _weights(*scoring) @ value
+    return ((_weights(*scoring) * kept) @ value) * (1 / (1 - dropout_p) if dropout_p < 1 else 0)
+
+
+_block = Recomputed(_OP, _attend)
+
+
+def _scores_shape(query: Tensor, key: Tensor, mask: Tensor | None) -> Shape:
+    batch = broadcast_shape(_OP, *[each.shape[:-2] for each in (query, key, mask) if each is not None])
+    return (*batch, query.shape[-2], key.shape[-2])
+
+
+def _is_one_block(scores: Shape, query: Tensor) -> bool:
+    return query.is_meta or math.prod(scores) <= max(_GPU_BLOCK if query.is_cuda else _BLOCK, scores[-1])
+
+
+def _pieces(tensor: Tensor | None, step: int, dim: int) -> Iterable[Any]:
+    if tensor is None or tensor.ndim < -dim or tensor.shape[dim] == 1:
+        return itertools.repeat(tensor)
+    return tensor.split(step, dim)
+
+
+def _in_blocks(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    scale: float,
+    first_row: int | None,
+    dropout_p: float,
+) -> Tensor:
+    """Blocks follow the order of the scores, so dropout draws what it would for the whole. Backward needs its mask."""
+    scores = _scores_shape(query, key, mask)
+    if _is_one_block(scores, query):
+        kept = dropout(query.new_ones(scores), dropout_p) != 0 if dropout_p else None
+        return _block(value, kept, dropout_p, query, key, mask, scale, first_row)
+    dim = next(dim for dim in range(-len(scores), -1) if scores[dim] > 1)
+    step = max((_GPU_BLOCK if query.is_cuda else _BLOCK) * scores[dim] // math.prod(scores), 1)
+    keys, values = (itertools.repeat(each) if dim == -2 else _pieces(each, step, dim) for each in (key, value))
+    rows = itertools.count(0, step) if dim == -2 and first_row is not None else itertools.repeat(first_row)
+    blocks = zip(range(0, scores[dim], step), _pieces(query, step, dim), keys, values, _pieces(mask, step, dim), rows)
+    return cat([_in_blocks(q, k, v, m, scale, row, dropout_p) for _, q, k, v, m, row in blocks], dim)
+
+
 def _twin(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, causal: bool, dropout_p: float = 0.0
 ) -> Tensor:
-    scores = (query * scale) @ key.mT
-    if causal:
-        hidden = query.new_ones(scores.shape[-2:], dtype=dtypes.bool_).triu(1)
-        scores = scores.masked_fill(hidden, -math.inf)
-    if mask is None:
-        weights = softmax(scores, -1)
-    else:
-        scores = scores + mask
-        blind = (scores == -math.inf).all(-1, keepdim=True)
-        weights = softmax(scores.masked_fill(blind, 0), -1).masked_fill(blind, 0)
+    first_row = 0 if causal else None
+    if not _is_one_block(_scores_shape(query, key, mask), query):
+        return _in_blocks(query, key, value, mask, scale, first_row, dropout_p)
+    weights = _weights(query, key, mask, scale, first_row)
     return (dropout(weights, dropout_p) if dropout_p else weights) @ value
 
 
@@ -94,14 +157,11 @@ def _batch_shape(query: Shape, key: Shape, value: Shape, enable_gqa: bool) -> Sh
     return (*broadcast_shape(_OP, query[:-3], key[:-3], value[:-3]), query[-3])
 
 
-def _added_mask(mask: Tensor, query: Tensor, scores: Shape) -> Tensor:
+def _check_mask(mask: Tensor, query: Tensor, scores: Shape) -> None:
     if not broadcasts_to(mask._array.shape, scores):
         raise RuntimeError(f"{_OP}: attn_mask of shape {tuple(mask.shape)} does not broadcast to the scores, {scores}.")
-    if mask.dtype is dtypes.bool_:
-        return query.new_zeros((), dtype=query._kind.wide.dtype).where(mask, -math.inf)
-    if mask.dtype not in (dtypes.float32, query.dtype):
+    if mask.dtype not in (dtypes.bool_, dtypes.float32, query.dtype):
         raise RuntimeError(f"{_OP}: attn_mask is {mask.dtype}, but must be bool, float32 or the query's {query.dtype}.")
-    return widened(mask)
 
 
 def _as_heads(tensor: Tensor, batch: Shape) -> Tensor:
@@ -136,10 +196,14 @@ def scaled_dot_product_attention(
     check_same_dtype(_OP, query, key, value)
     check_dtype(_OP, query._kind.dtype, dtypes.REAL_FLOATS)
     scale, causal = float(max(queries[-1], 1) ** -0.5 if scale is None else scale), bool(is_causal)
-    mask = None if attn_mask is None else _added_mask(attn_mask, query, (*batch, queries[-2], keys[-2]))
+    if (mask := attn_mask) is not None:
+        _check_mask(mask, query, (*batch, queries[-2], keys[-2]))
     given, query, key, value = query, widened(query), widened(key), widened(value)
 
-    fused = not dropout_p and 0 not in (*queries, *keys, *values) and fusable(query, key, value, mask)
+    fused = not dropout_p and 0 not in (*queries, *keys, *values) and fusable(query, key, value)
+    if fused and mask is not None:
+        mask = _added_mask(mask, query)
+        fused = fusable(mask)
     if fused and queries[:-2] == batch and len(batch) == 2 and keys[:-2] == values[:-2] == (batch[0], keys[-3]):
         return narrowed(_fused(query, key, value, mask, scale, causal)[0], given)
     if enable_gqa and batch:

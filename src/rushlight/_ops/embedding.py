@@ -13,7 +13,7 @@ from rushlight._core.public import FUNCTIONAL, public
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._ops.conversion import cast
-from rushlight._ops.joining import stack
+from rushlight._ops.joining import cat, stack
 from rushlight._ops.mixing import mixed, numbered
 from rushlight._ops.ranges import arange
 from rushlight._primitives import Mutation, Primitive, like_input, over_leading_dims
@@ -200,6 +200,14 @@ def _prepare_bags(
     return indices, bags, len(offsets) - include_last_offset
 
 
+def _winning_rows(weight: Tensor, indices: Tensor, bags: Tensor, count: int) -> Tensor:
+    """The row of the table that each maximum comes from, or 0 for an empty bag."""
+    if weight._kind.wide is weight._kind:
+        return _largest(weight, indices, bags, count).clamp(min=0)
+    entries = _largest(_look_up(weight, indices, -1, False), numbered(indices), bags, count)
+    return cat([indices, indices.new_zeros(1)])[entries]
+
+
 def _reduce_bags(
     weight: Tensor, indices: Tensor, bags: Tensor, count: int, mode: str, shares: Tensor | None, by_frequency: bool
 ) -> Tensor:
@@ -215,8 +223,10 @@ def _reduce_bags(
         check_same_dtype("embedding_bag", weight, shares)
     rows = weight
     # Looking rows up first also spares a narrow table from being widened as a whole.
-    if by_frequency or (weight._kind.wide is not weight._kind and len(indices)):
+    if by_frequency or weight._kind.wide is not weight._kind:
         rows, indices = widened(_look_up(weight, indices, -1, by_frequency)), numbered(indices)
+        if mode == "max" and not len(indices) and len(weight):
+            rows = widened(weight[:1])  # Empty bags still read a row, and then put zeros in its place.
     if mode == "max":
         winners = _largest(rows, indices, bags, count)
         return narrowed(rows[winners, arange(rows.shape[1], device=rows.device)].where(winners >= 0, 0), weight)
@@ -245,7 +255,7 @@ def embedding_bag(
     name = dict(enumerate(_BAG_MODES)).get(mode, str(mode))
     result = _reduce_bags(weight, indices, bags, count, name, per_sample_weights, bool(scale_grad_by_freq))
     sizes = bags.new_zeros(count + 1).index_put((bags,), bags.new_ones(()), accumulate=True)[:-1]
-    return result, bags, sizes, _largest(weight, indices, bags, count).clamp(min=0) if name == "max" else sizes.clone()
+    return result, bags, sizes, _winning_rows(weight, indices, bags, count) if name == "max" else sizes.clone()
 
 
 @public(name="embedding_bag", into=FUNCTIONAL)

@@ -3,6 +3,8 @@
 Most products have one plain matrix, a weight. Such a product and its two gradients are three primitives that
 differentiate into each other, with no transposed views in between and no gradient to sum over a batch afterwards.
 `_matmul` takes the rest, where the right operand is a stack of matrices.
+
+They are `exact` so as to get half types as stored, which their kernels widen in blocks.
 """
 
 from __future__ import annotations
@@ -12,6 +14,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._arrays import products as kernels
+from rushlight._arrays.layout import Shape
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.devices import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.dtypes import NUMBERS
@@ -30,12 +33,31 @@ def _batch_stacks(primitive: Bilinear, size: int, batched: Sequence[bool], *oper
     return primitive(*aligned)
 
 
+def _product_summed_to(shape: Shape, left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`, as the gradient of an operand of `shape` that may have been broadcast."""
+    (*own, rows, columns), depth = shape, left._array.shape[-1]
+    # Where a matrix for each sample is smaller than the operands, the engine may as well add them up.
+    if left._array.shape[:-2] == right._array.shape[:-2] == shape[:-2] or rows * columns <= depth * (rows + columns):
+        return _matmul.apply(left, right)
+    batch = broadcast_shape("matmul", left.shape[:-2], right.shape[:-2])
+    dims = [dim for dim, size in enumerate([*[1] * (len(batch) - len(own)), *own]) if size != batch[dim]]
+    if not dims:
+        return _matmul.apply(left, right)
+    # The samples join the dimension that the product sums over.
+    left, right = (reshaped(each, (*[1] * (len(batch) + 2 - each.ndim), *each.shape)) for each in (left, right))
+    count = len(dims)
+    left = left.movedim(dims, tuple(range(-1 - count, -1))).flatten(-1 - count)
+    right = right.movedim(dims, tuple(range(-2 - count, -2))).flatten(-2 - count, -2)
+    return reshaped(_matmul.apply(left, right), shape)
+
+
 _matmul: Bilinear = Bilinear(
     "matmul",
     forward=kernels.matmul,
-    d_input=lambda grad, other: _matmul.apply(grad, adjoint(other)),
-    d_other=lambda grad, input: _matmul.apply(adjoint(input), grad),
+    d_input=lambda grad, input_shape, other: _product_summed_to(input_shape, grad, adjoint(other)),
+    d_other=lambda grad, input, other_shape: _product_summed_to(other_shape, adjoint(input), grad),
     dtypes=NUMBERS,
+    exact=True,
     finished=True,
     shape=lambda input, other: (
         (*broadcast_shape("matmul", input.shape[:-2], other.shape[:-2]), input.shape[-2], other.shape[-1]),
@@ -87,6 +109,7 @@ _linear: Bilinear = Bilinear(
     d_weight=lambda grad, input: _outer_sum.apply(grad, conjugated(input)),
     d_bias=_row_sum,
     dtypes=NUMBERS,
+    exact=True,
     finished=True,
     shape=lambda input, weight, bias: ((*input.shape[:-1], len(weight)), input.dtype),
     batch=_batch_linear,
@@ -99,6 +122,7 @@ _rows_by_matrix: Bilinear = Bilinear(
     d_rows=lambda grad, matrix: _linear.apply(grad, conjugated(matrix), None),
     d_matrix=lambda grad, rows: _outer_sum.apply(conjugated(rows), grad),
     dtypes=NUMBERS,
+    exact=True,
     finished=True,
     shape=lambda rows, matrix: ((*rows.shape[:-1], matrix.shape[1]), rows.dtype),
     batch=_batch_rows,
@@ -110,6 +134,7 @@ _outer_sum: Bilinear = Bilinear(
     forward=kernels.outer_sum,
     d_left=lambda grad, right: _linear.apply(conjugated(right), grad, None),
     d_right=lambda grad, left: _rows_by_matrix.apply(conjugated(left), grad),
+    exact=True,
     finished=True,
     shape=lambda left, right: ((left.shape[-1], right.shape[-1]), left.dtype),
     batch=_batch_outer_sums,

@@ -8,11 +8,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rushlight._arrays.scatter import moved_shape
+from rushlight._arrays.scatter import moved_shape, touches_little
 from rushlight._core import dtypes
 from rushlight._core.arguments import check_dtype, check_same_dtype, fitted_number, normalize_dim
 from rushlight._core.limits import iinfo
 from rushlight._core.public import IN_PLACE, method, public, write_in_place
+from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
 from rushlight._ops.comparison import where
@@ -22,7 +23,9 @@ from rushlight._ops.destinations import check_apart, stored, updated
 from rushlight._ops.gathering import added, check_int64, element_index, gathered, replaced, scattering, slice_index
 from rushlight._ops.indexing import put as put_at
 from rushlight._ops.indexing import writable_copy
+from rushlight._ops.searching import searchsorted
 from rushlight._primitives.mutation import Update
+from rushlight._primitives.primitive import is_recording
 
 
 def _by_other_factors(grad: Tensor, input: Tensor, dim: int, index: Tensor, source: Tensor, op: str) -> Tensor:
@@ -170,12 +173,25 @@ def _neutral(reduce: str, dtype: dtypes.DType) -> Number:
     return iinfo(dtype).max if reduce == "amin" else iinfo(dtype).min
 
 
+def _first_alike(index: Tensor, dim: int) -> Tensor:
+    """For each entry of `index`, the position along `dim` of one entry that stands for all with its value."""
+    lines = index.movedim(dim, -1).contiguous()
+    ordered, positions = lines.sort(-1)
+    return positions.gather(-1, searchsorted(ordered, lines)).movedim(-1, dim)
+
+
 def _reduce(op: str, out: Any, input: Tensor, where_and_what: Any, reduce: str, include_self: bool) -> Tensor:
     dim, index, source = where_and_what
     if reduce in ("amax", "amin", "mean"):
         check_dtype(op, input.dtype, dtypes.NUMBERS if reduce == "mean" else dtypes.REALS)
     if include_self and reduce != "mean":
         return updated(op, out, _REDUCERS[reduce], input, dim, index, source, op)
+    is_plain = input._kind.is_cpu and current.state.level is None and not is_recording(current.state, (input, source))
+    if is_plain and out is IN_PLACE and touches_little(source._array.size, input._array.size):
+        check_apart(op, input, source)
+        slots = _first_alike(index, dim if index.ndim > 1 else 0)
+        part = _reduce(op, None, gathered(input, dim, index, op), (dim, slots, source), reduce, include_self)
+        return updated(op, out, replaced, input, dim, index, gathered(part, dim, slots, op), op)
     wide = input._kind.wide
     table = cast(input if input.ndim else input[None], wide.dtype).contiguous()
     if not include_self:
