@@ -100,7 +100,8 @@ _ELSEWHERE = {
         set_deterministic_debug_mode is_deterministic_algorithms_warn_only_enabled get_float32_matmul_precision
         set_float32_matmul_precision set_warn_always is_warn_always_enabled set_flush_denormal get_device_module""",
     "amp": "GradScaler",
-    "amp.autocast_mode": "autocast is_autocast_enabled set_autocast_enabled get_autocast_dtype set_autocast_dtype",
+    "amp.autocast_mode": """autocast is_autocast_enabled set_autocast_enabled get_autocast_dtype set_autocast_dtype
+        is_autocast_cache_enabled set_autocast_cache_enabled clear_autocast_cache""",
     "autograd.anomaly_mode": "is_anomaly_enabled is_anomaly_check_nan_enabled set_anomaly_enabled",
     "_inspection": "draw summary",
     "compat": "install_as_torch",

@@ -14,7 +14,10 @@ tick = itertools.count(1).__next__
 class WriteCounter:
     """Counts the in-place writes to a tensor, its views and its detached aliases."""
 
-    __slots__ = ("inference", "version", "written_at")
+    __slots__ = ("inference", "stand_in", "version", "written_at")
+
+    # The counter of the tensor last read from or assigned to `.data`, if any, whose writes autograd must not notice.
+    stand_in: WriteCounter
 
     def __init__(self, inference: bool = False) -> None:
         self.version = self.written_at = 0

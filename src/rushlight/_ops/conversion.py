@@ -96,6 +96,14 @@ def detach(input: Tensor) -> Tensor:
     return alias_of(input) if current.state.level is None else _detach(input)
 
 
+def cast_again(input: Tensor, copy: Tensor) -> Tensor:
+    """`cast` of `input`, given a `copy` with the result's values. It shares their memory, with its own history."""
+    result = alias_of(copy)
+    if current.state.grad_enabled:
+        _to_copy.record((input, copy._kind, None), result)
+    return result
+
+
 def cast(input: Tensor, dtype: DType) -> Tensor:
     """`input.to(dtype)`, for other ops."""
     kind = input._kind

@@ -11,7 +11,7 @@ from rushlight._core.devices import Kind, kind_of
 from rushlight._core.dtypes import DType
 from rushlight._core.public import attach, member
 from rushlight._core.state import current
-from rushlight._core.tensor import Tensor, disabled_torch_function, is_batched, new_tensor
+from rushlight._core.tensor import Tensor, disabled_torch_function, is_batched, new_tensor, own_counter
 from rushlight._core.writes import WriteCounter
 from rushlight._tape.handles import RemovableHandle, add_hook
 from rushlight._tape.history import node_of
@@ -143,7 +143,8 @@ def _data(self: Tensor) -> Tensor:
             data._counter = WriteCounter(data._counter.inference)
         return data
     cls = Tensor if type(self).__torch_function__ is disabled_torch_function else type(self)
-    return new_tensor(self._array, self._kind, WriteCounter(self._counter.inference), cls)
+    counter = own_counter(self).stand_in = WriteCounter(self._counter.inference)
+    return new_tensor(self._array, self._kind, counter, cls)
 
 
 def _set_data(self: Tensor, data: Tensor) -> None:
@@ -155,6 +156,7 @@ def _set_data(self: Tensor, data: Tensor) -> None:
         raise RuntimeError(f"The data of a tensor that requires grad must be floating point or complex: {data.dtype}.")
     node_of(self)
     self._array, self._kind, self._view = data._array, data._kind, None
+    own_counter(self).stand_in = own_counter(data)
     renew_leaf_node(self)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rushlight._core import dtypes
@@ -11,6 +12,7 @@ from rushlight._core.public import Form
 from rushlight._core.tensor import Tensor
 from rushlight._core.trees import leaves
 from rushlight._ops.conversion import cast
+from rushlight.amp._weight_cache import weights
 
 
 def _names(text: str) -> frozenset[str]:
@@ -85,21 +87,21 @@ class Autocast(NamedTuple):
             for device_type, low in self.low.items():
                 if device_type == "cpu" and form.name in _PARTLY_PRODUCTS:
                     if (dtype := _on_cpu(form.name, args, low)) is not None:
-                        args, kwargs = cast_eligible((args, kwargs), device_type, dtype)
+                        args, kwargs = cast_eligible((args, kwargs), device_type, dtype, weights.cast)
                 elif form.name in _IN_LOW_PRECISION.get(device_type, ()):
-                    args, kwargs = cast_eligible((args, kwargs), device_type, low)
+                    args, kwargs = cast_eligible((args, kwargs), device_type, low, weights.cast)
                 elif form.name in _IN_FLOAT32.get(device_type, ()):
                     args, kwargs = cast_eligible((args, kwargs), device_type, dtypes.float32)
         return args, kwargs
 
 
-def cast_eligible(value: Any, device_type: str, dtype: DType) -> Any:
+def cast_eligible(value: Any, device_type: str, dtype: DType, convert: Callable[..., Tensor] = cast) -> Any:
     """`value` with the floating tensors of one device type in it cast, except those of float64."""
     if isinstance(value, Tensor):
         eligible = value.is_floating_point() and value.dtype is not dtypes.float64 and value.device.type == device_type
-        return cast(value, dtype) if eligible else value
+        return convert(value, dtype) if eligible else value
     if type(value) is dict:
-        return {name: cast_eligible(item, device_type, dtype) for name, item in value.items()}
+        return {name: cast_eligible(item, device_type, dtype, convert) for name, item in value.items()}
     if type(value) in (tuple, list):
-        return type(value)(cast_eligible(item, device_type, dtype) for item in value)
+        return type(value)(cast_eligible(item, device_type, dtype, convert) for item in value)
     return value

@@ -14,6 +14,7 @@ from rushlight._core.dtypes import DType
 from rushlight._core.state import current, switched, watch
 from rushlight._tape.modes import Mode
 from rushlight.amp._policy import Autocast, cast_eligible
+from rushlight.amp._weight_cache import weights
 
 
 class _Preferred(threading.local):
@@ -55,10 +56,26 @@ def set_autocast_dtype(device_type: str, dtype: DType) -> None:
     set_autocast_enabled(device_type, enabled)
 
 
+def is_autocast_cache_enabled() -> bool:
+    """Return whether autocast keeps its copies of weights, in this thread."""
+    return weights.enabled
+
+
+def set_autocast_cache_enabled(enabled: bool) -> None:
+    """Choose whether autocast keeps its copies of weights, in this thread."""
+    weights.enabled = bool(enabled)
+
+
+def clear_autocast_cache() -> None:
+    """Drop this thread's copies of weights. Call it after a write that rushlight cannot see, such as NumPy's."""
+    weights.entries.clear()
+
+
 class autocast(Mode):
     """Inside this block, products and convolutions run in `dtype`, and ops that need the precision in float32.
 
-    `dtype` defaults to bfloat16 on the CPU and float16 on a GPU. `cache_enabled` has no effect: each op casts afresh.
+    `dtype` defaults to bfloat16 on the CPU and float16 on a GPU. Unless `cache_enabled` is False, a float32 leaf that
+    requires grad is cast once for the outermost block, and again only after it has changed.
     """
 
     def __init__(
@@ -77,19 +94,26 @@ class autocast(Mode):
             warnings.warn(f"autocast: the CPU takes bfloat16 or float16, not {dtype}, so it is disabled.", stacklevel=2)
             enabled = False
         self._enabled = enabled
+        self._cache_enabled = cache_enabled
         self._outer: list[Any] = []
 
     def __enter__(self) -> autocast:
-        self._outer.append((current.state.autocast, get_autocast_dtype(self.device)))
+        self._outer.append((current.state.autocast, get_autocast_dtype(self.device), weights.enabled))
+        weights.open_blocks += 1
+        if self._cache_enabled is not None:
+            set_autocast_cache_enabled(self._cache_enabled)
         _preferred.dtypes[self.device] = self.fast_dtype
         set_autocast_enabled(self.device, self._enabled)
         return self
 
     def __exit__(self, *exception: Any) -> None:
-        current.state.autocast, _preferred.dtypes[self.device] = self._outer.pop()
+        current.state.autocast, _preferred.dtypes[self.device], weights.enabled = self._outer.pop()
+        weights.open_blocks -= 1
+        if not weights.open_blocks:
+            clear_autocast_cache()
 
     def clone(self) -> Mode:
-        return autocast(self.device, self.fast_dtype, self._enabled)
+        return autocast(self.device, self.fast_dtype, self._enabled, self._cache_enabled)
 
 
 def custom_fwd(fwd: Any = None, *, device_type: str, cast_inputs: DType | None = None) -> Any:
