@@ -137,8 +137,8 @@ def test_flops_are_counted_for_each_module_and_for_backward():
     model(rl.ones(1, 4, 5, 5))
     counts = {name: sum(each.values()) for name, each in copy.deepcopy(counter).get_flop_counts().items()}
     forward = {"Sequential": convolution + linear, "Sequential.0": convolution, "Sequential.2": linear}
-    assert counts == {"Global": 3 * (convolution + linear), **forward}
-    assert counter.get_table(depth=1).split() == ["Module", "FLOP", "Global", "8,100", "Sequential", "2,700"]
+    assert counts == {"Global": 3 * (convolution + linear)} | {name: 3 * flops for name, flops in forward.items()}
+    assert counter.get_table(depth=1).split() == ["Module", "FLOP", "Global", "8,100", "Sequential", "8,100"]
     with counter:
         nn.functional.scaled_dot_product_attention(rl.ones(1, 2, 3, 4), rl.ones(1, 2, 5, 4), rl.ones(1, 2, 5, 4))
     assert counter.get_total_flops() == 2 * 2 * 3 * 5 * (4 + 4)
@@ -218,3 +218,10 @@ def test_a_loader_can_declare_its_dataset_a_stream():
 
 def test_tensors_on_the_cpu_have_no_device_states():
     assert rl.utils.checkpoint.get_device_states(rl.ones(1), 2) == ([], [])
+
+
+def test_cudnn_flags_hold_for_their_block():
+    cudnn = rl.backends.cudnn
+    with cudnn.flags(benchmark=True, deterministic=True):
+        assert (cudnn.enabled, cudnn.benchmark, cudnn.deterministic) == (False, True, True)
+    assert (cudnn.enabled, cudnn.benchmark, cudnn.deterministic) == (True, False, False)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
-from rushlight import nn
+from rushlight import Tensor, nn
 from rushlight._primitives.primitive import Primitive
 from rushlight._transforms.levels import Level
 from rushlight.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
@@ -28,18 +28,18 @@ _PRODUCTS: dict[str, Callable[..., int]] = {
 
 class _Counting(Level):
     # As under any transform, fused kernels give way to their twins, whose products can be seen.
-    def __init__(self, count: Callable[[str, int], None]) -> None:
+    def __init__(self, count: Callable[[str, int, Tensor], None]) -> None:
         self.count = count
 
     def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
         result = primitive(*args)
         if primitive.name in _PRODUCTS:
-            self.count(primitive.name, 2 * _PRODUCTS[primitive.name](result, *args))
+            self.count(primitive.name, 2 * _PRODUCTS[primitive.name](result, *args), result)
         return result
 
 
 class FlopCounterMode:
-    """Counts inside a `with` block, in all and for each module. A backward pass counts towards the total alone.
+    """Counts inside a `with` block, in all and for each module. A module's count includes its backward pass.
 
     Args:
         mods: Changes nothing: modules are found as they are called.
@@ -56,7 +56,8 @@ class FlopCounterMode:
     def __enter__(self) -> Self:
         self.flop_counts.clear()
         self._names: dict[nn.Module, str] = {}
-        self._running = ["Global"]
+        self._running: list[str] = []
+        self._differentiated: list[str] = []  # the modules that made the node whose rule is running
         self._undo = ExitStack()
         self._undo.enter_context(register_module_forward_pre_hook(self._enter_module))
         self._undo.enter_context(register_module_forward_hook(self._leave_module, always_call=True))
@@ -80,9 +81,13 @@ class FlopCounterMode:
     def _leave_module(self, module: nn.Module, args: Any, output: Any) -> None:
         self._running.pop()
 
-    def _count(self, op: str, flops: int) -> None:
-        for name in dict.fromkeys(self._running):
+    def _count(self, op: str, flops: int, result: Tensor) -> None:
+        modules = [*dict.fromkeys(self._running or self._differentiated)]
+        for name in ("Global", *modules):
             self.flop_counts[name][op] += flops
+        if modules and (node := result.grad_fn) is not None:
+            self._undo.enter_context(node.register_prehook(lambda grads: self._differentiated.extend(modules)))
+            self._undo.enter_context(node.register_hook(lambda *grads: self._differentiated.clear()))
 
     def get_total_flops(self) -> int:
         return self.flop_counts.get("Global", Counter()).total()

@@ -31,11 +31,19 @@ def version() -> None:
 
 
 @contextlib.contextmanager
-def flags(*switches: Any, **named: Any) -> Iterator[None]:
-    """Set `allow_tf32`, which is the fifth switch, for the length of a `with` block."""
-    allow_tf32 = named.get("allow_tf32", switches[4] if len(switches) > 4 else True)
-    previous, _this.allow_tf32 = _this.allow_tf32, allow_tf32
-    try:
+def flags(
+    enabled: bool = False,
+    benchmark: bool = False,
+    benchmark_limit: int = 10,
+    deterministic: bool = False,
+    allow_tf32: bool = True,
+    *others: Any,
+    **named_others: Any,
+) -> Iterator[None]:
+    """Set the switches for the length of a `with` block."""
+    chosen = {"enabled": enabled, "benchmark": benchmark, "deterministic": deterministic, "allow_tf32": allow_tf32}
+    with contextlib.ExitStack() as undo:
+        for name, value in chosen.items():
+            undo.callback(setattr, _this, name, getattr(_this, name))
+            setattr(_this, name, value)
         yield
-    finally:
-        _this.allow_tf32 = previous
