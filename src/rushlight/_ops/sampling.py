@@ -39,8 +39,8 @@ def _no_slope(grad: Tensor) -> Tensor:
 
 
 def _sampler(name: str, **options: Any) -> Primitive:
-    usual = {"dtypes": SAMPLED_FLOATS, "shape": like_input, "batch": over_leading_dims, "random": True}
-    return Primitive(name, **usual | options)
+    options = {"dtypes": SAMPLED_FLOATS, "shape": like_input, "batch": over_leading_dims, "random": True, **options}
+    return Primitive(name, **options)
 
 
 def _require_within(op: str, name: str, values: Array, high: float) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._core.settings import settings
+from rushlight._core.settings import settings as switches
 from rushlight.nn import functional as F
 from rushlight.nn import init
 from rushlight.nn.common_types import DeviceLike, DTypeLike
@@ -178,7 +178,7 @@ class TransformerEncoder(Module):
         return output if self.norm is None else self.norm(output)
 
     def _clears_padding(self, src: Tensor) -> bool:
-        if not (self.use_nested_tensor and settings.attention_fast_path and src.dim() == 3):
+        if not (self.use_nested_tensor and switches.attention_fast_path and src.dim() == 3):
             return False
         first = self.layers[0]
         if first.training or rl.is_autocast_enabled("cuda"):
