@@ -33,11 +33,18 @@ void weight_gradient(const Convolution& c, const float* grad, const float* input
 }  // namespace planar
 
 // Fewer multiplications for 3x3 filters with many channels (convolution_winograd.cpp). These return false, and leave
-// the work to another method, if they do not apply, would be slower, or meet a value that is not finite.
+// the work to another method, if they do not apply, would be slower, meet a value that is not finite, or would
+// blur a zero, a sign or a whole number that the plain sum keeps.
 namespace winograd {
 bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output);
 bool input_gradient(const Convolution& c, const float* grad, const float* weight, float* input);
 bool weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
+
+// The checks for the last of those (convolution_winograd_checks.cpp). A `transposed` weight is [input][output][tap].
+bool is_harmless(const Convolution& c, const float* input, const float* weight, bool transposed);
+bool is_harmless_for_weight_gradient(const Convolution& c, const float* grad, const float* input);
+// Sums again, plainly, the elements that may be all noise. Returns false if there are too many.
+bool mend_weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
 }  // namespace winograd
 
 // Calls `layer(index, sums)` on the pool, and leaves in `total` the sum of the `size` values that each call wrote.

@@ -1,8 +1,8 @@
 // Winograd's minimal filtering, F(2x2, 3x3). A 4x4 patch of the input and a 3x3 filter are each taken to 16 points,
 // where the 2x2 tile of outputs costs 16 products instead of 36. Over all channels that is 16 matrix products.
 //
-// Larger tiles would save more, but this one only adds and halves: it rounds about as little as the plain sum, is exact
-// for small whole numbers, and lets no output depend on an input outside its window.
+// Larger tiles would save more, but this one only adds and halves: it rounds about as little as the plain sum, and
+// lets no output depend on an input outside its window.
 #include <array>
 #include <atomic>
 #include <vector>
@@ -300,6 +300,7 @@ void for_each_part(Convolution c, int64_t begin, int64_t end, int64_t tiles, con
 }
 
 bool correlate(const Convolution& c, const float* input, const Filters& f, const float* bias, float* output) {
+  if (!is_harmless(c, input, f.weight, f.transposed)) return false;
   Finiteness finite;
   const auto run = [&](const Convolution& part, int64_t first, const float* panels) {
     Correlation(part, input + first * c.inputs * c.input_plane(), f, bias, finite)
@@ -438,7 +439,8 @@ bool input_gradient(const Convolution& c, const float* grad, const float* weight
 }
 
 bool weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight) {
-  if (!pays(c, 1.0 * kTaps * c.batch * c.output_plane())) return false;
+  if (!pays(c, 1.0 * kTaps * c.batch * c.output_plane()) || !is_harmless_for_weight_gradient(c, grad, input))
+    return false;
   // Threads share out the images if they divide evenly enough and a copy of the result for each is small.
   const int64_t size = c.outputs * c.inputs * kTaps, threads = piece_count(c.batch, grain_of(c.batch, c.products()));
   const bool by_image =
@@ -452,7 +454,7 @@ bool weight_gradient(const Convolution& c, const float* grad, const float* input
           .run(sums, first > begin);
     });
   });
-  return finite.holds();
+  return finite.holds() && mend_weight_gradient(c, grad, input, weight);
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA::winograd

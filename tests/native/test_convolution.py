@@ -89,7 +89,7 @@ def references(case, input, weight, grad):
 
 
 def operands(case):
-    """Small whole numbers, whose sums are exact in any order."""
+    """Small odd halves, whose sums are exact in any order. Winograd's method would decline zeros and whole numbers."""
     rng, channels = np.random.default_rng(0), case.groups * case.outputs
     shapes = [
         (case.batch, case.groups * case.inputs, *case.size),
@@ -97,7 +97,15 @@ def operands(case):
         (case.batch, channels, *case.output_size),
         (channels,),
     ]
-    return [rng.integers(-4, 5, shape).astype(np.float32) for shape in shapes]
+    return [rng.integers(-4, 4, shape).astype(np.float32) + 0.5 for shape in shapes]
+
+
+def derivatives(case, input, weight, grad):
+    return (
+        _native.convolution(input, weight, None, case.output_size, *case.options),
+        _native.convolution_input_gradient(grad, weight, case.size, *case.options),
+        _native.convolution_weight_gradient(grad, input, case.kernel, *case.options),
+    )
 
 
 def check(case):
@@ -140,15 +148,89 @@ def test_depthwise_with_channels_last(isa, threads):
 
 
 @pytest.mark.parametrize("channels", [1, 70])
-def test_infinity_spreads_no_further_than_its_windows(isa, channels):
+@pytest.mark.parametrize("value", [np.inf, np.nan])
+def test_what_is_not_finite_spreads_no_further_than_its_windows(isa, channels, value):
     case = square(2, 1, channels, channels, 20, 3)
-    input, weight, grad, _ = (np.abs(array) + 1 for array in operands(case))
-    input[0, 0, 5, 19] = np.inf
+    input, weight, grad, _ = operands(case)
+    input[0, 0, 5, 19] = grad[1, 0, 17, 4] = value
     with np.errstate(invalid="ignore"):
-        output, _, weight_grad = references(case, input, weight, grad)
-    np.testing.assert_array_equal(_native.convolution(input, weight, None, case.output_size, *case.options), output)
-    result = _native.convolution_weight_gradient(grad, input, case.kernel, *case.options)
-    np.testing.assert_array_equal(result, weight_grad)
+        expected = references(case, input, weight, grad)
+    for result, reference in zip(derivatives(case, input, weight, grad), expected):
+        np.testing.assert_array_equal(result, reference)
+
+
+def test_no_method_spreads_nan_beyond_its_windows(isa):
+    for seed in range(60):
+        case, rng = random_case(seed), np.random.default_rng(seed)
+        input, weight, grad, _ = operands(case)
+        input.flat[rng.integers(input.size)] = grad.flat[rng.integers(grad.size)] = np.nan
+        results, expected = (each(case, input, weight, grad) for each in (derivatives, references))
+        np.testing.assert_array_equal(results[0], expected[0], f"the output of {case}")
+        np.testing.assert_array_equal(results[1], expected[1], f"the input's gradient of {case}")
+        # A gradient of NaN times the padding's zeros is NaN, but the reference skips the padding.
+        grad = np.nan_to_num(grad)
+        result, expected = (each(case, input, weight, grad)[2] for each in (derivatives, references))
+        np.testing.assert_array_equal(result, expected, f"the weight's gradient of {case}")
+
+
+WIDE = square(5, 1, 64, 72, 20, 3, 1, 1)
+
+
+def noise(case):
+    rng = np.random.default_rng(1)
+    return [rng.standard_normal(array.shape, np.float32) for array in operands(case)[:3]]
+
+
+def sparse(array, share, seed):
+    """Zero whole pixels of each image."""
+    return array * (np.random.default_rng(seed).random((len(array), 1, *array.shape[2:])) < share)
+
+
+@pytest.mark.parametrize("channels", [slice(None), slice(70, 71)])
+def test_masked_filters_keep_later_pixels_out(isa, threads, channels):
+    input, weight, grad = noise(WIDE)
+    weight[channels] *= np.array([[1, 1, 1], [1, 0, 0], [0, 0, 0]], np.float32)
+    unfinished, seed = input.copy(), np.zeros_like(grad)
+    unfinished[:, :, 11:] = unfinished[:, :, 10, 10:] = 0
+    seed[:, channels, 10, 10] = grad[:, channels, 10, 10]
+    early, input_grad, _ = derivatives(WIDE, unfinished, weight, seed)
+    late, _, _ = derivatives(WIDE, input, weight, seed)
+    np.testing.assert_array_equal(early[:, channels, 10, :11], late[:, channels, 10, :11])
+    assert input_grad[:, :, 10, 9].all() and not input_grad.reshape(5, 64, -1)[..., 210:].any()
+
+
+def test_nonnegative_operands_give_nonnegative_results(isa, threads):
+    input, weight, grad = map(np.abs, noise(WIDE))
+    weight *= np.array([[1e-6, 1, 1e-6], [1, 1, 1], [1e-6, 1, 1e-6]], np.float32)
+    for result in derivatives(WIDE, sparse(input, 0.03, 0), weight, sparse(grad, 0.03, 1)):
+        assert result.min() >= 0
+
+
+@pytest.mark.parametrize("channels", [slice(None), slice(3, 4)])
+def test_a_tap_that_meets_only_zeros_has_no_gradient(isa, threads, channels):
+    input, weight, grad = noise(WIDE)
+    input[:, channels, :, ::2] = grad[:, channels, :, ::2] = 0
+    expected, result = (each(WIDE, input, weight, grad)[2] for each in (references, derivatives))
+    assert (expected == 0).any() and np.array_equal(result == 0, expected == 0)
+    np.testing.assert_allclose(result, expected, atol=1e-3)
+
+
+def test_large_whole_numbers_are_exact(isa, threads):
+    case = square(2, 1, 64, 64, 16, 3, 1, 1)
+    rng = np.random.default_rng(0)
+    arrays = [(rng.integers(-250, 250, each.shape) * 2 + 1).astype(np.float32) for each in operands(case)[:3]]
+    for result, expected in zip(derivatives(case, *arrays), references(case, *arrays)):
+        np.testing.assert_array_equal(result, expected)
+
+
+def test_dense_weights_of_both_signs_take_the_quick_method(isa):
+    """Only rounding shows the method, and a tap of zero in one filter switches it for all the others."""
+    input, weight, grad = noise(WIDE)
+    masked = weight.copy()
+    masked[0, 0, 0, 0] = 0
+    quick, plain = (derivatives(WIDE, np.maximum(input, 0), each, grad)[0][:, 1:] for each in (weight, masked))
+    assert (quick != plain).mean() > 0.5
+    np.testing.assert_allclose(quick, plain, atol=1e-3)
 
 
 @pytest.mark.parametrize(
