@@ -23,7 +23,7 @@ if [ ! -e "$tree/ready" ]; then
   install() { "$python" -m pip --disable-pip-version-check --quiet install --no-compile "$@"; }
   install nanobind numpy cmake ninja
   install --target "$tree/site" --only-binary :all: --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-    numpy ml_dtypes scipy pytest
+    numpy ml_dtypes threadpoolctl scipy pytest
   touch "$tree/ready"
 fi
 

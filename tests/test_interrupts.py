@@ -36,6 +36,10 @@ LONG_WORK = {
     "convolution": "F.conv2d, rl.ones(1, 16, 1024, 1024), rl.ones(16, 16, 256, 256)",
     "thin convolution": "F.conv2d, rl.ones(1, 1, 3000, 3000), rl.ones(1, 1, 1500, 1500)",
     "attention": "F.scaled_dot_product_attention, spread(1, 1, 1 << 22, 8), *[spread(1, 1, 1 << 16, 8)] * 2",
+    "max pooling": "F.max_pool2d, rl.ones(1, 1, 2000, 2000), 1000, 1",
+    "mean pooling along a line": "F.avg_pool1d, rl.ones(1, 1, 1 << 20), 1 << 19, 1",
+    "sum along rows": "rl.sum, spread(1 << 28, 1 << 14)",
+    "sum across rows": "rl.sum, spread(1 << 28, 1 << 14), 0",
     "distances": "rl.cdist, *[rl.ones(8192, 4096)] * 2, 3",
 }
 
@@ -77,14 +81,15 @@ print(step(values).equal(expected), rounds.item())
 def test_a_handler_that_does_not_raise_may_compute_and_the_kernel_goes_on():
     code = """
 rl.set_num_threads(3)
-ones, seen = rl.ones(256, 256), []
+ones = rl.ones(256, 256)
+seen = [(ones @ ones).mean().item()]  # Loads these ops, so that no signal arrives while they load.
 signal.signal(signal.SIGVTALRM, lambda *_: seen.append((ones @ ones).mean().item()))
 signal.setitimer(signal.ITIMER_VIRTUAL, 0.05, 0.05)
 product = spread(512, 1 << 16) @ spread(1 << 16, 512)
 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-print(set(seen), product.unique().tolist())
+print(len(seen) > 1, set(seen), product.unique().tolist())
 """
-    assert run_isolated(INTERRUPTING + code) == ["{256.0} [65536.0]"]
+    assert run_isolated(INTERRUPTING + code) == ["True {256.0} [65536.0]"]
 
 
 def test_waiting_for_a_data_loader():

@@ -92,7 +92,8 @@ void copy_strided(Loop<2>& loop, int64_t item_size) {
   const int64_t grain = ceil_div(2 * kStreamingGrain * sizeof(float), item_size);
   const auto& columns_dim = loop.dims[0];
   if (loop.size() == columns_dim.size && columns_dim.stride[0] == item_size && columns_dim.stride[1] == item_size) {
-    return parallel_for(columns_dim.size, grain, [&](int64_t begin, int64_t end) {
+    // memcpy has a faster way for ranges that are larger than the cache.
+    return parallel_pieces(columns_dim.size, grain, [&](int64_t begin, int64_t end) {
       std::memcpy(loop.data[0] + begin * item_size, loop.data[1] + begin * item_size, (end - begin) * item_size);
     });
   }

@@ -41,6 +41,7 @@ class Arrivals {
       if (s >= 2 && classes_[s] != classes_[s - 2]) jumps[s] = 0;
     }
     for (int64_t t = 0; t < target_.frames; ++t) {
+      allow_interrupt(16 * width_);
       const T* emissions = p.log_probs + ((reversed ? target_.frames - 1 - t : t) * p.batch + sample) * p.classes;
       for (int64_t s = 0; s < states_; ++s) current[s] = at(t, s) + emissions[classes_[s]];
       for (int64_t s = 0; s < width_; s += V::kLanes) {
@@ -73,6 +74,7 @@ void pull_back(const Ctc<T>& p, int64_t sample, const Arrivals<T>& ahead, T grad
   const Arrivals<T> behind(p, sample, true);
   const Scratch<T> visits(states);
   for (int64_t t = 0; t < p.steps; ++t) {
+    allow_interrupt(4 * (states + p.classes));
     const T* emissions = p.log_probs + (t * p.batch + sample) * p.classes;
     T* const slopes = out + (t * p.batch + sample) * p.classes;
     if (t >= frames || impossible) {

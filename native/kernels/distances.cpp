@@ -30,7 +30,8 @@ void measure(const Pairs& pairs, float* out, Add add, Finish finish) {
     const Scratch<float> scratch(round_up(n, V::kLanes));
     float* const totals = scratch.data();
     std::fill_n(totals, round_up(n, V::kLanes), 0.0f);
-    for (int64_t d = 0; d < depth; ++d) {
+    Progress progress;
+    for (int64_t d = 0; d < depth; ++d, progress.add(n)) {
       for_each_vector<V>(0, n, [=, x = V(rows[row * depth + d])](int64_t i, auto lanes) {
         add(V::load(totals + i), abs(x - V::load(columns + d * n + i, lanes))).store(totals + i);
       });
@@ -44,7 +45,8 @@ template <class Slope>
 void pull_back(const Pairs& pairs, const float* grad, const float* result, float* out, Slope slope) {
   const int64_t n = pairs.column_count, depth = pairs.depth;
   for_each_row(pairs, [=, rows = pairs.rows](int64_t row, const float* columns) {
-    for (int64_t d = 0; d < depth; ++d) {
+    Progress progress;
+    for (int64_t d = 0; d < depth; ++d, progress.add(n)) {
       out[row * depth + d] = Runs{n}.sum([=, x = V(rows[row * depth + d])](int64_t i, auto lanes) {
         const V gap = x - V::load(columns + d * n + i, lanes), distance = V::load(result + row * n + i, lanes);
         const V term = times_sign(slope(abs(gap), distance), gap) * V::load(grad + row * n + i, lanes);

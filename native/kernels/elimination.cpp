@@ -71,9 +71,10 @@ void substitute(Element element, const Matrices& triangles, const Matrices& side
   with_type(element, [&]<class T>(T) {
     for_each_matrix(sides, sides.rows * sides.rows * sides.columns, [&](int64_t matrix) {
       int64_t column = 0;
+      Progress progress;
       const auto solve = [&]<class V, int Count>() {
         constexpr int64_t kWidth = Count * sizeof(V) / sizeof(T);
-        for (; column + kWidth <= sides.columns; column += kWidth) {
+        for (; column + kWidth <= sides.columns; column += kWidth, progress.add(sides.rows * sides.rows)) {
           substitute_columns<V, Count, T>(triangles, sides, matrix, column, upper, unit);
         }
       };
@@ -90,7 +91,8 @@ void substitute(Element element, const Matrices& triangles, const Matrices& side
 void eliminate(Element element, const Matrices& matrices, int32_t* pivots, int64_t start, int64_t stop) {
   with_type(element, [&]<class T>(T) {
     for_each_matrix(matrices, matrices.rows * (stop - start) * (stop - start), [&](int64_t matrix) {
-      for (int64_t column = start; column < stop; ++column) {
+      Progress progress;
+      for (int64_t column = start; column < stop; ++column, progress.add(matrices.rows * (stop - start))) {
         int64_t best = column;
         auto largest = pivot_size(*matrices.at<T>(matrix, column, column));
         for (int64_t row = column + 1; row < matrices.rows; ++row) {

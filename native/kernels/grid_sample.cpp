@@ -98,9 +98,11 @@ void grid_sample_backward(const GridSampling& s, const float* grad, float* by_im
   const int64_t area = s.height * s.width;
   // Any two points of an image may share a pixel, so only whole images go to other threads.
   parallel_for(s.batch, ceil_div(kStreamingGrain / 8, s.points * (s.channels + 2)), [=](int64_t begin, int64_t end) {
+    Progress progress;
     for (int64_t image = begin; image < end; ++image) {
       if (by_images) std::fill_n(by_images + image * s.channels * area, s.channels * area, 0.0f);
       for (int64_t point = 0; point < s.points; point += V::kLanes) {
+        progress.add(V::kLanes * (s.channels + 2));
         const int lanes = std::min<int64_t>(V::kLanes, s.points - point);
         const auto corners = Corners::at(s, image * s.points + point, lanes);
         V by_weights[4] = {0.0f, 0.0f, 0.0f, 0.0f};

@@ -17,7 +17,8 @@ template <class Body>
 void for_each_part(TrainedList list, bool flush_denormals, const Body& body) {
   int64_t total = 0;
   for (const Trained& trained : list) total += trained.size;
-  parallel_for(total, kStreamingGrain / 2, [&](int64_t begin, int64_t end) {
+  // Ctrl-C waits for the step, since a checkpoint is often saved next.
+  parallel_pieces(total, kStreamingGrain / 2, [&](int64_t begin, int64_t end) {
     const FlushDenormals flushing(flush_denormals);
     for (const Trained& trained : list) {
       if (begin < trained.size && end > 0) body(trained, std::max<int64_t>(begin, 0), std::min(end, trained.size));

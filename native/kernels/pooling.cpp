@@ -56,6 +56,7 @@ struct Box {
   int64_t d_step, h_step, w_step, height, width;
 
   double divisor() const { return double(d.count) * h.count * w.count; }
+  int64_t volume() const { return (d.stop - d.start) * (h.stop - h.start) * (w.stop - w.start); }
   int64_t first() const { return (d.start * height + h.start) * width + w.start; }
 
   template <class Visit>
@@ -74,11 +75,16 @@ template <class Visit>
 RUSHLIGHT_INLINE void for_each_output(const Pooling& p, const Band& band, const Visit& visit) {
   Box box{{}, {}, {}, p.axes[0].step, p.axes[1].step, p.axes[2].step, p.axes[1].input, p.axes[2].input};
   int64_t output = 0;
+  Progress progress;
   for (int64_t d = band.begin[0]; d < band.end[0]; ++d) {
     box.d = p.axes[0].windows[d];
     for (int64_t h = band.begin[1]; h < band.end[1]; ++h) {
       box.h = p.axes[1].windows[h];
-      for (int64_t w = band.begin[2]; w < band.end[2]; ++w) box.w = p.axes[2].windows[w], visit(output++, box);
+      for (int64_t w = band.begin[2]; w < band.end[2]; ++w) {
+        box.w = p.axes[2].windows[w];
+        visit(output++, box);
+        progress.add(box.volume());
+      }
     }
   }
 }
@@ -189,6 +195,7 @@ void mean_pool_gradient(const Pooling& p, const T* grad, T* input) {
       const bool covers_plane = bands.list.size() == 1 && bands.most_inputs == plane;
       if (!covers_plane) std::memset(target, 0, planes * plane * sizeof(T));
       for (const Band& band : bands.list) {
+        allow_interrupt(band.inputs * kLanes<T>);
         const T* source = grad + first * p.output_plane() + band.first_output;
         interleave_planes(source, p.output_plane(), planes, band.outputs, grads.data());
         // Bands may overlap, so each starts from what the others have left.

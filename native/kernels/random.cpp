@@ -21,7 +21,8 @@ constexpr int64_t kTransformGrain = 4096;
 
 template <class Body>
 void for_each_chunk(int64_t n, const Body& body) {
-  for (int64_t start = 0; start < n; start += kChunk)
+  Progress progress;
+  for (int64_t start = 0; start < n; start += kChunk, progress.add(kChunk))
     body(start, static_cast<int>(std::min<int64_t>(kChunk, n - start)));
 }
 
@@ -111,7 +112,7 @@ RUSHLIGHT_INLINE Vec<T> minus_log(Vec<T> x) {
   const V m = bit_cast<T>(bit_cast<Bits>(x) + (k << kMantissa));
   const V shift = T(Bits{1} << kMantissa), halvings = bit_cast<T>(k | bit_cast<Bits>(shift)) - shift;
   const V s = (T(1) - m) / (m + T(1));
-  const V series = power_series < sizeof(T) == 4 ? 5 : 11 > (s * s, [](int i) { return 2.0 / (2 * i + 1); });
+  const V series = power_series<sizeof(T) == 4 ? 5 : 11>(s * s, [](int i) { return 2.0 / (2 * i + 1); });
   return fma(halvings, V(std::numbers::ln2_v<T>), s * series);
 }
 
@@ -145,13 +146,12 @@ void to_normal(T* data, int64_t blocks, T mean, T deviation) {
       std::memcpy(first + i, chunk + 2 * i, kHalf * sizeof(T));
       std::memcpy(second + i, chunk + 2 * i + kHalf, kHalf * sizeof(T));
     }
-    for_each_vector<V>(
-        0, pairs, [&](int64_t i, auto lanes) __attribute__((always_inline)) {
-          const V radius = sqrt(minus_log(T(1) - V::load(first + i, lanes)) * T(2));
-          const auto [cosine, sine] = cosine_and_sine(V::load(second + i, lanes) * T(2 * std::numbers::pi));
-          fma(radius * cosine, V(deviation), V(mean)).store(first + i);
-          fma(radius * sine, V(deviation), V(mean)).store(second + i);
-        });
+    for_each_vector<V>(0, pairs, [&](int64_t i, auto lanes) __attribute__((always_inline)) {
+      const V radius = sqrt(minus_log(T(1) - V::load(first + i, lanes)) * T(2));
+      const auto [cosine, sine] = cosine_and_sine(V::load(second + i, lanes) * T(2 * std::numbers::pi));
+      fma(radius * cosine, V(deviation), V(mean)).store(first + i);
+      fma(radius * sine, V(deviation), V(mean)).store(second + i);
+    });
     for (int i = 0; i < pairs; i += kHalf) {
       std::memcpy(chunk + 2 * i, first + i, kHalf * sizeof(T));
       std::memcpy(chunk + 2 * i + kHalf, second + i, kHalf * sizeof(T));
@@ -210,10 +210,9 @@ void exponential_floats(RandomState& state, float* out, int64_t n, double rate) 
     uint32_t words[2 * kChunk];
     double waits[kChunk];
     draw_words(state, words, 2 * count);
-    for_each_vector<Doubles>(
-        0, count, [&](int64_t i, auto lanes) __attribute__((always_inline)) {
-          (minus_log(1.0 - load_unit<double>(words, i, lanes)) * (1 / rate)).store(waits + i);
-        });
+    for_each_vector<Doubles>(0, count, [&](int64_t i, auto lanes) __attribute__((always_inline)) {
+      (minus_log(1.0 - load_unit<double>(words, i, lanes)) * (1 / rate)).store(waits + i);
+    });
     std::copy_n(waits, count, out + start);
   });
 }

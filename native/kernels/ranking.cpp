@@ -38,14 +38,17 @@ template <int kDigitBits, class Key>
 Entry<Key>* radix_sort(Entry<Key>* entries, Entry<Key>* spare, int64_t n) {
   constexpr Key kMask = (1 << kDigitBits) - 1;
   const Key least = std::min_element(entries, entries + n, [](auto& a, auto& b) { return a.key < b.key; })->key;
+  allow_interrupt(n);
   Key varying = 0;
   for (int64_t i = 0; i < n; ++i) varying |= entries[i].key - least;
+  Progress progress;
   for (int shift = std::countr_zero(varying); shift < static_cast<int>(std::bit_width(varying)); shift += kDigitBits) {
     const auto digit = [=](const Entry<Key>& entry) { return (entry.key - least) >> shift & kMask; };
+    allow_interrupt(n);
     Key starts[kMask + 1] = {};
-    for (int64_t i = 0; i < n; ++i) ++starts[digit(entries[i])];
+    for (int64_t i = 0; i < n; ++i, progress.add(1)) ++starts[digit(entries[i])];
     std::exclusive_scan(starts, starts + kMask + 1, starts, Key{0});
-    for (int64_t i = 0; i < n; ++i) spare[starts[digit(entries[i])]++] = entries[i];
+    for (int64_t i = 0; i < n; ++i, progress.add(1)) spare[starts[digit(entries[i])]++] = entries[i];
     std::swap(entries, spare);
   }
   return entries;
@@ -66,12 +69,23 @@ Entry<Key>* sorted(Entry<Key>* entries, Entry<Key>* spare, int64_t n) {
   return spare;
 }
 
+// Puts the entry of this rank in its place, and returns it.
+template <class Key>
+Entry<Key> select_rank(Entry<Key>* entries, int64_t n, int64_t rank) {
+  if (n < Progress::kStretch) {
+    std::nth_element(entries, entries + rank, entries + n);
+  } else {
+    Progress progress;
+    std::nth_element(entries, entries + rank, entries + n, [&](auto& a, auto& b) { return progress.add(1), a < b; });
+  }
+  return entries[rank];
+}
+
 // Keeps the `count` first entries of n, in the order that they have, and returns the last of them in rank.
 template <class Key>
 Entry<Key> keep_first(Entry<Key>* entries, Entry<Key>* spare, int64_t n, int64_t count) {
   std::copy_n(entries, n, spare);
-  std::nth_element(spare, spare + count - 1, spare + n);
-  const Entry<Key> bound = spare[count - 1];
+  const Entry<Key> bound = select_rank(spare, n, count - 1);
   for (int64_t i = 0, kept = 0; i < n; ++i) {
     entries[kept] = entries[i];
     kept += !(bound < entries[i]);
@@ -91,9 +105,10 @@ void rank_rows(const T* input, const Ranking& ranking) {
       allow_interrupt(8 * n);
       const T* numbers = input + row * n;
       int64_t* positions = ranking.positions + row * (last - first);
-      for (int64_t i = 0; i < room; ++i) entries[i] = {Key(key_of<Key>(numbers[i]) ^ flip), Key(i)};
+      Progress progress;
+      for (int64_t i = 0; i < room; ++i, progress.add(1)) entries[i] = {Key(key_of<Key>(numbers[i]) ^ flip), Key(i)};
       int64_t count = room;
-      for (int64_t i = room; i < n;) {
+      for (int64_t i = room; i < n; progress.add(8 * room)) {
         const Key bound = keep_first(entries.data(), spare.data(), count, last).key;
         for (count = last; i < n && count < room; ++i) {
           const Key key = key_of<Key>(numbers[i]) ^ flip;
@@ -102,8 +117,7 @@ void rank_rows(const T* input, const Ranking& ranking) {
         }
       }
       if (last - first == 1) {
-        std::nth_element(entries.data(), entries.data() + first, entries.data() + count);
-        *positions = entries[first].position;
+        *positions = select_rank(entries.data(), count, first).position;
         continue;
       }
       const Entry<Key>* ranked = sorted(entries.data(), spare.data(), count);

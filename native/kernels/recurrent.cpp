@@ -66,7 +66,8 @@ class Factor {
 template <class Step>
 void for_each_step(const Recurrence& layer, bool backwards, const Step& step) {
   const auto run = [&](int64_t begin, int64_t end) {
-    for (int64_t i = 0; i < layer.steps; ++i) {
+    Progress progress;
+    for (int64_t i = 0; i < layer.steps; ++i, progress.add((end - begin) * (layer.width + 16))) {
       const int64_t* start = layer.starts + (backwards ? layer.steps - 1 - i : i);
       const int64_t count = std::min(end, start[1] - start[0]) - begin;
       if (count > 0) step(start[0] + begin, begin, count);

@@ -58,6 +58,7 @@ void reduce_along_rows(const Loop<2>& loop, Op op) {
   const int64_t length = loop.dims[0].size, stride = loop.dims[0].stride[1];
   const V identity = T(Op::kIdentity);
   T buffer[kBlock];
+  Progress progress;
   Cursor<2> result(outer.kept), row(outer.reduced);
   do {
     double total = Op::kIdentity;
@@ -66,6 +67,7 @@ void reduce_along_rows(const Loop<2>& loop, Op op) {
     do {
       for (int64_t start = 0; start < length; start += kBlock) {
         const int64_t count = std::min(kBlock, length - start);
+        progress.add(count);
         const T* run = as_run(loop.data[1] + result.offset[1] + row.offset[1] + start * stride, stride, count, buffer);
         V a = identity, b = identity, c = identity, d = identity;
         int64_t i = 0;
@@ -99,12 +101,13 @@ void reduce_across_rows(const Loop<2>& loop, Op op) {
   const V identity = T(Op::kIdentity);
   T buffers[kRows][kBlock], partial[kBlock];
   double total[kBlock];
+  Progress progress;
   Cursor<2> result(outer.kept), row(outer.reduced);
   do {
     for (int64_t start = 0; start < length; start += kBlock) {
       const int64_t count = std::min(kBlock, length - start);
       const char* top = loop.data[1] + result.offset[1] + start * stride;
-      for (int64_t done = 0; done < height; done += kRows) {
+      for (int64_t done = 0; done < height; done += kRows, progress.add(kRows * count)) {
         const int rows = std::min<int64_t>(kRows, height - done);
         const bool fresh = done % (kRows * kPartials) == 0;
         if (fresh && done > 0) {

@@ -6,12 +6,16 @@
 #include <numeric>
 
 #include "runtime/buffers.h"
+#include "runtime/pool.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
 uint32_t next_word(RandomState& state) {
-  if (state.used == RandomState::kWords) twist(state);
+  if (state.used == RandomState::kWords) {
+    allow_interrupt(32 * RandomState::kWords);  // Every sampler's loop comes through here.
+    twist(state);
+  }
   return temper(state.words[state.used++]);
 }
 

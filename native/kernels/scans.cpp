@@ -19,19 +19,20 @@ void run_scan(Lines lines, bool reverse, const T* terms, T* out, const Advance& 
   const int64_t blocks = ceil_div(inner, kBlock), grain = ceil_div(kStreamingGrain, length * std::min(inner, kBlock));
   parallel_for(lines.outer * blocks, grain, [=](int64_t begin, int64_t end) {
     Wide<T> totals[kBlock];
+    Progress progress;
     for (int64_t index = begin; index < end; ++index) {
       const int64_t column = index % blocks * kBlock, width = std::min(kBlock, inner - column);
       int64_t at = (index / blocks * length + (reverse ? length - 1 : 0)) * inner + column;
       for (int64_t i = 0; i < width; ++i) totals[i] = out[at + i] = terms[at + i];
       if (width == 1) {
         Wide<T> total = totals[0];  // In a register.
-        for (int64_t step = 1; step < length; ++step) {
+        for (int64_t step = 1; step < length; ++step, progress.add(1)) {
           at += stride;
           out[at] = T(total = advance(total, Wide<T>(terms[at]), at));
         }
         continue;
       }
-      for (int64_t step = 1; step < length; ++step) {
+      for (int64_t step = 1; step < length; ++step, progress.add(width)) {
         at += stride;
         for (int64_t i = 0; i < width; ++i)
           out[at + i] = T(totals[i] = advance(totals[i], Wide<T>(terms[at + i]), at + i));
@@ -77,9 +78,10 @@ void running_extremes(Element element, Lines lines, bool largest, const void* in
     parallel_for(lines.outer, ceil_div(kStreamingGrain, block), [=](int64_t begin, int64_t end) {
       const T* x = static_cast<const T*>(input);
       T* best = static_cast<T*>(values);
+      Progress progress;
       for (int64_t at = begin * block; at < end * block;) {
         for (const int64_t stop = at + inner; at < stop; ++at) best[at] = x[at], indices[at] = 0;
-        for (int64_t step = 1; step < lines.length; ++step) {
+        for (int64_t step = 1; step < lines.length; ++step, progress.add(inner)) {
           for (const int64_t stop = at + inner; at < stop; ++at) {
             const T record = best[at - inner];
             const bool takes = (largest ? x[at] >= record : x[at] <= record) || x[at] != x[at];

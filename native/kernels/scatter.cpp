@@ -79,8 +79,10 @@ bool walk(const Indexed& plan, int64_t low, int64_t high) {
   std::copy_n(plan.loop.dims + 2, planes.ndim, planes.dims);
   Cursor<3> cursor(planes);
   bool fits = true;
+  Progress progress;
   do {
     for (int64_t row = 0; row < lines.size; ++row) {
+      progress.add(rows ? line.size : 0);
       const auto start = [&](int role) {
         return plan.loop.data[role] + cursor.offset[role] + row * lines.stride[role];
       };
@@ -94,7 +96,7 @@ bool walk(const Indexed& plan, int64_t low, int64_t high) {
           continue;
         }
       }
-      for (int64_t left = line.size; left > 0; --left) {
+      for (int64_t left = line.size; left > 0; --left, progress.add(1)) {
         const int64_t place = read<int64_t>(index);
         if (static_cast<uint64_t>(place) < size) [[likely]] {
           Mover::item(table + place * step, moved);

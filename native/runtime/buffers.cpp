@@ -5,9 +5,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <thread>
+
+#include "runtime/background.h"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #ifdef RUSHLIGHT_SANITIZED
 #include <sanitizer/asan_interface.h>
@@ -20,6 +28,10 @@ constexpr size_t kAlignment = 64;
 constexpr size_t kLargestRequest = size_t{1} << 47;
 constexpr size_t kLargestCached = size_t{256} << 20;
 constexpr size_t kCacheLimit = size_t{1} << 30;
+// The cache may always hold this much. It holds more only for work that has shown that it repeats, and only until
+// the sizes of that work have gone unused for a whole sweep.
+constexpr size_t kAllowance = size_t{64} << 20;
+constexpr std::chrono::seconds kSweepInterval{4};
 // The cache may raise the process's peak by this much, or by a sixth, whichever is more.
 constexpr size_t kPeakAllowance = size_t{28} << 20;
 // malloc would keep what the cache gives up, so large buffers come straight from the system.
@@ -79,10 +91,18 @@ void give_to_system(Header* header) {
   munmap(header->allocation, bytes_around(header->capacity()));
 }
 
+// malloc keeps the pages of what is freed below anything that is still in use.
+void trim_heap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 class Cache {
  public:
   std::mutex mutex;
   size_t live = 0, cached = 0;
+  bool sweeping = false;
 
   // Returns a cached buffer that is large enough, or else makes room for a new one and returns null.
   Header* take(int size_class) {
@@ -94,6 +114,13 @@ class Cache {
         add_live(capacity_of(candidate));
         return pop(candidate);
       }
+    }
+    // Asking again for what was given back shows that the work repeats.
+    for (int candidate = size_class; candidate <= last; ++candidate) {
+      if (given_back_[candidate] == 0) continue;
+      --given_back_[candidate];
+      limit_ = std::min(limit_ + capacity_of(candidate), kCacheLimit);
+      break;
     }
     add_live(capacity_of(size_class));
     shrink_to(peak_ + std::max(kPeakAllowance, peak_ / 6) - live);
@@ -107,26 +134,58 @@ class Cache {
     free_[header->size_class] = header;
     last_used_[header->size_class] = ++clock_;
     cached += header->capacity();
-    shrink_to(kCacheLimit);
+    if (cached > limit_) give_back(limit_);
+    if (cached > kAllowance && !sweeping) sweeping = start_in_background([this] { sweep(); });
   }
 
-  // Frees the sizes that have gone unused for longest.
   void shrink_to(size_t limit) {
+    evict(limit, clock_, [](int) {});
+  }
+
+  void clear() {
+    shrink_to(0);
+    trim_heap();
+    std::ranges::fill(given_back_, 0);
+    peak_ = live, limit_ = kAllowance, untrimmed_ = 0;
+  }
+
+ private:
+  // Frees the sizes that have gone unused for longest, but none used after `time`. Calls `note` with each one's class.
+  template <class Note>
+  void evict(size_t limit, uint64_t time, const Note& note) {
     while (cached > limit) {
       int stalest = -1;
       for (int i = 0; i < kCachedClasses; ++i) {
         if (free_[i] && (stalest < 0 || last_used_[i] < last_used_[stalest])) stalest = i;
       }
-      while (free_[stalest] && cached > limit) give_to_system(pop(stalest));
+      if (last_used_[stalest] > time) return;
+      for (; free_[stalest] && cached > limit; note(stalest)) give_to_system(pop(stalest));
     }
   }
 
-  void clear() {
-    shrink_to(0);
-    peak_ = live;
+  void give_back(size_t limit, uint64_t time = UINT64_MAX) {
+    evict(limit, time, [this](int size_class) {
+      ++given_back_[size_class];
+      if (capacity_of(size_class) < kMappingThreshold) untrimmed_ += capacity_of(size_class);
+    });
+    if (untrimmed_ >= kAllowance / 4) trim_heap(), untrimmed_ = 0;
   }
 
- private:
+  // Runs on a thread of its own for as long as the cache holds more than its allowance.
+  void sweep() {
+    std::unique_lock lock(mutex);
+    while (cached > kAllowance) {
+      const uint64_t time = clock_;
+      lock.unlock();
+      std::this_thread::sleep_for(kSweepInterval);
+      lock.lock();
+      const size_t before = cached;
+      give_back(kAllowance, time);
+      limit_ -= std::min(before - cached, limit_ - kAllowance);
+    }
+    sweeping = false;
+  }
+
   void add_live(size_t bytes) {
     live += bytes;
     peak_ = std::max(peak_, live);
@@ -141,16 +200,17 @@ class Cache {
 
   Header* free_[kCachedClasses] = {};
   uint64_t last_used_[kCachedClasses] = {};
+  uint64_t given_back_[kCachedClasses] = {};
   uint64_t clock_ = 0;
-  size_t peak_ = 0;
+  size_t peak_ = 0, limit_ = kAllowance, untrimmed_ = 0;
 };
 
 // Never destroyed, since arrays may be freed after static destructors have run.
 Cache& cache = *new Cache;
 
-// Holding the lock across a fork gives the child consistent lists.
-[[maybe_unused]] const int fork_handlers =
-    pthread_atfork([] { cache.mutex.lock(); }, [] { cache.mutex.unlock(); }, [] { cache.mutex.unlock(); });
+// Holding the lock across a fork gives the child consistent lists. It has no sweeping thread.
+[[maybe_unused]] const int fork_handlers = pthread_atfork([] { cache.mutex.lock(); }, [] { cache.mutex.unlock(); },
+                                                          [] { cache.sweeping = false, cache.mutex.unlock(); });
 
 void* allocate_from_system(int size_class, bool zeroed) {
   const size_t capacity = capacity_of(size_class);

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 
 #include <atomic>
 #include <chrono>
@@ -13,6 +12,9 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+
+#include "runtime/background.h"
+#include "runtime/denormal_mode.h"
 
 namespace rushlight {
 namespace {
@@ -88,6 +90,7 @@ class Pool {
     threads_ = std::min(threads, workers_ + 1);
     task_ = task;
     context_ = context;
+    flush_denormals_ = flushes_denormals();
     for (int i = 0; i < threads_; ++i) {
       shares_[i].next.store(count * i / threads_, std::memory_order_relaxed);
       shares_[i].end = count * (i + 1) / threads_;
@@ -143,18 +146,8 @@ class Pool {
   };
 
   void start_workers(int wanted) {
-    if (workers_ >= wanted) return;
-    // Workers inherit this mask, which leaves signals such as Ctrl-C to Python's threads.
-    sigset_t blocked, previous;
-    sigfillset(&blocked);
-    for (int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    try {
-      for (; workers_ < wanted; ++workers_) std::thread([this, self = workers_ + 1] { serve(self); }).detach();
-    } catch (const std::exception&) {
-      // The system has no more threads, or no memory for one. Those that we have will run every task.
-    }
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+    // If the system gives fewer, those that we have will run every task.
+    while (workers_ < wanted && start_in_background([this, self = workers_ + 1] { serve(self); })) ++workers_;
   }
 
   [[noreturn]] void serve(int self) {
@@ -166,7 +159,10 @@ class Pool {
       doorbells_[self].wait();
       // Announce, then look: either the caller waits for us, or we see that its job is over.
       ++inside_;
-      if (open_ && self < threads_) work(self);
+      if (open_ && self < threads_) {
+        set_flush_denormals(flush_denormals_);
+        work(self);
+      }
       --inside_;
     }
   }
@@ -203,6 +199,7 @@ class Pool {
   int threads_ = 0;
   Task task_ = nullptr;
   const void* context_ = nullptr;
+  bool flush_denormals_ = false;
 
   Share shares_[kMaxThreads];
   Doorbell doorbells_[kMaxThreads];
@@ -258,8 +255,11 @@ int64_t usable_cores() {
 }
 
 int default_threads() {
-  const char* requested = std::getenv("OMP_NUM_THREADS");
-  int64_t count = requested ? std::strtoll(requested, nullptr, 10) : 0;
+  int64_t count = 0;
+  for (const char* name : {"MKL_NUM_THREADS", "OMP_NUM_THREADS"}) {
+    if (const char* requested = std::getenv(name); requested && count <= 0)
+      count = std::strtoll(requested, nullptr, 10);
+  }
   if (count <= 0) count = std::min(usable_cores(), cgroup_cores());
   return std::clamp<int64_t>(count, 1, kMaxThreads);
 }
@@ -282,6 +282,14 @@ bool in_parallel_region() { return this_thread.job_failed; }
 
 void allow_interrupt(int64_t work) {
   if ((this_thread.work_since_look += work) >= kWorkBetweenLooks) look_for_interrupt();
+}
+
+int64_t Progress::look(int64_t started) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::duration now = Clock::now().time_since_epoch();
+  if (started == 0) return now.count();
+  if (now - Clock::duration(started) >= kCheckInterval) look_for_interrupt();
+  return started;
 }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from rushlight import _native
 from rushlight._core.types import DeviceLike
 from rushlight._gpu.driver import started_cupy
 from rushlight.cuda._devices import device_count, index_of, is_initialized, on_device
@@ -68,7 +69,8 @@ reset_max_memory_allocated = reset_peak_memory_stats
 
 
 def empty_cache() -> None:
-    """Give the memory that no tensor uses back to the GPUs."""
+    """Give the memory that no tensor uses back to the system and the GPUs."""
+    _native.empty_cache()
     if not is_initialized():
         return
     from rushlight._gpu.memory import release_finished, usage

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,21 @@ from rushlight._lazy import load
 from rushlight._ops.linalg.lu import check_pivots
 from rushlight._ops.linalg.matrices import check_square, report_failure, system, with_batch_shape
 from rushlight._primitives import Primitive, over_leading_dims
+from rushlight._threads import limit_blas
 
 
-def _routine(job: str, matrices: Array, hermitian: bool) -> Any:
+@cache
+def _lapack() -> Any:
     try:
         lapack = load("scipy.linalg")
     except ImportError:
         raise ImportError("The LDL factorization needs SciPy. Run `pip install 'rushlight[scipy]'`.") from None
-    return lapack.get_lapack_funcs(("he" if hermitian and matrices.dtype.kind == "c" else "sy") + job, (matrices,))
+    limit_blas()  # SciPy brings a library of its own.
+    return lapack
+
+
+def _routine(job: str, matrices: Array, hermitian: bool) -> Any:
+    return _lapack().get_lapack_funcs(("he" if hermitian and matrices.dtype.kind == "c" else "sy") + job, (matrices,))
 
 
 def _factor(xp: Any, matrices: Array, hermitian: bool, op: str | None) -> tuple[Array, Array, Array]:

@@ -1,5 +1,7 @@
 """The answers for a kind of device of which there are none."""
 
+from rushlight import _native
+
 
 def is_available() -> bool:
     return False
@@ -20,4 +22,5 @@ manual_seed_all = manual_seed
 
 
 def empty_cache() -> None:
-    """There is no memory to give back."""
+    """Give the host's memory that no tensor uses back to the system."""
+    _native.empty_cache()

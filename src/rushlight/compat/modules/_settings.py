@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 import rushlight as rl
+from rushlight import _native
 from rushlight._core.settings import settings
 
 _DEBUG_MODES = ("default", "warn", "error")
@@ -64,8 +65,10 @@ def is_warn_always_enabled() -> bool:
 
 
 def set_flush_denormal(mode: bool) -> bool:
-    """Return False, which says that the mode cannot be set."""
-    return False
+    """Treat denormal numbers as zero in the ops that this thread calls. Return whether the processor can."""
+    if not isinstance(mode, bool):
+        raise RuntimeError(f"set_flush_denormal: expects True or False, but got {type(mode).__name__}.")
+    return _native.set_flush_denormals(mode)
 
 
 def get_device_module(device: Any = None) -> ModuleType:
