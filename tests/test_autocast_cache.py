@@ -6,11 +6,16 @@ import weakref
 import pytest
 
 import rushlight as rl
+from rushlight._arrays.layout import root_of
 from rushlight.nn import functional as F
 
 
 def address_of_copy(weight):
-    copy = rl.einsum("ij->ij", weight)
+    """The copy that a product saves for backward, after its address."""
+    saved, x = [], rl.ones(7, weight.shape[1], requires_grad=True)
+    with rl.autograd.graph.saved_tensors_hooks(lambda tensor: saved.append(tensor.detach()), lambda _: None):
+        F.linear(x, weight)
+    (copy,) = [each for each in saved if each.shape == weight.shape]
     return copy.data_ptr(), copy
 
 
@@ -34,7 +39,7 @@ def test_copies_end_with_the_outermost_block_or_their_weight():
     weight, passing = rl.ones(2, 2, requires_grad=True), rl.ones(2, 2, requires_grad=True)
     with rl.autocast("cpu"):
         with rl.autocast("cpu"):
-            kept, dropped = (weakref.ref(address_of_copy(each)[1]._base._array) for each in (weight, passing))
+            kept, dropped = (weakref.ref(root_of(address_of_copy(each)[1]._array)) for each in (weight, passing))
         del passing
         assert kept() is not None and dropped() is None
     assert kept() is None

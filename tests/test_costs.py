@@ -5,6 +5,7 @@ import math
 import tracemalloc
 
 import pytest
+from isolated import caps_memory, run_isolated
 
 import rushlight as rl
 from rushlight._arrays import half_products
@@ -26,6 +27,7 @@ def small_integers(*shape, dtype):
 
 
 def peak_bytes(work):
+    """Counts what NumPy allocates, as casts and copies do, but not the results of native kernels."""
     tracemalloc.start()
     try:
         work()
@@ -48,6 +50,7 @@ UPDATES = {
     "index_put_": lambda table, source: table.index_put_((ROWS,), source, accumulate=True),
     "index_put_ transposed": lambda table, source: table.T.index_put_((ROWS, ROWS), source[:, 0], accumulate=True),
     "put_": lambda table, source: table.put_(ROWS, source[:, 0], accumulate=True),
+    "put_ transposed": lambda table, source: table.T.put_(ROWS * 700 - 3000, source[:, 0], accumulate=True),
     "scatter_add_": lambda table, source: table.scatter_add_(0, ELEMENTS, source),
     "scatter_ of a number": lambda table, source: table.scatter_(1, ELEMENTS, 2, reduce="multiply"),
 }
@@ -69,6 +72,18 @@ def test_an_update_of_a_few_places_does_not_copy_the_table(name, dtype):
     assert peak_bytes(lambda: update(table, source)) < table.nbytes / 4
 
 
+@pytest.mark.parametrize("position", [-512_001, -512_000, -1, 777, 511_999, 512_000])
+def test_positions_in_a_large_transposed_table_are_those_of_its_flattened_form(position):
+    table, index = rl.arange(512_000).view(256, 2000).T, rl.tensor([position])
+    if -512_000 <= position < 512_000:
+        assert table.take(index) == table.flatten()[position]
+        assert table.put_(index, rl.tensor([-5])).flatten()[position] == -5
+    else:
+        for work in (lambda: table.take(index), lambda: table.put_(index, index)):
+            with pytest.raises(IndexError, match="out of bounds"):
+                work()
+
+
 def test_a_bad_index_leaves_a_large_half_table_as_it_was():
     table = rl.zeros(2000, 256, dtype=rl.bfloat16)
     with pytest.raises(IndexError, match="index 2000 is out of bounds"):
@@ -78,6 +93,7 @@ def test_a_bad_index_leaves_a_large_half_table_as_it_was():
 
 READS = {
     "embedding": lambda table: F.embedding(ROWS, table, max_norm=100.0),
+    "take": lambda table: table.T.take(ROWS * 700 - 3000),
     "bags": lambda table: F.embedding_bag(ROWS[None], table, mode="sum"),
     "empty bags": lambda table: F.embedding_bag(ROWS[:0], table, rl.tensor([0]), mode="max"),
     "rows of maxima": lambda table: rl.embedding_bag(table, ROWS, rl.tensor([0, 3]), mode=2)[3],
@@ -132,20 +148,16 @@ def test_the_gradient_of_a_broadcast_product_is_the_sum_over_samples(shapes, dty
     assert_close(value_and_gradients(rl.matmul, *operands), expected)
 
 
-def test_a_broadcast_product_forms_no_gradient_for_each_sample():
-    matrix, batch = rl.ones(256, 256, requires_grad=True), rl.ones(8, 8, 256, 1)
-    for product in (lambda: matrix @ batch, lambda: batch.mT @ matrix[None]):
-        assert peak_bytes(lambda: product().sum().backward()) < 8 * matrix.nbytes  # noqa: B023
-
-
-@pytest.mark.parametrize("block", [5, 40, 200])
-@pytest.mark.parametrize("options", [{}, {"is_causal": True}, {"dropout_p": 0.3}, {"dropout_p": 1.0}], ids=str)
-@pytest.mark.parametrize("mask_shape", [(), (9, 8), (2, 1, 1, 8)], ids=str)
+@pytest.mark.parametrize("block", [5, 40, 250])
+@pytest.mark.parametrize(
+    "options", [{}, {"is_causal": True}, {"dropout_p": 0.3, "is_causal": True}, {"dropout_p": 1.0}], ids=str
+)
+@pytest.mark.parametrize("mask_shape", [(), (9, 12), (2, 1, 1, 12), (9, 1)], ids=str)
 def test_attention_in_blocks_is_attention(block, options, mask_shape, monkeypatch):
     def attend(*operands):
         return F.scaled_dot_product_attention(*operands, **options)
 
-    shapes = [(2, 3, 9, 4), (3, 8, 4), (2, 1, 8, 5), *([mask_shape] if mask_shape else [])]
+    shapes = [(2, 3, 9, 2), (3, 12, 2), (2, 1, 12, 3), *([mask_shape] if mask_shape else [])]
     operands = [rl.randn(shape, dtype=rl.float64) for shape in shapes]
     expected = value_and_gradients(attend, *operands)
     monkeypatch.setattr(dot_product_attention, "_BLOCK", block)
@@ -153,9 +165,9 @@ def test_attention_in_blocks_is_attention(block, options, mask_shape, monkeypatc
 
 
 def test_blocks_have_second_derivatives(monkeypatch):
-    monkeypatch.setattr(dot_product_attention, "_BLOCK", 6)
-    monkeypatch.setattr(distances, "_BLOCK", 6)
-    x, seen = rl.randn(4, 2, dtype=rl.float64, requires_grad=True), rl.ones(4, 4, dtype=rl.bool).tril(-1)
+    monkeypatch.setattr(dot_product_attention, "_BLOCK", 40)
+    monkeypatch.setattr(distances, "_BLOCK", 70)
+    x, seen = rl.randn(9, 2, dtype=rl.float64, requires_grad=True), rl.ones(9, 9, dtype=rl.bool).tril(-1)
     for function in (
         lambda x: F.scaled_dot_product_attention(x, x, x, seen),
         lambda x: rl.cdist(x, x + 1, 3),
@@ -177,12 +189,26 @@ def test_distances_in_blocks_are_norms_of_differences(block, p, dtype, monkeypat
     assert_close(value_and_gradients(lambda x, y: rl.cdist(x, y, p), x, y), expected)
 
 
-def test_backward_of_attention_and_distances_holds_a_block_at_a_time():
-    heads, points = rl.randn(2, 2000, 8, dtype=rl.float64), rl.randn(400, 64, dtype=rl.float64)
-    heads.requires_grad_(), points.requires_grad_()
-    for work in (
-        lambda: F.scaled_dot_product_attention(heads, heads, heads, is_causal=True),
-        lambda: rl.cdist(points, points, 1),
-        lambda: rl.pdist(points),
-    ):
-        assert peak_bytes(lambda: work().sum().backward()) < 40 << 20  # noqa: B023
+@caps_memory
+@pytest.mark.parametrize(
+    "work",
+    [
+        "leaf(512, 512) @ leaf(16, 16, 512, 1)",
+        "leaf(256, 1, 512) @ leaf(1, 512, 512)",
+        "F.scaled_dot_product_attention(*[leaf(2, 3000, 8)] * 3, is_causal=True)",
+        "F.scaled_dot_product_attention(*[leaf(2, 3000, 8).float()] * 3, dropout_p=0.1)",
+        "rl.cdist(leaf(600, 64), leaf(600, 64), 1)",
+        "rl.pdist(leaf(600, 64))",
+    ],
+)
+def test_forward_and_backward_fit_in_little_memory(work):
+    (line,) = run_isolated(f"""
+        rl.set_num_threads(1)
+        leaf = lambda *shape: rl.randn(shape, dtype=rl.float64, requires_grad=True)
+        (leaf(2, 2) @ leaf(2, 2)).sum().backward()
+        with spare_memory(100 << 20):
+            result = {work}
+            result.sum().backward()
+        print(result.isfinite().all().item())
+    """)
+    assert line == "True"

@@ -52,10 +52,23 @@ def _weights(query: Tensor, key: Tensor, mask: Tensor | None, scale: float, firs
     return softmax(scores.masked_fill(blind, 0), -1).masked_fill(blind, 0)
 
 
-def _attend(value: Tensor, kept: Tensor | None, dropout_p: float, *scoring: Any) -> Tensor:
+def _attend(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    scale: float,
+    first_row: int | None,
+    kept: Tensor | None,
+    dropout_p: float,
+) -> Tensor:
+    if first_row is not None and (seen := first_row + query.shape[-2]) < key.shape[-2]:
+        key, value = key[..., :seen, :], value[..., :seen, :]
+        mask, kept = (each if each is None or not each.ndim else each[..., :seen] for each in (mask, kept))
+    weights = _weights(query, key, mask, scale, first_row)
     if kept is None:
-        return _weights(*scoring) @ value
-    return ((_weights(*scoring) * kept) @ value) * (1 / (1 - dropout_p) if dropout_p < 1 else 0)
+        return weights @ value
+    return ((weights * kept) @ value) * (1 / (1 - dropout_p) if dropout_p < 1 else 0)
 
 
 _block = Recomputed(_OP, _attend)
@@ -89,7 +102,7 @@ def _in_blocks(
     scores = _scores_shape(query, key, mask)
     if _is_one_block(scores, query):
         kept = dropout(query.new_ones(scores), dropout_p) != 0 if dropout_p else None
-        return _block(value, kept, dropout_p, query, key, mask, scale, first_row)
+        return _block(query, key, value, mask, scale, first_row, kept, dropout_p)
     dim = next(dim for dim in range(-len(scores), -1) if scores[dim] > 1)
     step = max((_GPU_BLOCK if query.is_cuda else _BLOCK) * scores[dim] // math.prod(scores), 1)
     keys, values = (itertools.repeat(each) if dim == -2 else _pieces(each, step, dim) for each in (key, value))
@@ -102,7 +115,9 @@ def _twin(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, causal: bool, dropout_p: float = 0.0
 ) -> Tensor:
     first_row = 0 if causal else None
-    if not _is_one_block(_scores_shape(query, key, mask), query):
+    # With few keys the scores take little more memory than the operands, and computing them again would not pay.
+    has_many_keys = key.shape[-2] > 2 * (key.shape[-1] + value.shape[-1])
+    if has_many_keys and not _is_one_block(_scores_shape(query, key, mask), query):
         return _in_blocks(query, key, value, mask, scale, first_row, dropout_p)
     weights = _weights(query, key, mask, scale, first_row)
     return (dropout(weights, dropout_p) if dropout_p else weights) @ value

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._arrays import scatter as arrays
-from rushlight._arrays.scatter import moved_shape
+from rushlight._arrays.scatter import moved_shape, touches_little
 from rushlight._core import dtypes
 from rushlight._core.arguments import normalize_dim
 from rushlight._core.devices import kind_of
@@ -20,7 +20,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._ops.comparison import where
 from rushlight._ops.conversion import cast
 from rushlight._ops.destinations import stored
-from rushlight._ops.indexing import picked
+from rushlight._ops.indexing import coordinates, picked
 from rushlight._primitives.fused import Fused, fusable
 from rushlight._primitives.mutation import Update
 from rushlight._primitives.primitive import Primitive, with_batch
@@ -172,6 +172,8 @@ def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None =
 def take(input: Tensor, index: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the elements at the positions `index` of the flattened tensor, in the shape of `index`."""
     check_int64("take", index)
+    if not input.is_contiguous() and touches_little(index._array.size, input._array.size):
+        return stored("take", out, picked(input, 0, *coordinates(index, input.shape)).contiguous(), input, index)
     return stored("take", out, picked(input.reshape(-1).contiguous(), 0, index.contiguous()), input, index)
 
 

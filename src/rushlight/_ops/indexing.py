@@ -328,6 +328,15 @@ def index_put(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, a
     return index_put_(writable_copy(input, values, *indices), indices, values, accumulate)
 
 
+def coordinates(positions: Tensor, shape: Shape) -> list[Tensor]:
+    """The indices for positions in a flattened tensor. One that is out of bounds makes the first index so."""
+    found = []
+    for size in reversed(shape[1:]):
+        found.append(positions % size)
+        positions = positions // size
+    return [positions, *reversed(found)]
+
+
 def writable_copy(input: Tensor, *sources: Any) -> Tensor:
     """A copy of `input` that can take values from `sources`: under `vmap`, it is batched if one of them is."""
     for source in sources:

@@ -21,8 +21,8 @@ from rushlight._ops.conversion import cast
 from rushlight._ops.creation import filled
 from rushlight._ops.destinations import check_apart, stored, updated
 from rushlight._ops.gathering import added, check_int64, element_index, gathered, replaced, scattering, slice_index
+from rushlight._ops.indexing import coordinates, writable_copy
 from rushlight._ops.indexing import put as put_at
-from rushlight._ops.indexing import writable_copy
 from rushlight._ops.searching import searchsorted
 from rushlight._primitives.mutation import Update
 from rushlight._primitives.primitive import is_recording
@@ -289,6 +289,8 @@ def put_(self: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) 
     if self.is_contiguous():
         put_at.inplace(self.view(-1), *arguments)
         return self
+    if touches_little(index._array.size, self._array.size):
+        return put_at.inplace(self, *arguments[:-1], *coordinates(arguments[-1], self.shape))
     return self.copy_(put_at(self.reshape(-1), *arguments).view(self.shape))
 
 
