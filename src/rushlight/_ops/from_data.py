@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import reduce
 from itertools import chain
 from typing import Any
@@ -197,28 +196,6 @@ def frombuffer(buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, r
     return new_tensor(array, kind, current.state.counter).requires_grad_(requires_grad)
 
 
-class _Capsule:
-    """NumPy and CuPy take a DLPack capsule only from an object that offers it."""
-
-    def __init__(self, capsule: Any) -> None:
-        self.capsule = capsule
-
-    def __dlpack__(self, **options: Any) -> Any:
-        return self.capsule
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        import ctypes
-
-        # The tensor starts with a pointer and then its device. A versioned one has 32 bytes before that.
-        get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-        for name, offset in ((b"dltensor", 8), (b"dltensor_versioned", 40)):
-            with suppress(ValueError):
-                start = get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(self.capsule, name)
-                device_type, index = (ctypes.c_int32 * 2).from_address(start + offset)
-                return device_type, index
-        return 1, 0
-
-
 def _over_gpu_memory(op: str, index: int | None, share: Callable[[Any], Any]) -> Tensor:
     """A tensor over the array that `share(cupy)` gives."""
     backend = kind_of(dtypes.uint8, Device("cuda", index)).backend
@@ -234,29 +211,19 @@ def _over_gpu_memory(op: str, index: int | None, share: Callable[[Any], Any]) ->
 @public
 def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
     """Return a tensor that shares the memory of another library's array, or of a DLPack capsule."""
-    offered = hasattr(ext_tensor, "__dlpack__")
-    source = ext_tensor if offered else _Capsule(ext_tensor)
+    from rushlight._arrays.dlpack import Capsule, capsule_from
+
+    source = ext_tensor if hasattr(ext_tensor, "__dlpack__") else Capsule(ext_tensor)
     if isinstance(ext_tensor, Tensor) and not ext_tensor.requires_grad:
         shared = ext_tensor.data
     elif hasattr(source, "__dlpack_device__") and (place := source.__dlpack_device__())[0] == DLPACK_CUDA:
         shared = _over_gpu_memory("from_dlpack", place[1], lambda cupy: cupy.from_dlpack(source))
     else:
-        try:
-            array = np.from_dlpack(source)
-        except ValueError:
-            raise RuntimeError(
-                "from_dlpack: this is no DLPack capsule, or it has been consumed. Make a new one."
-            ) from None
-        if not offered:
-            array = _writable(array)
+        array, dtype = capsule_from(source).consume()
         shared = from_numpy(array)
+        if dtype != array.dtype:
+            shared = new_tensor(shared._array.view(dtype), CPU_KINDS[dtype], current.state.counter)
     return asarray(shared, device=device, copy=copy)
-
-
-def _writable(array: Array) -> Array:
-    """A bare capsule cannot say that its memory is writable, though by DLPack's old convention it is."""
-    interface = {**array.__array_interface__, "data": (array.__array_interface__["data"][0], False)}
-    return np.asarray(type("Owner", (), {"__array_interface__": interface, "owner": array})())
 
 
 @public

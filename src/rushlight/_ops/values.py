@@ -144,8 +144,10 @@ def __dlpack__(
         backend = self._kind.backend
         options = {"stream": stream, "max_version": max_version, "dl_device": dl_device, "copy": copy}
         return backend.within(lambda: backend.export(array).__dlpack__(**options))
-    return array.__dlpack__(
-        stream=None if stream == -1 else stream, max_version=max_version, dl_device=dl_device, copy=copy
+    from rushlight._arrays.dlpack import export
+
+    return export(
+        array, stream=None if stream == -1 else stream, max_version=max_version, dl_device=dl_device, copy=copy
     )
 
 
