@@ -156,7 +156,10 @@ class Optimizer:
         from copy import deepcopy
 
         state_dict = self._pass_through(self._optimizer_load_state_dict_pre_hooks, dict(state_dict))
-        groups = deepcopy(list(state_dict["param_groups"]))
+        # To `deepcopy` these are already copied: state that refers to a parameter must go on referring to it.
+        kept = {id(param): param for group in self.param_groups for param in group["params"]}
+        kept |= {id(key): key for key in _tensor_keys(state_dict["state"])}
+        groups = deepcopy(list(state_dict["param_groups"]), kept)
         ours, theirs = ([len(group["params"]) for group in each] for each in (self.param_groups, groups))
         if ours != theirs:
             raise ValueError(
@@ -172,7 +175,7 @@ class Optimizer:
         state: defaultdict[Any, Any] = defaultdict(dict)
         for key, value in state_dict["state"].items():
             if (param := params.get(key)) is None:
-                state[key] = deepcopy(value)
+                state[key] = deepcopy(value, kept)
             else:
                 state[param] = _copy_for(param, self._state_dtype(param), value)
         self.__setstate__({"state": state, "param_groups": groups})
@@ -275,6 +278,13 @@ def _split_names(where: str, given: Any) -> tuple[list[Any], list[str]]:
     if 0 < len(names) < len(items):
         raise ValueError(f"{where}: {len(names)} of {len(items)} parameters have names; give names to all or to none")
     return [item[1] for item in items] if names else items, names
+
+
+def _tensor_keys(value: Any) -> list[Tensor]:
+    """The tensors that are keys in nested state. They are found by identity, so a copy would be of no use."""
+    if isinstance(value, dict):
+        return [key for key in value if isinstance(key, Tensor)] + _tensor_keys(list(value.values()))
+    return [key for item in value for key in _tensor_keys(item)] if isinstance(value, list | tuple) else []
 
 
 def _copy_for(param: Tensor, precision: dtype, value: Any, key: Any = None) -> Any:

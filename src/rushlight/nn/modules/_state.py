@@ -182,7 +182,8 @@ class StatefulModule(ModuleTree):
 
         Args:
             strict: Raise if any key does not match.
-            assign: Adopt the given tensors, with their dtypes and devices, instead of copying their values.
+            assign: Adopt the given tensors, with their dtypes and devices, instead of copying their values. Tied
+                weights stay tied, unless they are given different values.
         """
         if not isinstance(state_dict, Mapping):
             raise TypeError(f"load_state_dict: needs a dict, not {type(state_dict).__name__}. For a path, use load().")
@@ -202,13 +203,46 @@ class StatefulModule(ModuleTree):
 
         copied: Any = OrderedDict(state_dict)  # hooks edit it
         copied._metadata = metadata
+        ties = _ties_in(self) if assign else []
         visit(self, copied, "")
+        for shared, places in ties:
+            _tie_again(shared, places)
         del visit  # it refers to itself, and through the hooks' arguments to the checkpoint
         if strict:
             problems[:0] = [_list_keys(kind, names) for kind, names in zip(("Missing", "Unexpected"), keys) if names]
         if problems:
             raise RuntimeError("\n\t".join([f"Error(s) in loading state_dict for {self._get_name()}:", *problems]))
         return keys
+
+
+def _ties_in(root: ModuleTree) -> list[tuple[Tensor, list[tuple[ModuleTree, str]]]]:
+    """Each parameter or buffer that has several places, with the module and name of each."""
+    found: dict[int, tuple[Tensor, list[tuple[ModuleTree, str]]]] = {}
+    for module in root.modules():
+        for name, tensor in (*module._parameters.items(), *module._buffers.items()):
+            if tensor is not None:
+                found.setdefault(id(tensor), (tensor, []))[1].append((module, name))
+    return [tie for tie in found.values() if len(tie[1]) > 1]
+
+
+def _tie_again(shared: Tensor, places: list[tuple[ModuleTree, str]]) -> None:
+    """Let the places that held `shared` share what replaced it. A checkpoint may list it under one name only."""
+    adopted: list[Tensor] = []
+    for module, name in places:
+        if (tensor := getattr(module, name, None)) is not shared and isinstance(tensor, Tensor):
+            if (twin := next((each for each in adopted if _are_alike(each, tensor)), None)) is None:
+                adopted.append(tensor)
+            else:
+                setattr(module, name, twin)
+    for module, name in places:
+        if len(adopted) == 1 and getattr(module, name, None) is shared:
+            setattr(module, name, adopted[0])
+
+
+def _are_alike(first: Tensor, second: Tensor) -> bool:
+    if (first.shape, first.dtype, first.device) != (second.shape, second.dtype, second.device):
+        return False
+    return first.is_meta or first.is_set_to(second) or rl.equal(first, second)
 
 
 def _list_keys(kind: str, names: list[str]) -> str:

@@ -120,7 +120,13 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
         self.__dict__.update({**_empty_state(), **self.__dict__, **state})
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__.copy()
+        state = self.__dict__.copy()
+        # A weight that a hook computes before each call, as in pruning, is copied without the graph behind it.
+        for hook in state.get("_forward_pre_hooks", {}).values():
+            name = getattr(hook, "_tensor_name", "")
+            if getattr(state.get(name), "grad_fn", None) is not None:
+                state[name] = state[name].detach().requires_grad_()
+        return state
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         state = self.__dict__

@@ -105,7 +105,10 @@ class MaxUnpool3d(_MaxUnpoolNd):
 
 class _AvgPoolNd(_Pool):
     _shown = ("kernel_size", "stride", "padding")
-    divisor_override: int | None = None  # absent from old pickles
+    # Absent from old pickles.
+    padding: Sizes = 0
+    ceil_mode, count_include_pad = False, True
+    divisor_override: int | None = None
 
     def __init__(
         self,

@@ -120,7 +120,29 @@ class RNNBase(Module):
 
     def __getstate__(self) -> dict[str, Any]:
         # PyTorch needs this list to open a whole pickled model.
-        return {**vars(self), "_flat_weights": [self._parameters.get(name) for name in self._flat_weights_names]}
+        weights = [self._parameters.get(name) for name in self._flat_weights_names]
+        return {**super().__getstate__(), "_flat_weights": weights}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(
+            {key: value for key, value in state.items() if key not in ("all_weights", "_flat_weights")}
+        )
+        # Old pickles list the weights themselves, or under another name, or not at all.
+        listed = state.get("_all_weights")
+        if not (listed and isinstance(listed[0][0], str)):
+            kinds = [
+                "weight_ih",
+                "weight_hh",
+                *["bias_ih", "bias_hh"] * self.bias,
+                *["weight_hr"] * bool(self.proj_size),
+            ]
+            suffixes = ("", "_reverse") if self.bidirectional else ("",)
+            self._all_weights = [
+                [f"{kind}_l{layer}{suffix}" for kind in kinds]
+                for layer in range(self.num_layers)
+                for suffix in suffixes
+            ]
+        self._flat_weights_names = [name for names in self._all_weights for name in names]
 
     def _first_states(self, hx: Any, like: Tensor, batch: tuple[int, ...]) -> list[Tensor]:
         """Return the checked states: the output state, and for an LSTM the cell state too."""

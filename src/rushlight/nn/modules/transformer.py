@@ -66,6 +66,12 @@ class _TransformerLayer(Module):
         self.norm_first = norm_first
         self.activation = _get_activation_fn(activation) if isinstance(activation, str) else activation
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Absent from old pickles. A default in the class would hide an activation that is a module.
+        if not hasattr(self, "activation"):
+            self.activation = F.relu
+
     def _residual(self, x: Tensor, norm: Module, block: Callable[..., Tensor], *args: Any) -> Tensor:
         return x + block(norm(x), *args) if self.norm_first else norm(x + block(x, *args))
 

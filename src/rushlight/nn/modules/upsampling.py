@@ -12,7 +12,7 @@ from rushlight.nn.modules.module import Module
 class Upsample(Module):
     """Resizes to `size` or by `scale_factor`. The arguments are those of `nn.functional.interpolate`."""
 
-    recompute_scale_factor: bool | None = None  # absent from old pickles
+    recompute_scale_factor: bool | None = True  # absent from old pickles, which were made when it always was
 
     def __init__(
         self,

@@ -14,6 +14,11 @@ class ComputedTensor:
 
     name: str
 
+    @property
+    def _tensor_name(self) -> str:
+        """What `Module.__getstate__` looks for."""
+        return self.name
+
     @classmethod
     def _find(cls, module: Module, name: str) -> int | None:
         hooks = module._forward_pre_hooks.items()

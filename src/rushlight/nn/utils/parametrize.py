@@ -131,7 +131,7 @@ def _copy_parametrized(module: Module, memo: dict[int, Any]) -> Module:
     # The copy gets a class of its own, so that removing a parametrization from one leaves the other whole.
     twin: Module = object.__new__(_own_class(type_before_parametrizations(module)))
     memo[id(module)] = twin
-    twin.__dict__.update(copy.deepcopy(module.__dict__, memo))
+    twin.__dict__.update(copy.deepcopy(Module.__getstate__(module), memo))
     for name in twin.parametrizations:
         _add_property(twin, name)
     return twin
