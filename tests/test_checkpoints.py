@@ -21,6 +21,7 @@ from checkpoint_files import Reduces, loaded, repacked, saved
 
 import rushlight as rl
 from rushlight import nn, serialization
+from rushlight.utils.serialization import config
 
 each_format = pytest.mark.parametrize("zipped", [True, False], ids=["zip", "legacy"])
 
@@ -127,11 +128,7 @@ def test_mapped_tensors_are_private(tmp_path, compression):
 
 
 def test_a_shared_mapping_writes_to_the_file(tmp_path):
-    serialization.set_crc32_options(False)
-    try:
-        rl.save(rl.zeros(2), path := tmp_path / "x.pt")
-    finally:
-        serialization.set_crc32_options(True)
+    rl.save(rl.zeros(2), path := tmp_path / "x.pt")
     with serialization.set_default_mmap_options(mmap.MAP_SHARED):
         rl.load(path, mmap=True).fill_(3)
     assert rl.load(path).tolist() == [3, 3]
@@ -204,7 +201,7 @@ def test_no_flipped_bit_gives_wrong_values():
         try:
             result = loaded(damaged)
         except (RuntimeError, pickle.UnpicklingError) as error:
-            assert str(error).startswith("load: ")
+            assert str(error).startswith("load: ") and "weights_only=False" not in str(error)
             noticed += 1
         else:
             assert list(result) == ["w"] and result["w"].tolist() == list(range(8))
@@ -291,3 +288,135 @@ def test_the_safetensors_package_works_under_the_name_torch(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-m", "rushlight", "run", script], cwd=tmp_path, text=True)
     assert output == "{'a': [[0.0, 1.0], [2.0, 3.0]], 'b': [True]}\n"
+
+
+def test_safetensors_files_are_read(tmp_path):
+    arrays = {"a": np.arange(6.0).reshape(2, 3), "b": np.array(True), "c": np.zeros((0, 2), np.int16)}
+    pytest.importorskip("safetensors.numpy").save_file(arrays, path := tmp_path / "x.safetensors", {"by": "test"})
+    for mapped in (False, True):
+        for name, tensor in (found := rl.load(path, mmap=mapped)).items():
+            np.testing.assert_array_equal(tensor.numpy(), arrays[name], strict=True)
+        assert found.keys() == arrays.keys()
+    assert rl.load(path, "meta")["a"].is_meta
+    (cut := tmp_path / "cut.safetensors").write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(RuntimeError, match="truncated"):
+        rl.load(cut)
+
+
+def test_the_checksum_is_of_the_bytes_written():
+    weights = rl.zeros(1000)
+
+    class Training(io.BytesIO):
+        def write(self, data):
+            weights.add_(1)
+            return super().write(data)
+
+    rl.save([weights, rl.tensor([3], dtype=rl.uint8)], file := Training())
+    first, byte = loaded(file.getvalue())
+    assert first.unique().numel() == 1 and byte.tolist() == [3]
+
+
+@each_format
+def test_only_an_unbuffered_files_count_is_believed(zipped):
+    class Sipping(io.RawIOBase):
+        def writable(self):
+            return True
+
+        def write(self, data):
+            return received.write(data[:7])
+
+    class Compressing:
+        def write(self, data):
+            return received.write(data) // 2
+
+    for writer in (Sipping(), Compressing(), io.BufferedWriter(Sipping())):
+        received = io.BytesIO()
+        rl.save(rl.ones(9), writer, _use_new_zipfile_serialization=zipped)
+        assert loaded(received.getvalue()).tolist() == [1] * 9
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_salvage(tmp_path, mapped, compression):
+    data = repacked(saved(rl.ones(2)), len, compression)
+    checksum = zipfile.crc32(np.ones(2, np.float32)).to_bytes(4, "little")
+    (path := tmp_path / "x.pt").write_bytes(data.replace(checksum, b"torn"))
+    with pytest.raises(RuntimeError, match="salvage=True"):
+        rl.load(path, mmap=mapped)
+    with pytest.warns(UserWarning, match="data/0"):
+        assert rl.load(path, mmap=mapped, salvage=True).tolist() == [1, 1]
+
+
+def test_load_keeps_no_hold_on_its_source():
+    source = weakref.ref(file := io.BytesIO(saved(rl.ones(1))))
+    gc.disable()
+    try:
+        rl.load(file)
+        del file
+        assert source() is None
+    finally:
+        gc.enable()
+
+
+def test_a_tensor_that_escaped_vmap_is_not_saved():
+    kept = []
+    rl.vmap(lambda row: kept.append(row * 2) or row)(rl.ones(3, 2))
+    with pytest.raises(RuntimeError, match="vmap"):
+        saved(kept)
+
+
+def test_the_systems_functions_cannot_be_allowed():
+    with serialization.safe_globals([os.getcwd]), pytest.raises(pickle.UnpicklingError) as caught:
+        loaded(saved(os.getcwd))
+    assert "add_safe_globals" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        (b"cno_such_package\nNet\n.", "Install"),
+        (b"c__main__\nNoSuchNet\n.", "Define"),
+        (b"ctorch._utils\n_rebuild_qtensor\n.", "does not have"),
+        (b"ctorch.nn\nNoSuchLayer\n.", "does not have"),
+        (b"\xff", "corrupt"),
+    ],
+)
+def test_lifting_weights_only_is_not_advised_in_vain(rest, cause):
+    data = repacked(saved(1), lambda records: records.update({"data.pkl": b"\x80\x02cargparse\nNamespace\n" + rest}))
+    with pytest.raises(pickle.UnpicklingError, match=cause) as caught:
+        loaded(data)
+    assert "weights_only=False" not in str(caught.value)
+
+
+def test_the_variable_that_forces_weights_only_is_named(monkeypatch):
+    data = saved(argparse.Namespace())
+    with pytest.raises(pickle.UnpicklingError, match="weights_only=False"):
+        loaded(data)
+    monkeypatch.setenv("TORCH_FORCE_WEIGHTS_ONLY_LOAD", "1")
+    with pytest.raises(pickle.UnpicklingError, match="TORCH_FORCE_WEIGHTS_ONLY_LOAD is set"):
+        loaded(data, weights_only=False)
+
+
+def test_settings(tmp_path):
+    with config.patch({"load.mmap": True, "save.storage_alignment": 4096, "save.compute_crc32": False}):
+        rl.save(rl.ones(2), path := tmp_path / "x.pt")
+        assert rl.load(path).data_ptr() % 4096 == 0 and not serialization.get_crc32_options()
+        assert loaded(path.read_bytes()).tolist() == [1, 1]
+    assert config.load.mmap is False and serialization.get_crc32_options()
+
+
+def test_skip_data():
+    whole = saved(rl.ones(3))
+    with serialization.skip_data():
+        hollow = saved(rl.ones(3))
+        assert loaded(whole).tolist() == [0, 0, 0]
+    assert len(hollow) == len(whole) and loaded(hollow).tolist() == [0, 0, 0]
+
+
+def test_an_optimizers_extra_state_keeps_its_keys():
+    weight, other = rl.ones(1, requires_grad=True), rl.ones(1)
+    optimizer = rl.optim.SGD([weight])
+    extra = {"anchors": [{weight: (anchor := rl.zeros(1)), other: weight}]}
+    optimizer.load_state_dict({**optimizer.state_dict(), "state": extra})
+    [anchors] = optimizer.state["anchors"]
+    assert anchors[weight] is not anchor and anchors[other] is weight

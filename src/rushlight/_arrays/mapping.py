@@ -16,6 +16,7 @@ import numpy as np
 from rushlight._arrays.layout import Array, adopt, root_of
 
 _FAILED = ctypes.c_void_p(-1).value
+_MAP_FIXED = 0x10  # on Linux and macOS alike
 
 
 @cache
@@ -50,6 +51,21 @@ class Mapping:
         self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (size,), "data": (address, False)}
         if keep_open:
             self.descriptor = os.dup(descriptor)
+
+    def detach(self) -> None:
+        """Put a temporary copy behind the same addresses, so that the file may change or shrink."""
+        import tempfile
+
+        with tempfile.TemporaryFile() as copy:
+            copy.write(np.asarray(self).data)
+            copy.flush()
+            flags = _MAP_FIXED | (mmap.MAP_SHARED if self.shared else mmap.MAP_PRIVATE)
+            access = mmap.PROT_READ | mmap.PROT_WRITE
+            if _libc().mmap(self._address, self._length, access, flags, copy.fileno(), 0) == _FAILED:
+                raise OSError(code := ctypes.get_errno(), f"cannot map {self._length} bytes: {os.strerror(code)}")
+            if self.descriptor is not None:
+                os.dup2(copy.fileno(), self.descriptor, inheritable=False)
+        self.filename = None
 
     def __del__(self) -> None:
         if self._address is not None:

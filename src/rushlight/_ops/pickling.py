@@ -113,6 +113,11 @@ def __setstate__(self: Tensor, state: Any) -> None:
 
 @member
 def __reduce_ex__(self: Tensor, protocol: Any) -> Any:
+    if self._wrap is not None and self._wrap.batched:
+        raise RuntimeError(
+            f"save: a tensor of shape {tuple(self._array.shape)} was made inside vmap, and has no values of its own. "
+            "Return it from the mapped function instead of keeping it."
+        )
     array, dtype = self._array, self._kind.dtype
     layout = array.shape, strides_of(array), self.requires_grad
     rebuild: Any
@@ -139,7 +144,7 @@ def __deepcopy__(self: Tensor, memo: dict[int, Any]) -> Tensor:
     if not self.is_leaf:
         raise RuntimeError(
             f"deepcopy: only graph leaves can be copied, and this tensor of shape {tuple(self._array.shape)} is the "
-            "result of an op. Copy `tensor.detach()`; for a module with weight_norm, use the parametrization."
+            "result of an op. Copy `tensor.detach()`."
         )
     array = self._array
     # Through the memo, tensors that share a storage share its copy.

@@ -13,6 +13,7 @@ from rushlight.serialization._settings import (
     set_crc32_options,
     set_default_load_endianness,
     set_default_mmap_options,
+    skip_data,
 )
 
 __all__ = [
@@ -20,7 +21,7 @@ __all__ = [
     "clear_safe_globals",
     "default_restore_location", "get_crc32_options", "get_default_load_endianness", "get_default_mmap_options",
     "get_safe_globals", "get_unsafe_globals_in_checkpoint", "load", "location_tag", "register_package", "safe_globals",
-    "save", "set_crc32_options", "set_default_load_endianness", "set_default_mmap_options",
+    "save", "set_crc32_options", "set_default_load_endianness", "set_default_mmap_options", "skip_data",
 ]  # fmt: skip
 
 

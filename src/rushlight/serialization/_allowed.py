@@ -41,6 +41,9 @@ _TORCH_GLOBALS = {
 }  # fmt: skip
 _CONSTANT_TYPES = (rl.dtype, formats.layout, formats.memory_format, StorageType, TensorType)
 
+# No checkpoint needs these, and with any of them a file could do as it likes.
+_NEVER_ALLOWED = ("os", "posix", "nt", "sys", "subprocess")
+
 _trusted: list[Any] = []
 
 
@@ -83,8 +86,14 @@ def modern_name(module: str, name: str) -> tuple[str, str]:
     return NAME_MAPPING.get((module, name)) or (IMPORT_MAPPING.get(module, module), name)
 
 
+def can_be_allowed(module: str) -> bool:
+    return module not in _NEVER_ALLOWED
+
+
 def find_allowed(module: str, name: str) -> Any:
     """The object that a restricted pickle gets for this name, or None. Nothing is imported at a file's request."""
+    if not can_be_allowed(module):
+        return None
     for item in _trusted:
         value, path = item if isinstance(item, tuple) else (item, f"{item.__module__}.{item.__qualname__}")
         ours = is_within("rushlight", path) and is_within("torch", module) and path.endswith(f".{name}")

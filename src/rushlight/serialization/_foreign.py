@@ -37,7 +37,7 @@ def _describe(start: bytes) -> str:
         if start.startswith(prefix):
             return description
     if start[4:10] == b'\0\0\0\0{"':
-        return "a safetensors file. Read it with `safetensors.torch.load_file`"
+        return "a safetensors file. Load it by a path that ends in .safetensors"
     text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
     if text.startswith(b"<"):
         return "an HTML or XML page, as a failed download leaves. Download the file again"

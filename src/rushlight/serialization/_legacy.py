@@ -7,11 +7,9 @@ import sys
 from collections.abc import Mapping
 from typing import IO, Any
 
-import numpy as np
-
 from rushlight._arrays.layout import Array
 from rushlight._core.storages import STORAGE_TYPES
-from rushlight.serialization._container import Container, write_all
+from rushlight.serialization._container import Container, flush, write_all
 from rushlight.serialization._survey import Survey
 
 _MAGIC_NUMBER = 0x1950A86A20F9469CFC6C
@@ -35,6 +33,7 @@ def write_legacy(file: IO[bytes], pickled: bytes, blocks: Mapping[str, Array], c
     for key, block in blocks.items():
         write_all(file, counts[key].to_bytes(8, "little"))
         write_all(file, block.data)
+    flush(file)
 
 
 class LegacyContainer(Container):
@@ -72,8 +71,4 @@ class LegacyContainer(Container):
         start, found = self._ranges.get(key, (0, None))
         if found != size:
             raise self.corrupt(f"storage {key!r} should have {size} bytes, but has {found}")
-        self.file.seek(start)
-        block = np.empty(size, np.uint8)
-        for _ in self.fill(block, self.file):
-            pass
-        return block
+        return self.read_block(start, size)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+from rushlight.serialization._advice import how_to_lift
+
 MOST_RECORDS = 1_000_000
 DEEPEST_NESTING = 1_000
 # A file may expand to this many bytes, and so many more for each of its own.
@@ -27,11 +29,11 @@ class Limits:
             raise self.exceeded(f"expands to more than {self._room:,} bytes")
 
     def exceeded(self, what: str) -> LimitError:
-        return LimitError(
-            f"load: {self._name} {what}, which is the limit for weights_only=True. It may be corrupt. If you trust "
-            "it, pass weights_only=False."
-        )
+        return LimitError(f"load: {self._name} {what}, which is the limit for weights_only=True. It may be corrupt")
 
 
 class LimitError(RuntimeError):
     """A file is beyond one of the limits."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}. {how_to_lift()}."

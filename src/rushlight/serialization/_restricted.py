@@ -6,6 +6,7 @@ allowed by default may be called only in the ways that `save` writes.
 
 from __future__ import annotations
 
+import copyreg
 import math
 import pickle
 from collections import Counter, OrderedDict
@@ -14,7 +15,8 @@ from typing import Any, ClassVar
 from rushlight import Tensor
 from rushlight._core.dtypes import DType
 from rushlight._core.storages import StorageBase
-from rushlight.serialization._allowed import find_allowed, is_trusted, modern_name
+from rushlight.serialization._advice import how_to_lift
+from rushlight.serialization._allowed import can_be_allowed, find_allowed, is_trusted, modern_name
 from rushlight.serialization._bounded import BoundedUnpickler
 from rushlight.serialization._limits import Limits
 from rushlight.serialization._names import missing
@@ -24,10 +26,15 @@ _LARGEST_ELEMENT = 16
 _MOST_DIMENSIONS = 64
 
 
-def _refusal(what: str, name: str) -> pickle.UnpicklingError:
-    return pickle.UnpicklingError(
-        f"load: Weights only load failed, as the file {what} {name}, and weights_only=True runs no such code. If you "
-        f"trust the file, pass weights_only=False, or allow this with torch.serialization.add_safe_globals([{name}])."
+class Refusal(pickle.UnpicklingError):
+    """A file does something that `weights_only` does not allow."""
+
+
+def _refusal(what: str, name: str) -> Refusal:
+    allowing = f", or allow this with torch.serialization.add_safe_globals([{name}])"
+    return Refusal(
+        f"load: Weights only load failed, as the file {what} {name}, and weights_only=True runs no such code. "
+        f"{how_to_lift()}{allowing if can_be_allowed(name.rpartition('.')[0]) else ''}."
     )
 
 
@@ -59,7 +66,10 @@ class RestrictedUnpickler(BoundedUnpickler):
         raise _refusal("calls", f"{module}.{name}")
 
     def get_extension(self, code: int) -> None:
-        raise _refusal("uses", f"copyreg's extension {code}")
+        registered = vars(copyreg)["_inverted_registry"].get(code)
+        if registered is None:
+            raise pickle.UnpicklingError(f"load: the file uses copyreg's extension {code}, which is not registered.")
+        self.stack.append(self.find_class(*registered))
 
     def check_addition(self, container: Any, expected: type) -> None:
         if not isinstance(container, expected) and not is_trusted(type(container)):
@@ -69,9 +79,9 @@ class RestrictedUnpickler(BoundedUnpickler):
         name = self._default_names.get(id(function))
         if name is not None and (keywords or (arguments and not self._is_usual_call(name, arguments))):
             kinds = ", ".join([type(each).__name__ for each in (*arguments, *keywords.values())[:8]])
-            raise pickle.UnpicklingError(
+            raise Refusal(
                 f"load: Weights only load failed, as the file calls {name}({kinds}) with arguments that `save` never "
-                "writes. It may be corrupt. If you trust it, pass weights_only=False."
+                f"writes. It may be corrupt. {how_to_lift()}."
             )
 
     def _is_usual_call(self, name: str, arguments: tuple[Any, ...]) -> bool:

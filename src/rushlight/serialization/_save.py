@@ -9,6 +9,8 @@ import pickle
 from collections.abc import Iterator
 from typing import IO, Any
 
+import numpy as np
+
 from rushlight._arrays.layout import Array
 from rushlight._core.devices import META
 from rushlight._core.dtypes import DType, uint8
@@ -17,6 +19,7 @@ from rushlight.serialization._legacy import write_legacy
 from rushlight.serialization._locations import location_tag
 from rushlight.serialization._names import with_file_names
 from rushlight.serialization._replace import replacing
+from rushlight.serialization._settings import this_thread
 from rushlight.serialization._zip import write_zip
 
 DEFAULT_PROTOCOL = 2
@@ -41,6 +44,8 @@ def save(
         )
     if pickle_protocol == 0:
         raise ValueError("save: pickle_protocol=0 cannot refer to storages, so nothing could be loaded. Use 2.")
+    if this_thread.skips_data and not _use_new_zipfile_serialization:
+        raise RuntimeError("save: skip_data needs the zip format. Leave out _use_new_zipfile_serialization=False.")
     storages, stream = _Storages(legacy=not _use_new_zipfile_serialization), io.BytesIO()
     pickler = type("Pickler", (pickle_module.Pickler,), {"persistent_id": storages.identify})
     pickler(stream, protocol=pickle_protocol).dump(obj)
@@ -91,7 +96,10 @@ class _Storages:
                 f"save: two tensors view the same data as different types, {first_dtype} and {dtype}. Clone one."
             )
         count = self.counts[key] = value.size()
-        self.blocks[key] = untyped.cpu()._bytes()[: count * dtype.itemsize]
+        size = count * dtype.itemsize
+        self.blocks[key] = (
+            np.broadcast_to(np.uint8(0), size) if this_thread.skips_data else untyped.cpu()._bytes()[:size]
+        )
         cls = STORAGE_TYPES[dtype] if isinstance(value, TypedStorage) else UntypedStorage
         return "storage", cls, key, location_tag(untyped), count, *self._ending
 

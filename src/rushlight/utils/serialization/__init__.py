@@ -1,0 +1,5 @@
+"""The settings of `save` and `load`."""
+
+from rushlight.utils.serialization import config
+
+__all__ = ["config"]
