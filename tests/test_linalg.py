@@ -108,3 +108,23 @@ def test_istft_undoes_stft():
     np.testing.assert_allclose(spectra.istft(64, window=window, length=1000), signal, atol=1e-5)
     with pytest.raises(RuntimeError, match="overlap"):
         spectra.istft(64, window=window, center=False)
+
+
+@pytest.mark.parametrize(
+    "op, shapes",
+    [
+        (rl.addmm, [(2, 3), (3, 2)]),
+        (rl.addmv, [(2, 3), (3,)]),
+        (rl.addbmm, [(4, 2, 3), (4, 3, 2)]),
+        (rl.baddbmm, [(4, 2, 3), (4, 3, 2)]),
+    ],
+)
+def test_a_term_scaled_by_zero_lets_no_nan_through(op, shapes):
+    ones, nans = ([rl.full(shape, value) for shape in shapes] for value in (1.0, np.nan))
+    assert (op(rl.ones(2), *nans, alpha=0, beta=2) == 2).all()
+    assert op(rl.full((2,), np.nan), *ones, beta=0).isfinite().all()
+
+
+def test_an_array_is_an_operand_of_the_matrix_product():
+    product = rl.ones(2, 2) @ np.diag([1.0, 2.0])
+    assert (product.tolist(), product.dtype) == ([[1, 2], [1, 2]], rl.float64)

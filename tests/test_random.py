@@ -250,3 +250,8 @@ def test_meta_tensors_draw_nothing(draw):
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_multinomial_draws_in_the_memory_order_of_its_weights():
+    rl.manual_seed(0)
+    assert rl.multinomial(rl.ones(9, 3).T, 2).tolist() == [[2, 8], [7, 2], [3, 5]]

@@ -163,3 +163,27 @@ def test_dim_order():
 def test_summing_a_number_to_its_own_size_copies_it():
     x = T(1.0)
     assert x.sum_to_size(()).data_ptr() != x.data_ptr()
+
+
+def test_joining_parts_of_channels_last_images_keeps_the_layout():
+    image = rl.zeros(2, 3, 5, 4).contiguous(memory_format=rl.channels_last)
+    assert rl.cat([image[:, :, :3], image[:, :, 2:]], 3).stride() == (72, 1, 24, 3)
+    assert rl.stack([image, image]).stride() == (120, 60, 1, 12, 3)
+
+
+@pytest.mark.parametrize(
+    "write, row",
+    [
+        (lambda x: x.masked_fill_(rl.tensor([[False, False], [False, True], [False, False]]), 2), [0, 2]),
+        (lambda x: x.index_fill_(0, rl.tensor([1]), 2), [2, 2]),
+        (lambda x: x.index_fill_(1, rl.tensor([1]), 2), [0, 2]),
+        (lambda x: x.index_put_((rl.tensor([1, 2]),), rl.tensor([[1.0, 2], [3, 4]]), accumulate=True), [4, 6]),
+        (lambda x: x.__setitem__((slice(None), [1]), 2), [0, 2]),
+        (lambda x: x.__setitem__(rl.tensor([True, False, False]), 2), [2, 2]),
+    ],
+)
+def test_a_picked_write_into_an_expanded_tensor_reaches_every_repeat(write, row):
+    repeated = rl.zeros(2).expand(3, 2)
+    with pytest.warns(UserWarning, match="expanded"):
+        write(repeated)
+    assert repeated.tolist() == [row] * 3

@@ -144,3 +144,8 @@ def test_deepcopy_takes_the_gradient_and_refuses_a_non_leaf():
 def test_module_load(assign):
     own, other = rl.zeros(1), rl.ones(1)
     assert own.module_load(other, assign).is_set_to(other if assign else own) and own.item() == (not assign)
+
+
+@pytest.mark.parametrize("make", [rl.tensor, rl.as_tensor, rl.asarray, rl.ones(1).new_tensor])
+def test_a_tensor_from_an_untyped_storage_reads_its_bytes_as_the_dtype(make):
+    assert make(rl.tensor([1.5, -2.0]).untyped_storage(), dtype=rl.float32).tolist() == [1.5, -2.0]

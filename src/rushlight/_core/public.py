@@ -8,16 +8,17 @@ and the explanation of a wrong argument.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar, overload
+from collections.abc import Callable, Sequence, Set
+from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
 from rushlight._core.callers import warn
+from rushlight._core.dtypes import DType
 from rushlight._core.errors import out_of_memory
 from rushlight._core.methods import TensorMethods
 from rushlight._core.overrides import Declined, hand_over, keep_subclass, overriding
-from rushlight._core.promotion import can_cast
+from rushlight._core.promotion import can_cast, promote_types
 from rushlight._core.state import current, switched, watch
 from rushlight._core.tensor import Tensor
 
@@ -30,6 +31,9 @@ EXPORTS: dict[str, dict[str, Any]] = defaultdict(dict)
 
 # Passed as `out`, it asks a pointwise primitive to write into its first promoted operand.
 IN_PLACE: Any = object()
+
+# What an op makes of the dtype of `out=`. `public` explains each.
+OutRule = bool | Literal["cast", "widen", "dtype"] | Set[DType]
 
 _NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input", "x1": "input", "x2": "other"}
 # Older code passes these keywords by position, before the tensors that they scale: `add(x, 2, y)`.
@@ -46,7 +50,7 @@ class Form(NamedTuple):
     namespace: str
     definition: Any  # Has the signature and the docstring.
     run: Callable[..., Any]
-    adds_out: bool = False
+    adds_out: OutRule = False
 
 
 def _guard(form: Form) -> Any:
@@ -106,8 +110,7 @@ def _recover(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, An
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     if form.adds_out and "out" in kwargs:
         rest = {name: value for name, value in kwargs.items() if name != "out"}
-        result = _call(guard, form, args, rest)
-        return result if kwargs["out"] is None else write_out(form.name, kwargs["out"], result, (*args, *rest.values()))
+        return _call_with_out(guard, form, args, rest, kwargs["out"])
     scales = _OLD_SCALES.get(form.name.rstrip("_"), ())
     operands = tuple(arg for arg in args if isinstance(arg, Tensor))
     if scales and len(args) > len(operands) == code.co_argcount and len(args) - len(operands) <= len(scales):
@@ -137,17 +140,40 @@ def _recover(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, An
     raise error
 
 
+def _call_with_out(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, Any], out: Any) -> Any:
+    rule, inputs = form.adds_out, (*args, *kwargs.values())
+    if kwargs.get("dtype") is not None:
+        rule = True
+    elif rule == "dtype" and isinstance(out, Tensor):
+        kwargs["dtype"] = out.dtype
+    elif rule == "widen" and isinstance(out, Tensor) and out.is_floating_point():
+        args = tuple([_widened(arg, out.dtype) for arg in args])
+        kwargs = {name: _widened(value, out.dtype) for name, value in kwargs.items()}
+    result = _call(guard, form, args, kwargs)
+    if out is None:
+        return result
+    if isinstance(rule, Set) and isinstance(out, Tensor) and out.dtype in rule:
+        result = result.to(out.dtype)
+    return write_out(form.name, out, result, inputs, casts=rule in ("cast", "widen"))
+
+
+def _widened(value: Any, dtype: DType) -> Any:
+    if isinstance(value, Tensor) and value._kind.differentiable:
+        return value.to(promote_types(value.dtype, dtype))
+    return value
+
+
 def _tensors_in(values: Sequence[Any]) -> list[Tensor]:
     flat = [item for value in values for item in (value if isinstance(value, tuple | list) else (value,))]
     return [item for item in flat if isinstance(item, Tensor)]
 
 
-def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = ()) -> Any:
-    """Store `result` (a tensor or a tuple of them) in the `out=` argument, and return that."""
+def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = (), casts: bool = False) -> Any:
+    """Store `result`, a tensor or a tuple of them, in the `out=` argument. The dtypes must match unless it `casts`."""
     if isinstance(result, tuple | list):
         if not isinstance(out, tuple | list) or len(out) != len(result):
             raise TypeError(f"{op}: out must be a tuple of {len(result)} tensors.")
-        return type(result)([write_out(op, each, part, inputs) for each, part in zip(out, result)])
+        return type(result)([write_out(op, each, part, inputs, casts) for each, part in zip(out, result)])
     if not isinstance(out, Tensor):
         raise TypeError(f"{op}: out must be a Tensor, not {type(out).__name__}.")
     if current.state.grad_enabled and any(tensor.requires_grad for tensor in (out, result, *_tensors_in(inputs))):
@@ -157,6 +183,8 @@ def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = ()) -> Any
                 "Use the returned tensor instead, or call it under `torch.no_grad()`."
             )
     _check_result_fits(op, result, out)
+    if out.dtype is not result.dtype and not casts:
+        raise RuntimeError(f"{op}: out must have the dtype {result.dtype} of the result, but has {out.dtype}.")
     if out._array.shape != result._array.shape:
         if out._array.size and any(each is out for each in _tensors_in(inputs)):
             raise RuntimeError(
@@ -220,7 +248,7 @@ def public(
     aliases: Sequence[str] = (),
     method: bool = False,
     inplace: bool = False,
-    out: bool = False,
+    out: OutRule = False,
 ) -> Callable[[Function], Function]: ...
 def public(
     function: Any = None,
@@ -231,7 +259,7 @@ def public(
     aliases: Sequence[str] = (),
     method: bool = False,
     inplace: bool = False,
-    out: bool = False,
+    out: OutRule = False,
 ) -> Any:
     """Offer a function to users. It comes back unchanged, so other ops call it without a guard.
 
@@ -242,6 +270,9 @@ def public(
         method: Also make it a method of `Tensor`.
         inplace: Also make the method `name_` and the function `name_` in `torch`.
         out: Accept `out=`, by copying the result there. Pointwise ops declare an `out` of their own instead.
+            With True it must have the result's dtype, and with a set, one of those. With "cast" it may have any that
+            the result can be cast to. "widen" also computes in the precision of `out`, if that is the higher.
+            With "dtype" its dtype stands in for the argument `dtype`.
     """
 
     def register(function: Any) -> Any:
@@ -301,15 +332,25 @@ def attribute(function: Function, setter: Callable[[Tensor, Any], Any] | None = 
     return function
 
 
+def _with_array(name: str, tensor: Tensor, array: Any) -> tuple[Tensor, Tensor]:
+    """The operands of an operator, promoted by NumPy's rules: PyTorch leaves an operator with an array to NumPy."""
+    kinds = tensor._kind.siblings
+    dtype = kinds[array.dtype].dtype
+    if not name.startswith("__i") and tensor._array.dtype.isbuiltin == array.dtype.isbuiltin == 1:
+        dtype = kinds[np.result_type(tensor._array.dtype, array.dtype, 1.0 if "truediv" in name else False)].dtype
+        tensor = tensor.to(dtype)
+    return tensor, tensor.new_tensor(array, dtype=dtype)
+
+
 def operator(name: str, run: Callable[[Any, Any], Any]) -> None:
     """Offer `run(self, other)` as one of Python's binary operators. These are hot, so the guard has a fixed arity."""
 
     def definition(self: Tensor, other: Any) -> Tensor:
+        if isinstance(other, np.ndarray):
+            return run(*_with_array(name, self, other))
         try:
             return run(self, other)
         except TypeError:
-            if isinstance(other, np.ndarray):
-                return run(self, self.new_tensor(other, dtype=self._kind.siblings[other.dtype].dtype))
             if isinstance(other, Tensor | int | float | complex) or (not watch.overrides and overriding((other,))):
                 raise
             return NotImplemented

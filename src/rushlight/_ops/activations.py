@@ -265,7 +265,7 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     return _softshrink(input, lambd)
 
 
-@public(into=(TORCH, FUNCTIONAL), out=True)
+@public(into=(TORCH, FUNCTIONAL), out="cast")
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """Return `input` where it is above `threshold`, and `value` elsewhere."""
     return _threshold(input, threshold, value, out=_in_place(inplace))

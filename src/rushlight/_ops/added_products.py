@@ -1,4 +1,4 @@
-"""`beta * input + alpha * product`, for each kind of product. With `beta=0`, not even a NaN in `input` gets through."""
+"""`beta * input + alpha * product`, for each kind of product. A term scaled by 0 lets not even a NaN through."""
 
 from __future__ import annotations
 
@@ -14,6 +14,13 @@ from rushlight._ops.conversion import cast
 from rushlight._ops.products import linear, outer, strict_product
 
 
+def _scaled(term: Tensor, scale: Number) -> Tensor:
+    if scale == 0:
+        # It stays in the graph, so that its gradient is zero and not None.
+        return term.where(term.new_zeros((), dtype=bool_), term.new_zeros(()))
+    return term if scale == 1 else term * scale
+
+
 def _scaled_sum(op: str, input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
     sizes = zip(reversed(input.shape), reversed(product.shape))
     if input.ndim > product.ndim or any(size not in (1, wanted) for size, wanted in sizes):
@@ -21,12 +28,8 @@ def _scaled_sum(op: str, input: Tensor, product: Tensor, beta: Number, alpha: Nu
             f"{op}: input of shape {tuple(input.shape)} must broadcast to the product's shape {tuple(product.shape)}."
         )
     beta, alpha = fitted_number(op, beta, product.dtype), fitted_number(op, alpha, product.dtype)
-    if beta == 0:
-        # It stays in the graph, so that its gradient is zero and not None.
-        input = input.where(input.new_zeros((), dtype=bool_), input.new_zeros(()))
-    elif beta != 1:
-        input = input * beta
-    return (product if alpha == 1 else product * alpha) + input
+    # PyTorch's `addr` alone multiplies by a zero `alpha`.
+    return (product * alpha if op == "addr" and alpha == 0 else _scaled(product, alpha)) + _scaled(input, beta)
 
 
 def _add_product(
@@ -89,7 +92,7 @@ def addbmm_(self: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, a
     return self.resize_(result.shape).copy_(result)
 
 
-@public(method=True, inplace=True, out=True)
+@public(method=True, inplace=True, out="cast")
 def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * outer(vec1, vec2)`. Unlike the other products, it promotes dtypes."""
     dtype = promote_types(input.dtype, promote_types(vec1.dtype, vec2.dtype))

@@ -54,7 +54,9 @@ _div = Binary(
     to_float=True,
     numbers=True,
 )
-_neg = Unary("neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg.apply(grad))
+_neg = Unary(
+    "neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg.apply(grad), exact_out=True
+)
 
 
 def _checked_alpha(op: str, alpha: Any, input: Operand, other: Operand) -> Number:
@@ -136,6 +138,7 @@ conjugate = Unary(
     forward=lambda xp, input: xp.conjugate(input),
     d_input=lambda grad: conjugate(grad),
     holomorphic=False,
+    exact_out=True,
 )
 
 
@@ -168,6 +171,7 @@ _sgn = Unary(
     forward=_direction,
     d_input=_sgn_rule,
     holomorphic=False,
+    exact_out=True,
 )
 _abs = Unary(
     "abs",
@@ -176,6 +180,7 @@ _abs = Unary(
     d_input=lambda grad, input: _mul.apply(grad, _sgn(input)),
     returns=DType.to_real,
     holomorphic=False,
+    exact_out=lambda input: not input.is_complex(),
 )
 
 

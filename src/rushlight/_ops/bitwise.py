@@ -49,7 +49,7 @@ _BITS = BOOLS | INTEGERS
 _and = Binary("bitwise_and", dtypes=_BITS, forward=lambda xp, input, other: input & other, numbers=True)
 _or = Binary("bitwise_or", dtypes=_BITS, forward=lambda xp, input, other: input | other, numbers=True)
 _xor = Binary("bitwise_xor", dtypes=_BITS, forward=lambda xp, input, other: input ^ other, numbers=True)
-_not = Unary("bitwise_not", dtypes=_BITS, forward=lambda xp, input: ~input)
+_not = Unary("bitwise_not", dtypes=_BITS, forward=lambda xp, input: ~input, exact_out=True)
 _left_shift = Binary("bitwise_left_shift", dtypes=INTEGERS, forward=lambda xp, input, other: input << other)
 _right_shift = Binary("bitwise_right_shift", dtypes=INTEGERS, forward=lambda xp, input, other: input >> other)
 

@@ -67,6 +67,7 @@ _lerp = Pointwise(
     d_end=lambda grad, weight: grad * weight,
     d_weight=lambda grad, start, end: grad * (end - start),
     numbers=True,
+    exact_out=lambda start, end, weight: isinstance(weight, Tensor) and weight.ndim > 0,
 )
 
 

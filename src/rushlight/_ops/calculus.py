@@ -35,7 +35,7 @@ def _lying_along(vector: Tensor, dim: int, ndim: int) -> Tensor:
     return vector.reshape(len(vector), *[1] * (ndim - dim - 1))
 
 
-@public(method=True, out=True)
+@public(method=True, out="cast")
 def diff(
     input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
 ) -> Tensor:

@@ -16,6 +16,11 @@ from rushlight._core.types import Operand
 from rushlight._ops.comparison import where
 from rushlight._primitives.pointwise import Binary, Pointwise
 
+
+def _has_plain_bounds(input: Tensor, *bounds: Operand) -> bool:
+    return not any(isinstance(bound, Tensor) for bound in bounds)
+
+
 _clamp = Pointwise(
     "clamp",
     dtypes=REALS - BOOLS,
@@ -24,6 +29,7 @@ _clamp = Pointwise(
     d_low=lambda grad, input, low, high: where((input < low) & (low < high), grad, 0),
     d_high=lambda grad, input, low, high: where((input > high) | (high < low), grad, 0),
     numbers=True,
+    exact_out=_has_plain_bounds,
 )
 _clamp_min = Binary(
     "clamp_min",
@@ -32,6 +38,7 @@ _clamp_min = Binary(
     d_input=lambda grad, input, low: where(input >= low, grad, 0),
     d_low=lambda grad, input, low: where(input < low, grad, 0),
     numbers=True,
+    exact_out=_has_plain_bounds,
 )
 _clamp_max = Binary(
     "clamp_max",
@@ -40,6 +47,7 @@ _clamp_max = Binary(
     d_input=lambda grad, input, high: where(input <= high, grad, 0),
     d_high=lambda grad, input, high: where(input > high, grad, 0),
     numbers=True,
+    exact_out=_has_plain_bounds,
 )
 
 
@@ -101,6 +109,7 @@ _nan_to_num = Pointwise(
     forward=_made_finite,
     d_input=lambda grad, input: grad * input.isfinite(),
     unpromoted=["nan", "posinf", "neginf"],
+    exact_out=True,
 )
 
 

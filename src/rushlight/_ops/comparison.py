@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from rushlight._arrays.layout import is_expanded
 from rushlight._core import dtypes
 from rushlight._core.arguments import check_tensors, fitted_number
 from rushlight._core.dtypes import REALS, DType
 from rushlight._core.promotion import as_number, common_dtype
-from rushlight._core.public import operator, public
+from rushlight._core.public import IN_PLACE, operator, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._ops.conversion import cast
+from rushlight._ops.destinations import unexpanded
 from rushlight._ops.nonzero import nonzero
 from rushlight._primitives.pointwise import Binary, Pointwise
 
@@ -81,6 +83,7 @@ _where = Pointwise(
     d_other=lambda grad, condition: _where(condition, 0, grad),
     unpromoted=["condition"],
     numbers=True,
+    exact_out=True,
 )
 
 
@@ -133,6 +136,10 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Tensor | No
         if value.is_complex() and not input.is_complex():
             fitted_number("masked_fill", value, input.dtype)
         value = cast(value, input._kind.dtype)
+    if out is IN_PLACE and is_expanded(input._array):
+        once = unexpanded("masked_fill_", input)
+        _masked_fill(mask.expand(input.shape).sum_to_size(once.shape) != 0, once, value, out=out)
+        return input
     return _masked_fill(mask, input, value, out=out)
 
 

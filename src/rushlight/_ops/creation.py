@@ -10,7 +10,7 @@ import numpy as np
 
 from rushlight._arrays import cpu
 from rushlight._arrays.cpu import QUIET
-from rushlight._arrays.layout import Array, Shape, span, strides_in_order
+from rushlight._arrays.layout import Array, Shape, dense_strides_like, span, strides_in_order
 from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_ints, check_sizes, fitted_number, spread_ints
 from rushlight._core.devices import CPU, Device, Kind, is_usable, kind_of
@@ -64,6 +64,20 @@ def unset_value(dtype: DType) -> Number | None:
     if not (settings.determinism and settings.fills_empty):
         return None
     return math.nan if dtype.is_floating_point or dtype.is_complex else dtype is dtypes.bool_ or iinfo(dtype).max
+
+
+def deliver_range(op: str, result: Tensor, requires_grad: bool, out: Tensor | None, pin_memory: bool = False) -> Tensor:
+    """`deliver` for a run of numbers, which fills an `out` of as many elements in the shape that it has."""
+    if out is not None and isinstance(out, Tensor) and out.numel() == result.numel() > 0:
+        result = result.view(out.shape)
+    return deliver(op, result, requires_grad, out, pin_memory)
+
+
+def strides_for_out(out: Tensor | None, shape: Shape) -> Shape | None:
+    """The layout in which to draw for an `out` that is not contiguous, since draws follow the order of its memory."""
+    if not isinstance(out, Tensor) or out._array.shape != shape or out._array.flags.c_contiguous:
+        return None
+    return dense_strides_like(out._array)
 
 
 def _filled_array(kind: Kind, shape: Shape, strides: Shape | None, value: Number | None) -> Array:
@@ -125,6 +139,8 @@ def empty(
     shape = _sizes("empty", sizes, size)
     strides = None if memory_format is None else format_strides("empty", shape, memory_format)
     result = filled(requested_kind("empty", dtype, device, layout, out), shape, None, strides)
+    if isinstance(out, Tensor) and out._array.shape == shape and out._kind is result._kind:
+        result = out
     return deliver("empty", result, requires_grad, out, pin_memory)
 
 

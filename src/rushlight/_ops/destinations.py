@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._arrays.layout import dense_strides_like, has_strides, is_dense, root_of
+from rushlight._core.callers import warn
 from rushlight._core.public import IN_PLACE, write_out
 from rushlight._core.state import current
 from rushlight._core.tensor import Tensor
@@ -37,11 +38,9 @@ def stored(op: str, out: Tensor | None, result: Tensor, *operands: Any, casts: b
     if out is None:
         return result
     if isinstance(out, Tensor):
-        if out.dtype is not result.dtype and not casts:
-            raise RuntimeError(f"{op}: out must have the dtype {result.dtype} of the result, but has {out.dtype}.")
         check_memory_writable(op, out)
         check_apart(op, out, *operands, resized=out.shape != result.shape)
-    return write_out(op, out, result, operands)
+    return write_out(op, out, result, operands, casts)
 
 
 def updated(op: str, out: Tensor | None, update: Update, input: Tensor, *arguments: Any) -> Tensor:
@@ -53,6 +52,12 @@ def updated(op: str, out: Tensor | None, update: Update, input: Tensor, *argumen
         return input
     result = update(table if table._array.flags.c_contiguous else table.contiguous(), *arguments)
     return stored(op, out, result if table is input else result[0].clone(), *arguments)
+
+
+def unexpanded(op: str, target: Tensor) -> Tensor:
+    """A view of an expanded `target` with each location once, for the few writes that PyTorch allows there."""
+    warn(f"{op}: writing into an expanded tensor is deprecated, as it changes every repeat. Call `.clone()` first.")
+    return target[tuple([slice(None if stride else 1) for stride in target._array.strides])]
 
 
 def laid_out_like(result: Tensor, model: Tensor) -> Tensor:

@@ -29,7 +29,7 @@ _COMPUTE_MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist
 _BLOCK, _GPU_BLOCK = 1 << 19, 1 << 22
 
 
-@public(into=FUNCTIONAL, out=True)
+@public(into=FUNCTIONAL, out="cast")
 def normalize(input: Tensor, p: float = 2.0, dim: Dims | None = 1, eps: float = 1e-12) -> Tensor:
     """Return `input` divided by its `p`-norm along `dim`, or by `eps` if that is larger.
 

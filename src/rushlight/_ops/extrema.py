@@ -8,7 +8,7 @@ from typing import Any
 from rushlight import _native
 from rushlight._arrays.layout import Array, Shape
 from rushlight._core import dtypes
-from rushlight._core.arguments import as_int, check_same_dtype, reduced_dims
+from rushlight._core.arguments import as_int, reduced_dims
 from rushlight._core.dtypes import REALS
 from rushlight._core.public import public, write_out
 from rushlight._core.results import named_results
@@ -117,7 +117,6 @@ def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False, out
     results = _BothResults((_amin(input, dims, bool(keepdim)), _amax(input, dims, bool(keepdim))))
     if out is None:
         return results
-    check_same_dtype("aminmax", input, *out)
     return write_out("aminmax", out, results, (input,))
 
 
@@ -126,24 +125,28 @@ def _with_indices(primitive: Primitive, input: Tensor, dim: int, keepdim: bool) 
     return primitive.apply(input, dims, bool(keepdim)) if dims else primitive(input[None], (0,), False)
 
 
-@public(name="max", method=True, out=True)
-def max_(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None) -> Any:
+@public(name="max", method=True)
+def max_(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None, out: Any = None) -> Any:
     """Return the largest element; given `dim`, `(values, indices)` along it; given a tensor, `maximum` with it."""
     if other is not None or isinstance(dim, Tensor):
-        return maximum(input, dim if other is None else other)
+        return maximum(input, dim if other is None else other, out=out)
     if dim is None:
-        return _amax(input, nonempty_dims("max", input, None), bool(keepdim))
-    return _MaxResults(_with_indices(_max, input, dim, keepdim))
+        result = _amax(input, nonempty_dims("max", input, None), bool(keepdim))
+    else:
+        result = _MaxResults(_with_indices(_max, input, dim, keepdim))
+    return result if out is None else write_out("max", out, result, (input,), casts=dim is None)
 
 
-@public(name="min", method=True, out=True)
-def min_(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None) -> Any:
+@public(name="min", method=True)
+def min_(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor | None = None, out: Any = None) -> Any:
     """Return the smallest element; given `dim`, `(values, indices)` along it; given a tensor, `minimum` with it."""
     if other is not None or isinstance(dim, Tensor):
-        return minimum(input, dim if other is None else other)
+        return minimum(input, dim if other is None else other, out=out)
     if dim is None:
-        return _amin(input, nonempty_dims("min", input, None), bool(keepdim))
-    return _MinResults(_with_indices(_min, input, dim, keepdim))
+        result = _amin(input, nonempty_dims("min", input, None), bool(keepdim))
+    else:
+        result = _MinResults(_with_indices(_min, input, dim, keepdim))
+    return result if out is None else write_out("min", out, result, (input,), casts=dim is None)
 
 
 def _find(primitive: Reduction, input: Tensor, dim: int | None, keepdim: bool) -> Tensor:

@@ -12,7 +12,7 @@ from rushlight._core.public import FFT, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike, Dims
 from rushlight._ops.conversion import cast
-from rushlight._ops.creation import deliver, requested_kind
+from rushlight._ops.creation import deliver_range, requested_kind
 from rushlight._ops.fourier import complex_to_complex, complex_to_real, real_to_complex
 from rushlight._ops.padding import pad
 from rushlight._ops.ranges import arange
@@ -113,7 +113,7 @@ def _from_half(op: str, input: Tensor, s: Dims | None, dim: Dims | None, norm: s
     return complex_to_real(spectrum, last, lengths[last], power)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the discrete Fourier transform along `dim`, of the signal cut or padded with zeros to length `n`.
 
@@ -126,85 +126,85 @@ def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = N
     return _whole("fft", input, _one_length("fft", n), (dim,), norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def fft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `fftn`, but by default over the last two dimensions."""
     return _whole("fft2", input, s, dim, norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def fftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `fft`, over all dimensions or those in `dim`, with the lengths `s`."""
     return _whole("fftn", input, s, dim, norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the inverse of `fft`."""
     return _whole("ifft", input, _one_length("ifft", n), (dim,), norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def ifft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `ifftn`, but by default over the last two dimensions."""
     return _whole("ifft2", input, s, dim, norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def ifftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `ifft`, over all dimensions or those in `dim`, with the lengths `s`."""
     return _whole("ifftn", input, s, dim, norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the first `n // 2 + 1` frequencies of `fft` of a real signal. The others are their conjugates."""
     return _to_half("rfft", input, _one_length("rfft", n), (dim,), norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def rfft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `rfftn`, but by default over the last two dimensions."""
     return _to_half("rfft2", input, s, dim, norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def rfftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `rfft`, over all dimensions or those in `dim`, with the lengths `s`. Only the last is halved."""
     return _to_half("rfftn", input, s, dim, norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out=dtypes.REAL_FLOATS)
 def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the real signal of length `n` whose `rfft` is `input`. By default `n` is even."""
     return _from_half("irfft", input, _one_length("irfft", n), (dim,), norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out=dtypes.REAL_FLOATS)
 def irfft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `irfftn`, but by default over the last two dimensions."""
     return _from_half("irfft2", input, s, dim, norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out=dtypes.REAL_FLOATS)
 def irfftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `irfft`, over all dimensions or those in `dim`, with the lengths `s`. Only the last is halved."""
     return _from_half("irfftn", input, s, dim, norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out=dtypes.REAL_FLOATS)
 def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return `fft` of a signal of length `n` with Hermitian symmetry, given its first half. The result is real."""
     return _from_half("hfft", input, _one_length("hfft", n), (dim,), norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out=dtypes.REAL_FLOATS)
 def hfft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `hfftn`, but by default over the last two dimensions."""
     return _from_half("hfft2", input, s, dim, norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out=dtypes.REAL_FLOATS)
 def hfftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `hfft`, over all dimensions or those in `dim`, with the lengths `s`. Only the last is halved."""
     return _from_half("hfftn", input, s, dim, norm, False)
@@ -216,13 +216,13 @@ def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None =
     return _to_half("ihfft", input, _one_length("ihfft", n), (dim,), norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def ihfft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `ihfftn`, but by default over the last two dimensions."""
     return _to_half("ihfft2", input, s, dim, norm, True)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out="cast")
 def ihfftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `ihfft`, over all dimensions or those in `dim`, with the lengths `s`. Only the last is halved."""
     return _to_half("ihfftn", input, s, dim, norm, True)
@@ -253,7 +253,7 @@ def fftfreq(
     kind = requested_kind("fft.fftfreq", dtype, device, layout, out)
     (n,) = check_sizes("fft.fftfreq", (as_int("fft.fftfreq", "n", n),))
     counts = arange(-(n // 2), n - n // 2, device=kind.device).roll(-(n // 2))
-    return deliver("fft.fftfreq", _in_cycles("fftfreq", counts, n, d, kind.dtype), requires_grad, out)
+    return deliver_range("fft.fftfreq", _in_cycles("fftfreq", counts, n, d, kind.dtype), requires_grad, out)
 
 
 @public(into=FFT)
@@ -271,7 +271,7 @@ def rfftfreq(
     kind = requested_kind("fft.rfftfreq", dtype, device, layout, out)
     (n,) = check_sizes("fft.rfftfreq", (as_int("fft.rfftfreq", "n", n),))
     counts = arange(n // 2 + 1, device=kind.device)
-    return deliver("fft.rfftfreq", _in_cycles("rfftfreq", counts, n, d, kind.dtype), requires_grad, out)
+    return deliver_range("fft.rfftfreq", _in_cycles("rfftfreq", counts, n, d, kind.dtype), requires_grad, out)
 
 
 def _shifted(op: str, input: Tensor, dim: Dims | None, direction: int) -> Tensor:

@@ -56,6 +56,7 @@ _ldexp = Pointwise(
     forward=lambda xp, input, exponent: xp.ldexp(input, exponent),
     d_input=lambda grad, exponent: _ldexp(grad, exponent),
     unpromoted=["exponent"],
+    exact_out=True,
 )
 _exponent = Unary("exponent", forward=lambda xp, input: xp.frexp(input)[1], returns=lambda dtype: dtypes.int32)
 _mantissa = Unary(

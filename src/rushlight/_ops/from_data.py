@@ -20,7 +20,7 @@ from rushlight._core.dtypes import DType, as_dtype
 from rushlight._core.promotion import dtype_of_number, promote_types
 from rushlight._core.public import method, public
 from rushlight._core.state import current
-from rushlight._core.storages import StorageBase
+from rushlight._core.storages import StorageBase, UntypedStorage
 from rushlight._core.tensor import Size, Tensor, new_tensor
 from rushlight._core.types import DeviceLike
 from rushlight._ops.creation import deliver, requested_kind
@@ -102,8 +102,17 @@ def _read(op: str, data: Any, dtype: DType | None) -> Array:
     return array.reshape(shape + array.shape[1:])
 
 
+def _over_storage(op: str, storage: StorageBase, dtype: DType | None) -> Tensor:
+    """A vector over `storage`. Untyped bytes are read as `dtype`, or else as int64, since its items are ints."""
+    if isinstance(storage, UntypedStorage):
+        return storage._elements(dtypes.int64 if dtype is None else as_dtype(op, dtype))
+    return storage._elements()
+
+
 def copy_of_data(op: str, data: Any, dtype: DType | None, device: DeviceLike) -> Tensor:
     """A new leaf that holds `data`."""
+    if isinstance(data, StorageBase):
+        data = _over_storage(op, data, dtype)
     if isinstance(data, Tensor):
         return data.detach().to(device, dtype, copy=True)
     state = current.state
@@ -172,7 +181,7 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike = None) 
     if isinstance(data, np.ndarray):
         data = from_numpy(data)
     elif isinstance(data, StorageBase):
-        data = data._elements()
+        data = _over_storage("as_tensor", data, dtype)
     elif not isinstance(data, Tensor) and hasattr(data, "__cuda_array_interface__"):
         data = _over_gpu_memory("as_tensor", None, lambda cupy: cupy.asarray(data))
     if not isinstance(data, Tensor):
@@ -239,7 +248,7 @@ def asarray(
     if isinstance(obj, np.ndarray):
         obj = from_numpy(obj)
     elif isinstance(obj, StorageBase):
-        obj = obj._elements()
+        obj = _over_storage("asarray", obj, dtype)
     elif isinstance(obj, bytes | bytearray | memoryview):
         obj = frombuffer(obj, dtype=dtype or dtypes.default.dtype)
     elif type(obj).__name__ == "PyCapsule":

@@ -69,7 +69,7 @@ def polygamma_(self: Tensor, n: int) -> Tensor:
     return digamma_derivative(n, self, out=IN_PLACE)
 
 
-@public(method=True, inplace=True, out=True, aliases=["special.multigammaln"])
+@public(method=True, inplace=True, out="cast", aliases=["special.multigammaln"])
 def mvlgamma(input: Tensor, p: int) -> Tensor:
     """Return the logarithm of the multivariate gamma function in `p` dimensions, for elements above `(p - 1) / 2`."""
     if as_int("mvlgamma", "p", p) < 1:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
-from rushlight._arrays.layout import Array, Shape
+from rushlight._arrays.layout import Array, Shape, is_expanded
 from rushlight._arrays.scatter import add_at
 from rushlight._core import dtypes
 from rushlight._core.arguments import fitted_number
@@ -24,6 +24,7 @@ from rushlight._core.types import Operand
 from rushlight._ops.comparison import where
 from rushlight._ops.conversion import cast
 from rushlight._ops.creation import filled
+from rushlight._ops.destinations import unexpanded
 from rushlight._ops.from_data import copy_of_data
 from rushlight._ops.nonzero import nonzero_indices
 from rushlight._ops.ranges import arange
@@ -268,6 +269,16 @@ def _without_leading_ones(value: Tensor, ndim: int) -> Tensor:
     return value.view(value.shape[extra:]) if extra > 0 and set(value.shape[:extra]) == {1} else value
 
 
+def _unexpanded_pickers(op: str, view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, dict[int, Tensor]]:
+    """A view with each location of an expanded `view` once, and the indices in it of what `pickers` pick."""
+    once, coordinates = unexpanded(op, view), {}
+    for dim, size in enumerate(once.shape):
+        along = arange(size, device=view.device).view(size, *[1] * (once.ndim - dim - 1)).expand(view.shape)
+        along, first, indices = _line_up(along, pickers)
+        coordinates[dim] = picked(along, first, *indices)
+    return once, coordinates
+
+
 def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Tensor, accumulate: bool) -> None:
     if values.dtype is not view.dtype:
         if values.numel() != 1:
@@ -276,6 +287,8 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
                 f"Convert the values with `.to({view.dtype})`."
             )
         values = cast(values, view.dtype)
+    if is_expanded(view._array):
+        view, pickers = _unexpanded_pickers(op, view, pickers)
     (dim, mask), *others = pickers.items()
     if not others and not accumulate and mask.dtype is dtypes.bool_ and values.numel() == 1:
         # No shape depends on the mask's values this way, so it works under `vmap` and on the meta device too.

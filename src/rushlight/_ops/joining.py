@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from rushlight._arrays import cpu
-from rushlight._arrays.layout import Array, Shape
+from rushlight._arrays.layout import Array, Shape, is_channels_last
 from rushlight._core import formats
 from rushlight._core.arguments import normalize_dim
 from rushlight._core.promotion import promote_types
@@ -75,6 +75,10 @@ def _are_alike(tensors: Sequence[Tensor]) -> bool:
     return True
 
 
+def _have_channels_last(tensors: Sequence[Tensor]) -> bool:
+    return is_channels_last(tensors[0]._array) and all(is_channels_last(each._array) for each in tensors[1:])
+
+
 def promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     if not isinstance(tensors, tuple | list):
         raise TypeError(f"{op}: tensors must be a list or a tuple of tensors, not {type(tensors).__name__}.")
@@ -98,7 +102,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -
         return stored("cat", out, cat(tensors, dim), *tensors, casts=True)
     if _are_alike(tensors) and 0 < (array := tensors[0]._array).ndim < 4 and array.size:
         return _cat.apply(normalize_dim("cat", dim, array.ndim), *tensors)
-    tensors = promoted("cat", tensors)
+    given, tensors = tensors, promoted("cat", tensors)
     shapes = [each._array.shape for each in tensors]
     if () in shapes:
         raise RuntimeError(f"cat: the zero-dimensional tensor at position {shapes.index(())} has no dim. Use `stack`.")
@@ -116,19 +120,26 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -
                 )
             # An empty vector joins anything.
             tensors = [*tensors[:place], tensors[place].view(*before, 0, *after), *tensors[place + 1 :]]
-    if len(first) in (4, 5) and not tensors[0]._array.flags.c_contiguous:
-        wanted = formats.channels_last if len(first) == 4 else formats.channels_last_3d
-        if all(each.is_contiguous(wanted) for each in tensors):
-            return _cat(dim, *tensors).contiguous(wanted)
+    if _have_channels_last(given):
+        return _cat(dim, *tensors).contiguous(formats.channels_last if len(first) == 4 else formats.channels_last_3d)
     return _cat(dim, *tensors)
 
 
-@public(out=True)
+@public(out="cast")
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors of one shape along a new dimension `dim`."""
-    if _are_alike(tensors):
-        return _stack.apply(normalize_dim("stack", dim, tensors[0]._array.ndim + 1), *tensors)
-    tensors = promoted("stack", tensors)
+    given = tensors
+    if not _are_alike(tensors):
+        tensors = promoted("stack", tensors)
+        _check_same_shape(tensors)
+    shape = tensors[0]._array.shape
+    dim = normalize_dim("stack", dim, len(shape) + 1)
+    if len(shape) > 3 and dim < len(shape) and _have_channels_last(given):
+        return cat(given, dim).view(*shape[:dim], len(given), *shape[dim:])
+    return _stack.apply(dim, *tensors)
+
+
+def _check_same_shape(tensors: Sequence[Tensor]) -> None:
     first = tensors[0]._array.shape
     for place, each in enumerate(tensors):
         if each._array.shape != first:
@@ -136,4 +147,3 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
                 f"stack: expects each tensor to be equal size, but got {first} at entry 0 and {each._array.shape} at "
                 f"entry {place}. Pad them, or use `cat`."
             )
-    return _stack(normalize_dim("stack", dim, len(first) + 1), *tensors)

@@ -79,7 +79,7 @@ def _spread(
     return parts.sum(-1) if primitive is _var else vector_norm(parts, 2, -1), dims
 
 
-@public(method=True, out=True)
+@public(method=True, out="widen")
 def var(
     input: Tensor,
     dim: Dims | None = None,
@@ -98,7 +98,7 @@ def var(
     return _spread("var", _var, input, dim, unbiased, keepdim, correction)[0]
 
 
-@public(method=True, out=True)
+@public(method=True, out="widen")
 def std(
     input: Tensor,
     dim: Dims | None = None,

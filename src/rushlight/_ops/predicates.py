@@ -15,10 +15,10 @@ from rushlight._primitives.pointwise import Pointwise, Unary
 _isnan = Unary("isnan", forward=lambda xp, input: xp.isnan(input), returns=boolean)
 _isinf = Unary("isinf", forward=lambda xp, input: xp.isinf(input), returns=boolean)
 _isfinite = Unary("isfinite", forward=lambda xp, input: xp.isfinite(input), returns=boolean)
-_isposinf = Unary("isposinf", dtypes=REALS, forward=lambda xp, input: input == xp.inf, returns=boolean)
-_isneginf = Unary("isneginf", dtypes=REALS, forward=lambda xp, input: input == -xp.inf, returns=boolean)
+_isposinf = Unary("isposinf", dtypes=REALS, forward=lambda xp, input: input == xp.inf, returns=boolean, exact_out=True)
+_isneginf = Unary("isneginf", dtypes=REALS, forward=lambda xp, input: input == -xp.inf, returns=boolean, exact_out=True)
 _isreal = Unary("isreal", forward=lambda xp, input: input.imag == 0, returns=boolean)
-_signbit = Unary("signbit", dtypes=REALS, forward=lambda xp, input: xp.signbit(input), returns=boolean)
+_signbit = Unary("signbit", dtypes=REALS, forward=lambda xp, input: xp.signbit(input), returns=boolean, exact_out=True)
 
 
 @public(method=True)

@@ -238,7 +238,7 @@ def vdot(input: Tensor, other: Tensor) -> Tensor:
     return strict_product("vdot", conjugated(input), other, (1, 1))
 
 
-@public(method=True, out=True, aliases=["ger"])
+@public(method=True, out="cast", aliases=["ger"])
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """Return the matrix of `input[i] * vec2[j]`."""
     if input._array.ndim != 1 or vec2._array.ndim != 1:

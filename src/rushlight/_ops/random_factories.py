@@ -14,7 +14,7 @@ from rushlight._core.generators import Generator
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike, Dims
-from rushlight._ops.creation import deliver, requested_kind
+from rushlight._ops.creation import deliver, requested_kind, strides_for_out
 from rushlight._ops.random_fills import INTEGERS, NORMAL, PERMUTATION, UNIFORM, gapless_limit, integer_parameters
 
 
@@ -32,7 +32,8 @@ def rand(
 ) -> Tensor:
     """Return draws spread evenly over `[0, 1)`."""
     shape = check_sizes("rand", spread_ints("rand", "size", sizes, size))
-    result = UNIFORM.new("rand", requested_kind("rand", dtype, device, layout, out), shape, None, generator, 0.0, 1.0)
+    kind = requested_kind("rand", dtype, device, layout, out)
+    result = UNIFORM.new("rand", kind, shape, strides_for_out(out, shape), generator, 0.0, 1.0)
     return deliver("rand", result, requires_grad, out, pin_memory)
 
 
@@ -50,10 +51,9 @@ def randn(
 ) -> Tensor:
     """Return normal draws of mean 0 and variance 1. A complex draw has half of that variance in each part."""
     shape = check_sizes("randn", spread_ints("randn", "size", sizes, size))
-    kind = requested_kind("randn", dtype, device, layout, out)
-    return deliver(
-        "randn", NORMAL.new("randn", kind, shape, None, generator, 0.0, 1.0, True), requires_grad, out, pin_memory
-    )
+    kind, strides = requested_kind("randn", dtype, device, layout, out), strides_for_out(out, shape)
+    result = NORMAL.new("randn", kind, shape, strides, generator, 0.0, 1.0, strides is None)
+    return deliver("randn", result, requires_grad, out, pin_memory)
 
 
 def _bounds(op: str, low: Any, high: Any) -> tuple[int, int]:
@@ -85,9 +85,8 @@ def randint(
     shape = check_sizes("randint", as_ints("randint", "size", size))
     kind = requested_kind("randint", dtype, device, layout, out, dtypes.int64)
     parameters = integer_parameters("randint", kind.dtype, *_bounds("randint", low, high))
-    return deliver(
-        "randint", INTEGERS.new("randint", kind, shape, None, generator, *parameters), requires_grad, out, pin_memory
-    )
+    result = INTEGERS.new("randint", kind, shape, strides_for_out(out, shape), generator, *parameters)
+    return deliver("randint", result, requires_grad, out, pin_memory)
 
 
 @public

@@ -16,7 +16,7 @@ from rushlight._core.promotion import as_number
 from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike, Operand
-from rushlight._ops.creation import deliver, filled, requested_kind
+from rushlight._ops.creation import deliver, deliver_range, filled, requested_kind
 from rushlight._primitives.primitive import Primitive
 
 
@@ -93,7 +93,7 @@ def arange(
     if type(start) is type(end) is type(step) is int and step == 1 and 0 <= start <= end < 1 << 31:
         kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64)
         if kind.dtype is dtypes.int64:
-            return deliver("arange", _arange.apply(kind, end - start, start, 1), requires_grad, out, pin_memory)
+            return deliver_range("arange", _arange.apply(kind, end - start, start, 1), requires_grad, out, pin_memory)
     first, last, stride = bounds = [_number("arange", each) for each in (start, end, step)]
     whole = all(isinstance(each, int) for each in bounds)
     kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64 if whole else None)
@@ -108,7 +108,7 @@ def arange(
             count = -((int(first) - int(last)) // int(stride))
         first, stride = int(first), int(stride) or 0.0
     check_sizes("arange", (count,))
-    return deliver("arange", _arange(kind, count, +first, +stride), requires_grad, out, pin_memory)
+    return deliver_range("arange", _arange(kind, count, +first, +stride), requires_grad, out, pin_memory)
 
 
 @public(name="range")
@@ -133,7 +133,7 @@ def range_(
         first, last, stride = int(first), int(last), int(stride)
     _check_steps("range", first, last, stride)
     count = check_sizes("range", (int((last - first) / stride + 1),))[0]
-    return deliver("range", _arange(kind, count, first, stride), requires_grad, out, pin_memory)
+    return deliver_range("range", _arange(kind, count, first, stride), requires_grad, out, pin_memory)
 
 
 def _spaced(
@@ -166,7 +166,7 @@ def linspace(
 ) -> Tensor:
     """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
     result = _spaced("linspace", start, end, steps, None, dtype, device, layout, out)
-    return deliver("linspace", result, requires_grad, out, pin_memory)
+    return deliver_range("linspace", result, requires_grad, out, pin_memory)
 
 
 @public
@@ -185,7 +185,7 @@ def logspace(
 ) -> Tensor:
     """Return `base ** linspace(start, end, steps)`."""
     result = _spaced("logspace", start, end, steps, float(base), dtype, device, layout, out)
-    return deliver("logspace", result, requires_grad, out, pin_memory)
+    return deliver_range("logspace", result, requires_grad, out, pin_memory)
 
 
 @public

@@ -20,6 +20,7 @@ def _to_whole_numbers(name: str, ufunc: str) -> Unary:
         dtypes=INTEGERS | REAL_FLOATS,
         forward=lambda xp, input: getattr(xp, ufunc)(input) if input.dtype.kind == "f" else input,
         d_input=flat,
+        exact_out=True,
     )
 
 
@@ -43,15 +44,23 @@ _round_to_decimals = Pointwise(
     d_input=flat,
     unpromoted=["decimals"],
     shown_as="round",
+    exact_out=True,
 )
-_frac = Unary("frac", dtypes=REAL_FLOATS, forward=lambda xp, input: input - xp.trunc(input), d_input=lambda grad: grad)
-_sign = Unary("sign", dtypes=REALS, forward=_sign_of, d_input=flat)
+_frac = Unary(
+    "frac",
+    dtypes=REAL_FLOATS,
+    forward=lambda xp, input: input - xp.trunc(input),
+    d_input=lambda grad: grad,
+    exact_out=True,
+)
+_sign = Unary("sign", dtypes=REALS, forward=_sign_of, d_input=flat, exact_out=True)
 _heaviside = Binary(
     "heaviside",
     dtypes=REALS,
     forward=lambda xp, input, values: xp.where(input == 0, values, input > 0),
     d_input=flat,
     d_values=lambda grad, input: where(input == 0, grad, 0),
+    exact_out=True,
 )
 
 

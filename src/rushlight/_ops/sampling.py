@@ -10,7 +10,7 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._arrays import cpu, stream
-from rushlight._arrays.layout import Array, memory_order
+from rushlight._arrays.layout import Array, dense_strides_like, memory_order
 from rushlight._core import dtypes, formats
 from rushlight._core.arguments import as_int, as_ints, check_same_dtype, check_sizes
 from rushlight._core.callers import warn
@@ -20,7 +20,7 @@ from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.public import FUNCTIONAL, method, public
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
-from rushlight._ops.creation import deliver, requested_kind
+from rushlight._ops.creation import deliver, filled, requested_kind, strides_for_out
 from rushlight._ops.random_fills import (
     EXPONENTIAL,
     MASK,
@@ -66,9 +66,15 @@ def _probability(op: str, p: Any) -> float:
     return chance
 
 
-@public(method=True, out=True)
-def bernoulli(input: Tensor, p: float | None = None, *, generator: Generator | None = None) -> Tensor:
+@public(method=True)
+def bernoulli(
+    input: Tensor, p: float | None = None, *, generator: Generator | None = None, out: Tensor | None = None
+) -> Tensor:
     """Return ones with the chances in `input`, and else zeros. With `p`, that is the chance of every element."""
+    if out is not None:
+        shape = input._array.shape
+        draws = filled(out._kind, shape, None, strides_for_out(out, shape))
+        return deliver("bernoulli", bernoulli_(draws, input if p is None else p, generator=generator), out=out)
     if p is None:
         return _bernoulli(input, generator_or_default("bernoulli", generator))
     return MASK.new("bernoulli", input._kind, input._array.shape, None, generator, _probability("bernoulli", p), 1.0)
@@ -88,7 +94,7 @@ def bernoulli_(self: Tensor, p: float | Tensor = 0.5, *, generator: Generator | 
 
 
 def _choose(xp: Any, weights: Array, count: int, replacement: bool, generator: Generator) -> Array:
-    if replacement or count == 1:
+    if weights.flags.c_contiguous if count == 1 else replacement:
         return _native.random_choice(generator._state, weights, count)
     _native.random_choice(generator._state, weights, 0)  # Checks the weights.
     return cpu.quietly(_choose_distinct, weights, count, generator)
@@ -96,15 +102,15 @@ def _choose(xp: Any, weights: Array, count: int, replacement: bool, generator: G
 
 def _choose_distinct(weights: Array, count: int, generator: Generator) -> Array:
     # Each category runs an exponential distance at the speed of its weight, and they are taken as they finish.
-    distances = np.empty(weights.shape, weights.dtype)
-    stream.fill_exponential(generator._state, distances, 1.0)
+    distances = cpu.empty(weights.shape, weights.dtype, dense_strides_like(weights))
+    stream.fill_exponential(generator._state, distances.transpose(memory_order(distances)), 1.0)
     lateness = -(weights / distances)
     # A tiny weight's pace can round to zero, but it must still come before those that are zero.
     lateness[weights == 0] = 1
     if weights.shape[-1] <= 4 * count + 64:  # Too few to be worth picking the first before sorting.
         return lateness.argsort()[..., :count].copy()
     first = np.argpartition(lateness, count - 1)[..., :count]
-    return np.take_along_axis(first, np.take_along_axis(lateness, first, -1).argsort(), -1)
+    return np.ascontiguousarray(np.take_along_axis(first, np.take_along_axis(lateness, first, -1).argsort(), -1))
 
 
 def _choose_for_all(primitive: Primitive, size: int, batched: Sequence[bool], *args: Any) -> Tensor:
@@ -144,8 +150,6 @@ def multinomial(
         )
     if count > shape[-1]:
         check_sizes("multinomial", (*shape[:-1], count))
-    if out is not None and out.dtype is not dtypes.int64:
-        raise RuntimeError(f"multinomial: out must be a tensor of torch.int64, but is one of {out.dtype}.")
     indices = _multinomial(input, count, bool(replacement), generator_or_default("multinomial", generator))
     return deliver("multinomial", indices, out=out)
 
@@ -180,8 +184,9 @@ def normal(
     """
     if size is not None:
         shape = check_sizes("normal", as_ints("normal", "size", size))
-        kind = requested_kind("normal", dtype, device, layout, out)
-        result = NORMAL.new("normal", kind, shape, None, generator, *normal_parameters("normal", mean, std), True)
+        kind, strides = requested_kind("normal", dtype, device, layout, out), strides_for_out(out, shape)
+        parameters = normal_parameters("normal", mean, std)
+        result = NORMAL.new("normal", kind, shape, strides, generator, *parameters, strides is None)
         return deliver("normal", result, requires_grad, out, pin_memory)
     tensors = [each for each in (mean, std) if isinstance(each, Tensor)]
     if not tensors or requires_grad or (dtype, layout, device) != (None, None, None):
@@ -193,7 +198,8 @@ def normal(
     else:
         deviation, std = normal_parameters("normal", 0.0, std)[1], 1.0
     shape = broadcast_shape("normal", *(each._array.shape for each in tensors))
-    noise = NORMAL.new("normal", tensors[0]._kind, shape, None, generator, 0.0, deviation, True)
+    kind, strides = (tensors[0] if out is None else out)._kind, strides_for_out(out, shape)
+    noise = NORMAL.new("normal", kind, shape, strides, generator, 0.0, deviation, strides is None)
     return deliver("normal", _normal(noise, mean, std), out=out)
 
 

@@ -94,7 +94,7 @@ _cumprod = Primitive(
 )
 
 
-@public(method=True, inplace=True, out=True)
+@public(method=True, inplace=True, out="dtype")
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """Return the running sums along `dim`.
 
@@ -104,7 +104,7 @@ def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     return scan(_cumsum, accumulated("cumsum", input, dtype), dim, False)
 
 
-@public(method=True, inplace=True, out=True)
+@public(method=True, inplace=True, out="dtype")
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """Return the running products along `dim`."""
     return scan(_cumprod, accumulated("cumprod", input, dtype), dim)
@@ -132,7 +132,7 @@ def _product(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
 _prod = Reduction("prod", forward=_product, d_input=_prod_rule, finished=True)
 
 
-@public(method=True, out=True)
+@public(method=True, out="dtype")
 def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the product of all elements, or along `dim`."""
     dims = reduced_dims("prod", None if dim is None else as_int("prod", "dim", dim), input._array.ndim)

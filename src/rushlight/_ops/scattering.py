@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from rushlight._arrays.layout import is_expanded
 from rushlight._arrays.scatter import moved_shape, touches_little
 from rushlight._core import dtypes
 from rushlight._core.arguments import check_dtype, check_same_dtype, fitted_number, normalize_dim
@@ -262,10 +263,10 @@ def index_fill_(self: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor
         )
     check_apart(op, self, index)
     table, value = self if self.ndim else self[None], cast(value, self.dtype)
-    if value.requires_grad:
+    if value.requires_grad or is_expanded(table._array):
         # A slice that is named twice must count once in the gradient.
         named = put_at(index.new_zeros(table.shape[dim]), index.new_ones(()), False, 0, index) != 0
-        table.copy_(where(named.view(-1, *[1] * (table.ndim - dim - 1)), value, table))
+        table.masked_fill_(named.view(-1, *[1] * (table.ndim - dim - 1)), value)
     else:
         put_at.inplace(table, value, False, dim, index)
     return self

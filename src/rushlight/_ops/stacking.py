@@ -64,26 +64,26 @@ def atleast_3d(*tensors: Any) -> Any:
     return _one_or_all("atleast_3d", _as_sheet, tensors)
 
 
-@public(out=True)
+@public(out="cast")
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
     """Join tensors side by side: along dimension 1, or vectors end to end."""
     parts = [_as_vector(each) for each in promoted("hstack", tensors)]
     return cat(parts, 0 if parts[0].ndim == 1 else 1)
 
 
-@public(aliases=["row_stack"], out=True)
+@public(aliases=["row_stack"], out="cast")
 def vstack(tensors: Sequence[Tensor]) -> Tensor:
     """Join tensors along dimension 0, with vectors as rows."""
     return cat([_as_row(each) for each in promoted("vstack", tensors)], 0)
 
 
-@public(out=True)
+@public(out="cast")
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     """Join tensors along dimension 1, with vectors as columns."""
     return cat([_as_column(each) for each in promoted("column_stack", tensors)], 1)
 
 
-@public(out=True)
+@public(out="cast")
 def dstack(tensors: Sequence[Tensor]) -> Tensor:
     """Join tensors along dimension 2, after `atleast_3d`."""
     return cat([_as_sheet(each) for each in promoted("dstack", tensors)], 2)

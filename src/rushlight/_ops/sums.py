@@ -75,7 +75,7 @@ def accumulated(op: str, input: Tensor, dtype: DType | None) -> Tensor:
     return input if input._kind.differentiable else cast(input, dtypes.int64)
 
 
-@public(name="sum", method=True, out=True)
+@public(name="sum", method=True, out="dtype")
 def sum_(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the sum of all elements, or along `dim`.
 
@@ -85,7 +85,7 @@ def sum_(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype
     return summed.apply(accumulated("sum", input, dtype), reduced_dims("sum", dim, input._array.ndim), bool(keepdim))
 
 
-@public(method=True, out=True)
+@public(method=True, out="dtype")
 def mean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the mean of all elements, or along `dim`."""
     if dtype is not None:
@@ -103,7 +103,7 @@ _nansum = Reduction(
 )
 
 
-@public(method=True, out=True)
+@public(method=True, out="widen")
 def nansum(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Like `sum`, with NaN counted as zero."""
     dims = reduced_dims("nansum", dim, input._array.ndim)
@@ -114,7 +114,7 @@ def nansum(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dty
     return summed.apply(accumulated("nansum", input, dtype), dims, bool(keepdim))
 
 
-@public(method=True, out=True)
+@public(method=True, out="widen")
 def nanmean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the mean of the elements that are not NaN."""
     dtype = input.dtype if dtype is None else as_dtype("nanmean", dtype)
@@ -154,13 +154,13 @@ def _test(primitive: Reduction, input: Tensor, dim: Dims | None, keepdim: bool) 
     return cast(result, dtypes.uint8) if input._kind.dtype is dtypes.uint8 else result
 
 
-@public(name="any", method=True, out=True)
+@public(name="any", method=True, out={dtypes.bool_, dtypes.uint8})
 def any_(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
     """Return whether some element is nonzero, overall or along `dim`."""
     return _test(_any, input, dim, keepdim)
 
 
-@public(name="all", method=True, out=True)
+@public(name="all", method=True, out={dtypes.bool_, dtypes.uint8})
 def all_(input: Tensor, dim: Dims | None = None, keepdim: bool = False) -> Tensor:
     """Return whether every element is nonzero, overall or along `dim`."""
     return _test(_all, input, dim, keepdim)

@@ -40,6 +40,7 @@ class Pointwise(Primitive):
         unpromoted: Parameters that are passed on as they are: a mask, or an option.
         holomorphic: For complex operands the family conjugates around the rules. If False they are reverse rules as
             they stand.
+        exact_out: `out=` must have the result's very dtype. A function of the operands says so call by call.
 
     A native kernel with the op's name is used where there is one.
     """
@@ -54,11 +55,12 @@ class Pointwise(Primitive):
         numbers: bool = False,
         unpromoted: Sequence[str] = (),
         holomorphic: bool = True,
+        exact_out: bool | Callable[..., bool] = False,
         **options: Any,
     ) -> None:
         super().__init__(name, dtypes=dtypes, batch=_broadcast_batch, **options)
         self.accepted, self.to_float, self.returns = dtypes, to_float, returns
-        self.numbers, self.holomorphic = numbers, holomorphic
+        self.numbers, self.holomorphic, self.exact_out = numbers, holomorphic, exact_out
         self.promoted = [place for place, each in enumerate(self.parameters) if each not in unpromoted]
         self.unpromoted = [place for place, each in enumerate(self.parameters) if each in unpromoted]
         self.kernels: dict[Kind, tuple[Kernel, Kind]] = {}
@@ -193,7 +195,8 @@ class Pointwise(Primitive):
 
     def _write(self, state: ThreadState, operands: Sequence[Any], out: Any) -> Tensor:
         if out is not IN_PLACE:
-            return write_out(self.name, out, self.apply(*operands), operands)
+            exact = self.exact_out(*operands) if callable(self.exact_out) else self.exact_out
+            return write_out(self.name, out, self.apply(*operands), operands, casts=not exact)
         name, target = f"{self.name}_", operands[self.promoted[0]]
         kind, promoted = self._promote(operands)
         kernel, result_kind = self.kernels.get(kind) or self._prepare(kind)

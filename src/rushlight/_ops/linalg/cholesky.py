@@ -94,7 +94,7 @@ def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = Fals
     return _Results(_factored("linalg.cholesky_ex", input, upper, check_errors))
 
 
-@public(name="cholesky", method=True, out=True)
+@public(name="cholesky", method=True, out="cast")
 def older_cholesky(input: Tensor, upper: bool = False) -> Tensor:
     """An older spelling of `linalg.cholesky`."""
     warn_deprecated("cholesky", "linalg.cholesky")
@@ -125,14 +125,14 @@ _solve = Primitive(
 )
 
 
-@public(method=True, out=True)
+@public(method=True, out="cast")
 def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     """Solve `A @ X = input`, given the Cholesky factor `input2` of `A`."""
     factor, sides = system("cholesky_solve", input2, input)
     return _solve(factor.mH if upper else factor, sides, None)
 
 
-@public(method=True, out=True)
+@public(method=True, out="cast")
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
     """Return the inverse of the matrix whose Cholesky factor is `input`."""
     check_square("cholesky_inverse", input)

@@ -95,14 +95,14 @@ _eig = Primitive(
 _Results = named_results("linalg_eig", "eigenvalues", "eigenvectors")
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def eig(input: Tensor) -> Any:
     """Return complex `(eigenvalues, eigenvectors)` in no particular order. The vectors are columns of unit length."""
     check_square("linalg.eig", input)
     return _Results(_eig(input, input.is_complex()))
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def eigvals(input: Tensor) -> Tensor:
     """Return the eigenvalues of `eig` alone."""
     check_square("linalg.eigvals", input)

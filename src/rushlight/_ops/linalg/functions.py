@@ -19,7 +19,7 @@ from rushlight._ops.sums import check_floating
 from rushlight._primitives import Primitive, like_input, over_leading_dims
 
 
-@public(method=True, out=True, aliases=["linalg.matrix_power"])
+@public(method=True, out="cast", aliases=["linalg.matrix_power"])
 def matrix_power(input: Tensor, n: int) -> Tensor:
     """Return the product of `n` copies of each matrix, or of its inverse if `n` is negative."""
     check_square_shape("linalg.matrix_power", input)

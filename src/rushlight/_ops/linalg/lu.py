@@ -96,7 +96,7 @@ def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -
     return _FactorsWithInfo(_factor("linalg.lu_factor_ex", A, pivot, check_errors))
 
 
-@public(name="lu", method=True, out=True)
+@public(name="lu", method=True, out="cast")
 def older_lu(A: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
     """An older spelling of `linalg.lu_factor_ex`, which returns `info` only with `get_infos`."""
     warn_deprecated("lu", "linalg.lu_factor")

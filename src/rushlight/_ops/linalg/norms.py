@@ -124,7 +124,7 @@ def nuclear_norm(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tenso
     return norm_method(input, "nuc", dim, keepdim)
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def cond(input: Tensor, p: float | str | None = None) -> Tensor:
     """Return the condition number: a matrix's norm of order `p`, by default 2, times that of its inverse."""
     op = "linalg.cond"

@@ -16,7 +16,7 @@ from rushlight._ops.slicing import diagonal, unbind
 from rushlight._ops.sums import check_floating
 
 
-@public(method=True, out=True)
+@public(method=True, out="cast")
 def kron(input: Tensor, other: Tensor) -> Tensor:
     """Return the Kronecker product: `input` with each element replaced by its product with all of `other`.
 

@@ -83,7 +83,7 @@ _geqrf = Primitive(
 _Reflectors = named_results("geqrf", "a", "tau")
 
 
-@public(method=True, out=True)
+@public(method=True, out="cast")
 def geqrf(input: Tensor) -> Any:
     """Return `(a, tau)`: R in the upper triangle of `a`, and below it Q as vectors for `householder_product`."""
     check_matrices("geqrf", input)
@@ -109,7 +109,7 @@ def _reflect(op: str, reflectors: Tensor, tau: Tensor, target: Tensor, adjoint: 
     return target - vectors @ substituted(coupling, scales * projected, True, True)
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def householder_product(input: Tensor, tau: Tensor) -> Tensor:
     """Return the first columns of the product of the Householder reflections that `geqrf` describes."""
     op = "linalg.householder_product"
@@ -119,7 +119,7 @@ def householder_product(input: Tensor, tau: Tensor) -> Tensor:
     return _reflect(op, input, tau, identity_like(input, columns=input.shape[-1]), False)
 
 
-@public(method=True, out=True)
+@public(method=True, out="cast")
 def orgqr(input: Tensor, input2: Tensor) -> Tensor:
     """An older spelling of `linalg.householder_product`."""
     return householder_product(input, input2)

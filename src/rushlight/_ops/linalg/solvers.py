@@ -119,7 +119,7 @@ def _as_square(op: str, tensor: Tensor, split: int) -> Tensor:
     return tensor.reshape(rows, columns)
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def tensorinv(input: Tensor, ind: int = 2) -> Tensor:
     """Return the inverse of `input` under `tensordot` over `ind` dimensions."""
     if as_int("linalg.tensorinv", "ind", ind) <= 0:
@@ -127,7 +127,7 @@ def tensorinv(input: Tensor, ind: int = 2) -> Tensor:
     return inv(_as_square("linalg.tensorinv", input, ind)).reshape(input.shape[ind:] + input.shape[:ind])
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def tensorsolve(input: Tensor, other: Tensor, dims: Sequence[int] | None = None) -> Tensor:
     """Solve `tensordot(input, X, X.ndim) = other`, after moving `dims` of `input` to the end."""
     op = "linalg.tensorsolve"

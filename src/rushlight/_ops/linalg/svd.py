@@ -168,7 +168,7 @@ def pseudoinverse(op: str, A: Tensor, atol: Any, rtol: Any, hermitian: bool) -> 
     return _pinv(A, u, values, vh, kept), values, kept
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def pinv(input: Tensor, rcond: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None) -> Tensor:
     """Return the Moore-Penrose pseudoinverse.
 
@@ -186,7 +186,7 @@ def pinverse(input: Tensor, rcond: float = 1e-15) -> Tensor:
     return pinv(input, rcond)
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out="cast")
 def matrix_rank(
     input: Tensor, tol: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None
 ) -> Tensor:
