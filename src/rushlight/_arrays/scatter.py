@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,8 @@ def _combine_touched(op: str, table: Array, dim: int, index: Array, source: Arra
     if index.ndim == 1:
         places, axis, source = index, dim, np.broadcast_to(source, old.shape)
     else:
-        coordinates = [index if each == dim else grid for each, grid in enumerate(np.indices(index.shape, sparse=True))]
+        coordinates: list[Array] = [*np.indices(index.shape, sparse=True)]
+        coordinates[dim] = index
         places, axis = np.ravel_multi_index(coordinates, table.shape).ravel(), 0
         old, source = old.ravel(), np.broadcast_to(source, index.shape).ravel()
     _, firsts, slots = np.unique(places, return_index=True, return_inverse=True)
@@ -103,7 +105,7 @@ def add_at(op: str, table: Array, dim: int, indices: Sequence[Array], values: Ar
     if len(indices) > 1 and not table.flags.c_contiguous and touches_little(values.size, table.size):
         # Merging the dimensions would copy the whole table.
         places, slots = np.unique(flat.reshape(-1), return_inverse=True)
-        key = (*[slice(None)] * dim, *np.unravel_index(places, sizes))
+        key: Any = (*[slice(None)] * dim, *np.unravel_index(places, sizes))
         part = table[key]
         scatter(op, part, dim, slots, values, "add")
         table[key] = part

@@ -195,7 +195,7 @@ def _bands(count: int) -> Iterator[tuple[slice, Array, slice]]:
     for start in range(0, count, height):
         numbers = np.arange(count - start, dtype=np.int32)
         above = numbers > numbers[:height, None]
-        yield slice(start, start + height), above, slice(done, done := done + np.count_nonzero(above))
+        yield slice(start, start + height), above, slice(done, done := done + int(np.count_nonzero(above)))
 
 
 def _pairs_array(xp: Any, points: Array, p: float) -> Array:
