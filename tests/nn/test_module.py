@@ -188,3 +188,11 @@ def test_a_further_parametrization_must_invert_to_a_like_tensor(inverse):
 
 def test_a_frozen_table_may_hold_integers():
     assert nn.Embedding.from_pretrained(rl.tensor([[1, 2], [3, 4]]))(rl.tensor([1])).tolist() == [[3, 4]]
+
+
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_a_lazy_module_stays_lazy_when_it_is_converted(device):
+    norm = nn.LazyBatchNorm1d().to(device, rl.float64)
+    norm(rl.ones(2, 3, dtype=rl.float64, device=device))
+    for tensor in (norm.weight, norm.running_mean):
+        assert (tensor.shape, tensor.dtype, tensor.device.type) == ((3,), rl.float64, device)

@@ -9,7 +9,12 @@ import rushlight as rl
 from rushlight import Tensor
 from rushlight.nn.common_types import DeviceLike, DTypeLike
 from rushlight.nn.modules._tree import ModuleTree
-from rushlight.nn.parameter import Parameter
+from rushlight.nn.parameter import Parameter, is_lazy
+
+
+def _placeholder_like(old: Any, converted: Tensor) -> Any:
+    """Converting a lazy module's placeholder gives an ordinary empty tensor, which could never take a shape."""
+    return type(old)(old.requires_grad, converted.device, converted.dtype)
 
 
 def _convert_parameter(parameter: Parameter, convert: Callable[[Tensor], Tensor]) -> Parameter:
@@ -24,6 +29,8 @@ def _convert_parameter(parameter: Parameter, convert: Callable[[Tensor], Tensor]
         if grad is not None and new_grad is not None:
             grad.data = new_grad
         return parameter
+    if is_lazy(parameter):
+        return _placeholder_like(parameter, values)
     replacement = Parameter(values, parameter.requires_grad)
     replacement.grad = new_grad
     return replacement
@@ -51,7 +58,8 @@ class ConvertibleModule(ModuleTree):
                 self._parameters[name] = _convert_parameter(parameter, fn)
         for name, buffer in self._buffers.items():
             if buffer is not None:
-                self._buffers[name] = fn(buffer)
+                converted = fn(buffer)
+                self._buffers[name] = _placeholder_like(buffer, converted) if is_lazy(buffer) else converted
         return self
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
