@@ -14,7 +14,9 @@ from op_cases import all_cases
 import rushlight as rl
 from rushlight._gpu import backend
 from rushlight._gpu.forwards import pointwise, table
+from rushlight._ops import distances, dot_product_attention
 from rushlight._primitives import Fused, Pointwise, Primitive, View
+from rushlight._primitives.recomputed import Recomputed
 
 TOLERANCES = {"float32": 1e-4, "complex64": 1e-4, "float16": 1e-2, "bfloat16": 6e-2}
 ROWS = [
@@ -159,8 +161,22 @@ def test_every_primitive_has_a_forward():
     # Copies and optimizer steps call the back end themselves, and a fused op that has no kernel here has its twin.
     elsewhere = {"clone", "to_copy", "copy_", "sgd_step", "adam_step", "rmsprop_step"}
     found = [each for each in gc.get_objects() if issubclass(type(each), Primitive)]
-    general = [x for x in found if not isinstance(x, Pointwise | View | Fused) and x.name not in elsewhere]
+    general = [x for x in found if not isinstance(x, Pointwise | View | Fused | Recomputed) and x.name not in elsewhere]
     assert len(general) > 100 and all(table.forward_of(each).function for each in general)
+
+
+def test_ops_that_are_computed_again_in_blocks_match_the_cpu(monkeypatch):
+    monkeypatch.setattr(distances, "_GPU_BLOCK", 50)
+    monkeypatch.setattr(dot_product_attention, "_GPU_BLOCK", 50)
+    points = rl.randn(12, 2, dtype=rl.float64, generator=rl.Generator().manual_seed(0))
+
+    def value_and_gradient(x):
+        x = x.detach().requires_grad_()
+        attended = rl.nn.functional.scaled_dot_product_attention(x, x, x, is_causal=True)
+        total = rl.cdist(attended, x + 1, 3).sum() + rl.pdist(x).sum()
+        return total.cpu(), rl.autograd.grad(total, x)[0].cpu()
+
+    rl.testing.assert_close(value_and_gradient(points.cuda()), value_and_gradient(points))
 
 
 def test_the_docs_list_what_goes_through_the_host():
