@@ -22,7 +22,7 @@ from rushlight._primitives.recomputed import Recomputed
 
 _OP = "scaled_dot_product_attention"
 # The most scores that exist at a time, without the fused kernel. A GPU needs far more to be kept busy.
-_BLOCK, _GPU_BLOCK = 1 << 19, 1 << 28
+_BLOCK, _GPU_BLOCK = 1 << 18, 1 << 28
 
 
 def _for_each_head(shared: Tensor, heads: int) -> Tensor:
@@ -62,7 +62,9 @@ def _attend(
     kept: Tensor | None,
     dropout_p: float,
 ) -> Tensor:
-    if first_row is not None and (seen := first_row + query.shape[-2]) < key.shape[-2]:
+    if first_row is not None and 2 * (first_row + query.shape[-2]) <= key.shape[-2]:
+        # Hidden keys are left out only as a whole half: blocks of many sizes could not reuse each other's memory.
+        seen = key.shape[-2] // 2
         key, value = key[..., :seen, :], value[..., :seen, :]
         mask, kept = (each if each is None or not each.ndim else each[..., :seen] for each in (mask, kept))
     weights = _weights(query, key, mask, scale, first_row)
