@@ -47,8 +47,8 @@ if(RUSHLIGHT_SANITIZED)
   target_link_options(common INTERFACE ${sanitizers})
 endif()
 
-file(GLOB module_sources CONFIGURE_DEPENDS native/bindings/*.cpp native/replay/*.cpp native/runtime/*.cpp)
-file(GLOB kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
+file(GLOB module_sources CONFIGURE_DEPENDS native/python/*.cpp native/graph/*.cpp native/runtime/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 
 nanobind_add_module(_native NB_STATIC NOMINSIZE ${module_sources})
 target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -34,7 +34,7 @@ HEADER = '# Written by scripts/write_stubs.py.\n# mypy: disable-error-code="over
 
 
 def exports() -> dict[str, dict[str, Any]]:
-    return getattr(sys.modules.get("rushlight._core.public"), "EXPORTS", {})
+    return getattr(sys.modules.get("rushlight._dispatch.public"), "EXPORTS", {})
 
 
 def import_families() -> list[tuple[str, str, list[str]]]:
@@ -139,7 +139,7 @@ class Stub:
 
 
 def main() -> None:
-    texts = {PACKAGE / "_ops/homes.py": homes_text(import_families())}
+    texts = {PACKAGE / "_dispatch/op_index.py": homes_text(import_families())}
     texts |= {PACKAGE / path: Stub(namespace).text() for namespace, path in STUBS.items()}
     stale = [path for path, text in texts.items() if not path.exists() or path.read_text() != text]
     if "--check" in sys.argv and stale:

@@ -6,7 +6,7 @@ import weakref
 import pytest
 
 import rushlight as rl
-from rushlight._arrays.layout import root_of
+from rushlight._memory.layout import root_of
 from rushlight.nn import functional as F
 
 

@@ -1,7 +1,7 @@
 """What hooks can ask of the backward pass that calls them."""
 
 import rushlight as rl
-from rushlight._core.state import current
+from rushlight._base.state import current
 from rushlight._tape.early_leaves import finish_leaves_early
 
 

@@ -8,8 +8,8 @@ import pytest
 from isolated import caps_memory, run_isolated
 
 import rushlight as rl
-from rushlight._arrays import half_products
-from rushlight._ops import distances, dot_product_attention
+from rushlight._backends.cpu import half_products
+from rushlight._ops.layers import distances, dot_product_attention
 from rushlight.nn import functional as F
 from rushlight.testing import assert_close
 

@@ -9,8 +9,8 @@ import pytest
 EACH_FAMILY_FIRST = """
 import os
 import rushlight as rl
-from rushlight._ops.homes import HOMES
-from rushlight._ops.namespaces import exported
+from rushlight._dispatch.op_index import HOMES
+from rushlight._dispatch.namespaces import exported
 
 for family, namespace, names in {row[0]: row for row in HOMES}.values():
     if os.fork() == 0:
@@ -30,7 +30,7 @@ def test_any_family_can_be_the_first():
 
 def test_import_loads_no_family():
     loaded = run("import sys, rushlight; print(*sorted(name for name in sys.modules if '._ops.' in name))")
-    assert loaded.split() == ["rushlight._ops.homes", "rushlight._ops.namespaces"]
+    assert loaded.split() == ["rushlight._dispatch.op_index", "rushlight._dispatch.namespaces"]
 
 
 def test_a_property_can_be_set_and_a_checkpoint_loaded_before_any_op(tmp_path):

@@ -5,7 +5,7 @@ import sys
 
 PROGRAM = """
 import rushlight as rl
-from rushlight._core.state import watch
+from rushlight._base.state import watch
 
 layer = rl.nn.Linear(2, 1)
 layer(rl.ones(2)).backward()

@@ -5,7 +5,7 @@ import pytest
 
 import rushlight as rl
 import rushlight.nn.functional as F
-from rushlight._arrays import convolution, pooling
+from rushlight._backends.cpu import convolution, pooling
 
 CALLS = {
     "conv": lambda x: F.conv2d(x, x[:, :2, :3, :2], None, (2, 1), (1, 2), (1, 2), 2),

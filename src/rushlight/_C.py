@@ -5,9 +5,9 @@ from __future__ import annotations
 from enum import Enum
 from typing import Any
 
-from rushlight._core.state import current, switched
+from rushlight._base.lazy import load
+from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
-from rushlight._lazy import load
 
 _SUBMODULES = {"_distributed_c10d": "_distributed._c10d", "_functorch": "_running_transforms", "_nn": "_internals"}
 

@@ -6,11 +6,11 @@ from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
 from rushlight import _C
-from rushlight._core.callers import PACKAGE_FOLDER as _PACKAGE_FOLDER
-from rushlight._core.devices import Device as device
-from rushlight._core.devices import get_default_device, set_default_device
-from rushlight._core.dtypes import DType as dtype
-from rushlight._core.dtypes import (
+from rushlight._base.callers import PACKAGE_FOLDER as _PACKAGE_FOLDER
+from rushlight._base.devices import Device as device
+from rushlight._base.devices import get_default_device, set_default_device
+from rushlight._base.dtypes import DType as dtype
+from rushlight._base.dtypes import (
     bfloat16,
     complex32,
     complex64,
@@ -34,9 +34,9 @@ from rushlight._core.dtypes import (
     uint32,
     uint64,
 )
-from rushlight._core.dtypes import bool_ as bool
-from rushlight._core.errors import OutOfMemoryError
-from rushlight._core.formats import (
+from rushlight._base.dtypes import bool_ as bool
+from rushlight._base.errors import OutOfMemoryError
+from rushlight._base.formats import (
     channels_last,
     channels_last_3d,
     contiguous_format,
@@ -51,14 +51,13 @@ from rushlight._core.formats import (
     sparse_csr,
     strided,
 )
+from rushlight._base.lazy import lazy_attributes as _lazy_attributes
+from rushlight._base.limits import finfo, iinfo
 from rushlight._core.generators import Generator, default_generator
-from rushlight._core.limits import finfo, iinfo
 from rushlight._core.promotion import can_cast, promote_types
 from rushlight._core.tensor import Size, Tensor
-from rushlight._lazy import lazy_attributes as _lazy_attributes
-from rushlight._ops.namespaces import offer as _offer
-from rushlight._tape import attributes as _attributes
-from rushlight._tape import backward as _backward
+from rushlight._core.threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
+from rushlight._dispatch.namespaces import offer as _offer
 from rushlight._tape.modes import (
     enable_grad,
     inference_mode,
@@ -67,7 +66,6 @@ from rushlight._tape.modes import (
     no_grad,
     set_grad_enabled,
 )
-from rushlight._threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
 from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set_rng_state, thread_safe_generator
 from rushlight.torch_version import __version__
 

@@ -2,20 +2,20 @@
 # mypy: disable-error-code="override, misc"
 
 from collections.abc import Sequence
-from rushlight._arrays.layout import Array
-from rushlight._core import dtypes
-from rushlight._core import formats
-from rushlight._core.dtypes import DType
+from rushlight._base import dtypes
+from rushlight._base import formats
+from rushlight._base.dtypes import DType
 from rushlight._core.generators import Generator
-from rushlight._core.results import NamedResults
 from rushlight._core.tensor import Size
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
 from rushlight._core.types import Dims
 from rushlight._core.types import Number
 from rushlight._core.types import Operand
-from rushlight._ops.pooling import AdaptiveSize
-from rushlight._ops.storage import os
+from rushlight._dispatch.results import NamedResults
+from rushlight._memory.layout import Array
+from rushlight._ops.objects.storage import os
+from rushlight._ops.vision.pooling import AdaptiveSize
 from typing import Any
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""Types of the compiled module. Its source is in `native/`, with one file in `native/bindings/` per section."""
+"""Types of the compiled module. Its source is in `native/`, with one file in `native/python/` per section."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias

@@ -7,7 +7,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.pickling import (
+from rushlight._ops.objects.pickling import (
     _rebuild_meta_tensor_no_storage,
     _rebuild_tensor,
     _rebuild_tensor_v2,

@@ -1,5 +1,5 @@
 """Discrete Fourier transforms."""
 
-from rushlight._ops.namespaces import offer as _offer
+from rushlight._dispatch.namespaces import offer as _offer
 
 _offer(globals(), "fft")

@@ -1,8 +1,8 @@
 # Written by scripts/write_stubs.py.
 # mypy: disable-error-code="override, misc"
 
-from rushlight._core import formats
-from rushlight._core.dtypes import DType
+from rushlight._base import formats
+from rushlight._base.dtypes import DType
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
 from rushlight._core.types import Dims

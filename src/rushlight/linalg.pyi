@@ -2,7 +2,7 @@
 # mypy: disable-error-code="override, misc"
 
 from collections.abc import Sequence
-from rushlight._core.dtypes import DType
+from rushlight._base.dtypes import DType
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from typing import Any

@@ -1,6 +1,6 @@
 """There are no nested tensors. These names exist in order to say so."""
 
-from rushlight._ops.dense_only import refusal as _refusal
+from rushlight._ops.objects.dense_only import refusal as _refusal
 
 _NAMES = (
     "as_nested_tensor",

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from rushlight._core.overrides import hand_over, overriding
-from rushlight._core.state import current, watch
+from rushlight._base.state import current, watch
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch.overrides import hand_over, overriding
 
 __all__ = [
     "TorchFunctionMode",

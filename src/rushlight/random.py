@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, SupportsInt
 
-from rushlight._core.devices import Device, is_usable, kind_of
-from rushlight._core.dtypes import uint8
+from rushlight._base.devices import Device
+from rushlight._base.dtypes import uint8
+from rushlight._core.backends import is_usable
 from rushlight._core.generators import Generator, default_generator, gpu_generators
+from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor
 
 __all__ = [

@@ -1,5 +1,5 @@
 """Special mathematical functions."""
 
-from rushlight._ops.namespaces import offer as _offer
+from rushlight._dispatch.namespaces import offer as _offer
 
 _offer(globals(), "special")

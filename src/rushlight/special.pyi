@@ -1,7 +1,7 @@
 # Written by scripts/write_stubs.py.
 # mypy: disable-error-code="override, misc"
 
-from rushlight._core.dtypes import DType
+from rushlight._base.dtypes import DType
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._core.types import Operand

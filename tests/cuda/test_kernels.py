@@ -132,7 +132,7 @@ def test_a_gradient_in_another_layout_takes_the_unfused_step():
 
 
 def test_a_convolution_goes_through_in_parts(monkeypatch):
-    monkeypatch.setattr("rushlight._gpu.forwards.convolution._PATCH_ELEMENTS", 1000)
+    monkeypatch.setattr("rushlight._backends.cuda.forwards.convolution._PATCH_ELEMENTS", 1000)
     tensors = rl.randn(5, 4, 6, 5), rl.randn(6, 2, 3, 3), rl.randn(6)
     assert_same_on_both(lambda *operands: F.conv2d(*operands, padding=1, groups=2), *tensors)
     assert_same_on_both(F.conv2d, rl.randn(2, 4, 3, 3), rl.randn(5, 4, 1, 1))

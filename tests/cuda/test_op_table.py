@@ -12,11 +12,11 @@ import pytest
 from op_cases import all_cases
 
 import rushlight as rl
-from rushlight._gpu import backend
-from rushlight._gpu.forwards import pointwise, table
-from rushlight._ops import distances, dot_product_attention
-from rushlight._primitives import Fused, Pointwise, Primitive, View
-from rushlight._primitives.recomputed import Recomputed
+from rushlight._backends.cuda import backend
+from rushlight._backends.cuda.forwards import pointwise, table
+from rushlight._dispatch import Fused, Pointwise, Primitive, View
+from rushlight._dispatch.recomputed import Recomputed
+from rushlight._ops.layers import distances, dot_product_attention
 
 TOLERANCES = {"float32": 1e-4, "complex64": 1e-4, "float16": 1e-2, "bfloat16": 6e-2}
 ROWS = [

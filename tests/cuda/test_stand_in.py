@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import rushlight as rl
-from rushlight._gpu import launching
+from rushlight._backends.cuda import launching
 
 # In a process with the real CuPy: for each dotted name, its value if a number, or else any known parameters.
 DESCRIBE = r"""
@@ -142,7 +142,7 @@ def test_the_compiler_reports_a_fault(stand_in):
 # CuPy can describe memory that it does not touch with no driver.
 ROUND_TRIP = """
 import cupy, ml_dtypes
-from rushlight._gpu import memory
+from rushlight._backends.cuda import memory
 
 start = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(1 << 40, 4096, None, 0), 0)
 for dtype in ("float32", "complex128", "bool", ml_dtypes.bfloat16):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rushlight import _native
-from rushlight._arrays import elimination
+from rushlight._backends.cpu import elimination
 
 DTYPES = ["float32", "float64", "complex64"]
 

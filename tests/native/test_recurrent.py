@@ -5,7 +5,7 @@ import pytest
 
 import rushlight as rl
 from rushlight import _native
-from rushlight._ops.recurrence import GATES, recur
+from rushlight._ops.layers.rnn_primitives import GATES, recur
 
 SIZES = {
     "one step": (5, (3,)),

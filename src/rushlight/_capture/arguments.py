@@ -6,9 +6,9 @@ import operator
 from collections import deque
 from typing import Any
 
+from rushlight._base.trees import join_node, leaves, map_leaves, split_node
 from rushlight._core.fields import TENSORS
 from rushlight._core.tensor import Tensor, alias_of
-from rushlight._core.trees import join_node, leaves, map_leaves, split_node
 from rushlight._tape.nodes import AccumulateGrad
 
 # Any other tensor, as one that requires grad, is no input: like a parameter, it is part of the record.

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
-from rushlight._arrays import cpu
-from rushlight._arrays.layout import span, strides_of
+from rushlight._base.quiet import quietly
 from rushlight._capture.lowering import Instruction
 from rushlight._capture.passes import Users
 from rushlight._capture.places import Place, Storage
+from rushlight._memory.layout import span, strides_of
 
 # A larger temporary is taken from the buffer cache in each run, which calls share, at a cost that is small beside it.
 _LARGEST_PLANNED = 1 << 17
@@ -56,7 +56,7 @@ class Assembly:
         if self._free[size]:
             return self._free[size].pop()
         self.planned_bytes, self.buffer_count = self.planned_bytes + size, self.buffer_count + 1
-        return self.replay.storage(cpu.quietly(np.zeros, size, np.uint8), True)
+        return self.replay.storage(quietly(np.zeros, size, np.uint8), True)
 
     def _retire(self, storage: Storage) -> None:
         if storage in self._planned:

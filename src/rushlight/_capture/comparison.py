@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import address_of
+from rushlight._base.trees import leaves
 from rushlight._capture.guards import PLAIN
 from rushlight._capture.places import Place, Storage
 from rushlight._capture.record import Record
 from rushlight._capture.recording import Handover, Step
-from rushlight._core.devices import Kind
 from rushlight._core.generators import Generator
+from rushlight._core.kinds import Kind
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import leaves
-from rushlight._primitives.primitive import Primitive
+from rushlight._dispatch.primitive import Primitive
+from rushlight._memory.layout import address_of
 
 
 class _Comparison:

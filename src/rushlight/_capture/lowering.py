@@ -11,17 +11,21 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
-from rushlight._arrays import cpu, meta
+from rushlight._backends.cpu import arrays as cpu
+from rushlight._backends.meta import arrays as meta
+from rushlight._base.quiet import QUIET, quietly
 from rushlight._capture.places import Place, whole
 from rushlight._capture.recording import Handover, Step
-from rushlight._core.devices import CPU_FLOAT32, CPU_FLOAT64, Kind
+from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64, Kind
 from rushlight._core.tensor import Tensor, new_tensor
-from rushlight._ops import checks, conversion, creation, element_losses, joining, products, slicing, sums
-from rushlight._primitives.fused import Fused
-from rushlight._primitives.mutation import write
-from rushlight._primitives.pointwise import Pointwise
-from rushlight._primitives.primitive import Primitive
-from rushlight._primitives.reduction import reduced_shape
+from rushlight._dispatch.fused import Fused
+from rushlight._dispatch.mutation import write
+from rushlight._dispatch.pointwise import Pointwise
+from rushlight._dispatch.primitive import Primitive
+from rushlight._dispatch.reduction import reduced_shape
+from rushlight._ops.base import checks, conversion, creation, joining, slicing, sums
+from rushlight._ops.losses import element_losses
+from rushlight._ops.products import matmul as products
 
 
 @dataclass(eq=False)
@@ -61,7 +65,7 @@ def _copy(name: str, out: Place, source: Place) -> Instruction:
 
 
 def _fill(out: Place, value: Any) -> Instruction:
-    return _copy("fill", out, whole(cpu.quietly(cpu.cast, np.array(value), out.kind.numpy), out.kind, fixed=True))
+    return _copy("fill", out, whole(quietly(cpu.cast, np.array(value), out.kind.numpy), out.kind, fixed=True))
 
 
 def _reshaped(place: Place, shape: Sequence[int]) -> Place | None:
@@ -197,7 +201,7 @@ def _call(step: Step) -> Instruction:
         function, arguments = primitive.forward, [np, *arguments]
     elif plain:
         # A context of its own will do for good, since a program never runs twice at once.
-        function, arguments, finished = cpu.QUIET.copy().run, [primitive.forward, np, *arguments], False
+        function, arguments, finished = QUIET.copy().run, [primitive.forward, np, *arguments], False
     elif isinstance(primitive, Pointwise) and len(set(present)) == 1 and present[0] in primitive.kernels:
         function, arguments = primitive.kernels[present[0]][0], [*arguments, None]
     else:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rushlight._arrays import meta
-from rushlight._arrays.layout import Array, address_of, is_dense
-from rushlight._core.devices import Kind
+from rushlight._backends.meta import arrays as meta
+from rushlight._core.kinds import Kind
+from rushlight._memory.layout import Array, address_of, is_dense
 
 
 class Storage:

@@ -9,20 +9,20 @@ from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
-from rushlight._arrays import meta
-from rushlight._arrays.layout import address_of, root_of
+from rushlight._backends.meta import arrays as meta
+from rushlight._base.callers import users_frame
+from rushlight._base.devices import CPU
+from rushlight._base.state import current, switched
 from rushlight._capture.places import Place, Storage, whole
 from rushlight._capture.survey import Survey, is_users
-from rushlight._core.callers import users_frame
-from rushlight._core.devices import CPU
 from rushlight._core.generators import Generator
-from rushlight._core.state import current, switched
 from rushlight._core.tensor import Tensor
-from rushlight._ops.nonzero import refuse_batch
-from rushlight._primitives.mutation import Mutation
-from rushlight._primitives.primitive import Primitive
+from rushlight._dispatch.levels import Level, as_results
+from rushlight._dispatch.mutation import Mutation
+from rushlight._dispatch.primitive import Primitive
+from rushlight._memory.layout import address_of, root_of
+from rushlight._ops.base.nonzero import refuse_batch
 from rushlight._tape.nodes import AccumulateGrad
-from rushlight._transforms.levels import Level, as_results
 from rushlight.optim.optimizer import Optimizer
 
 

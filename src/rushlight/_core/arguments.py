@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Shape
-from rushlight._core import dtypes
-from rushlight._core.dtypes import DType
-from rushlight._core.limits import finfo
+from rushlight._base import dtypes
+from rushlight._base.dtypes import DType
+from rushlight._base.limits import finfo
 from rushlight._core.promotion import as_number
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims, Number
+from rushlight._memory.layout import Shape
 
 
 def as_int(op: str, name: str, value: Any) -> int:

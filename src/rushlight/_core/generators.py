@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
-from rushlight._arrays import stream
-from rushlight._arrays.layout import Array
-from rushlight._core import dtypes
-from rushlight._core.devices import CPU, Device, is_usable, kind_of
-from rushlight._core.state import current
+from rushlight._base import dtypes
+from rushlight._base.devices import CPU, Device
+from rushlight._base.state import current
+from rushlight._core import stream
+from rushlight._core.backends import is_usable
+from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._core.types import DeviceLike
+from rushlight._memory.layout import Array
 
 _FIRST_SEED = 67280421310721
 

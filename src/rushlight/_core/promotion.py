@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Shape
-from rushlight._core import dtypes
-from rushlight._core.devices import CPU, Device
-from rushlight._core.dtypes import COMPLEX, FLOATING, DType
+from rushlight._base import dtypes
+from rushlight._base.devices import CPU, Device
+from rushlight._base.dtypes import COMPLEX, FLOATING, DType
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number
+from rushlight._memory.layout import Shape
 
 _CATEGORY_OF_NUMBER = {bool: dtypes.BOOLEAN, int: dtypes.INTEGER, float: FLOATING, complex: COMPLEX}
 _STORAGE_ONLY = {dtypes.uint16, dtypes.uint32, dtypes.uint64}
@@ -29,6 +29,12 @@ def as_number(op: str, value: Any) -> Number:
         if isinstance(value, python_type):
             return python_type(value)  # type: ignore[arg-type]
     raise TypeError(f"{op}: expected a tensor or a number, but got {type(value).__name__}.")
+
+
+def checked_width(op: str, number: Number) -> Number:
+    if type(number) is int and not -(2**63) <= number < 2**64:
+        raise OverflowError(f"{op}: the int {number} does not fit in 64 bits. Use a float.")
+    return number
 
 
 def dtype_of_number(value: Number) -> DType:

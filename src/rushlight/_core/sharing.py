@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array, address_of, adopt
-from rushlight._arrays.mapping import Mapping, Slab, copy_in_own_file, mapping_of
-from rushlight._core.devices import CPU
+from rushlight._base.devices import CPU
 from rushlight._core.storages import UntypedStorage, storage_over
 from rushlight._core.tensor import Tensor
+from rushlight._memory.layout import Array, address_of, adopt
+from rushlight._memory.mapping import Mapping, Slab, copy_in_own_file, mapping_of
 
 strategy = "file_descriptor"
 

@@ -17,15 +17,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from rushlight._arrays import cpu
-from rushlight._arrays.layout import Array, adopt, byte_offset, root_of, span, storage_bytes, strides_of
-from rushlight._arrays.mapping import Mapping, mapping_of
-from rushlight._core import dtypes
-from rushlight._core.devices import CPU, META, Device, kind_of
-from rushlight._core.dtypes import DType, as_dtype
-from rushlight._core.errors import out_of_memory
+from rushlight._base import dtypes
+from rushlight._base.devices import CPU, META, Device
+from rushlight._base.dtypes import DType, as_dtype
+from rushlight._base.errors import out_of_memory
+from rushlight._base.quiet import quietly
+from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._core.types import DeviceLike
+from rushlight._memory.layout import Array, adopt, byte_offset, root_of, span, storage_bytes, strides_of
+from rushlight._memory.mapping import Mapping, mapping_of
 
 _BY_ROOT: weakref.WeakValueDictionary[int, UntypedStorage] = weakref.WeakValueDictionary()
 
@@ -244,7 +245,7 @@ class UntypedStorage(StorageBase):
         if byte_order not in ("little", "big", "native") and (byte_order is not None or dtype.itemsize > 1):
             raise RuntimeError(f"from_buffer: byte_order must be 'little', 'big' or 'native', but is {byte_order!r}.")
         memory = np.frombuffer(buffer, f"V{dtype.itemsize}", count, offset).view(np.uint8)
-        storage = storage_over(cpu.quietly(memory.copy))
+        storage = storage_over(quietly(memory.copy))
         if byte_order not in (None, "native", sys.byteorder):
             storage.byteswap(dtype)
         return storage
@@ -277,7 +278,7 @@ class UntypedStorage(StorageBase):
 
     def _copy_on(self, device: Device) -> UntypedStorage:
         if device is CPU and self._device is CPU:
-            return storage_over(cpu.quietly(self._bytes().copy))
+            return storage_over(quietly(self._bytes().copy))
         return UntypedStorage(self.nbytes(), device=device).copy_(self)
 
     def _move_to(self, memory: Array) -> None:
@@ -345,7 +346,7 @@ def _allocate(nbytes: int, device: DeviceLike) -> Array:
         raise RuntimeError(f"storage: the size must not be negative, but is {nbytes} bytes.")
     kind = kind_of(dtypes.uint8, Device(device or CPU))
     try:
-        return cpu.quietly(kind.backend.empty, (nbytes,), kind.numpy)
+        return quietly(kind.backend.empty, (nbytes,), kind.numpy)
     except (MemoryError, ValueError):
         raise out_of_memory("storage", f"{nbytes} bytes were asked for") from None
 

@@ -7,13 +7,15 @@ import operator
 from collections.abc import Iterable
 from typing import Any, SupportsIndex, overload
 
-from rushlight._arrays.layout import Array, Shape, address_of, byte_offset, has_strides, strides_of
-from rushlight._core import formats
-from rushlight._core.devices import CPU, Device, Kind
-from rushlight._core.dtypes import DType
+from rushlight._base import formats
+from rushlight._base.devices import CPU, Device
+from rushlight._base.dtypes import DType
+from rushlight._base.state import watch
+from rushlight._base.writes import UNSHARED, UNSHARED_INFERENCE, WriteCounter, tick
+from rushlight._core.kinds import Kind
 from rushlight._core.methods import TensorMethods
-from rushlight._core.state import watch
-from rushlight._core.writes import UNSHARED, UNSHARED_INFERENCE, WriteCounter, tick
+from rushlight._memory.formats import format_strides
+from rushlight._memory.layout import Array, Shape, address_of, byte_offset, has_strides, strides_of
 
 
 class Size(tuple[int, ...]):
@@ -213,7 +215,7 @@ class Tensor(TensorMethods):
             return array.flags.c_contiguous
         if formats.CHANNELS_LAST_RANK.get(memory_format, array.ndim) != array.ndim:
             return False
-        return has_strides(array, formats.format_strides("is_contiguous", array.shape, memory_format))
+        return has_strides(array, format_strides("is_contiguous", array.shape, memory_format))
 
     def is_floating_point(self) -> bool:
         """Return whether the dtype is a real floating point one."""
@@ -260,6 +262,11 @@ def new_tensor(array: Array, kind: Kind, counter: WriteCounter = UNSHARED, cls: 
     tensor._counter = counter
     tensor._node = tensor._view = tensor._wrap = tensor._grad = None
     return tensor
+
+
+def arrays_of(args: Iterable[Any]) -> list[Any]:
+    """`args`, with arrays in place of the tensors."""
+    return [arg._array if isinstance(arg, Tensor) else arg for arg in args]
 
 
 def own_counter(tensor: Tensor) -> WriteCounter:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from rushlight._core.devices import Device
+from rushlight._base.devices import Device
 from rushlight._core.tensor import Tensor
 
 Number: TypeAlias = bool | int | float | complex

@@ -10,10 +10,10 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, nn
-from rushlight._core.trees import leaves, map_leaves
-from rushlight._primitives.bilinear import Bilinear
-from rushlight._primitives.primitive import Primitive
-from rushlight._transforms.levels import Level
+from rushlight._base.trees import leaves, map_leaves
+from rushlight._dispatch.bilinear import Bilinear
+from rushlight._dispatch.levels import Level
+from rushlight._dispatch.primitive import Primitive
 
 
 class _Counter(Level):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from rushlight._core.public import method
-from rushlight._core.state import current
+from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._tape.engine import BackwardPass
 from rushlight._tape.history import node_of
@@ -103,22 +102,3 @@ def gradients(
     keep = create_graph if retain_graph is None else retain_graph
     captured = BackwardPass(keep, set(targets), accumulate=False).run(roots, seeds, bool(create_graph))
     return [captured.get(target) for target in targets]
-
-
-@method
-def backward(
-    self: Tensor,
-    gradient: Tensor | None = None,
-    retain_graph: bool | None = None,
-    create_graph: bool = False,
-    inputs: Tensor | Sequence[Tensor] | None = None,
-) -> None:
-    """Add the gradient of this tensor to the `grad` of every leaf that it was computed from.
-
-    Args:
-        gradient: The gradient with respect to this tensor. A tensor of one real element needs none.
-        retain_graph: Keep the saved tensors, so that backward can run again. Defaults to `create_graph`.
-        create_graph: Record the backward pass too, so that the gradients can be differentiated.
-        inputs: Fill `grad` of these tensors only.
-    """
-    run_backward(self, (gradient,), retain_graph, create_graph, inputs)

@@ -16,12 +16,12 @@ from sys import getrefcount
 from typing import Any
 
 from rushlight import _native
-from rushlight._arrays.layout import contiguous_strides, dense_strides_like, is_dense
-from rushlight._core.devices import CPU_FLOAT32
-from rushlight._core.errors import out_of_memory
+from rushlight._base.errors import out_of_memory
+from rushlight._base.state import current, watch
+from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.promotion import broadcasts_to
-from rushlight._core.state import current, watch
 from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._memory.layout import contiguous_strides, dense_strides_like, is_dense
 from rushlight._tape.nodes import AccumulateGrad, Edges, Node
 
 _add: Any = _native.pointwise_kernel("add", "float32")

@@ -15,9 +15,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rushlight._arrays.layout import Array, byte_offset, is_expanded, root_of, strides_of
-from rushlight._core.state import current, switched
+from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor
+from rushlight._memory.layout import Array, byte_offset, is_expanded, root_of, strides_of
 from rushlight._tape.nodes import AccumulateGrad, Edges, Node
 
 # Why a view's history cannot be rebuilt, which forbids in-place writes that would need that.

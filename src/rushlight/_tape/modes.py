@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
-from rushlight._core.state import current, watch
-from rushlight._core.writes import UNSHARED, UNSHARED_INFERENCE
+from rushlight._base.state import current, watch
+from rushlight._base.writes import UNSHARED, UNSHARED_INFERENCE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

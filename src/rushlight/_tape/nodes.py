@@ -17,10 +17,10 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rushlight._arrays.layout import Shape
-from rushlight._core.devices import Kind
+from rushlight._base.writes import tick
+from rushlight._core.kinds import Kind
 from rushlight._core.tensor import Tensor
-from rushlight._core.writes import tick
+from rushlight._memory.layout import Shape
 from rushlight._tape.handles import RemovableHandle, add_hook
 
 Edges = Sequence["Node | None"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rushlight._core.state import current, switched, watch
+from rushlight._base.state import current, switched, watch
 from rushlight._core.tensor import Tensor, alias_of
 from rushlight._tape.history import node_of
 from rushlight._tape.nodes import Node

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rushlight._arrays import meta
-from rushlight._arrays.layout import strides_of
-from rushlight._core.devices import META, kind_of
+from rushlight._backends.meta import arrays as meta
+from rushlight._base.devices import META
+from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor
-from rushlight._ops.joining import stack
-from rushlight._primitives.mutation import Mutation, write
-from rushlight._primitives.primitive import Primitive
-from rushlight._transforms.levels import WrappingLevel, map_results
+from rushlight._dispatch.levels import WrappingLevel, map_results
+from rushlight._dispatch.mutation import Mutation, write
+from rushlight._dispatch.primitive import Primitive
+from rushlight._memory.layout import strides_of
+from rushlight._ops.base.joining import stack
 
 
 class Batching(WrappingLevel):

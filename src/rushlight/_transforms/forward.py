@@ -11,15 +11,15 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from rushlight._arrays.layout import contiguous_strides, has_strides, is_expanded
 from rushlight._core.tensor import Tensor
-from rushlight._ops.conversion import cast
-from rushlight._ops.indexing import writable_copy
-from rushlight._primitives.mutation import Mutation, write
-from rushlight._primitives.pointwise import Pointwise
-from rushlight._primitives.primitive import Primitive
+from rushlight._dispatch.levels import Level, as_results, map_results
+from rushlight._dispatch.mutation import Mutation, write
+from rushlight._dispatch.pointwise import Pointwise
+from rushlight._dispatch.primitive import Primitive
+from rushlight._memory.layout import contiguous_strides, has_strides, is_expanded
+from rushlight._ops.base.conversion import cast
+from rushlight._ops.indexing.subscripts import writable_copy
 from rushlight._tape.backward import gradients
-from rushlight._transforms.levels import Level, as_results, map_results
 from rushlight._transforms.reverse import Reverse
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
-from rushlight._core.state import current, switched
+from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor
-from rushlight._primitives.mutation import write
-from rushlight._primitives.primitive import Primitive
+from rushlight._dispatch.levels import WrappingLevel, map_results
+from rushlight._dispatch.mutation import write
+from rushlight._dispatch.primitive import Primitive
 from rushlight._tape.backward import gradients
 from rushlight._tape.history import node_of, rebase
 from rushlight._tape.nodes import AccumulateGrad
-from rushlight._transforms.levels import WrappingLevel, map_results
 
 
 class Reverse(WrappingLevel):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from rushlight._core.state import switched
+from rushlight._base.state import switched
+from rushlight._base.trees import map_leaves
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import map_leaves
-from rushlight._primitives.mutation import Mutation
-from rushlight._primitives.primitive import Primitive
-from rushlight._transforms.levels import Level, as_results
+from rushlight._dispatch.levels import Level, as_results
+from rushlight._dispatch.mutation import Mutation
+from rushlight._dispatch.primitive import Primitive
 
 
 class Slot:

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rushlight._core import dtypes
-from rushlight._core.dtypes import DType
-from rushlight._core.public import Form
+from rushlight._base import dtypes
+from rushlight._base.dtypes import DType
+from rushlight._base.trees import leaves
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import leaves
-from rushlight._ops.conversion import cast
+from rushlight._dispatch.public import Form
+from rushlight._ops.base.conversion import cast
 from rushlight.amp._weight_cache import weights
 
 

@@ -10,11 +10,11 @@ import threading
 import weakref
 from typing import Any, NamedTuple
 
-from rushlight._core import dtypes
-from rushlight._core.dtypes import DType
-from rushlight._core.state import current, switched
+from rushlight._base import dtypes
+from rushlight._base.dtypes import DType
+from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor, own_counter
-from rushlight._ops.conversion import cast, cast_again
+from rushlight._ops.base.conversion import cast, cast_again
 from rushlight._tape.nodes import AccumulateGrad
 
 

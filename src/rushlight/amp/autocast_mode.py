@@ -8,10 +8,11 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from rushlight._core import dtypes
-from rushlight._core.devices import Device, is_usable
-from rushlight._core.dtypes import DType
-from rushlight._core.state import current, switched, watch
+from rushlight._base import dtypes
+from rushlight._base.devices import Device
+from rushlight._base.dtypes import DType
+from rushlight._base.state import current, switched, watch
+from rushlight._core.backends import is_usable
 from rushlight._tape.modes import Mode
 from rushlight.amp._policy import Autocast, cast_eligible
 from rushlight.amp._weight_cache import weights

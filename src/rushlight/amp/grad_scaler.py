@@ -5,13 +5,14 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
-from rushlight._absent import absent
-from rushlight._core import dtypes
-from rushlight._core.devices import Device, is_usable
+from rushlight._base import dtypes
+from rushlight._base.absent import absent
+from rushlight._base.devices import Device
+from rushlight._base.trees import map_leaves
+from rushlight._core.backends import is_usable
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import map_leaves
-from rushlight._ops.creation import scalar_tensor
-from rushlight._ops.joining import stack
+from rushlight._ops.base.creation import scalar_tensor
+from rushlight._ops.base.joining import stack
 from rushlight._tape.modes import no_grad
 
 OptState = absent("amp.grad_scaler", "OptState", "a scaler keeps no such record of its optimizers")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rushlight._lazy import lazy_attributes
+from rushlight._base.lazy import lazy_attributes
 from rushlight._tape.modes import enable_grad, inference_mode, no_grad, set_grad_enabled
 from rushlight.autograd._passes import backward, grad
 from rushlight.autograd.anomaly_mode import detect_anomaly, set_detect_anomaly

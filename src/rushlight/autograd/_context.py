@@ -6,9 +6,9 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight._core.state import current, watch
+from rushlight._base.state import current, watch
 from rushlight._core.tensor import Tensor, alias_of
-from rushlight._ops.creation import filled
+from rushlight._ops.base.creation import filled
 from rushlight._tape.history import FROM_CUSTOM_FUNCTION, check_history_writable, node_of, rebase
 from rushlight._tape.nodes import Edges, Node, Output
 from rushlight._tape.saving import freed_error, restore, watch_recording

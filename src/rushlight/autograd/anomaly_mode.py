@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight._core.callers import PACKAGE_FOLDER
-from rushlight._core.state import watch
+from rushlight._base.callers import PACKAGE_FOLDER
+from rushlight._base.state import watch
 from rushlight._core.tensor import Tensor, is_batched
 from rushlight._tape.nodes import Edges, Node
 

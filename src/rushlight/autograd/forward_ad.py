@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from rushlight._core.state import current
+from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._tape.modes import Mode
 from rushlight._transforms.forward import Forward

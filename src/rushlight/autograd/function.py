@@ -7,13 +7,13 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from rushlight._core.state import current, switched
+from rushlight._base.state import current, switched
+from rushlight._base.trees import leaves, rebuild, spread_over
 from rushlight._core.tensor import Tensor, mark_written
-from rushlight._core.trees import leaves, rebuild, spread_over
+from rushlight._dispatch.levels import as_results, map_results
 from rushlight._tape.nodes import Edges, Node
 from rushlight._transforms.batching import Batching
 from rushlight._transforms.forward import Forward
-from rushlight._transforms.levels import as_results, map_results
 from rushlight._transforms.reverse import Reverse
 from rushlight.autograd._context import FunctionCtx, FunctionNode, edges_of, place_among
 

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array
-from rushlight._core.state import switched
+from rushlight._base.state import switched
 from rushlight._core.tensor import Tensor
-from rushlight._ops.creation import zeros_like
-from rushlight._ops.from_data import tensor
-from rushlight._ops.reshaping import view_as_real
+from rushlight._memory.layout import Array
+from rushlight._ops.base.creation import zeros_like
+from rushlight._ops.base.from_data import tensor
+from rushlight._ops.base.reshaping import view_as_real
 from rushlight._tape.backward import gradients
 from rushlight._transforms.forward import Forward
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rushlight._core.state import current, watch
+from rushlight._base.state import current, watch
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._tape.backward import GradientEdge
 from rushlight._tape.history import node_of

@@ -1,6 +1,6 @@
 """The older path to the profiler."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 from rushlight.profiler import EventList, profile, record_function
 
 __all__ = ["EventList", "profile", "record_function"]

@@ -6,7 +6,7 @@ import warnings
 from typing import Any
 
 from rushlight._core.tensor import Tensor
-from rushlight._ops.creation import empty
+from rushlight._ops.base.creation import empty
 
 
 class _MatchesTensors(type):

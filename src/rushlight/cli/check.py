@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 import rushlight
-from rushlight._absent import is_absent
+from rushlight._base.absent import is_absent
 
 # A magic or a shell command, perhaps assigned to a name; or a request for help.
 _NOTEBOOK_SYNTAX = re.compile(r"^([ \t]*)(?:(?:[\w, ]+=[ \t]*)?[%!]|\?|[\w.]+\?\??[ \t]*$).*", re.MULTILINE)

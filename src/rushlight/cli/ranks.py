@@ -12,8 +12,8 @@ import sys
 import time
 from collections.abc import Sequence
 
-from rushlight._launch import MPI_PREFIXES
-from rushlight._threads import get_num_threads
+from rushlight._core.threads import get_num_threads
+from rushlight.distributed._launch import MPI_PREFIXES
 
 _SECONDS_TO_OBEY = 5.0
 _PR_SET_PDEATHSIG = 1

@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 import rushlight
-from rushlight._absent import absent
-from rushlight._lazy import lazy_attributes
-from rushlight._ops.namespaces import offer
+from rushlight._base.absent import absent
+from rushlight._base.lazy import lazy_attributes
+from rushlight._dispatch.namespaces import offer
 from rushlight.cuda._devices import (
     current_device,
     device,

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from rushlight._core.devices import Device
+from rushlight._backends.cuda import driver
+from rushlight._backends.cuda.driver import started_cupy
+from rushlight._base.devices import Device
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
-from rushlight._gpu import driver
-from rushlight._gpu.driver import started_cupy
 
 
 def index_of(op: str, device: DeviceLike) -> int:
@@ -85,7 +85,7 @@ def on_device(op: str, which: DeviceLike) -> Any:
 def synchronize(device: DeviceLike = None) -> None:
     """Wait until a GPU has finished the work on all its streams."""
     with on_device("synchronize", device) as gpu:
-        from rushlight._gpu.memory import release_finished
+        from rushlight._backends.cuda.memory import release_finished
 
         gpu.synchronize()
         release_finished()

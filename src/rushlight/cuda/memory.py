@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight import _native
+from rushlight._backends.cuda.driver import started_cupy
 from rushlight._core.types import DeviceLike
-from rushlight._gpu.driver import started_cupy
 from rushlight.cuda._devices import device_count, index_of, is_initialized, on_device
 
 
 def _usage(device: DeviceLike) -> tuple[Any, int]:
     """A GPU's `Usage`, brought up to date, and the bytes that its pool holds."""
     with on_device("memory_stats", device) as gpu:
-        from rushlight._gpu.memory import usage
+        from rushlight._backends.cuda.memory import usage
 
         use, reserved = usage[gpu.id], started_cupy("memory_stats").get_default_memory_pool().total_bytes()
     # The pool shrinks only in `empty_cache`, which looks here first, and when memory runs out.
@@ -73,7 +73,7 @@ def empty_cache() -> None:
     _native.empty_cache()
     if not is_initialized():
         return
-    from rushlight._gpu.memory import release_finished, usage
+    from rushlight._backends.cuda.memory import release_finished, usage
 
     release_finished()
     # Touching a GPU that holds nothing would start a context on it.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight._core.devices import Device
+from rushlight._backends.cuda.driver import started_cupy
+from rushlight._base.devices import Device
 from rushlight._core.types import DeviceLike
-from rushlight._gpu.driver import started_cupy
 from rushlight.cuda._devices import current_device, is_initialized, on_device, set_device
 
 

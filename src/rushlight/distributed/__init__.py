@@ -7,8 +7,8 @@ collectives; `_groups` and the rest are the public calls.
 
 import os as _os
 
-from rushlight._core.callers import PACKAGE_FOLDER as _PACKAGE_FOLDER
-from rushlight._lazy import lazy_attributes as _lazy_attributes
+from rushlight._base.callers import PACKAGE_FOLDER as _PACKAGE_FOLDER
+from rushlight._base.lazy import lazy_attributes as _lazy_attributes
 from rushlight.distributed._collectives import (
     all_gather,
     all_gather_into_tensor,

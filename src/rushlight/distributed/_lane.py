@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rushlight import Tensor
-from rushlight._core.devices import CPU, Device
+from rushlight._base.devices import CPU, Device
 from rushlight.distributed._errors import DistBackendError
 from rushlight.distributed._job import Job
 from rushlight.distributed._mpi import MpiTransport

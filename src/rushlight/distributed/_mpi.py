@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.cpu import quietly
-from rushlight._arrays.layout import Array
+from rushlight._base.quiet import quietly
+from rushlight._memory.layout import Array
 from rushlight.distributed._reductions import ReduceOp
 from rushlight.distributed._transport import Transport
 

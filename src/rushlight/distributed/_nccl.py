@@ -17,7 +17,7 @@ from rushlight.distributed._mpi import MpiTransport
 from rushlight.distributed._reductions import BITWISE, ReduceOp
 from rushlight.distributed._transport import Transport
 
-OnGpu = Any  # A descriptor: see `_gpu`.
+OnGpu = Any  # A descriptor: see `_backends/cuda`.
 
 
 def is_nccl_available() -> bool:

@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import SplitResult
 
-from rushlight._launch import MPI_PREFIXES, mpi_placement
 from rushlight.distributed._job import Job
+from rushlight.distributed._launch import MPI_PREFIXES, mpi_placement
 from rushlight.distributed._rendezvous import meet
 
 INSTALL = "Run `pip install 'rushlight[distributed]'`."

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._arrays.layout import Array
-from rushlight._core.state import current
+from rushlight._base.state import current
 from rushlight._core.tensor import is_batched, new_tensor
+from rushlight._memory.layout import Array
 from rushlight.distributed._reductions import ReduceOp, elementary
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.checks import check_true
+from rushlight._ops.base.checks import check_true
 from rushlight.nn.functional import logsigmoid
 
 from ._categorical import Categorical, OneHotCategorical

@@ -6,7 +6,7 @@ from math import nan
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.densities import gamma_log_density
+from rushlight._ops.random.densities import gamma_log_density
 
 from . import constraints
 from .distribution import SCALAR, Distribution, ExponentialFamily, Shape

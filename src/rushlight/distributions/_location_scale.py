@@ -9,7 +9,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.densities import LOG_SQRT_TAU, normal_log_density
+from rushlight._ops.random.densities import LOG_SQRT_TAU, normal_log_density
 
 from . import constraints
 from ._gamma import Chi2, log_beta

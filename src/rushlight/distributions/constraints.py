@@ -8,7 +8,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.checks import Complaint, check_range, check_true
+from rushlight._ops.base.checks import Complaint, check_range, check_true
 
 __all__ = [
     "Constraint",

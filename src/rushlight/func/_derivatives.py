@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rushlight._core.state import current, switched
+from rushlight._base.state import current, switched
+from rushlight._base.trees import leaves, map_leaves, rebuild, spread_over
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import leaves, map_leaves, rebuild, spread_over
 from rushlight._transforms.forward import Forward
 from rushlight._transforms.reverse import Reverse
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
 
+from rushlight._base.trees import leaves, rebuild
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import leaves, rebuild
-from rushlight._ops.creation import zeros
+from rushlight._ops.base.creation import zeros
 from rushlight.func._derivatives import Argnums, chosen_arguments, jvp, vjp
 from rushlight.func._vmap import vmap
 

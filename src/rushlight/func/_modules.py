@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rushlight._core.tensor import Tensor
-from rushlight._ops.joining import stack
+from rushlight._ops.base.joining import stack
 from rushlight._tape.modes import no_grad
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from rushlight._core.tensor import Tensor
-from rushlight._ops.joining import stack
+from rushlight._ops.base.joining import stack
 
 _GROUP = re.compile(r"\(([^()]*)\)|(\S+?)(?=[\s(]|$)")
 

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rushlight._base.trees import leaves, rebuild, spread_over
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import leaves, rebuild, spread_over
-from rushlight._ops.joining import cat
+from rushlight._ops.base.joining import cat
 from rushlight._transforms.batching import Batching
 
 

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from rushlight._base.trees import map_leaves
 from rushlight._core.tensor import Tensor
-from rushlight._core.trees import map_leaves
 
 
 def functionalize(func: Callable[..., Any], *, remove: str = "mutations") -> Callable[..., Any]:

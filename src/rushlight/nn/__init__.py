@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from rushlight._lazy import load
+from rushlight._base.lazy import load
 from rushlight.nn import modules
 from rushlight.nn.modules.module import Module as Module
 from rushlight.nn.parameter import Buffer as Buffer

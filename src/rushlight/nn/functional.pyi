@@ -3,13 +3,13 @@
 
 from collections.abc import Callable
 from collections.abc import Sequence
-from rushlight._core import dtypes
-from rushlight._core.dtypes import DType
+from rushlight._base import dtypes
+from rushlight._base.dtypes import DType
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._ops.fractional_pooling import Ratio
-from rushlight._ops.interpolation import Factors
-from rushlight._ops.pooling import AdaptiveSize
+from rushlight._ops.vision.fractional_pooling import Ratio
+from rushlight._ops.vision.interpolation import Factors
+from rushlight._ops.vision.pooling import AdaptiveSize
 from typing import Any
 
 __all__ = [

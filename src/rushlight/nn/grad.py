@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._ops.convolution import input_gradient, weight_gradient
+from rushlight._ops.vision.convolution import input_gradient, weight_gradient
 
 
 def conv1d_input(

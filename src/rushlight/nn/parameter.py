@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self, cast
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._core.state import watch
+from rushlight._base.state import watch
 from rushlight.nn.common_types import DeviceLike, DTypeLike
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rushlight._lazy import lazy_attributes
+from rushlight._base.lazy import lazy_attributes
 from rushlight.optim.adadelta import Adadelta
 from rushlight.optim.adafactor import Adafactor
 from rushlight.optim.adagrad import Adagrad

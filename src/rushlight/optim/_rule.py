@@ -12,7 +12,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._core.state import current
+from rushlight._base.state import current
 from rushlight.optim.optimizer import Optimizer, ParamsT
 
 Group = dict[str, Any]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.optimizer_steps import adam_step
+from rushlight._ops.objects.optimizer_steps import adam_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,

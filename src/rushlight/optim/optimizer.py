@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rushlight import Tensor, dtype
-from rushlight._core.live import LiveAttribute, runs_live
+from rushlight._dispatch.live import LiveAttribute, runs_live
 from rushlight.utils.hooks import RemovableHandle
 
 ParamsT = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rushlight import Tensor
-from rushlight._ops.optimizer_steps import rmsprop_step
+from rushlight._ops.objects.optimizer_steps import rmsprop_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,

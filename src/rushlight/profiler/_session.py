@@ -8,11 +8,11 @@ from enum import Enum
 from time import perf_counter_ns
 from typing import Any, Self
 
-from rushlight._core.state import current
+from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
-from rushlight._primitives.primitive import Primitive
+from rushlight._dispatch.levels import Level, as_results
+from rushlight._dispatch.primitive import Primitive
 from rushlight._tape.modes import Mode
-from rushlight._transforms.levels import Level, as_results
 from rushlight.profiler._events import EventList, FunctionEvent
 from rushlight.profiler._schedule import ProfilerAction
 

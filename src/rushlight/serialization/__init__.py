@@ -1,6 +1,6 @@
 """`save` and `load`, in PyTorch's file format. docs/checkpoints.md describes it."""
 
-from rushlight._core import formats as _formats
+from rushlight._base import formats as _formats
 from rushlight.serialization._allowed import add_safe_globals, clear_safe_globals, get_safe_globals, safe_globals
 from rushlight.serialization._load import get_unsafe_globals_in_checkpoint, load
 from rushlight.serialization._locations import MAP_LOCATION, default_restore_location, location_tag, register_package

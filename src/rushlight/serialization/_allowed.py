@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import rushlight as rl
-from rushlight._core import formats
+from rushlight._base import formats
 from rushlight._core.storages import StorageType
-from rushlight._ops.legacy import TensorType
+from rushlight._ops.objects.tensor_types import TensorType
 from rushlight.serialization._names import find_ours, is_within
 
 

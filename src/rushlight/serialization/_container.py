@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array
+from rushlight._memory.layout import Array
 from rushlight.serialization._limits import Limits
 
 # Small enough that a piece is still in the cache when its checksum is taken.

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Mapping
 from typing import IO, Any
 
-from rushlight._arrays.layout import Array
 from rushlight._core.storages import STORAGE_TYPES
+from rushlight._memory.layout import Array
 from rushlight.serialization._container import Container, flush, write_all
 from rushlight.serialization._survey import Survey
 

@@ -13,11 +13,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from rushlight._core.devices import META, Device
-from rushlight._core.dtypes import DType, uint8
-from rushlight._core.errors import out_of_memory
+from rushlight._base.devices import META, Device
+from rushlight._base.dtypes import DType, uint8
+from rushlight._base.errors import out_of_memory
 from rushlight._core.storages import StorageType, TypedStorage, UntypedStorage, storage_over
-from rushlight._ops.pickling import _rebuild_tensor_v3
+from rushlight._ops.objects.pickling import _rebuild_tensor_v3
 from rushlight.serialization._advice import FORCING, is_switched_on, why_unobtainable
 from rushlight.serialization._allowed import find_allowed, modern_name
 from rushlight.serialization._container import Container

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rushlight._core.devices import Device, kind_of
-from rushlight._core.dtypes import uint8
+from rushlight._base.devices import Device
+from rushlight._base.dtypes import uint8
+from rushlight._core.kinds import kind_of
 from rushlight._core.storages import StorageBase
 
 MAP_LOCATION = Callable[[StorageBase, str], Any] | Device | str | dict[str, str] | None

@@ -11,9 +11,9 @@ from typing import IO
 
 import numpy as np
 
-from rushlight._arrays.layout import Array
-from rushlight._arrays.mapping import Mapping
 from rushlight._core.sharing import register_reducers
+from rushlight._memory.layout import Array
+from rushlight._memory.mapping import Mapping
 
 _files: weakref.WeakKeyDictionary[Mapping, os.stat_result] = weakref.WeakKeyDictionary()
 

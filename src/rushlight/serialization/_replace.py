@@ -16,7 +16,7 @@ import stat
 from collections.abc import Iterator
 from typing import IO
 
-from rushlight._core.callers import warn
+from rushlight._base.callers import warn
 from rushlight.serialization import _mapped
 from rushlight.serialization._drafts import Draft
 from rushlight.serialization._overwrite import overwrite

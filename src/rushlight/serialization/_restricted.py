@@ -13,7 +13,7 @@ from collections import Counter, OrderedDict
 from typing import Any, ClassVar
 
 from rushlight import Tensor
-from rushlight._core.dtypes import DType
+from rushlight._base.dtypes import DType
 from rushlight._core.storages import StorageBase
 from rushlight.serialization._advice import how_to_lift
 from rushlight.serialization._allowed import can_be_allowed, find_allowed, is_trusted, modern_name

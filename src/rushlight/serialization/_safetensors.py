@@ -6,8 +6,8 @@ import json
 import math
 from typing import IO
 
-from rushlight._arrays.layout import Array, adopt
-from rushlight._core import dtypes
+from rushlight._base import dtypes
+from rushlight._memory.layout import Array, adopt
 from rushlight.serialization._container import Container
 from rushlight.serialization._mapped import map_file
 

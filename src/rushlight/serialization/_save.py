@@ -11,10 +11,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array
-from rushlight._core.devices import META
-from rushlight._core.dtypes import DType, uint8
+from rushlight._base.devices import META
+from rushlight._base.dtypes import DType, uint8
 from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage
+from rushlight._memory.layout import Array
 from rushlight.serialization._legacy import write_legacy
 from rushlight.serialization._locations import location_tag
 from rushlight.serialization._names import with_file_names

@@ -15,8 +15,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array, adopt
-from rushlight._core.callers import warn
+from rushlight._base.callers import warn
+from rushlight._memory.layout import Array, adopt
 from rushlight.serialization._container import PIECE_SIZE, Container, flush, write_all
 from rushlight.serialization._foreign import describe_zip
 from rushlight.serialization._limits import OBJECT_SIZE

@@ -9,12 +9,12 @@ import math
 from collections.abc import Sequence
 from typing import TypedDict, Unpack
 
-from rushlight._core import dtypes, formats
+from rushlight._base import dtypes, formats
 from rushlight._core.arguments import as_int
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
-from rushlight._ops.creation import deliver, requested_kind
-from rushlight._ops.window_functions import BLACKMAN, HANN, Profile, bessel, cosine_sum, sampled, triangle
+from rushlight._ops.base.creation import deliver, requested_kind
+from rushlight._ops.signal.window_functions import BLACKMAN, HANN, Profile, bessel, cosine_sum, sampled, triangle
 
 __all__ = [
     "bartlett",

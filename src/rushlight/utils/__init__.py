@@ -1,5 +1,5 @@
 """Data loading, activation checkpoints and other tools. Each is imported on first use."""
 
-from rushlight._lazy import lazy_attributes
+from rushlight._base.lazy import lazy_attributes
 
 __getattr__ = lazy_attributes(__name__, {})

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rushlight._core.trees import NODES, join_node, split_node
+from rushlight._base.trees import NODES, join_node, split_node
 
 PyTree = Context = Any
 IsLeaf = Callable[[Any], bool] | None

@@ -10,9 +10,9 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._absent import absent
-from rushlight._core.state import current, switched
-from rushlight._core.trees import leaves
+from rushlight._base.absent import absent
+from rushlight._base.state import current, switched
+from rushlight._base.trees import leaves
 from rushlight.autograd import Function
 from rushlight.autograd.graph import saved_tensors_hooks
 

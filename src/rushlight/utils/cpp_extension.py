@@ -1,6 +1,6 @@
 """Extensions in C++ are absent. These names let libraries that offer one as an option be imported."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 BuildExtension, CUDAExtension, CppExtension, load, load_inline = absent(
     "utils.cpp_extension",

@@ -6,7 +6,7 @@ With it, `empty`, its kin and `resize_` fill new memory with NaN, or with the la
 import sys
 from types import ModuleType
 
-from rushlight._core.settings import settings
+from rushlight._base.settings import settings
 
 
 class _Switches(ModuleType):

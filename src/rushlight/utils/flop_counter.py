@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from rushlight import Tensor, nn
-from rushlight._primitives.primitive import Primitive
-from rushlight._transforms.levels import Level
+from rushlight._dispatch.levels import Level
+from rushlight._dispatch.primitive import Primitive
 from rushlight.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
 __all__ = ["FlopCounterMode"]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight._arrays.elimination import first_failure, solve_triangular
-from rushlight._arrays.layout import Array
-from rushlight._core import dtypes
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
+from rushlight._backends.cpu.elimination import first_failure, solve_triangular
+from rushlight._base import dtypes
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
 from rushlight._ops.linalg.matrices import (
     check_square,
     diagonals,
@@ -20,7 +21,6 @@ from rushlight._ops.linalg.matrices import (
     warn_deprecated,
 )
 from rushlight._ops.linalg.triangular import substituted, substituted_right
-from rushlight._primitives import Primitive, over_leading_dims
 
 
 def _factor_until_failure(xp: Any, matrices: Array) -> tuple[Array, Array]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rushlight._arrays.elimination import lu_factor, lu_invert
-from rushlight._arrays.layout import Array
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
+from rushlight._backends.cpu.elimination import lu_factor, lu_invert
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch import Primitive, like_input, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
 from rushlight._ops.linalg.matrices import check_square, diagonals
 from rushlight._ops.linalg.solvers import inverted
-from rushlight._primitives import Primitive, like_input, over_leading_dims
 
 
 def _diagonal_and_parity(xp: Any, factors: Array, pivots: Array) -> tuple[Array, Array]:

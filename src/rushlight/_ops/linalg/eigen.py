@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight._arrays.layout import Array
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
 from rushlight._ops.linalg.matrices import check_square, diagonals, lapack
 from rushlight._ops.linalg.solvers import solve
 from rushlight._ops.linalg.spectra import check_phase_is_free, over_gaps
-from rushlight._primitives import Primitive, over_leading_dims
 
 
 def _eigh_rule(grad: Any, result: Any) -> Tensor:

@@ -5,18 +5,18 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rushlight._arrays.layout import Array
-from rushlight._arrays.products import matmul
+from rushlight._backends.cpu.products import matmul
+from rushlight._base.dtypes import bool_
 from rushlight._core.arguments import as_int
-from rushlight._core.dtypes import bool_
-from rushlight._core.public import LINALG, TORCH, public
 from rushlight._core.tensor import Tensor
-from rushlight._ops.joining import cat
+from rushlight._dispatch import Primitive, like_input, over_leading_dims
+from rushlight._dispatch.public import LINALG, TORCH, public
+from rushlight._memory.layout import Array
+from rushlight._ops.base.joining import cat
+from rushlight._ops.base.sums import check_floating
 from rushlight._ops.linalg.matrices import check_square_shape, identity_like
 from rushlight._ops.linalg.solvers import inv
-from rushlight._ops.norms import vector_norm
-from rushlight._ops.sums import check_floating
-from rushlight._primitives import Primitive, like_input, over_leading_dims
+from rushlight._ops.reductions.vector_norms import vector_norm
 
 
 @public(method=True, out="cast", aliases=["linalg.matrix_power"])

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array
-from rushlight._core import dtypes
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
+from rushlight._base import dtypes
+from rushlight._base.lazy import load
 from rushlight._core.tensor import Tensor
-from rushlight._lazy import load
+from rushlight._core.threads import limit_blas
+from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
 from rushlight._ops.linalg.lu import check_pivots
 from rushlight._ops.linalg.matrices import check_square, report_failure, system, with_batch_shape
-from rushlight._primitives import Primitive, over_leading_dims
-from rushlight._threads import limit_blas
 
 
 @cache

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight._core import dtypes
+from rushlight._base import dtypes
+from rushlight._base.limits import finfo
 from rushlight._core.arguments import check_same_dtype
-from rushlight._core.limits import finfo
 from rushlight._core.promotion import broadcast_shape
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
-from rushlight._ops.checks import check_true
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._ops.base.checks import check_true
 from rushlight._ops.linalg.matrices import LinAlgError, check_matrices, diagonals, holds_vectors
 from rushlight._ops.linalg.qr import qr
 from rushlight._ops.linalg.svd import pseudoinverse

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight._core.promotion import floating
-from rushlight._core.public import public
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch.public import public
 from rushlight._ops.linalg.cholesky import cholesky
 from rushlight._ops.linalg.matrices import check_matrices, check_rank, check_square
 from rushlight._ops.linalg.qr import qr
 from rushlight._ops.linalg.svd import svd
 from rushlight._ops.linalg.triangular import solve_triangular
-from rushlight._ops.random_factories import randn
+from rushlight._ops.random.factories import randn
 
 
 @public

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight._arrays import elimination
-from rushlight._arrays.layout import Array
-from rushlight._core import dtypes
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
+from rushlight._backends.cpu import elimination
+from rushlight._base import dtypes
 from rushlight._core.tensor import Tensor
-from rushlight._ops.joining import cat
+from rushlight._dispatch import Primitive, like_input, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
+from rushlight._ops.base.joining import cat
 from rushlight._ops.linalg.matrices import (
     check_matrices,
     diagonals,
@@ -21,7 +22,6 @@ from rushlight._ops.linalg.matrices import (
     with_batch_shape,
 )
 from rushlight._ops.linalg.triangular import substituted, substituted_right
-from rushlight._primitives import Primitive, like_input, over_leading_dims
 
 # With `undo` it multiplies by the P of `A = P @ L @ U`, and otherwise by its transpose.
 _swapped = Primitive(

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._arrays.layout import Array, Shape
-from rushlight._core import dtypes
+from rushlight._base import dtypes
+from rushlight._base.callers import warn
 from rushlight._core.arguments import check_same_dtype
-from rushlight._core.callers import warn
 from rushlight._core.promotion import broadcast_shape
-from rushlight._core.public import EXPORTS, LINALG
 from rushlight._core.tensor import Tensor
-from rushlight._ops.ranges import eye
+from rushlight._dispatch.public import EXPORTS, LINALG
+from rushlight._memory.layout import Array, Shape
+from rushlight._ops.base.ranges import eye
 
 _FACTORABLE = frozenset({dtypes.float32, dtypes.float64, dtypes.complex64, dtypes.complex128})
 

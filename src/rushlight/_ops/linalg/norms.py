@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from rushlight._base.dtypes import DType
 from rushlight._core.arguments import as_ints, normalize_dims
-from rushlight._core.dtypes import DType
-from rushlight._core.public import LINALG, method, public, write_out
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
+from rushlight._dispatch.public import LINALG, method, public, write_out
+from rushlight._dispatch.reduction import reduced_shape
 from rushlight._ops.linalg.matrices import check_matrices, check_rank, check_square, warn_deprecated
 from rushlight._ops.linalg.solvers import inverted
 from rushlight._ops.linalg.svd import svdvals
-from rushlight._ops.norms import norm_operand, real_order, vector_norm
-from rushlight._primitives.reduction import reduced_shape
+from rushlight._ops.reductions.vector_norms import norm_operand, real_order, vector_norm
 
 
 def _matrix_order(op: str, order: Any) -> Any:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from rushlight._core import dtypes
+from rushlight._base import dtypes
+from rushlight._base.callers import warn
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype, normalize_dim
-from rushlight._core.callers import warn
-from rushlight._core.public import LINALG, public
 from rushlight._core.tensor import Tensor
-from rushlight._ops.joining import cat, stack
+from rushlight._dispatch.public import LINALG, public
+from rushlight._ops.base.joining import cat, stack
+from rushlight._ops.base.slicing import diagonal, unbind
+from rushlight._ops.base.sums import check_floating
 from rushlight._ops.linalg.matrices import warn_deprecated
-from rushlight._ops.slicing import diagonal, unbind
-from rushlight._ops.sums import check_floating
 
 
 @public(method=True, out="cast")

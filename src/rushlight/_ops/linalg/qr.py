@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from rushlight._core.arguments import check_same_dtype
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
-from rushlight._ops.joining import cat
+from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._ops.base.joining import cat
 from rushlight._ops.linalg.matrices import check_matrices, check_rank, diagonals, identity_like, warn_deprecated
 from rushlight._ops.linalg.triangular import substituted, substituted_right
-from rushlight._primitives import Primitive, over_leading_dims
 
 
 def _qr_rule(grad: Any, result: Any) -> Tensor:

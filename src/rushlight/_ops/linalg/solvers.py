@@ -6,16 +6,16 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight._arrays import elimination
-from rushlight._arrays.layout import Array
-from rushlight._core import dtypes
+from rushlight._backends.cpu import elimination
+from rushlight._base import dtypes
 from rushlight._core.arguments import as_int, normalize_dims
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
 from rushlight._ops.linalg.lu import factor_arrays, factored
 from rushlight._ops.linalg.matrices import check_square, holds_vectors, system, with_batch_shape
-from rushlight._primitives import Primitive, over_leading_dims
 
 
 def _invert(xp: Any, matrices: Array, op: str | None) -> tuple[Array, Array]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from rushlight._core import dtypes
+from rushlight._base import dtypes
 from rushlight._core.tensor import Tensor
-from rushlight._ops.checks import check_true
-from rushlight._ops.ranges import eye
+from rushlight._ops.base.checks import check_true
+from rushlight._ops.base.ranges import eye
 
 
 def over_gaps(matrices: Tensor, values: Tensor) -> Tensor:

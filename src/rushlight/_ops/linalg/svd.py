@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight._arrays.layout import Array
-from rushlight._core import dtypes
-from rushlight._core.limits import finfo
+from rushlight._base import dtypes
+from rushlight._base.limits import finfo
 from rushlight._core.promotion import as_number, broadcasts_to
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
 from rushlight._core.tensor import Tensor
-from rushlight._ops.comparison import maximum, where
+from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
+from rushlight._ops.elementwise.comparison import maximum, where
 from rushlight._ops.linalg.matrices import LinAlgError, check_matrices, check_square, diagonals, lapack
 from rushlight._ops.linalg.spectra import check_phase_is_free, over_gaps
-from rushlight._primitives import Primitive, over_leading_dims
 
 
 def _decompose(xp: Any, matrices: Array, full: bool, vectors: bool = True) -> Any:

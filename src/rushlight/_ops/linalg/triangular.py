@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight._arrays import elimination
-from rushlight._core.public import LINALG, public
-from rushlight._core.results import named_results
+from rushlight._backends.cpu import elimination
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.public import LINALG, public
+from rushlight._dispatch.results import named_results
 from rushlight._ops.linalg.matrices import system, warn_deprecated
-from rushlight._primitives import Primitive, over_leading_dims
 
 
 def _rule(grad: Tensor, needs: Sequence[bool], triangles: Tensor, upper: bool, unit: bool, result: Tensor) -> Any:

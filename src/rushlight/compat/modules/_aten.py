@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import rushlight as rl
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 _OVERLOADS = ("default", "Tensor", "Scalar", "int", "dim", "dims", "dtype", "out", "stable")
 # Operators that are neither functions of `torch` nor methods.

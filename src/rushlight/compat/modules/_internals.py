@@ -6,7 +6,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.conversion import parse_destination
+from rushlight._ops.base.conversion import parse_destination
 
 
 def _shape_as_tensor(input: Tensor) -> Tensor:

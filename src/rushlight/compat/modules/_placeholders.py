@@ -1,6 +1,6 @@
 """Classes at the top of `torch` that libraries name in annotations and `isinstance` tests. Nothing is one of them."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 SymBool, SymFloat, SymInt = absent("", "SymBool SymFloat SymInt", "sizes are plain numbers")
 Event, Stream = absent("", "Event Stream", "work on a device runs in the order of the calls")

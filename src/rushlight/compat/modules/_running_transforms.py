@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from rushlight import Tensor
-from rushlight._core.state import current
+from rushlight._base.state import current
 from rushlight._transforms.batching import Batching
 from rushlight._transforms.forward import Forward
 from rushlight._transforms.reverse import Reverse

@@ -8,7 +8,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import _native
-from rushlight._core.settings import settings
+from rushlight._base.settings import settings
 
 _DEBUG_MODES = ("default", "warn", "error")
 _chosen = {"warn_always": False}

@@ -1,8 +1,8 @@
 """The printing options, and the text of a tensor's elements alone."""
 
 from rushlight import Tensor
-from rushlight._ops.printing import OPTIONS as PRINT_OPTS
-from rushlight._ops.printing import contents
+from rushlight._ops.objects.printing import OPTIONS as PRINT_OPTS
+from rushlight._ops.objects.printing import contents
 
 __all__ = ["PRINT_OPTS", "_tensor_str"]
 

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlparse
 
 import rushlight as rl
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 HASH_REGEX = re.compile(r"-([a-f0-9]+)\.")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import rushlight as rl
-from rushlight._core.trees import leaves
+from rushlight._base.trees import leaves
 
 Function = Callable[..., Any]
 OPERATORS: dict[str, CustomOpDef] = {}

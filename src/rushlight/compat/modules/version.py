@@ -1,6 +1,6 @@
 """What libraries ask about the build: of PyTorch's toolkits it has only CUDA, and that through CuPy."""
 
-from rushlight._gpu.driver import device_count
+from rushlight._backends.cuda.driver import device_count
 from rushlight.torch_version import __version__
 
 __all__ = ["__version__", "cuda", "debug", "git_version", "hip", "rocm", "xpu"]

@@ -1,6 +1,6 @@
 """FlexAttention is absent. These names let libraries that offer it as an option be imported."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 AuxRequest, BlockMask, and_masks, create_block_mask, flex_attention, or_masks = absent(
     "nn.attention.flex_attention",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rushlight._lazy import load
+from rushlight._base.lazy import load
 
 _FAMILIES = {
     "activation": """

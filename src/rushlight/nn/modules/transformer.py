@@ -9,7 +9,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._core.settings import settings as switches
+from rushlight._base.settings import settings as switches
 from rushlight.nn import functional as F
 from rushlight.nn import init
 from rushlight.nn.common_types import DeviceLike, DTypeLike

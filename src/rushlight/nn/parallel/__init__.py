@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rushlight._lazy import lazy_attributes
+from rushlight._base.lazy import lazy_attributes
 from rushlight.nn.parallel.data_parallel import DataParallel, data_parallel
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._core.state import current
-from rushlight._tape.attributes import _grad_kind
+from rushlight._base.state import current
+from rushlight._ops.objects.autograd import _grad_kind
 from rushlight._tape.early_leaves import finish_leaves_early
 from rushlight.distributed import ProcessGroup, ReduceOp
 from rushlight.distributed._groups import resolve

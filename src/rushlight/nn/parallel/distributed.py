@@ -10,7 +10,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, distributed
-from rushlight._core.trees import map_leaves
+from rushlight._base.trees import map_leaves
 from rushlight.distributed._groups import resolve
 from rushlight.distributed._lane import digest
 from rushlight.distributed._transport import bare, joined, spread

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rushlight._lazy import lazy_attributes
+from rushlight._base.lazy import lazy_attributes
 
 # Each of these two is both a function and its module, and the function must win, so they cannot wait.
 from rushlight.nn.utils.spectral_norm import remove_spectral_norm as remove_spectral_norm

@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from rushlight import Tensor
-from rushlight._core.live import LiveAttribute, runs_live
+from rushlight._dispatch.live import LiveAttribute, runs_live
 from rushlight.optim.optimizer import Optimizer
 
 Rate = Any  # A float, or a tensor of one element.

@@ -1,6 +1,6 @@
 """Collectives for compiled graphs."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 AsyncCollectiveTensor, all_to_all_single_autograd, wait_tensor = absent(
     "distributed._functional_collectives",

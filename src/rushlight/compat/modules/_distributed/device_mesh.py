@@ -1,6 +1,6 @@
 """Grids of ranks."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 DeviceMesh, init_device_mesh = absent(
     "distributed.device_mesh", "DeviceMesh init_device_mesh", "use groups from `new_group`"

@@ -1,6 +1,6 @@
 """Optimizers that are spread over ranks. No optimizer is one."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 DistributedOptimizer, PostLocalSGDOptimizer, ZeroRedundancyOptimizer = absent(
     "distributed.optim",

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from rushlight._lazy import lazy_attributes
+from rushlight._base.lazy import lazy_attributes
 
 from ..compiler import OptimizedModule, allow_in_graph, assume_constant_result, disable, is_compiling, reset
 

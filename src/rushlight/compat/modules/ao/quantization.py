@@ -3,7 +3,7 @@
 from typing import Any
 
 from rushlight import Tensor, nn
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 QConfig, convert, fuse_modules, prepare, prepare_qat, quantize_dynamic = absent(
     "ao.quantization",

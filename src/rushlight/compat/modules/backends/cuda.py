@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rushlight._core.settings import settings
+from rushlight._base.settings import settings
 from rushlight.cuda import is_available as is_built
 
 __all__ = ["is_built", "matmul"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from rushlight._core.settings import settings
+from rushlight._base.settings import settings
 
 from .._no_device import is_available
 

@@ -1,6 +1,6 @@
 """The switch for PyTorch's inference path of attention layers, which shows in `TransformerEncoder`'s padding."""
 
-from rushlight._core.settings import settings
+from rushlight._base.settings import settings
 
 
 def get_fastpath_enabled() -> bool:

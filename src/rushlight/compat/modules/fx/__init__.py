@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 from .graph_module import REASON, GraphModule
 from .node import Node, map_arg

@@ -1,6 +1,6 @@
 """Placeholders: see the package."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 REASON = "there are no FX graphs. Use forward hooks to reach a model's inner values"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 from .graph_module import REASON
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from rushlight import nn
-from rushlight._absent import absent
-from rushlight._lazy import lazy_attributes
+from rushlight._base.absent import absent
+from rushlight._base.lazy import lazy_attributes
 from rushlight.futures import Future
 
 __all__ = ["Attribute", "Final", "ScriptModule", "annotate", "export", "ignore", "script", "trace", "unused"]

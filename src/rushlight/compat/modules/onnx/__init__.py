@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from rushlight._absent import absent
-from rushlight._lazy import lazy_attributes
+from rushlight._base.absent import absent
+from rushlight._base.lazy import lazy_attributes
 
 REASON = "there is no ONNX exporter. Load the state_dict in PyTorch, and export there"
 

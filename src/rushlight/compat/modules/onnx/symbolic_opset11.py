@@ -1,6 +1,6 @@
 """Placeholders: see the package."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 from . import REASON
 

@@ -20,12 +20,13 @@ from typing import Any
 import numpy as np
 
 from rushlight import Tensor
-from rushlight._arrays.layout import memory_order, root_of, strided_view, strides_in_order
-from rushlight._arrays.mapping import memory_file
-from rushlight._core.devices import CPU, kind_of
-from rushlight._core.dtypes import DType
+from rushlight._base.devices import CPU
+from rushlight._base.dtypes import DType
+from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import new_tensor
-from rushlight._ops.pickling import _rebuild_from_type_v2
+from rushlight._memory.layout import memory_order, root_of, strided_view, strides_in_order
+from rushlight._memory.mapping import memory_file
+from rushlight._ops.objects.pickling import _rebuild_from_type_v2
 
 _LARGEST_INLINE = 32 << 10
 _ALIGNMENT = 64

@@ -1,7 +1,7 @@
 """Models whose parameters are spread over ranks. No model is one."""
 
-from rushlight._absent import absent
-from rushlight._lazy import lazy_attributes
+from rushlight._base.absent import absent
+from rushlight._base.lazy import lazy_attributes
 
 (
     CPUOffload,

@@ -1,6 +1,6 @@
 """Choosing the layers to shard."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 transformer_auto_wrap_policy = absent(
     "distributed.fsdp.wrap",

@@ -1,7 +1,7 @@
 """Tensors that are spread over ranks. No tensor is one."""
 
-from rushlight._absent import absent
-from rushlight._lazy import lazy_attributes
+from rushlight._base.absent import absent
+from rushlight._base.lazy import lazy_attributes
 
 from .placement_types import Partial, Placement, Replicate, Shard
 

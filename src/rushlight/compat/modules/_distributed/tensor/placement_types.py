@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 
 class Placement:

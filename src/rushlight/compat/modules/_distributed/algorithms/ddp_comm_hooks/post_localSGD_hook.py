@@ -1,6 +1,6 @@
 """Averaging parameters now and then, in place of gradients."""
 
-from rushlight._absent import absent
+from rushlight._base.absent import absent
 
 PostLocalSGDState, post_localSGD_hook = absent(
     "distributed.algorithms.ddp_comm_hooks.post_localSGD_hook",

@@ -1,0 +1,83 @@
+#include "kernels/indexing/mixing.h"
+
+#include "runtime/pool.h"
+#include "simd/vec.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+namespace {
+
+// Sums start here, so that a single term keeps the sign of its zero.
+template <class T>
+T empty_sum(const Term<T>* first, const Term<T>* last) {
+  return first == last ? T(0) : T(-0.0);
+}
+
+template <class T>
+RUSHLIGHT_INLINE void mix_row(const T* input, const Term<T>* first, const Term<T>* last, T* out, int64_t width) {
+  using V = Vec<T>;
+  if (last - first == 1 && first->weight == 1) return void(std::copy_n(input + first->source * width, width, out));
+  // A long sum is taken a few rows at a time, so that each row is read from end to end while it is in the cache.
+  constexpr int64_t kRowsAtOnce = 8;
+  const Term<T>* from = first;
+  do {
+    const Term<T>* const to = from + std::min(kRowsAtOnce, last - from);
+    for_each_vector<V>(0, width, [=](int64_t i, auto lanes) __attribute__((always_inline)) {
+      V sum = from == first ? V(empty_sum(first, last)) : V::load(out + i, lanes);
+      for (const Term<T>* term = from; term < to; ++term) {
+        sum = fma(V(term->weight), V::load(input + term->source * width + i, lanes), sum);
+      }
+      sum.store(out + i, lanes);
+    });
+    from = to;
+  } while (from < last);
+}
+
+// Rows of one element fill no vector. `Count` matrices at once share the cost of walking the terms.
+template <int Count, class T>
+void mix_elements(const Mixture<T> m, int64_t matrix, int64_t begin, int64_t end) {
+  const T* const input = m.input + matrix * m.input_rows;
+  T* const out = m.out + matrix * m.out_rows;
+  for (int64_t row = begin; row < end; ++row) {
+    const Term<T>*first = m.terms + m.starts[row], *last = m.terms + m.starts[row + 1];
+    T sums[Count];
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < Count; ++i) sums[i] = empty_sum(first, last);
+    for (const Term<T>* term = first; term < last; ++term) {
+      RUSHLIGHT_UNROLL
+      for (int i = 0; i < Count; ++i) sums[i] += term->weight * input[i * m.input_rows + term->source];
+    }
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < Count; ++i) out[i * m.out_rows + row] = sums[i];
+  }
+}
+
+template <class T>
+void mix(const Mixture<T> m) {
+  constexpr int kTogether = 8;
+  const int64_t together = m.width == 1 ? kTogether : 1;
+  const int64_t row_cost = together * m.width * (1 + m.starts[m.out_rows] / m.out_rows);
+  const int64_t items = ceil_div(m.stack, together) * m.out_rows;
+  parallel_for(items, ceil_div(kStreamingGrain, row_cost), [=](int64_t first_item, int64_t last_item) {
+    for (int64_t group = first_item / m.out_rows; group * m.out_rows < last_item; ++group) {
+      const int64_t begin = std::max<int64_t>(first_item - group * m.out_rows, 0);
+      const int64_t end = std::min(last_item - group * m.out_rows, m.out_rows);
+      if (m.width > 1) {
+        for (int64_t row = begin; row < end; ++row) {
+          mix_row(m.input + group * m.input_rows * m.width, m.terms + m.starts[row], m.terms + m.starts[row + 1],
+                  m.out + (group * m.out_rows + row) * m.width, m.width);
+        }
+      } else if ((group + 1) * kTogether <= m.stack) {
+        mix_elements<kTogether>(m, group * kTogether, begin, end);
+      } else {
+        for (int64_t matrix = group * kTogether; matrix < m.stack; ++matrix) mix_elements<1>(m, matrix, begin, end);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void mix_rows(const Mixture<float>& mixture) { mix(mixture); }
+void mix_rows_double(const Mixture<double>& mixture) { mix(mixture); }
+
+}  // namespace rushlight::RUSHLIGHT_ISA

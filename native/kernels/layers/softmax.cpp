@@ -1,0 +1,195 @@
+#include "kernels/layers/softmax.h"
+
+#include "simd/math.h"
+#include "simd/sums.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+namespace {
+
+using V = Floats;
+
+template <class Body>
+void for_each_row(int64_t rows, int64_t length, const Body& body) {
+  constexpr int64_t kRowOverhead = 32;
+  parallel_for(rows, ceil_div(kStreamingGrain / 4, length + kRowOverhead), [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) body(row);
+  });
+}
+
+// Where classes are not innermost, each lane is a problem of its own, and a block of neighbours is taken at a time.
+constexpr int64_t kBlock = 256;
+
+// Calls `body(offset, width)` for each block.
+template <class Body>
+void for_each_block(SoftmaxShape shape, const Body& body) {
+  const int64_t blocks = ceil_div(shape.inner, kBlock);
+  for_each_row(shape.outer * blocks, shape.classes * std::min(kBlock, shape.inner), [&](int64_t block) {
+    const int64_t first = block % blocks * kBlock;
+    body(block / blocks * shape.classes * shape.inner + first, std::min(kBlock, shape.inner - first));
+  });
+}
+
+// Calls `body(offset, column, lanes)` for each vector of a block.
+template <class Body>
+__attribute__((flatten)) void down_block(SoftmaxShape shape, int64_t width, const Body& body) {
+  for (int64_t c = 0; c < shape.classes; ++c) {
+    for_each_vector<V>(0, width, [&](int64_t i, auto lanes) { body(c * shape.inner + i, i, lanes); });
+  }
+}
+
+// Sums for a block's columns, compensated since there may be very many classes.
+struct ColumnSums {
+  float sums[kBlock] = {}, excess[kBlock] = {};
+
+  RUSHLIGHT_INLINE void add(int64_t column, V term) {
+    const V before = V::load(sums + column), wanted = term - V::load(excess + column), after = before + wanted;
+    select(abs(after) < kInfinity<float>, after - before - wanted, 0).store(excess + column);
+    after.store(sums + column);
+  }
+};
+
+float log_sum_exp_beyond(const float* x, int64_t n, float top) {
+  return std::log(
+      float(Runs{n}.sum([=](int64_t i, auto lanes) { return exp_nonpositive(V::load(x + i, lanes) - top); })));
+}
+
+void softmax_row(const float* x, float* out, int64_t n, bool logarithm) {
+  const Runs row{n};
+  const float top = largest(x, n);
+  if (logarithm) {
+    const float rest = log_sum_exp_beyond(x, n, top);
+    return row.for_each([=](int64_t i, auto lanes) { (V::load(x + i, lanes) - top - rest).store(out + i, lanes); });
+  }
+  // The tail waits in a register, since a load cannot be served from the pieces of a partial store.
+  V tail = 0;
+  const float scale = 1 / float(row.sum([=, &tail](int64_t i, auto lanes) {
+                        const V e = exp_nonpositive(V::load(x + i, lanes) - top);
+                        if constexpr (std::is_same_v<decltype(lanes), int>) {
+                          tail = e;
+                        } else {
+                          e.store(out + i);
+                        }
+                        return e;
+                      }));
+  const int64_t whole = n / V::kLanes * V::kLanes;
+  for (int64_t i = 0; i < whole; i += V::kLanes) (V::load(out + i) * scale).store(out + i);
+  (tail * scale).store(out + whole, int(n - whole));
+}
+
+void softmax_block(SoftmaxShape shape, const float* x, float* out, int64_t width, bool logarithm) {
+  float tops[kBlock];
+  std::fill_n(tops, kBlock, -kInfinity<float>);
+  down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) {
+    max(V::load(x + at, lanes), V::load(tops + i)).store(tops + i);
+  });
+  ColumnSums total;
+  down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) {
+    const V shifted = V::load(x + at, lanes) - V::load(tops + i), e = exp_nonpositive(shifted);
+    total.add(i, e);
+    (logarithm ? shifted : e).store(out + at, lanes);
+  });
+  for (int64_t i = 0; i < width; i += V::kLanes) {
+    const V sum = V::load(total.sums + i);
+    (logarithm ? log(sum) : 1 / sum).store(total.sums + i);
+  }
+  down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) {
+    const V value = V::load(out + at, lanes), finish = V::load(total.sums + i);
+    (logarithm ? value - finish : value * finish).store(out + at, lanes);
+  });
+}
+
+template <bool Logarithm>
+void softmax_gradient(SoftmaxShape shape, const float* grad, const float* result, float* out) {
+  const auto term = [=](int64_t at, auto lanes) {
+    return Logarithm ? V::load(grad + at, lanes) : V::load(grad + at, lanes) * V::load(result + at, lanes);
+  };
+  const auto finish = [=](int64_t at, auto lanes, V sum) {
+    const V g = V::load(grad + at, lanes), y = V::load(result + at, lanes);
+    (Logarithm ? fma(exp_nonpositive(y), -sum, g) : y * (g - sum)).store(out + at, lanes);
+  };
+  if (shape.inner == 1) {
+    return for_each_row(shape.outer, shape.classes, [&](int64_t r) __attribute__((flatten)) {
+      const Runs row{shape.classes};
+      const int64_t first = r * shape.classes;
+      const float sum = row.sum([=](int64_t i, auto lanes) { return term(first + i, lanes); });
+      row.for_each([=](int64_t i, auto lanes) { finish(first + i, lanes, sum); });
+    });
+  }
+  for_each_block(shape, [&](int64_t first, int64_t width) {
+    ColumnSums total;
+    down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) { total.add(i, term(first + at, lanes)); });
+    down_block(shape, width,
+               [&](int64_t at, int64_t i, auto lanes) { finish(first + at, lanes, V::load(total.sums + i)); });
+  });
+}
+
+template <class Lanes>
+RUSHLIGHT_INLINE V class_weights(const ClassLoss& p, int64_t i, Lanes lanes) {
+  return p.weight ? V::load(p.weight + i, lanes) : V(1);
+}
+
+// The weight that a row's loss puts on its own class, besides the share that smoothing gives to every class.
+float target_weight(const ClassLoss& p, int64_t target) {
+  return (1 - p.smoothing) * (p.weight ? p.weight[target] : 1);
+}
+
+}  // namespace
+
+void softmax(SoftmaxShape shape, bool logarithm, const float* input, float* out) {
+  const int64_t n = shape.classes;
+  if (shape.inner == 1) {
+    for_each_row(shape.outer, n, [=](int64_t row) { softmax_row(input + row * n, out + row * n, n, logarithm); });
+  } else {
+    for_each_block(shape,
+                   [=](int64_t at, int64_t width) { softmax_block(shape, input + at, out + at, width, logarithm); });
+  }
+}
+
+void softmax_backward(SoftmaxShape shape, bool logarithm, const float* grad, const float* result, float* out) {
+  logarithm ? softmax_gradient<true>(shape, grad, result, out) : softmax_gradient<false>(shape, grad, result, out);
+}
+
+void class_loss(const ClassLoss& p, float* losses, float* normalizers) {
+  for_each_row(p.rows, p.from_logits ? p.classes : 0, [&](int64_t row) {
+    const float* x = p.input + row * p.classes;
+    const int64_t target = p.target[row];
+    float top = 0, rest = 0, loss = 0;
+    if (target != p.ignore_index) {
+      if (p.from_logits) top = largest(x, p.classes), rest = log_sum_exp_beyond(x, p.classes, top);
+      loss = target_weight(p, target) * (rest - (x[target] - top));
+      if (p.smoothing > 0) {
+        loss += p.smoothing / p.classes * Runs{p.classes}.sum([&](int64_t i, auto lanes) {
+          return class_weights(p, i, lanes) * (rest - (V::load(x + i, lanes) - top));
+        });
+      }
+    }
+    losses[row] = loss;
+    if (p.from_logits) normalizers[2 * row] = top, normalizers[2 * row + 1] = rest;
+  });
+}
+
+void class_loss_backward(const ClassLoss& p, const float* normalizers, const float* grad, int64_t grad_stride,
+                         float scale, float* out) {
+  const Runs classes{p.classes};
+  const float share = p.smoothing / p.classes;
+  const float spread =
+      p.smoothing > 0 ? share * classes.sum([&](int64_t i, auto lanes) { return class_weights(p, i, lanes); }) : 0;
+  for_each_row(p.rows, p.classes, [&](int64_t row) __attribute__((flatten)) {
+    const float* x = p.input + row * p.classes;
+    float* dx = out + row * p.classes;
+    const int64_t target = p.target[row];
+    if (target == p.ignore_index || !p.from_logits) std::fill_n(dx, p.classes, 0.0f);
+    if (target == p.ignore_index) return;
+    const float g = scale * grad[row * grad_stride], own = target_weight(p, target);
+    if (p.from_logits) {
+      const V top = normalizers[2 * row], rest = normalizers[2 * row + 1], whole = g * (own + spread), each = g * share;
+      classes.for_each([&](int64_t i, auto lanes) {
+        const V probability = exp_nonpositive(V::load(x + i, lanes) - top - rest);
+        fma(probability, whole, -each * class_weights(p, i, lanes)).store(dx + i, lanes);
+      });
+    }
+    dx[target] -= g * own;
+  });
+}
+
+}  // namespace rushlight::RUSHLIGHT_ISA

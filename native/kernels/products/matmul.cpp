@@ -1,0 +1,346 @@
+// A product is cut into one piece of C per task, and a task packs for itself whatever it needs, so threads never wait
+// for each other. A piece is then computed in one of two ways: by strips (strip.h), with vectors across the columns of
+// C, or, where C has too few rows to repay packing B or too few columns to fill a vector, as dot products.
+#include "kernels/products/matmul.h"
+
+#include <array>
+
+#include "kernels/elementwise/pointwise.h"
+#include "kernels/products/strip.h"
+#include "runtime/buffers.h"
+#include "runtime/pool.h"
+#include "simd/transpose.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+namespace {
+
+// A strip this deep takes a third of the first-level cache.
+template <class T>
+constexpr int64_t kBlockDepth = 2048 / sizeof(T);
+
+template <class T>
+Product<T> piece_of(Product<T> p, int64_t row, int64_t rows, int64_t column, int64_t columns) {
+  p.m = std::min(rows, p.m - row), p.n = std::min(columns, p.n - column);
+  p.a = p.a.from(row, 0), p.b = p.b.from(0, column);
+  p.c += row * p.c_stride + column;
+  if (p.bias) p.bias += column;
+  return p;
+}
+
+template <class T>
+Product<T> layer_of(Product<T> p, int64_t first, int64_t depth) {
+  if (first + depth < p.k) p.activation = nullptr;
+  p.k = std::min(depth, p.k - first);
+  p.a = p.a.from(0, first), p.b = p.b.from(first, 0);
+  if (first > 0) p.bias = nullptr, p.accumulate = true;
+  return p;
+}
+
+// What a result adds to the product at (row, column).
+template <class T>
+T addend(const Product<T>& p, int64_t row, int64_t column) {
+  return p.accumulate ? load_one(p.c + row * p.c_stride + column) : p.bias ? load_one(p.bias + column) : T(0);
+}
+
+template <class T>
+void activate(const Product<T>& p, int64_t row, int64_t rows, int64_t columns) {
+  if (!p.activation) return;
+  char* const c = reinterpret_cast<char*>(p.c + row * p.c_stride);
+  const int64_t stride = p.c_stride * sizeof(T);
+  if (columns == p.c_stride) columns *= rows, rows = 1;
+  p.activation({rows, columns, {c, c}, {stride, stride}, {}});
+}
+
+// Strips
+
+// Runs `strip`, whose B is set, down the rows of the product.
+template <class T>
+void run_strips(const Product<T>& p, Strip<T>& strip) {
+  strip.bias = p.bias, strip.accumulate = p.accumulate, strip.a_step = p.a.column_stride;
+  for (int64_t row = 0; row < p.m; row += strip.rows) {
+    strip.rows = next_strip_rows(p.m - row);
+    for (int i = 0; i < kStripRows; ++i) {
+      strip.a[i] = p.a.from(row + i, 0).data;
+      strip.c[i] = p.c + (row + i) * p.c_stride;
+    }
+    multiply_strip(strip);
+    activate(p, row, strip.rows, strip.columns);
+  }
+}
+
+// The same for a column-major A, whose strips would each take a sliver of many cache lines that evict each other.
+template <class T>
+void run_copied_strips(const Product<T>& p, Strip<T>& strip) {
+  constexpr int64_t kStrips = 8, kRows = kStrips * kStripRows;
+  const int64_t whole = p.m / kStripRows * kStripRows, strip_size = kStripRows * p.k + 16;
+  Scratch<T> copy(kStrips * strip_size);
+  for (int64_t row = 0; row < whole; row += kRows) {
+    const int64_t strips = std::min(kRows, whole - row) / kStripRows;
+    for (int64_t k = 0; k < p.k; ++k) {
+      const T* from = p.a.from(row, k).data;
+      RUSHLIGHT_UNROLL
+      for (int64_t i = 0; i <= kRows; i += 64 / sizeof(T)) __builtin_prefetch(from + 12 * p.a.column_stride + i);
+      for (int64_t i = 0; i < strips; ++i) {
+        const void* strip_column = from + i * kStripRows;
+        std::memcpy(&copy[i * strip_size + k * kStripRows], strip_column, kStripRows * sizeof(T));
+      }
+    }
+    for (int64_t i = 0; i < strips; ++i) {
+      Product<T> rows = piece_of(p, row + i * kStripRows, kStripRows, 0, p.n);
+      rows.a = {&copy[i * strip_size], 1, kStripRows};
+      run_strips(rows, strip);
+    }
+  }
+  run_strips(piece_of(p, whole, kStripRows, 0, p.n), strip);
+}
+
+template <class T>
+void multiply_packed(const Product<T>& p) {
+  const int64_t depth = even_block(p.k, kBlockDepth<T>, Vec<T>::kLanes);
+  const int64_t width = even_block(p.n, l2_cache_bytes() / 2 / sizeof(T) / depth, kPanelWidth<T>);
+  const bool copy_a = p.a.row_stride == 1 && p.a.column_stride * depth * sizeof(T) > 32768 && p.n > kPanelWidth<T>;
+  Scratch<T> panels(depth * width);
+  for (int64_t column = 0; column < p.n; column += width) {
+    for (int64_t first = 0; first < p.k; first += depth) {
+      const Product<T> block = layer_of(piece_of(p, 0, p.m, column, width), first, depth);
+      Strip<T> strip;
+      strip.depth = block.k, strip.columns = block.n;
+      strip.use_packed(panels.data());
+      pack_panels(block.b, block.k, block.n, panels.data(), strip.b_panel_step);
+      copy_a ? run_copied_strips(block, strip) : run_strips(block, strip);
+    }
+  }
+}
+
+template <class T>
+void multiply_by_strips(const Product<T>& p) {
+  // A row-major B is used where it lies if it stays in the first-level cache, or is read too few times to repay a copy.
+  const bool small = p.k * std::abs(p.b.row_stride) * sizeof(T) <= 24576;
+  const int64_t whole = p.n / Vec<T>::kLanes * Vec<T>::kLanes;
+  if (p.b.column_stride != 1 || !(small || p.m <= 2 * kStripRows) || whole == 0 || (small && whole < p.n)) {
+    return multiply_packed(p);
+  }
+  // The processor prefetches only so many long rows at once.
+  const int64_t depth = small || std::abs(p.b.row_stride) <= 64 ? kBlockDepth<T> : 16;
+  for (int64_t first = 0; first < p.k; first += depth) {
+    const Product<T> block = layer_of(p, first, depth);
+    Strip<T> strip;
+    strip.depth = block.k, strip.columns = whole;
+    strip.b = block.b.data, strip.b_step = p.b.row_stride, strip.b_panel_step = kPanelWidth<T>;
+    run_strips(block, strip);
+  }
+  if (whole < p.n) multiply_packed(piece_of(p, 0, p.m, whole, p.n));
+}
+
+// Dot products
+
+constexpr int kDotRows = kVectorRegisters == 32 ? 6 : 3, kDotColumns = 4;
+
+// The four totals, in the first four lanes.
+RUSHLIGHT_INLINE Floats reduce_four(const Floats* sums) {
+  const Floats first = interleave<1, 4, false>(sums[0], sums[1]) + interleave<1, 4, true>(sums[0], sums[1]);
+  const Floats second = interleave<1, 4, false>(sums[2], sums[3]) + interleave<1, 4, true>(sums[2], sums[3]);
+  Floats totals = interleave<2, 4, false>(first, second) + interleave<2, 4, true>(first, second);
+  if constexpr (Floats::kLanes > 4) totals += shuffle(totals, totals, [](int i) { return i ^ 4; });
+  if constexpr (Floats::kLanes > 8) totals += shuffle(totals, totals, [](int i) { return i ^ 8; });
+  return totals;
+}
+
+// `Rows` rows of A, from `row` on, with every column of B. Both are contiguous along k.
+template <class T, int Rows>
+void dot_rows(const Product<T>& p, int64_t row) {
+  using V = Vec<T>;
+  const T* a[Rows];
+  RUSHLIGHT_UNROLL
+  for (int i = 0; i < Rows; ++i) a[i] = p.a.from(row + i, 0).data;
+  for (int64_t column = 0; column < p.n; column += kDotColumns) {
+    const int columns = std::min<int64_t>(kDotColumns, p.n - column);
+    const T* b[kDotColumns];
+    V sums[Rows][kDotColumns];
+    RUSHLIGHT_UNROLL
+    for (int j = 0; j < kDotColumns; ++j) {
+      b[j] = p.b.from(0, column + std::min(j, columns - 1)).data;
+      RUSHLIGHT_UNROLL
+      for (int i = 0; i < Rows; ++i) sums[i][j] = T(0);
+    }
+    const int64_t ahead = kDotColumns * p.b.column_stride;
+    for_each_vector<V>(0, p.k, [&](int64_t k, auto lanes) __attribute__((always_inline)) {
+      V left[Rows];
+      RUSHLIGHT_UNROLL
+      for (int i = 0; i < Rows; ++i) left[i] = V::load(a[i] + k, lanes);
+      RUSHLIGHT_UNROLL
+      for (int j = 0; j < kDotColumns; ++j) {
+        __builtin_prefetch(b[j] + k + ahead);
+        const V right = V::load(b[j] + k, lanes);
+        RUSHLIGHT_UNROLL
+        for (int i = 0; i < Rows; ++i) sums[i][j] = fma(left[i], right, sums[i][j]);
+      }
+    });
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      T* c = p.c + (row + i) * p.c_stride + column;
+      if constexpr (std::is_same_v<T, float>) {
+        const float* added = p.accumulate ? c : p.bias ? p.bias + column : nullptr;
+        const V totals = reduce_four(sums[i]);
+        if (columns == kDotColumns) {
+          (added ? totals + V::load(added, kDotColumns) : totals).store(c, kDotColumns);
+        } else {
+          (added ? totals + V::load(added, columns) : totals).store(c, columns);
+        }
+      } else {
+        RUSHLIGHT_UNROLL
+        for (int j = 0; j < kDotColumns; ++j) {
+          if (j < columns) store_one(c + j, reduce_add(sums[i][j]) + addend(p, row + i, column + j));
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+constexpr auto kDotLoops = []<int... I>(std::integer_sequence<int, I...>) {
+  return std::array{dot_rows<T, I + 1>...};
+}(std::make_integer_sequence<int, kDotRows>());
+
+// The rows of `matrix`, each contiguous: where they lie if they are so already, or else in `copy`.
+template <class T>
+Matrix<T> with_contiguous_rows(Matrix<T> matrix, int64_t rows, int64_t columns, T* copy) {
+  if (matrix.column_stride == 1) return matrix;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < columns; ++column)
+      copy[row * columns + column] = load_one(matrix.from(row, column).data);
+  }
+  return {copy, columns, 1};
+}
+
+template <class T>
+void multiply_by_dots(const Product<T>& p) {
+  const int64_t depth = p.k <= 4096 ? p.k : even_block(p.k, 4096, 16);
+  Scratch<T> a_copy(p.a.column_stride == 1 ? 0 : p.m * depth), b_copy(p.b.row_stride == 1 ? 0 : p.n * depth);
+  // With several passes over B, each covers only as much as the first-level cache keeps.
+  const int64_t width = p.m <= kDotRows ? p.n : round_up(ceil_div(8192 / sizeof(T), depth), kDotColumns);
+  for (int64_t first = 0; first < p.k; first += depth) {
+    Product<T> layer = layer_of(p, first, depth);
+    layer.a = with_contiguous_rows(layer.a, p.m, layer.k, a_copy.data());
+    layer.b = with_contiguous_rows(layer.b.transposed(), p.n, layer.k, b_copy.data()).transposed();
+    const int64_t step = p.n < p.m ? p.n : width;
+    for (int64_t column = 0; column < p.n; column += step) {
+      const Product<T> piece = piece_of(layer, 0, p.m, column, step);
+      allow_interrupt(piece.m * piece.n * piece.k);
+      for (int64_t row = 0; row < p.m; row += kDotRows) {
+        kDotLoops<T>[std::min<int64_t>(kDotRows, p.m - row) - 1](piece, row);
+      }
+    }
+  }
+  activate(p, 0, p.m, p.n);
+}
+
+// Compares rough counts of vector operations.
+template <class T>
+bool prefers_dots(const Product<T>& p) {
+  constexpr int kLanes = Vec<T>::kLanes;
+  if (p.k < kLanes / 2 || (p.m > 32 && p.n > 2 * kLanes)) return false;
+  const double m = p.m, n = p.n, k = p.k, vectors = ceil_div(p.n, kLanes);
+  const double copies = (p.a.column_stride == 1 ? 0 : 3 * m * k) + (p.b.row_stride == 1 ? 0 : 3 * n * k);
+  const double dots = m * round_up(p.n, kDotColumns) * (1.15 * ceil_div(p.k, kLanes) + 5) + copies;
+  const double packing = p.b.column_stride == 1 ? 0 : 8 * vectors * k;
+  return dots < std::max(m, 3.0) * std::max(vectors, 1.5) * k + packing;
+}
+
+// Choosing a method, and sharing the work
+
+template <class T>
+void multiply_piece(const Product<T>& p) {
+  prefers_dots(p) ? multiply_by_dots(p) : multiply_by_strips(p);
+}
+
+// A long sum with a small result: each thread takes a range of k.
+template <class T>
+void multiply_in_layers(const Product<T>& p, int64_t threads) {
+  const int64_t depth = round_up(ceil_div(p.k, threads), 16), layers = ceil_div(p.k, depth), size = p.m * p.n;
+  Scratch<T> partial((layers - 1) * size);
+  parallel_tasks(layers, [&](int64_t index) {
+    Product<T> layer = layer_of(p, index * depth, depth);
+    layer.activation = nullptr;
+    if (index > 0) layer.c = &partial[(index - 1) * size], layer.c_stride = p.n, layer.accumulate = false;
+    multiply_piece(layer);
+  });
+  using V = Vec<T>;
+  for (int64_t row = 0; row < (layers - 1) * p.m; ++row) {
+    T* c = p.c + row % p.m * p.c_stride;
+    for_each_vector<V>(0, p.n, [&](int64_t j, auto lanes) {
+      (V::load(c + j, lanes) + V::load(&partial[row * p.n + j], lanes)).store(c + j, lanes);
+    });
+  }
+  activate(p, 0, p.m, p.n);
+}
+
+template <class T>
+void multiply_in_pieces(const Product<T>& p, int64_t threads) {
+  // Of all grids with a piece per thread, take the one whose pieces cost least. Packing a column of B costs about
+  // as much as eight rows of arithmetic, and fetching a row of A about as much as a few columns.
+  constexpr int64_t kColumnUnit = std::max<int64_t>(Vec<T>::kLanes, 64 / sizeof(T));
+  int64_t rows = p.m, columns = p.n;
+  for (int64_t across = 1; across <= threads; ++across) {
+    const int64_t height = std::min(p.m, round_up(ceil_div(p.m, threads / across), 2));
+    const int64_t width = std::min(p.n, round_up(ceil_div(p.n, across), kColumnUnit));
+    if (double(height + 8) * (width + 6) < double(rows + 8) * (columns + 6)) rows = height, columns = width;
+  }
+  // Large pieces are cut further, so that a thread that falls behind can be helped.
+  if (double(rows) * columns * p.k > 256.0 * kProductGrain) {
+    columns = even_block(columns, l2_cache_bytes() / 2 / sizeof(T) / std::min(p.k, kBlockDepth<T>), kPanelWidth<T>);
+    rows = even_block(rows, 1536, kStripRows);
+  }
+  const int64_t across = ceil_div(p.n, columns);
+  parallel_tasks(across * ceil_div(p.m, rows), [&](int64_t index) {
+    multiply_piece(piece_of(p, index / across * rows, rows, index % across * columns, columns));
+  });
+}
+
+template <class T>
+void multiply(const Product<T>& p);
+
+template <class T>
+void multiply_transposed(const Product<T>& p) {
+  if (p.n == 1 && p.c_stride == 1) {
+    for (int64_t row = 0; p.bias && row < p.m; ++row) store_one(p.c + row, load_one(p.bias));
+    return multiply<T>({1, p.m, p.k, p.b.transposed(), p.a.transposed(), p.c, p.m, nullptr, p.accumulate || p.bias});
+  }
+  Scratch<T> result(p.n * p.m);
+  multiply<T>({p.n, p.m, p.k, p.b.transposed(), p.a.transposed(), result.data(), p.m});
+  for (int64_t row = 0; row < p.m; ++row) {
+    for (int64_t column = 0; column < p.n; ++column) {
+      store_one(p.c + row * p.c_stride + column, result[column * p.m + row] + addend(p, row, column));
+    }
+  }
+}
+
+template <class T>
+void multiply(const Product<T>& p) {
+  if (p.m == 0 || p.n == 0) return;
+  if (p.k == 0) {
+    for (int64_t i = 0; i < p.m * p.n; ++i)
+      store_one(p.c + i / p.n * p.c_stride + i % p.n, addend(p, i / p.n, i % p.n));
+    return activate(p, 0, p.m, p.n);
+  }
+  // Too few columns to fill a vector, where the rows of C can do so instead.
+  if (p.m > p.n && ((p.n == 1 && p.c_stride == 1) || (2 * p.n <= Vec<T>::kLanes && p.a.row_stride == 1 && p.k > 8))) {
+    multiply_transposed(p);
+    return activate(p, 0, p.m, p.n);
+  }
+  // Reading an operand costs about as much as four rows or columns of arithmetic.
+  const double grains = double(p.m + 4) * (p.n + 4) * (p.k + 4) * (sizeof(T) / 4) / kProductGrain;
+  const int64_t threads = grains < 2 || in_parallel_region() ? 1 : std::min<double>(grains, num_threads());
+  if (threads == 1) return multiply_piece(p);
+  if (p.k >= 8 * std::max(p.m, p.n) && p.k >= 64 * threads && p.m * p.n * threads <= 65536) {
+    return multiply_in_layers(p, threads);
+  }
+  multiply_in_pieces(p, threads);
+}
+
+}  // namespace
+
+void gemm(const Product<float>& product) { multiply(product); }
+void gemm_double(const Product<double>& product) { multiply(product); }
+
+}  // namespace rushlight::RUSHLIGHT_ISA

@@ -1,0 +1,27 @@
+// Lets Ctrl-C, or any signal whose handler raises, end a long kernel.
+#include <pthread.h>
+
+#include "python/binding.h"
+#include "runtime/pool.h"
+
+namespace rushlight {
+namespace {
+
+// Python handles signals on this thread alone. A forked child's is the one that forked.
+unsigned long main_thread;
+
+void handle_signals_inside_kernel() {
+  if (PyThread_get_thread_ident() != main_thread) return;
+  const nb::gil_scoped_acquire gil;
+  handle_signals();
+}
+
+}  // namespace
+
+RUSHLIGHT_BINDINGS(module) {
+  main_thread = nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
+  set_interrupt_check(handle_signals_inside_kernel);
+}
+
+}  // namespace rushlight

@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: memory layout and the devices' array libraries. Nothing here knows of tensors."""

@@ -1,0 +1,1 @@
+"""The CPU device, on NumPy and the native kernels."""

@@ -1,0 +1,249 @@
+"""Gathering and scattering. CuPy's indexing wraps an index that is out of range, so the kernels and checks are ours.
+
+As in the CPU's `scatter.py`, an index has either the shape of the moved elements, or one dimension that names slices.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import cupy
+import numpy as np
+
+from rushlight._backends.cpu.scatter import moved_shape
+from rushlight._backends.cuda.copying import assign, broadcast, contiguous, copy, downloaded, full, reshaped, uploaded
+from rushlight._backends.cuda.elementwise import Elementwise, computed_in, strides_of_result
+from rushlight._backends.cuda.forwards.table import Rejected, forward, require
+from rushlight._backends.cuda.launching import Kernel, broadcast_strides, walk
+from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
+from rushlight._base.settings import settings
+from rushlight._memory.layout import Shape, restrided
+
+_gather, _scatter = Kernel("gather.cu", "gather"), Kernel("scatter.cu", "scatter")
+_HOW = ("replace", "add", "multiply", "maximum", "minimum")
+_INT64 = np.dtype(np.int64)
+_MOVED_AS: dict[int, np.dtype[Any]] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)} | {16: np.dtype(complex)}
+
+_between = Elementwise(lambda index, low, high: (index >= low) & (index < high))
+_add_offset = Elementwise(
+    lambda offset, index, size, stride: offset + np.where(index < 0, index + size, index) * stride
+)
+_times, _equal = Elementwise(np.multiply), Elementwise(np.equal, _INT64)
+
+
+def require_between(index: OnGpu, low: int, high: int) -> None:
+    require(_between(index, low, high))
+
+
+def numbers_below(count: int) -> OnGpu:
+    return through_cupy(cupy.arange, 0, count, 1, np.int64)
+
+
+def _without(strides: Shape, dim: int) -> Shape:
+    return (*strides[:dim], 0, *strides[dim + 1 :])
+
+
+def _index_strides(index: OnGpu, dim: int, ndim: int) -> Shape:
+    return index.strides if index.ndim > 1 else (*[0] * dim, index.strides[0], *[0] * (ndim - dim - 1))
+
+
+def take_along(table: OnGpu, dim: int, index: OnGpu) -> OnGpu:
+    """For indices that are known to be in range."""
+    result = empty(moved_shape(table.shape, dim, index.shape), table.dtype)
+    route = walk(result.shape, result.strides, _without(table.strides, dim), _index_strides(index, dim, table.ndim))
+    _gather.each(result.size, _MOVED_AS[table.itemsize], route, result, table, index, table.strides[dim])
+    return result
+
+
+def _write(table: OnGpu, table_strides: Shape, step: int, dim: int, index: OnGpu, source: OnGpu, how: str) -> None:
+    """`source` has the shape of the moved elements, and so do the strides that lead through `table`."""
+    shape, index_strides, turns = source.shape, _index_strides(index, dim, source.ndim), 1
+    if settings.determinism:
+        shape, turns = (*shape[:dim], 1, *shape[dim + 1 :]), shape[dim]
+    route = walk(shape, source.strides, table_strides, index_strides)
+    dtype = _MOVED_AS[table.itemsize] if how == "replace" else table.dtype
+    order = _HOW.index(how), turns, source.strides[dim], index_strides[dim]
+    _scatter.each(math.prod(shape), dtype, route, source, table, index, step, *order)
+
+
+def combine_along(table: OnGpu, dim: int, index: OnGpu, source: OnGpu, how: str) -> None:
+    """For indices that are known to be in range."""
+    if how == "replace" or table.dtype.char in "fdlq":
+        source = broadcast(source, moved_shape(table.shape, dim, index.shape))
+        _write(table, _without(table.strides, dim), table.strides[dim], dim, index, source, how)
+    else:
+        _in_atomic_dtype(lambda table, source: combine_along(table, dim, index, source, how), table, source, how)
+
+
+def _in_atomic_dtype(update: Any, table: OnGpu, source: OnGpu, how: str) -> None:
+    """Call `update(table, source)` with arrays of a dtype that threads can combine into."""
+    if table.dtype.kind != "c":
+        wide = _INT64 if table.dtype.kind in "biu" else np.complex64 if table.dtype.names else np.float32
+        widened = copy(table, wide)
+        update(widened, copy(source, wide))
+        assign(table, widened)
+    elif how == "add":
+        update(table.real, source.real)
+        update(table.imag, source.imag)
+    else:
+        raise Rejected  # docs/cuda.md lists this trip to the host.
+
+
+@forward("gather", as_stored=True)
+def gather(input: OnGpu, dim: int, index: OnGpu, op: str) -> OnGpu:
+    require_between(index, 0, input.shape[dim])
+    return take_along(input, dim, index)
+
+
+def _checked_scatter(how: str, input: OnGpu, dim: int, index: OnGpu, source: OnGpu, op: str) -> None:
+    require_between(index, 0, input.shape[dim])
+    combine_along(input, dim, index, source, how)
+
+
+for _name, _how in zip(("scatter", "scatter_add", "scatter_prod", "scatter_amax", "scatter_amin"), _HOW):
+    forward(_name)(partial(_checked_scatter, _how))
+
+
+def _byte_offsets(table: OnGpu, dim: int, indices: Sequence[OnGpu]) -> OnGpu:
+    """Where the elements lie that `indices` pick from the dimensions from `dim` on."""
+    offsets: Any = 0
+    for index, size, stride in zip(indices, table.shape[dim:], table.strides[dim:]):
+        offsets = _add_offset(offsets, index, size, stride)
+    return offsets
+
+
+def _require_picks(table: OnGpu, dim: int, indices: Sequence[OnGpu]) -> None:
+    if math.prod(np.broadcast_shapes(*[index.shape for index in indices])):
+        for index, size in zip(indices, table.shape[dim:]):
+            require_between(index, -size, size)
+
+
+@forward("index", as_stored=True)
+def pick(input: OnGpu, dim: int, *indices: OnGpu) -> OnGpu:
+    _require_picks(input, dim, indices)
+    offsets, end = _byte_offsets(input, dim, indices), dim + len(indices)
+    shape = (*input.shape[:dim], *offsets.shape, *input.shape[end:])
+    strides, after = None, (..., *[None] * (input.ndim - end))
+    table_strides = (*input.strides[:dim], *[0] * offsets.ndim, *input.strides[end:])
+    if math.prod(shape) and not all(each.flags.c_contiguous for each in (input, *indices)):
+        strides = strides_of_result(shape, [restrided(input, shape, table_strides), *[x[after] for x in indices]])
+    result = empty(shape, input.dtype, strides)
+    route = walk(shape, result.strides, table_strides, broadcast_strides(offsets[after], shape))
+    _gather.each(result.size, _MOVED_AS[input.itemsize], route, result, input, offsets, 1)
+    return result
+
+
+@forward("index_put")
+def put(input: OnGpu, values: OnGpu, accumulate: bool, dim: int, *indices: OnGpu) -> None:
+    _require_picks(input, dim, indices)
+    end, how = dim + len(indices), "add" if accumulate else "replace"
+
+    def update(table: OnGpu, values: OnGpu) -> None:
+        if accumulate and table.dtype.char not in "fdlq":
+            return _in_atomic_dtype(update, table, values, how)
+        offsets, before, after = _byte_offsets(table, dim, indices), table.shape[:dim], table.shape[end:]
+        source = reshaped(broadcast(values, (*before, *offsets.shape, *after)), *before, offsets.size, *after)
+        return _write(
+            table, (*table.strides[:dim], 0, *table.strides[end:]), 1, dim, reshaped(offsets, -1), source, how
+        )
+
+    update(input, values)
+
+
+@forward("embedding", as_stored=True)
+def look_up(weight: OnGpu, indices: OnGpu, padding_idx: Any, by_frequency: bool) -> OnGpu:
+    indices = contiguous(indices, _INT64)
+    require_between(indices, 0, len(weight))
+    return take_along(weight, 0, indices.reshape(-1)).reshape(*indices.shape, *weight.shape[1:])
+
+
+@forward("embedding_bag(indices)")
+def within_table(indices: OnGpu, rows: int) -> OnGpu:
+    require_between(indices, 0, rows)
+    return copy(indices)
+
+
+@forward("embedding_renorm_")
+def shrink_rows(weight: OnGpu, indices: OnGpu, max_norm: float, norm_type: float) -> None:
+    used = reshaped(contiguous(indices, _INT64), -1)
+    require_between(used, 0, len(weight))
+
+    def shrunk(rows: Any) -> Any:
+        norms = cupy.linalg.norm(rows, norm_type, 1, True)
+        return cupy.where(norms > max_norm, rows * (max_norm / (norms + 1e-7)), rows)
+
+    rows = copy(take_along(weight, 0, used), np.complex128 if weight.dtype.kind == "c" else np.float64)
+    if rows.size:
+        combine_along(weight, 0, used, copy(through_cupy(shrunk, rows), weight.dtype), "replace")
+
+
+_unless_negative = Elementwise(lambda place, otherwise: np.where(place < 0, otherwise, place))
+_kept_target = Elementwise(lambda source, target, spare: np.where((source < 0) | (target < 0), spare, target))
+_attains = Elementwise(lambda value, best, entry, none: np.where((value == best) | (value != value), entry, none))
+
+
+@forward("embedding_bag(table)")
+def largest_rows(table: OnGpu, indices: OnGpu, bags: OnGpu, count: int) -> OnGpu:
+    """For each bag and column, the row of the table that has the maximum."""
+    # One more bag takes the entries that belong to none.
+    shape, entries = (count + 1, table.shape[1]), len(indices)
+    bags = _kept_target(indices, bags, count)
+    rows = take_along(table, 0, _unless_negative(indices, 0))
+    best, first = full(shape, table.dtype, -math.inf), full(shape, _INT64, entries)
+    combine_along(best, 0, bags, rows, "maximum")
+    winners = _attains(rows, take_along(best, 0, bags), numbers_below(entries)[:, None], entries)
+    combine_along(first, 0, bags, winners, "minimum")
+    sources = full((entries + 1,), _INT64, -1)
+    assign(sources[:entries], indices)
+    return take_along(sources, 0, first[:count].reshape(-1)).reshape(count, table.shape[1])
+
+
+def _mix(input: OnGpu, dim: int, sources: OnGpu, targets: OnGpu, weights: OnGpu, count: int) -> OnGpu:
+    """Add weighted rows into `count` sums. A term whose source or target is negative is left out."""
+    padded = (*input.shape[:dim], count + 1, *input.shape[dim + 1 :])
+    sums = full(padded, input.dtype, 0)
+    if input.size:
+        terms = take_along(input, dim, _unless_negative(sources, 0))
+        if weights is not None:
+            parts = terms[..., None].view(terms.real.dtype)
+            _times(parts, weights[(..., *[None] * (input.ndim - dim))], out=parts)
+        combine_along(sums, dim, _kept_target(sources, targets, count), terms, "add")
+    return copy(sums[(*[slice(None)] * dim, slice(count))])
+
+
+@forward("mix_rows")
+def mix_rows(rows: OnGpu, weights: OnGpu, sources: OnGpu, targets: OnGpu, count: int) -> OnGpu:
+    require(_between(sources, -(2**63), len(rows)))
+    require(_between(targets, -(2**63), count))
+    return _mix(rows, 0, sources, targets, weights, count)
+
+
+@forward("resample")
+def resample(input: OnGpu, dim: int, taps: Any) -> OnGpu:
+    one_each = taps.weights is None and np.array_equal(taps.targets, np.arange(taps.result_size))
+    if one_each or input.dtype.kind not in "fc":
+        return take_along(input, dim, uploaded(taps.sources))
+    weights = None if taps.weights is None else uploaded(taps.weights.astype(computed_in(input.real.dtype)))
+    return _mix(input, dim, uploaded(taps.sources), uploaded(taps.targets), weights, taps.result_size)
+
+
+@forward("one_hot")
+def one_hot(labels: OnGpu, count: int) -> OnGpu:
+    require_between(labels, 0, count)
+    return _equal(labels[..., None], numbers_below(count), out=empty((*labels.shape, count), _INT64))
+
+
+@forward("bincount")
+def bincount(input: OnGpu, weights: OnGpu, minlength: int) -> OnGpu:
+    labels = contiguous(input, _INT64)
+    require_between(labels, 0, 2**40)
+    if minlength >= 2**40:
+        raise Rejected
+    length = max(int(downloaded(through_cupy(cupy.max, labels))) + 1 if labels.size else 0, minlength)
+    weights = full((), _INT64, 1) if weights is None or not labels.size else weights
+    counts = full((length,), weights.dtype, 0)
+    combine_along(counts, 0, labels, weights, "add")
+    return counts

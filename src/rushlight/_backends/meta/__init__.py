@@ -1,0 +1,1 @@
+"""The meta device: shapes and strides with no data."""

@@ -1,0 +1,161 @@
+"""Primitives that write into tensors that exist."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rushlight._base.devices import CPU
+from rushlight._base.quiet import QUIET, quietly
+from rushlight._base.state import current
+from rushlight._core.backends import backend_of
+from rushlight._core.kinds import Kind, copier
+from rushlight._core.promotion import common_device
+from rushlight._core.tensor import Tensor, arrays_of, mark_written
+from rushlight._dispatch.primitive import Primitive, is_recording, like_input
+from rushlight._dispatch.rules import parameter_names
+from rushlight._memory.layout import Array, dense_strides_like, root_of
+from rushlight._tape.history import check_history_writable, check_memory_writable, node_of, rebase
+from rushlight._tape.nodes import Edges, Node
+
+_CPU = backend_of(CPU)
+
+
+class Mutation(Primitive):
+    """Its forward writes into some of its arrays, as they are stored, and returns nothing. It has no derivative.
+
+    Args:
+        writes: `(*arguments)` to the tensors among them that are written.
+    """
+
+    mutates = True
+
+    def __init__(self, name: str, *, writes: Callable[..., Sequence[Tensor]], **options: Any) -> None:
+        super().__init__(name, **options)
+        self.writes = writes
+
+    def apply(self, *args: Any) -> None:
+        state = current.state
+        if state.level is not None:
+            state.level.intercept(self, args)
+            return
+        written = self.writes(*args)
+        for target in written:
+            check_memory_writable(self.name, target)
+        if written and not written[0]._kind.is_meta:
+            arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
+            if (device := common_device(self.name, args)) is not written[0]._kind.device:
+                raise RuntimeError(
+                    f"{self.name}: cannot write from {device} to {written[0].device}. Move one with `.to`."
+                )
+            written[0]._kind.backend.mutate(self, self.forward, arrays)
+        for target in written:
+            mark_written(target)
+
+    __call__ = apply
+
+
+class CopyBackwards(Node):
+    __slots__ = ()
+
+    def propagate(self, grad: Tensor, edges: Edges, keep: bool) -> Sequence[Any]:
+        return None if edges[0] is None else grad.new_zeros(grad._array.shape), grad
+
+
+class Write(Mutation):
+    """`copy_`, the one write that has a derivative. Under a transform, every in-place op ends in it."""
+
+    def apply(self, *args: Any) -> None:
+        state = current.state
+        if state.level is not None:
+            state.level.intercept(self, args)
+            return
+        target, source = args
+        node = self.prepare_node(target, source) if state.grad_enabled else None
+        check_memory_writable("copy_", target)
+        backend = target._kind.backend if source._kind.is_cpu else copier(target._kind, source._kind)
+        QUIET.copy().run(backend.assign, target._array, source._array)
+        mark_written(target)
+        if node is not None:
+            rebase(target, node)
+
+    __call__ = apply
+
+    @staticmethod
+    def prepare_node(target: Tensor, source: Tensor) -> Node | None:
+        """The history that the write will give `target`, if any. Refuses a write that cannot be recorded."""
+        if not target._kind.differentiable:
+            return None
+        old, new = node_of(target), node_of(source)
+        if old is None and new is None and (target._view is None or target._view.base._node is None):
+            return None
+        check_history_writable("copy_", target)
+        # Through a view, the way to the old values is the base's.
+        return CopyBackwards((old if target._view is None else None, new), target)
+
+
+write = Write(
+    "copy_", forward=lambda xp, target, source: _CPU.assign(target, source), writes=lambda target, source: (target,)
+)
+
+
+def _copy_of(tensor: Tensor) -> Array:
+    return tensor.detach().clone()._array
+
+
+class Update(Primitive):
+    """An op that changes some elements of its first operand, as `scatter` does.
+
+    Its forward writes into the first array and returns nothing. Calling the primitive runs that on a copy; `inplace`
+    runs it on the operand itself where nothing has to be recorded.
+    """
+
+    def __init__(self, name: str, *, forward: Callable[..., None], **options: Any) -> None:
+        def on_a_copy(xp: Any, input: Array, *arguments: Any) -> Array:
+            result = xp.empty_like(input)
+            _CPU.assign(result, input)
+            forward(xp, result, *arguments)
+            return result
+
+        options.setdefault("shape", like_input)
+        super().__init__(name, forward=forward, **options)
+        self.update, self.forward, self.finished = forward, lambda *args: quietly(on_a_copy, *args), True
+
+    def _compute(self, args: Sequence[Any], kind: Kind) -> Any:
+        if kind.is_cpu or kind.is_meta:
+            return super()._compute(args, kind)
+        input, *others = arrays_of(args)
+        result = kind.backend.empty(input.shape, input.dtype, dense_strides_like(input))
+        kind.backend.assign(result, input)
+        kind.backend.mutate(self, self.update, [result, *others])
+        return result
+
+    def inplace(self, input: Tensor, *others: Any) -> Tensor:
+        state, kind = current.state, input._kind
+        if state.level is not None or kind.is_meta or (kind.wide is not kind and not self.exact):
+            return input.copy_(self(input.clone(), *others))
+        if is_recording(state, (input, *others)):
+            # Only a rule that reads the old values needs them kept.
+            rules = [*self.rules.values(), *([self.backward] if self.backward else [])]
+            reads_input = any(self.parameters[0] in parameter_names(rule)[0] for rule in rules)
+            return input.copy_(self(input.clone() if reads_input else input, *others))
+        check_memory_writable(self.name, input)
+        if common_device(self.name, (input, *others)) is not kind.device:
+            return input.copy_(self(input, *others))
+        root = root_of(input._array)
+        arrays = [
+            (_copy_of(arg) if root_of(arg._array) is root else arg._array) if isinstance(arg, Tensor) else arg
+            for arg in others
+        ]
+        kind.backend.mutate(self, self.update, [input._array, *arrays])
+        mark_written(input)
+        return input
+
+    def on_fresh(self, input: Tensor, *others: Any) -> Tensor:
+        """The op's result, for an `input` that the caller has just made and gives up. It is copied only if need be."""
+        state = current.state
+        if state.level is not None or input._kind.is_meta or is_recording(state, (input, *others)):
+            return self(input, *others)
+        self.inplace(input, *others)
+        input._counter.version = 0
+        return input

@@ -1,0 +1,1 @@
+"""Blocks of bytes: strides over them, mapped files and shared memory."""

@@ -1,0 +1,1 @@
+"""What all other ops are made from: copies, factories, views, writes, sums and joins."""

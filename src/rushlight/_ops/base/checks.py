@@ -1,0 +1,91 @@
+"""Checks on a tensor's values. Each is a primitive, so it can be batched and traced, unlike an `if` in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rushlight import _native
+from rushlight._backends.cpu import arrays as cpu
+from rushlight._base import dtypes
+from rushlight._base.quiet import quietly
+from rushlight._base.state import current
+from rushlight._core.tensor import Tensor
+from rushlight._core.types import Operand
+from rushlight._dispatch import Primitive
+from rushlight._memory.layout import Array
+
+# `(function, *arguments)`: on failure, `function(*arguments, found)` makes the exception. `found` describes the values.
+Complaint: TypeAlias = tuple[Any, ...]
+
+
+def _check_whole_batch(primitive: Primitive, size: int, batched: Sequence[bool], *args: Any) -> Tensor:
+    # With the batch last, a tensor of bounds broadcasts against the values as it does for one entry.
+    moved = [
+        arg if not isinstance(arg, Tensor) else arg.movedim(0, -1) if has_batch else arg.unsqueeze(-1)
+        for arg, has_batch in zip(args, batched)
+    ]
+    return primitive(*moved).expand(size, 0)
+
+
+def _check(name: str, inspect: Callable[..., None]) -> Primitive:
+    """A primitive that runs `inspect` on its arrays. Its result is empty: all that it can do is raise."""
+
+    def forward(xp: Any, *arguments: Any) -> Array:
+        inspect(*arguments)
+        return np.empty(0, np.bool_)
+
+    return Primitive(
+        name, forward=forward, exact=True, batch=_check_whole_batch, shape=lambda *args: ((0,), dtypes.bool_)
+    )
+
+
+def _inspect_range(
+    values: Array, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
+) -> None:
+    if values.dtype.char not in "fdl":
+        values = quietly(cpu.cast, values, np.dtype(np.float64))
+    if type(low) is not np.ndarray and type(high) is not np.ndarray:
+        if _native.in_range(values, low, high, open_low, open_high, whole):
+            return
+    inside = quietly(_inside, values, low, high, open_low, open_high, whole)
+    if np.count_nonzero(inside) < inside.size:
+        outside = np.broadcast_to(values, inside.shape)[~inside]
+        others = f" and {outside.size - 1} more outside it" if outside.size > 1 else ""
+        raise complaint[0](*complaint[1:], f"the value {outside[0]!s}{others}")
+
+
+def _inside(values: Array, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool) -> Array:
+    inside = (values > low if open_low else values >= low) & (values < high if open_high else values <= high)
+    return inside & (values % 1 == 0) if whole else inside
+
+
+def _inspect_truth(holds: Array, values: Array, complaint: Complaint) -> None:
+    if not holds.all():
+        shown = values if values.dtype.kind in "biufc" else values.astype(np.float32)
+        raise complaint[0](*complaint[1:], f"invalid values among {np.array2string(shown, threshold=20)}")
+
+
+_in_range = _check("check_range", _inspect_range)
+_is_true = _check("check_true", _inspect_truth)
+
+
+def check_range(
+    values: Tensor, low: Operand, high: Operand, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
+) -> None:
+    """Raise the complaint unless all values lie between the bounds and, if `whole`, are integers. NaN never passes."""
+    if (
+        current.state.level is None
+        and values._kind.is_cpu
+        and not (isinstance(low, Tensor) or isinstance(high, Tensor))
+    ):
+        _inspect_range(values._array, low, high, open_low, open_high, whole, complaint)
+    else:
+        _in_range(values, low, high, open_low, open_high, whole, complaint)
+
+
+def check_true(holds: Tensor, values: Tensor, complaint: Complaint) -> None:
+    """Raise the complaint, which shows `values`, unless `holds` is true throughout."""
+    _is_true(holds, values, complaint)

@@ -1,0 +1,222 @@
+"""Copies, and changes of dtype, device or memory format."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rushlight._base import dtypes, formats
+from rushlight._base.callers import warn
+from rushlight._base.devices import CPU, Device
+from rushlight._base.dtypes import DType, as_dtype
+from rushlight._base.quiet import QUIET
+from rushlight._base.state import current
+from rushlight._core.kinds import Kind, copier, kind_of
+from rushlight._core.tensor import Tensor, alias_of, new_tensor
+from rushlight._core.types import DeviceLike
+from rushlight._dispatch.primitive import Primitive
+from rushlight._dispatch.public import member, method, public
+from rushlight._dispatch.view import View
+from rushlight._memory.formats import format_strides, strides_for_copy
+from rushlight._memory.layout import (
+    Array,
+    Shape,
+    contiguous_strides,
+    dense_strides_like,
+    is_channels_last,
+    span,
+)
+from rushlight._tape.history import node_of
+
+
+def _copied(xp: Any, input: Array, kind: Kind, strides: Shape | None) -> Array:
+    result = kind.backend.empty(input.shape, kind.numpy, strides)
+    kind.backend.assign(result, input)
+    return result
+
+
+def _copied_out(source: Kind, input: Array, kind: Kind, strides: Shape | None) -> Array:
+    """`_copied`, for an input that is not on the CPU."""
+    result = kind.backend.empty(input.shape, kind.numpy, strides)
+    copier(kind, source).assign(result, input)
+    return result
+
+
+def _copy_each(primitive: Primitive, size: int, batched: Any, input: Tensor, kind: Kind, strides: Any) -> Tensor:
+    return primitive(input, kind, strides and (span(input.shape[1:], strides), *strides))
+
+
+class _Copy(Primitive):
+    """The one primitive whose result may be on another device than its operand."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, forward=_copied, d_input=lambda grad: grad, batch=_copy_each, linear=True)
+
+    def apply(self, input: Tensor, kind: Kind, strides: Shape | None) -> Tensor:
+        state = current.state
+        if state.level is not None:
+            return state.level.intercept(self, (input, kind, strides))
+        copy = _copied if input._kind.is_cpu else _copied_out
+        result = new_tensor(QUIET.copy().run(copy, input._kind, input._array, kind, strides), kind, state.counter)
+        if state.grad_enabled and (edge := node_of(input)) is not None:
+            self.link((input, kind, strides), (edge,), 1, result)
+        return result
+
+    __call__ = apply
+
+
+_clone, _to_copy = _Copy("clone"), _Copy("to_copy")
+_detach = View("detach", forward=lambda xp, input: input.view(), batch=lambda self, size, batched, input: self(input))
+aliased = View("alias", forward=_detach.forward, d_input=lambda grad: grad, batch=_detach.batch)
+
+
+@public(method=True)
+def clone(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
+    """Return a copy, through which gradients still flow. It keeps the memory order unless a format is named."""
+    return _clone(input, input._kind, strides_for_copy("clone", input._array, memory_format))
+
+
+@member
+def _copy_with_strides(self: Tensor, strides: Shape) -> Tensor:
+    return _clone(self, self._kind, None if strides == contiguous_strides(self._array.shape) else strides)
+
+
+@method
+def contiguous(self: Tensor, memory_format: formats.memory_format = formats.contiguous_format) -> Tensor:
+    """Return this tensor if it lies in memory in the given format, and otherwise a copy that does."""
+    if self.is_contiguous(memory_format):
+        return self
+    return _clone(self, self._kind, format_strides("contiguous", self._array.shape, memory_format))
+
+
+@public(method=True)
+def detach(input: Tensor) -> Tensor:
+    """Return a tensor with the same memory that is cut off from the graph."""
+    return alias_of(input) if current.state.level is None else _detach(input)
+
+
+def cast_again(input: Tensor, copy: Tensor) -> Tensor:
+    """`cast` of `input`, given a `copy` with the result's values. It shares their memory, with its own history."""
+    result = alias_of(copy)
+    if current.state.grad_enabled:
+        _to_copy.record((input, copy._kind, None), result)
+    return result
+
+
+def cast(input: Tensor, dtype: DType) -> Tensor:
+    """`input.to(dtype)`, for other ops."""
+    kind = input._kind
+    if kind.dtype is dtype:
+        return input
+    array = input._array
+    return _to_copy(input, kind_of(dtype, kind.device), None if array.flags.c_contiguous else dense_strides_like(array))
+
+
+@member
+def _as_kind(self: Tensor, kind: Kind) -> Tensor:
+    """`to`, for promotion, which needs none of its parsing and checks."""
+    return _to_copy(self, kind, strides_for_copy("to", self._array, None))
+
+
+def parse_destination(*args: Any, **named: Any) -> tuple[Device | None, DType | None, bool, bool]:
+    """The device, dtype, `non_blocking` and `copy` that the arguments of `to` name."""
+    first = args[0] if args else None
+    if isinstance(first, Tensor):
+        args = (first.device, first.dtype, *args[1:])
+    elif isinstance(first, DType | type):
+        args = (named.pop("device", None), *args)
+    elif len(args) > 1 and type(args[1]) is bool:
+        args = (first, None, *args[1:])
+    return _destination(*args, **named)
+
+
+def _destination(device: Any = None, dtype: Any = None, non_blocking: bool = False, copy: bool = False) -> Any:
+    return None if device is None else Device(device), dtype and as_dtype("to", dtype), non_blocking, copy
+
+
+@method
+def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = None, **named: Any) -> Tensor:
+    """Return this tensor with another dtype, device or memory format, or itself if nothing changes.
+
+    Call it as `to(dtype)`, `to(device)`, `to(device, dtype)` or `to(other_tensor)`. `copy=True` always copies.
+    """
+    if len(args) == 1 and args[0] is self._kind.dtype and not named and memory_format is None:
+        return self
+    device, dtype, non_blocking, copy = parse_destination(*args, **named)
+    old = self._kind
+    kind = kind_of(dtype or old.dtype, device or old.device)
+    if kind is old and not copy and _has_format(self, memory_format):
+        return self
+    if old.is_meta and not kind.is_meta:
+        raise NotImplementedError(
+            "to: cannot copy out of a meta tensor, which has no data. Use `to_empty` on a module."
+        )
+    if old.dtype.is_complex and not kind.dtype.is_complex and kind.dtype is not dtypes.bool_:
+        warn(f"to: casting {old.dtype} to {kind.dtype} discards the imaginary part.")
+    strides = strides_for_copy("to", self._array, memory_format)
+    if non_blocking and kind.is_cuda:
+        with kind.backend.without_waiting():
+            return _to_copy(self, kind, strides)
+    return _to_copy(self, kind, strides)
+
+
+def _has_format(input: Tensor, wanted: formats.memory_format | None) -> bool:
+    """Gaps do not matter here, but the strides of dimensions of size 1 do: convolutions read the format from them."""
+    if wanted is None or wanted is formats.preserve_format:
+        return True
+    if is_channels_last(input._array):
+        return formats.CHANNELS_LAST_RANK.get(wanted) == input.ndim
+    return wanted is formats.contiguous_format
+
+
+@method
+def type_as(self: Tensor, other: Tensor) -> Tensor:
+    """Return this tensor with the dtype and device of `other`."""
+    return self if self._kind is other._kind else to(self, other)
+
+
+@method(name="cpu")
+def to_cpu(self: Tensor, memory_format: formats.memory_format | None = None) -> Tensor:
+    """Return this tensor in main memory."""
+    return self if self._kind.device is CPU and memory_format is None else to(self, CPU, memory_format=memory_format)
+
+
+@method
+def cuda(
+    self: Tensor,
+    device: DeviceLike = None,
+    non_blocking: bool = False,
+    memory_format: formats.memory_format | None = None,
+) -> Tensor:
+    """Return this tensor on an NVIDIA GPU."""
+    if device is not None and Device(device).type != "cuda":
+        raise RuntimeError(f"cuda: Invalid device '{device}', which must be a CUDA device. Use `.to` for others.")
+    return to(self, "cuda" if device is None else device, non_blocking=non_blocking, memory_format=memory_format)
+
+
+def _add_shorthand(name: str, dtype: DType) -> None:
+    def convert(self: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
+        if memory_format is None and not self._kind.dtype.is_complex:
+            return cast(self, dtype)
+        return to(self, dtype, memory_format=memory_format)
+
+    convert.__doc__ = f"Return this tensor as `{dtype}`."
+    method(name=name)(convert)
+
+
+SHORT_NAMES = {
+    "bool": dtypes.bool_,
+    "byte": dtypes.uint8,
+    "char": dtypes.int8,
+    "short": dtypes.int16,
+    "int": dtypes.int32,
+    "long": dtypes.int64,
+    "half": dtypes.float16,
+    "bfloat16": dtypes.bfloat16,
+    "float": dtypes.float32,
+    "double": dtypes.float64,
+    "chalf": dtypes.complex32,
+    "cfloat": dtypes.complex64,
+    "cdouble": dtypes.complex128,
+}
+for _name, _dtype in SHORT_NAMES.items():
+    _add_shorthand(_name, _dtype)

@@ -1,0 +1,68 @@
+"""Where the result of an op that only moves elements goes: a new tensor, `out=`, or the first operand."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from rushlight._base.callers import warn
+from rushlight._base.state import current
+from rushlight._core.tensor import Tensor
+from rushlight._dispatch.mutation import Update
+from rushlight._dispatch.public import IN_PLACE, write_out
+from rushlight._memory.layout import dense_strides_like, has_strides, is_dense, root_of
+from rushlight._tape.history import check_memory_writable
+
+
+def check_apart(op: str, target: Tensor, *operands: Any, resized: bool = False) -> None:
+    """Refuse to write into memory that is also being read.
+
+    Like PyTorch, this looks only at tensors without gaps. A target to be `resized` may grow over all its storage.
+    """
+    if current.state.level is not None or target._kind.is_meta:
+        return
+    written = target._array
+    root = root_of(written)
+    for operand in operands:
+        if isinstance(operand, Tensor) and root_of(read := operand._array) is root:
+            if resized or (is_dense(written) and is_dense(read) and np.may_share_memory(written, read)):
+                raise RuntimeError(
+                    f"{op}: some elements of an input and of the written tensor refer to a single memory location. "
+                    "Call `.clone()` on the input first."
+                )
+
+
+def stored(op: str, out: Tensor | None, result: Tensor, *operands: Any, casts: bool = False) -> Tensor:
+    """`result`, by way of `out` if given. That must lie apart from `operands`, and need no cast unless `casts`."""
+    if out is None:
+        return result
+    if isinstance(out, Tensor):
+        check_memory_writable(op, out)
+        check_apart(op, out, *operands, resized=out.shape != result.shape)
+    return write_out(op, out, result, operands, casts)
+
+
+def updated(op: str, out: Tensor | None, update: Update, input: Tensor, *arguments: Any) -> Tensor:
+    """Run `update` on `input` itself or on a contiguous copy, as `out` asks. A 0-d tensor is taken as a vector."""
+    table = input if input._array.ndim else input[None]
+    if out is IN_PLACE:
+        check_apart(op, input, *arguments)
+        update.inplace(table, *arguments)
+        return input
+    result = update(table if table._array.flags.c_contiguous else table.contiguous(), *arguments)
+    return stored(op, out, result if table is input else result[0].clone(), *arguments)
+
+
+def unexpanded(op: str, target: Tensor) -> Tensor:
+    """A view of an expanded `target` with each location once, for the few writes that PyTorch allows there."""
+    warn(f"{op}: writing into an expanded tensor is deprecated, as it changes every repeat. Call `.clone()` first.")
+    return target[tuple([slice(None if stride else 1) for stride in target._array.strides])]
+
+
+def laid_out_like(result: Tensor, model: Tensor) -> Tensor:
+    """A contiguous `result`, with its dimensions in the memory order of `model`, which has the same shape."""
+    if model._array.flags.c_contiguous:
+        return result
+    strides = dense_strides_like(model._array)
+    return result if has_strides(result._array, strides) else result._copy_with_strides(strides)

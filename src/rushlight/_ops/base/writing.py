@@ -1,0 +1,75 @@
+"""Overwriting a tensor's elements."""
+
+from __future__ import annotations
+
+from rushlight._base import dtypes
+from rushlight._base.callers import warn
+from rushlight._base.state import current
+from rushlight._core.arguments import fitted_number
+from rushlight._core.promotion import broadcasts_to
+from rushlight._core.tensor import Tensor, mark_written
+from rushlight._core.types import Operand
+from rushlight._dispatch.mutation import write
+from rushlight._dispatch.public import method, public
+from rushlight._memory.layout import is_expanded
+from rushlight._ops.base.creation import filled
+from rushlight._tape.history import check_memory_writable
+
+
+@method
+def copy_(self: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
+    """Overwrite this tensor with `other`, broadcast and cast to fit, and return it. Gradients flow to `other`."""
+    if not isinstance(other, Tensor):
+        return fill_(self, other)
+    shape = self._array.shape
+    if other._array.shape != shape and not broadcasts_to(other._array.shape, shape):
+        raise RuntimeError(
+            f"copy_: a source of shape {tuple(other.shape)} does not broadcast to the shape {shape} of the target. "
+            "Each size must match, or be 1 in the source."
+        )
+    if other._kind is not self._kind:
+        if other._kind.is_meta and not self._kind.is_meta:
+            raise NotImplementedError("copy_: cannot copy out of a meta tensor, which has no data.")
+        if other.is_complex() and not self.is_complex() and self.dtype is not dtypes.bool_:
+            warn(f"copy_: casting {other.dtype} to {self.dtype} discards the imaginary part.")
+        if non_blocking and self._kind.is_cuda:
+            with self._kind.backend.without_waiting():
+                write(self, other)
+            return self
+    write(self, other)
+    return self
+
+
+@public(method=True)
+def fill_(input: Tensor, value: Operand) -> Tensor:
+    """Set every element to a number or a 0-d tensor, and return the tensor."""
+    array, kind, state = input._array, input._kind, current.state
+    target = input
+    if 0 in array.strides and is_expanded(array):
+        target = input[tuple(slice(None if stride else 1) for stride in array.strides)]
+    if isinstance(value, Tensor):
+        if value.ndim:
+            raise RuntimeError(f"fill_: value must be a 0-dimensional tensor, but has shape {tuple(value.shape)}.")
+        copy_(target, value)
+        return input
+    value = fitted_number("fill_", value, kind.dtype)
+    tracked = state.grad_enabled and (input._node is not None or (input._view and input._view.base._node) is not None)
+    if tracked or state.level is not None or kind.is_meta or kind.wide is not kind:
+        write(target, filled(kind, (), value))
+    else:
+        check_memory_writable("fill_", target)
+        kind.backend.fill(target._array, value) if kind.is_cuda else target._array.fill(value)
+        mark_written(target)
+    return input
+
+
+@public(method=True)
+def zero_(input: Tensor) -> Tensor:
+    """Set every element to zero, and return the tensor."""
+    return fill_(input, 0)
+
+
+@public
+def fill(input: Tensor, value: Operand) -> Tensor:
+    """Return a tensor like `input` that holds `value` everywhere."""
+    return fill_(input.clone(), value)

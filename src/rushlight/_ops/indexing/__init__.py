@@ -1,0 +1,1 @@
+"""Reading and writing elements that an index or a mask chooses."""

@@ -1,0 +1,1 @@
+"""The mathematics of `nn`'s layers, apart from those for images."""

@@ -1,0 +1,52 @@
+"""What lets copies to and from an accelerator overlap with other work: page-locked memory, and streams."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rushlight._base import dtypes
+from rushlight._base.devices import Device
+from rushlight._base.state import current
+from rushlight._core.backends import is_usable
+from rushlight._core.kinds import kind_of
+from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._core.types import DeviceLike
+from rushlight._dispatch.public import method
+from rushlight._memory.layout import (
+    dense_strides_like,
+    root_of,
+    strided_view,
+)
+from rushlight._memory.mapping import PinnedBlock
+
+
+@method
+def record_stream(self: Tensor, stream: Any) -> None:
+    """Keep the memory from being reused, once it is freed, until `stream` has done the work that it has then."""
+    if not self._kind.is_cuda:
+        raise NotImplementedError(f"record_stream: only CUDA tensors have streams, but this is on {self.device}.")
+    array: Any = self._array
+    array.memory.streams |= {(stream.device_index, stream._cupy)}
+
+
+@method
+def is_pinned(self: Tensor, device: DeviceLike = None) -> bool:
+    """Return whether the memory is page-locked for quick copies to a GPU."""
+    return isinstance(root_of(self._array).base, PinnedBlock)
+
+
+@method
+def pin_memory(self: Tensor, device: DeviceLike = None) -> Tensor:
+    """Return this tensor in page-locked memory, from which a copy to a GPU can run while Python goes on."""
+    if is_pinned(self):
+        return self
+    if not self._kind.is_cpu:
+        raise RuntimeError(f"pin_memory: cannot pin a tensor on {self.device}; only dense CPU tensors can be pinned.")
+    if not is_usable("cuda"):
+        raise RuntimeError("pin_memory: there is no accelerator to pin memory for. Leave the call out.")
+    array = self._array
+    memory = kind_of(dtypes.uint8, Device("cuda")).backend.pinned_bytes(array.nbytes)
+    pinned = strided_view(memory, array.dtype, array.shape, dense_strides_like(array), 0)
+    result = new_tensor(pinned, self._kind, current.state.counter).copy_(self)
+    result._counter.version = 0
+    return result

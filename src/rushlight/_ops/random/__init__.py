@@ -1,0 +1,1 @@
+"""Random numbers, and the densities of their laws."""

@@ -1,0 +1,1 @@
+"""Extremes, moments, norms and scans."""
