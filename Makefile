@@ -23,17 +23,17 @@ demo: .venv/examples.stamp
 	.venv/bin/python examples/mnist.py $(ARGS)
 
 test: .venv/test.stamp
-	.venv/bin/python -m pytest -n auto tests --ignore tests/parity --ignore tests/clients --ignore tests/cuda $(ARGS)
+	.venv/bin/python -m pytest -n auto tests --ignore tests/parity --ignore tests/clients --ignore tests/backends/cuda $(ARGS)
 
 # On a real GPU.
 test-cuda: .venv-cuda/rushlight.stamp
 	.venv-cuda/bin/python $(PIP) install "$$(echo build/wheel/*.whl)[cuda]"
-	.venv-cuda/bin/python -m pytest -n 4 tests/cuda $(ARGS)
+	.venv-cuda/bin/python -m pytest -n 4 tests/backends/cuda $(ARGS)
 
 # The same tests with no GPU: on a stand-in for CuPy, with every kernel also compiled by NVRTC.
 test-cuda-simulated: .venv-cuda/rushlight.stamp
-	PYTHONPATH=tests CUPY_STAND_IN_CACHE=build/kernels \
-		.venv-cuda/bin/python -m pytest -n auto -p cupy_stand_in --nvrtc tests/cuda $(ARGS)
+	PYTHONPATH=tests/support CUPY_STAND_IN_CACHE=build/kernels \
+		.venv-cuda/bin/python -m pytest -n auto -p cupy_stand_in --nvrtc tests/backends/cuda $(ARGS)
 
 parity: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python -m pytest -n auto tests/parity $(ARGS)

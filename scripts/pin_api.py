@@ -1,4 +1,4 @@
-"""Pin the public names and signatures in tests/public_api.txt. With --check, list what has broken since then.
+"""Pin the public names and signatures in tests/data/public_api.txt. With --check, list what has broken since then.
 
 A line is `owner: promise; promise; ...` for a module or class. A promise is `< base`, or some names with the signature
 that they share. Anything may be added without pinning again: names, and parameters that leave old calls as they were.
@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from public_api import class_members, class_names, modules, public_bases, signature_of
 
-PIN = Path(__file__).parent.parent / "tests/public_api.txt"
+PIN = Path(__file__).parent.parent / "tests/data/public_api.txt"
 LONGEST_LINE = 40  # promises
 
 

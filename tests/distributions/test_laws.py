@@ -220,6 +220,6 @@ print(len(ROWS))
 
 
 def test_every_distribution_runs_without_scipy():
-    tests = Path(__file__).parents[1]
+    tests = Path(__file__).parents[1] / "support"
     child = subprocess.run([sys.executable, "-c", WITHOUT_SCIPY], cwd=tests, capture_output=True, text=True)
     assert child.stdout == f"{len(ROWS)}\n", child.stderr

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from native.awkward import assert_pulls_back, scrambled
+from awkward_arrays import assert_pulls_back, scrambled
 
 from rushlight import _native
 

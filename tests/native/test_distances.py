@@ -2,7 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from native.awkward import assert_pulls_back, noise
+from awkward_arrays import assert_pulls_back, noise
 
 from rushlight import _native
 

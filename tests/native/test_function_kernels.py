@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from native.references import EXACT, OF_PAIRS, SPECIAL
+from exact_functions import EXACT, OF_PAIRS, SPECIAL
 from scipy import special
 
 from rushlight import _native

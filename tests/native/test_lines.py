@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from native.awkward import random_shape, scrambled
+from awkward_arrays import random_shape, scrambled
 
 from rushlight import _native
 

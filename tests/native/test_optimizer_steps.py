@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from native.awkward import noise
+from awkward_arrays import noise
 
 from rushlight import _native
 

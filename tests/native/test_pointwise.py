@@ -3,8 +3,8 @@ import math
 import ml_dtypes
 import numpy as np
 import pytest
-from native.awkward import narrowed, random_shape, scrambled
-from native.references import EXACT, OF_PAIRS, SPECIAL
+from awkward_arrays import narrowed, random_shape, scrambled
+from exact_functions import EXACT, OF_PAIRS, SPECIAL
 
 from rushlight import _native
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from native.awkward import narrowed, random_shape, scrambled
+from awkward_arrays import narrowed, random_shape, scrambled
 
 from rushlight import _native
 

@@ -2,7 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from native.awkward import assert_pulls_back, noise, random_shape, scrambled
+from awkward_arrays import assert_pulls_back, noise, random_shape, scrambled
 
 from rushlight import _native
 

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 # These cannot be imported a second time in one process.
-_LOADED_ONCE = ("rushlight", "numpy", "scipy", "ml_dtypes")
+_LOADED_ONCE = ("rushlight", "numpy", "scipy", "ml_dtypes", *sys.builtin_module_names)
 
 
 class _Imports:

@@ -16,8 +16,8 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor
 from rushlight._base.state import current
-from rushlight._ops.objects.autograd import _grad_kind
 from rushlight._tape.early_leaves import finish_leaves_early
+from rushlight._tape.leaves import grad_kind
 from rushlight.distributed import ProcessGroup, ReduceOp
 from rushlight.distributed._groups import resolve
 from rushlight.distributed._lane import Collective
@@ -30,7 +30,7 @@ class Bucket:
     """One buffer with a slot for the gradient of each of some parameters."""
 
     def __init__(self, parameters: Sequence[Tensor], label: str) -> None:
-        self.parameters, self.kind = parameters, _grad_kind(parameters[0])
+        self.parameters, self.kind = parameters, grad_kind(parameters[0])
         sizes = [parameter.numel() for parameter in parameters]
         # Half precision would overflow in the sum.
         buffer = self.buffer = rl.empty(sum(sizes), dtype=self.kind.wide.dtype, device=self.kind.device)
@@ -62,7 +62,7 @@ def _into_buckets(parameters: Sequence[Tensor], caps: Sequence[float]) -> list[l
     groups: list[list[Tensor]] = []
     filling: dict[Any, tuple[list[Tensor], float]] = {}
     for parameter in reversed(parameters):
-        kind = _grad_kind(parameter)
+        kind = grad_kind(parameter)
         members, room = filling.get(kind, ([], 0))
         if room <= 0:
             members, room = [], caps[min(len(groups), len(caps) - 1)]

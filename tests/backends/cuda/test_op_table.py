@@ -180,7 +180,7 @@ def test_ops_that_are_computed_again_in_blocks_match_the_cpu(monkeypatch):
 
 
 def test_the_docs_list_what_goes_through_the_host():
-    page = (Path(__file__).parents[2] / "docs/cuda.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/cuda.md").read_text()
     section = page.partition("## What goes through the host")[2].partition("\n## ")[0]
     public_names = {"beta_slope": "Beta", "gamma_slope": "Gamma", "triangle_indices": "tril_indices"}
     for name in table.ON_HOST | pointwise.ON_HOST:

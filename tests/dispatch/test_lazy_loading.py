@@ -30,7 +30,7 @@ def test_any_family_can_be_the_first():
 
 def test_import_loads_no_family():
     loaded = run("import sys, rushlight; print(*sorted(name for name in sys.modules if '._ops.' in name))")
-    assert loaded.split() == ["rushlight._dispatch.op_index", "rushlight._dispatch.namespaces"]
+    assert loaded.split() == []
 
 
 def test_a_property_can_be_set_and_a_checkpoint_loaded_before_any_op(tmp_path):

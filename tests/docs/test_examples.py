@@ -12,7 +12,7 @@ import rushlight as rl
 
 pytest.importorskip("matplotlib")
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def run(folder, name, *arguments, status=0):

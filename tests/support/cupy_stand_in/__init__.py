@@ -1,6 +1,6 @@
 """A pytest plugin that puts a strict imitation of CuPy, with two GPUs, in CuPy's place: `pytest -p cupy_stand_in`.
 
-It has only what rushlight uses, and `tests/cuda/test_stand_in.py` checks that much against the real CuPy. It refuses
+It has only what rushlight uses, and `test_stand_in.py` checks that much against the real CuPy. It refuses
 what CuPy refuses and wraps indices as CuPy does. Kernel sources are compiled for the CPU by g++, and really run.
 """
 

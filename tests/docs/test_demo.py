@@ -23,7 +23,7 @@ def write_digits(folder, part, count, opener, suffix=""):
 
 
 def demo(folder):
-    script = Path(__file__).parent.parent / "examples" / "mnist.py"
+    script = Path(__file__).parents[2] / "examples" / "mnist.py"
     return subprocess.run([sys.executable, script, "--data", folder], cwd=folder, capture_output=True, text=True)
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PROGRAMS = Path(__file__).parent / "distributed" / "programs"
+PROGRAMS = Path(__file__).parents[1] / "distributed" / "programs"
 RUN = [sys.executable, "-m", "rushlight", "run"]
 # Unlike the usual `mpiexec`, this one opens no port.
 MPIEXEC = Path(sys.executable).with_name("mpiexec.gforker")

@@ -43,7 +43,7 @@ def test_round_trip(zipped, protocol):
 
 def test_files_from_release_0_1_still_open():
     """These files are never to be written again: they stand for what users have saved."""
-    folder = Path(__file__).parent / "saved_by_0.1"
+    folder = Path(__file__).parents[1] / "data/saved_by_0.1"
     for record in (
         rl.load(folder / "record.pt"),
         rl.load(folder / "record_legacy.pt"),

@@ -46,4 +46,4 @@ def test_using_a_gpu_names_the_cause_and_the_fix(setup, words):
 
 def test_cuda_does_not_start_until_it_is_asked_for():
     program = "import rushlight as rl; rl.cuda; rl.manual_seed(0); rl.ones(2).sum(); print('cupy' in sys.modules)"
-    assert run(program + "; print(rl._gpu.driver._survey.cache_info().misses)").split() == ["False", "0"]
+    assert run(program + "; print(rl._backends.cuda.driver._survey.cache_info().misses)").split() == ["False", "0"]
