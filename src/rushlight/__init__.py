@@ -72,7 +72,7 @@ from rushlight.torch_version import __version__
 if TYPE_CHECKING:
     from rushlight._functions import *
     from rushlight.compat import install_as_torch
-    from rushlight.compat.modules.compiler import compile
+    from rushlight.compiler import compile
     from rushlight.serialization import load, save
 
 half, float, double = float16, float32, float64
@@ -88,7 +88,7 @@ __path__.append(_PACKAGE_FOLDER + "compat/modules")
 
 # Ops and submodules load on first use, and so do the names that each submodule here gives.
 _ELSEWHERE = {
-    "_capture": "capture",
+    "compiler._capture": "capture",
     "_control_flow": """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
         _check_tensor_all_with""",
     "_internals": "_shape_as_tensor _softmax_backward_data",

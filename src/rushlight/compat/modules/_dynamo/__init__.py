@@ -3,8 +3,7 @@
 from types import SimpleNamespace
 
 from rushlight._base.lazy import lazy_attributes
-
-from ..compiler import OptimizedModule, allow_in_graph, assume_constant_result, disable, is_compiling, reset
+from rushlight.compiler import OptimizedModule, allow_in_graph, assume_constant_result, disable, is_compiling, reset
 
 __all__ = ["OptimizedModule", "allow_in_graph", "assume_constant_result", "config", "disable", "is_compiling", "reset"]
 __getattr__ = lazy_attributes(__name__, {})

@@ -1,5 +1,5 @@
 """The path under which libraries look for the class of a compiled module."""
 
-from ..compiler import OptimizedModule
+from rushlight.compiler import OptimizedModule
 
 __all__ = ["OptimizedModule"]

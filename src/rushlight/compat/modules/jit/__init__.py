@@ -72,7 +72,7 @@ def trace(
     The example runs once. A call that a record does not fit is recorded again or runs eagerly, so `checks` on the
     trace have nothing to find.
     """
-    from rushlight._capture import CapturedStep
+    from rushlight.compiler._capture import CapturedStep
 
     traced: Any
     if isinstance(func, nn.Module):

@@ -13,8 +13,6 @@ from rushlight._backends.meta import arrays as meta
 from rushlight._base.callers import users_frame
 from rushlight._base.devices import CPU
 from rushlight._base.state import current, switched
-from rushlight._capture.places import Place, Storage, whole
-from rushlight._capture.survey import Survey, is_users
 from rushlight._core.generators import Generator
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.levels import Level, as_results
@@ -23,6 +21,8 @@ from rushlight._dispatch.primitive import Primitive
 from rushlight._memory.layout import address_of, root_of
 from rushlight._ops.base.nonzero import refuse_batch
 from rushlight._tape.nodes import AccumulateGrad
+from rushlight.compiler._capture.places import Place, Storage, whole
+from rushlight.compiler._capture.survey import Survey, is_users
 from rushlight.optim.optimizer import Optimizer
 
 

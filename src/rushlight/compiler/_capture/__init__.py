@@ -6,6 +6,6 @@ depended on, and `comparison` checks it against another. `lowering` turns the pr
 runs. `step` chooses between replaying, recording and running eagerly, by a key from the `arguments`.
 """
 
-from rushlight._capture.step import CapturedStep, capture
+from rushlight.compiler._capture.step import CapturedStep, capture
 
 __all__ = ["CapturedStep", "capture"]

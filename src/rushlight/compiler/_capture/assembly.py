@@ -10,10 +10,10 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._base.quiet import quietly
-from rushlight._capture.lowering import Instruction
-from rushlight._capture.passes import Users
-from rushlight._capture.places import Place, Storage
 from rushlight._memory.layout import span, strides_of
+from rushlight.compiler._capture.lowering import Instruction
+from rushlight.compiler._capture.passes import Users
+from rushlight.compiler._capture.places import Place, Storage
 
 # A larger temporary is taken from the buffer cache in each run, which calls share, at a cost that is small beside it.
 _LARGEST_PLANNED = 1 << 17

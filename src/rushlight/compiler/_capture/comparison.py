@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from rushlight._base.trees import leaves
-from rushlight._capture.guards import PLAIN
-from rushlight._capture.places import Place, Storage
-from rushlight._capture.record import Record
-from rushlight._capture.recording import Handover, Step
 from rushlight._core.generators import Generator
 from rushlight._core.kinds import Kind
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.primitive import Primitive
 from rushlight._memory.layout import address_of
+from rushlight.compiler._capture.guards import PLAIN
+from rushlight.compiler._capture.places import Place, Storage
+from rushlight.compiler._capture.record import Record
+from rushlight.compiler._capture.recording import Handover, Step
 
 
 class _Comparison:

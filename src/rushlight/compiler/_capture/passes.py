@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from rushlight import _native
-from rushlight._capture.lowering import Instruction
-from rushlight._capture.places import Place, Storage
+from rushlight.compiler._capture.lowering import Instruction
+from rushlight.compiler._capture.places import Place, Storage
 
 
 def optimize(program: Sequence[Instruction]) -> list[Instruction]:

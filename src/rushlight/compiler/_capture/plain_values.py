@@ -15,9 +15,9 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from rushlight._base.callers import PACKAGE_FOLDER
-from rushlight._capture.guards import PLAIN, Guard, attributes_of, contents, has_changed, members_of
-from rushlight._capture.survey import Survey
 from rushlight._core.tensor import Tensor
+from rushlight.compiler._capture.guards import PLAIN, Guard, attributes_of, contents, has_changed, members_of
+from rushlight.compiler._capture.survey import Survey
 from rushlight.nn.modules.module import Module
 from rushlight.optim.lr_scheduler import LRScheduler
 from rushlight.optim.optimizer import Optimizer

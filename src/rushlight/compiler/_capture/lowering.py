@@ -14,8 +14,6 @@ from rushlight import _native
 from rushlight._backends.cpu import arrays as cpu
 from rushlight._backends.meta import arrays as meta
 from rushlight._base.quiet import QUIET, quietly
-from rushlight._capture.places import Place, whole
-from rushlight._capture.recording import Handover, Step
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64, Kind
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._dispatch.fused import Fused
@@ -26,6 +24,8 @@ from rushlight._dispatch.reduction import reduced_shape
 from rushlight._ops.base import checks, conversion, creation, joining, slicing, sums
 from rushlight._ops.losses import element_losses
 from rushlight._ops.products import matmul as products
+from rushlight.compiler._capture.places import Place, whole
+from rushlight.compiler._capture.recording import Handover, Step
 
 
 @dataclass(eq=False)

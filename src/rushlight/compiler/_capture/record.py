@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 from rushlight._base.errors import out_of_memory
 from rushlight._base.trees import leaves, map_leaves
 from rushlight._base.writes import UNSHARED, UNSHARED_INFERENCE, WriteCounter
-from rushlight._capture.assembly import Assembly
-from rushlight._capture.guards import Guard
-from rushlight._capture.lowering import Instruction, lower
-from rushlight._capture.passes import optimize
-from rushlight._capture.places import Place, Storage
-from rushlight._capture.recording import Handover, Recording, Step
-from rushlight._capture.survey import Survey
 from rushlight._core.fields import TENSORS
 from rushlight._core.generators import Generator
 from rushlight._core.kinds import Kind
 from rushlight._core.tensor import Tensor, new_tensor, own_counter
 from rushlight._native import first_change
 from rushlight._tape.nodes import AccumulateGrad, Edges, Node
+from rushlight.compiler._capture.assembly import Assembly
+from rushlight.compiler._capture.guards import Guard
+from rushlight.compiler._capture.lowering import Instruction, lower
+from rushlight.compiler._capture.passes import optimize
+from rushlight.compiler._capture.places import Place, Storage
+from rushlight.compiler._capture.recording import Handover, Recording, Step
+from rushlight.compiler._capture.survey import Survey
 
 
 class Replayed(Node):

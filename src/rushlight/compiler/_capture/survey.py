@@ -16,9 +16,17 @@ from collections.abc import Iterable, Sequence
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from rushlight._capture.guards import PLAIN, Guard, attributes_of, contents, hook_tables, members_of, tensor_guards
 from rushlight._core.generators import Generator, default_generator
 from rushlight._core.tensor import Tensor
+from rushlight.compiler._capture.guards import (
+    PLAIN,
+    Guard,
+    attributes_of,
+    contents,
+    hook_tables,
+    members_of,
+    tensor_guards,
+)
 from rushlight.nn.modules import _hooks
 from rushlight.nn.modules.module import Module
 from rushlight.optim.lr_scheduler import LRScheduler
@@ -110,7 +118,7 @@ class Survey:
             self._visit_optimizer(value, name)
         elif isinstance(value, LRScheduler):
             self._visit_live(value, [contents(vars(value), f"the state of {name}")], name)
-        elif type(value).__module__.startswith("rushlight._capture"):
+        elif type(value).__module__.startswith("rushlight.compiler._capture"):
             self._follow(value, getattr(value, "__wrapped__", None), False, name)
         elif not isinstance(value, ModuleType):
             self._visit_object(value, closely, name)

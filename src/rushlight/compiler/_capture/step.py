@@ -13,17 +13,17 @@ from typing import Any
 from rushlight._base import dtypes
 from rushlight._base.state import current, watch
 from rushlight._base.trees import leaves
-from rushlight._capture.arguments import StandIns, is_input, signature_of
-from rushlight._capture.comparison import first_difference
-from rushlight._capture.guards import PLAIN, Guard, tensor_guards, what_changed
-from rushlight._capture.plain_values import PlainValues
-from rushlight._capture.record import Record
-from rushlight._capture.recording import Handover, Obstacle, Recording, obstacle_here
-from rushlight._capture.survey import Survey
 from rushlight._core.fields import TENSORS
 from rushlight._core.tensor import Tensor
 from rushlight._native import first_change
 from rushlight._tape.nodes import AccumulateGrad
+from rushlight.compiler._capture.arguments import StandIns, is_input, signature_of
+from rushlight.compiler._capture.comparison import first_difference
+from rushlight.compiler._capture.guards import PLAIN, Guard, tensor_guards, what_changed
+from rushlight.compiler._capture.plain_values import PlainValues
+from rushlight.compiler._capture.record import Record
+from rushlight.compiler._capture.recording import Handover, Obstacle, Recording, obstacle_here
+from rushlight.compiler._capture.survey import Survey
 from rushlight.nn.modules.module import register_module_forward_pre_hook
 
 _MOST_RECORDS = 16
