@@ -12,8 +12,8 @@ from rushlight._core.arguments import check_dtype, fitted_number
 from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.tensor import Tensor, mark_written, new_tensor
 from rushlight._dispatch.fused import Fused, fusable_backward
+from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Pointwise
-from rushlight._dispatch.public import IN_PLACE
 from rushlight._dispatch.rules import Recipe, Rule, parameter_names
 from rushlight._memory.layout import Array
 from rushlight._tape.history import check_memory_writable, node_of

@@ -14,8 +14,8 @@ from rushlight._core.arguments import check_dtype
 from rushlight._core.kinds import Kind, kind_of
 from rushlight._core.promotion import as_number, broadcast_shape, checked_width, common_device, common_dtype, floating
 from rushlight._core.tensor import Tensor, mark_written, new_tensor
+from rushlight._dispatch.out_forms import IN_PLACE, write_in_place, write_out
 from rushlight._dispatch.primitive import Primitive, is_recording
-from rushlight._dispatch.public import IN_PLACE, write_in_place, write_out
 from rushlight._dispatch.rules import Recipe, parameter_names
 from rushlight._memory.layout import Array, may_overlap_itself, memory_order, write_turns
 from rushlight._tape.history import check_history_writable, check_memory_writable, node_of, rebase

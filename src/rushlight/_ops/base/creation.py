@@ -22,8 +22,9 @@ from rushlight._core.kinds import Kind, kind_of
 from rushlight._core.promotion import as_number, dtype_of_number
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._core.types import DeviceLike, Dims, Number, Operand
+from rushlight._dispatch.out_forms import write_out
 from rushlight._dispatch.primitive import Primitive
-from rushlight._dispatch.public import member, method, public, write_out
+from rushlight._dispatch.public import member, method, public
 from rushlight._memory.formats import format_strides, strides_for_copy
 from rushlight._memory.layout import Array, Shape, dense_strides_like, span, strides_in_order
 

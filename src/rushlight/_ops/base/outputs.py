@@ -10,7 +10,7 @@ from rushlight._base.callers import warn
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.mutation import Update
-from rushlight._dispatch.public import IN_PLACE, write_out
+from rushlight._dispatch.out_forms import IN_PLACE, write_out
 from rushlight._memory.layout import dense_strides_like, has_strides, is_dense, root_of
 from rushlight._tape.history import check_memory_writable
 

@@ -11,8 +11,9 @@ from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.promotion import as_number, common_dtype, dtype_of_number
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
+from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
-from rushlight._dispatch.public import IN_PLACE, method, operator, public
+from rushlight._dispatch.public import method, operator, public
 from rushlight._ops.elementwise.comparison import where
 
 _add = Binary(

@@ -11,8 +11,9 @@ from rushlight._core.arguments import fitted_number
 from rushlight._core.promotion import as_number, common_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
+from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Binary, Pointwise
-from rushlight._dispatch.public import IN_PLACE, public
+from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.comparison import where
 

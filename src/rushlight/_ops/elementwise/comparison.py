@@ -11,8 +11,9 @@ from rushlight._core.arguments import check_tensors, fitted_number
 from rushlight._core.promotion import as_number, common_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
+from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Binary, Pointwise
-from rushlight._dispatch.public import IN_PLACE, operator, public
+from rushlight._dispatch.public import operator, public
 from rushlight._memory.layout import is_expanded
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.nonzero import nonzero

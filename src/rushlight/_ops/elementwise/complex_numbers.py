@@ -9,8 +9,9 @@ from rushlight._base import dtypes
 from rushlight._base.dtypes import DType
 from rushlight._core.arguments import check_same_dtype, check_tensors
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch.out_forms import IN_PLACE, write_out
 from rushlight._dispatch.pointwise import Binary, Unary
-from rushlight._dispatch.public import IN_PLACE, public, write_out
+from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.arithmetic import conjugate, flat
 from rushlight._ops.elementwise.comparison import where

@@ -8,8 +8,9 @@ from rushlight._core.arguments import check_tensors
 from rushlight._core.promotion import common_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
+from rushlight._dispatch.out_forms import write_out
 from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
-from rushlight._dispatch.public import public, write_out
+from rushlight._dispatch.public import public
 from rushlight._dispatch.results import NamedResults, named_results
 from rushlight._ops.elementwise.arithmetic import flat, mul, power
 from rushlight._ops.elementwise.comparison import where

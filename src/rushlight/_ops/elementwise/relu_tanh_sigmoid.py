@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from rushlight._base.dtypes import BOOLS, REALS
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Binary, Unary
-from rushlight._dispatch.public import FUNCTIONAL, IN_PLACE, TORCH, public
+from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._ops.base.creation import zeros_like
 
 _relu = Unary(

@@ -16,8 +16,9 @@ from rushlight._core.arguments import check_dtype, check_same_dtype, fitted_numb
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
 from rushlight._dispatch.mutation import Update
+from rushlight._dispatch.out_forms import IN_PLACE, write_in_place
 from rushlight._dispatch.primitive import is_recording
-from rushlight._dispatch.public import IN_PLACE, method, public, write_in_place
+from rushlight._dispatch.public import method, public
 from rushlight._memory.layout import is_expanded
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.creation import filled

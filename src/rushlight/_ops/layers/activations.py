@@ -15,7 +15,8 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Binary
 from rushlight._dispatch.activation import Activation, float32_kernel
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
-from rushlight._dispatch.public import FUNCTIONAL, IN_PLACE, TORCH, public
+from rushlight._dispatch.out_forms import IN_PLACE
+from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Array
 
 _SELU_SCALE = 1.0507009873554805

@@ -9,7 +9,8 @@ from rushlight._base.dtypes import DType
 from rushlight._core.arguments import as_ints, normalize_dims
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._dispatch.public import LINALG, method, public, write_out
+from rushlight._dispatch.out_forms import write_out
+from rushlight._dispatch.public import LINALG, method, public
 from rushlight._dispatch.reduction import reduced_shape
 from rushlight._ops.linalg.matrices import check_matrices, check_rank, check_square, warn_deprecated
 from rushlight._ops.linalg.solvers import inverted

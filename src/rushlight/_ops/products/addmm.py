@@ -9,7 +9,8 @@ from rushlight._core.arguments import check_same_dtype, fitted_number
 from rushlight._core.promotion import as_number, promote_types
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number
-from rushlight._dispatch.public import in_place_form, method, public
+from rushlight._dispatch.out_forms import in_place_form
+from rushlight._dispatch.public import method, public
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.products.matmul import linear, outer, strict_product
 

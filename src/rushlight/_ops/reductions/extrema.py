@@ -11,8 +11,9 @@ from rushlight._base.dtypes import REALS
 from rushlight._core.arguments import as_int, reduced_dims
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
+from rushlight._dispatch.out_forms import write_out
 from rushlight._dispatch.primitive import Primitive, along_dims
-from rushlight._dispatch.public import public, write_out
+from rushlight._dispatch.public import public
 from rushlight._dispatch.reduction import Reduction, reduced_shape
 from rushlight._dispatch.results import named_results
 from rushlight._memory.layout import Array, Shape

@@ -11,7 +11,8 @@ from rushlight._base import dtypes
 from rushlight._base.formats import contiguous_format
 from rushlight._core.arguments import as_int, normalize_dim
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.public import public, write_out
+from rushlight._dispatch.out_forms import write_out
+from rushlight._dispatch.public import public
 from rushlight._memory.layout import span
 from rushlight._ops.base import reshaping, slicing
 from rushlight._ops.base.conversion import cast, detach

@@ -11,8 +11,9 @@ from rushlight._core.arguments import as_int, check_either_tensor, check_tensors
 from rushlight._core.promotion import floating
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
+from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
-from rushlight._dispatch.public import IN_PLACE, SPECIAL, method, public
+from rushlight._dispatch.public import SPECIAL, method, public
 from rushlight._dispatch.rules import Rule
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.ranges import arange
