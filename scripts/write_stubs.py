@@ -34,7 +34,8 @@ HEADER = '# Written by scripts/write_stubs.py.\n# mypy: disable-error-code="over
 
 
 def exports() -> dict[str, dict[str, Any]]:
-    return getattr(sys.modules.get("rushlight._dispatch.public"), "EXPORTS", {})
+    primitives = getattr(sys.modules.get("rushlight._dispatch.registry"), "PRIMITIVES", {})
+    return {**getattr(sys.modules.get("rushlight._dispatch.public"), "EXPORTS", {}), "primitive": primitives}
 
 
 def import_families() -> list[tuple[str, str, list[str]]]:

@@ -36,7 +36,7 @@ class Fused(Primitive):
     @cached_property
     def on_gpu(self) -> Primitive:
         """The same op for tensors that are `gpu_fusable`, if `_backends/cuda/forwards` has a kernel of this name."""
-        return Primitive(self.name, forward=self.forward, exact=True, **self.options)
+        return Primitive(self.name, forward=self.forward, exact=True, registered=False, **self.options)
 
     def apply(self, *args: Any) -> Any:
         state = current.state

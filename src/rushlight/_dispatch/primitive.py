@@ -14,6 +14,7 @@ from rushlight._core.arguments import check_dtype
 from rushlight._core.kinds import CPU_FLOAT32, Kind, kind_of
 from rushlight._core.promotion import common_device
 from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._dispatch.registry import register
 from rushlight._dispatch.rules import MultiResultNode, PrimitiveNode, Recipe, Rule, parameter_names
 from rushlight._memory.layout import Shape
 from rushlight._tape.history import node_of
@@ -49,7 +50,8 @@ class Primitive:
         tangent: The forward rule: `(tangents, result, *arguments)`, with None for constants. Without either, the
             reverse rule is transposed.
         random: The forward draws random numbers, so `vmap` applies its `randomness`.
-        shown_as: The name in `grad_fn`, if it is not the primitive's.
+        shown_as: The name in `grad_fn`, if it is not the primitive's less any `fused_`.
+        registered: It can be found by its name, which must be unique. False for a second form of another op.
     """
 
     mutates = makes_views = False
@@ -70,12 +72,13 @@ class Primitive:
         tangent: Callable[..., Any] | None = None,
         random: bool = False,
         shown_as: str | None = None,
+        registered: bool = True,
         **rules: Rule,
     ) -> None:
         self.name, self.forward, self.backward, self.rules = name, forward, backward, rules
         self.auxiliary, self.dtypes, self.exact, self.finished = auxiliary, dtypes, exact, finished
         self.shape, self.batch, self.linear, self.tangent, self.random = shape, batch, linear, tangent, random
-        self.shown_as = shown_as or name
+        self.shown_as = shown_as or name.removeprefix("fused_")
         names, self.variadic = parameter_names(forward)
         self.parameters = names[1:]
         self.differentiable = backward is not None or bool(rules)
@@ -85,6 +88,8 @@ class Primitive:
         for rule in rules:
             if not rule.startswith("d_") or rule[2:] not in self.parameters:
                 raise TypeError(f"{name}: '{rule}' is neither an option nor the rule of one of {self.parameters}.")
+        if registered:
+            register(self)
 
     def apply(self, *args: Any) -> Any:
         state = current.state

@@ -21,7 +21,9 @@ class Recomputed(Primitive):
         def backward(grad: Tensor, needs: Sequence[bool], arguments: Sequence[Any]) -> Sequence[Tensor | None]:
             return pull_back(composite, grad, needs, *arguments)
 
-        super().__init__(name, forward=lambda xp, *arguments: composite(*arguments), backward=backward)
+        super().__init__(
+            name, forward=lambda xp, *arguments: composite(*arguments), backward=backward, registered=False
+        )
 
     def apply(self, *args: Any) -> Tensor:
         if current.state.level is not None or not is_recording(current.state, args):

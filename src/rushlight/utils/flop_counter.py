@@ -17,8 +17,7 @@ __all__ = ["FlopCounterMode"]
 
 # For each primitive, from its result and its arguments to the number of products that it sums.
 _PRODUCTS: dict[str, Callable[..., int]] = {
-    "matmul": lambda result, input, *_: result.numel() * input.shape[-1],
-    "linear": lambda result, input, *_: result.numel() * input.shape[-1],
+    **dict.fromkeys(("bmm", "mm", "mv", "linear"), lambda result, input, *_: result.numel() * input.shape[-1]),
     "outer_sum": lambda result, left, right: left.numel() * right.shape[-1],
     "convolution": lambda result, input, weight, *_: result.numel() * math.prod(weight.shape[1:]),
     "transposed_convolution": lambda result, input, weight, *_: input.numel() * math.prod(weight.shape[1:]),

@@ -64,7 +64,7 @@ def _find_some(xp: Any, input: Array, size: int, fill_value: int) -> Array:
     return result
 
 
-nonzero_indices = Primitive("nonzero", forward=_find_nonzero, shape=refuse_meta("nonzero"), batch=refuse_batch)
+nonzero_indices = Primitive("nonzero_indices", forward=_find_nonzero, shape=refuse_meta("nonzero"), batch=refuse_batch)
 _nonzero = Primitive(
     "nonzero",
     forward=lambda xp, input: _as_rows(xp, _find_nonzero(xp, input)) if input.ndim else xp.argwhere(input),

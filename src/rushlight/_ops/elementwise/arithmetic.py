@@ -134,7 +134,8 @@ def positive(input: Tensor) -> Tensor:
 
 
 conjugate = Unary(
-    "conj",
+    "conj_physical",
+    shown_as="conj",
     dtypes=COMPLEXES,
     forward=lambda xp, input: xp.conjugate(input),
     d_input=lambda grad: conjugate(grad),

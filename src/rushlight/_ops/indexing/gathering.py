@@ -86,9 +86,9 @@ def _alone(xp: Any, element: Any, shape: Any, index: Any) -> Any:
 
 # One element of a vector, as a policy picks at every step. `gathered` would take four more ops to change shapes.
 _one_gathered = Fused(
-    "gather", _element, d_input=lambda grad, input_shape, index: _one_placed(grad, input_shape, index)
+    "fused_gather", _element, d_input=lambda grad, input_shape, index: _one_placed(grad, input_shape, index)
 )
-_one_scattered = Fused("scatter", _alone, d_element=lambda grad, index: gather(grad, 0, index))
+_one_scattered = Fused("fused_scatter", _alone, d_element=lambda grad, index: gather(grad, 0, index))
 
 
 def _one_placed(grad: Tensor, shape: Any, index: Tensor) -> Tensor:

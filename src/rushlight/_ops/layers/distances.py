@@ -117,7 +117,7 @@ def _gradient_array(xp: Any, grad: Array, result: Array, x1: Array, x2: Array, p
 
 
 _gradient = Fused("cdist_backward", _gradient_array)
-_fused = Fused("cdist", _distance_array, backward=_backward)
+_fused = Fused("fused_cdist", _distance_array, backward=_backward)
 # Rounding may leave a squared distance below zero.
 _root = Unary(
     "distance_root",
@@ -226,7 +226,7 @@ def _pairs_backward(grad: Tensor, needs: Sequence[bool], points: Tensor, p: floa
 
 
 _pairs_gradient = Fused("pdist_backward", lambda xp, *arguments: quietly(_pairs_gradient_array, xp, *arguments))
-_fused_pairs = Fused("pdist", _pairs_array, backward=_pairs_backward)
+_fused_pairs = Fused("fused_pdist", _pairs_array, backward=_pairs_backward)
 
 
 @public(into=(TORCH, FUNCTIONAL))

@@ -167,14 +167,14 @@ def _number_bags(xp: Any, offsets: Array, entries: int, include_last_offset: boo
     return bags.repeat(sizes) if offsets.size else xp.full(entries, -1)
 
 
-_bags_of = Primitive("embedding_bag", forward=_number_bags, shape=lambda _, entries, last: ((entries,), dtypes.int64))
+_bags_of = Primitive("number_bags", forward=_number_bags, shape=lambda _, entries, last: ((entries,), dtypes.int64))
 _largest = Primitive(
-    "embedding_bag",
+    "largest_in_bags",
     forward=lambda xp, table, indices, bags, count: _native.largest_rows(table, indices, bags, count),
     shape=lambda table, indices, bags, count: ((count, table.shape[1]), dtypes.int64),
 )
 _within_table = Primitive(
-    "embedding_bag",
+    "check_bag_indices",
     forward=lambda xp, indices, rows: _checked("embedding_bag", indices, rows, RuntimeError),
     shape=like_input,
     batch=over_leading_dims,

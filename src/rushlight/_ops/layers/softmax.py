@@ -73,9 +73,11 @@ _log_softmax = Primitive(
     shape=like_input,
     batch=along_dims,
 )
-_fused_softmax = Fused("softmax", lambda xp, input, dim: _native.softmax(input, dim, False), d_input=_softmax_gradient)
+_fused_softmax = Fused(
+    "fused_softmax", lambda xp, input, dim: _native.softmax(input, dim, False), d_input=_softmax_gradient
+)
 _fused_log_softmax = Fused(
-    "log_softmax", lambda xp, input, dim: _native.softmax(input, dim, True), d_input=_log_softmax_gradient
+    "fused_log_softmax", lambda xp, input, dim: _native.softmax(input, dim, True), d_input=_log_softmax_gradient
 )
 
 

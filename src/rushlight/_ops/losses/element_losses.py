@@ -40,7 +40,7 @@ class _Loss:
             name, forward=forward, d_input=d_input, d_target=d_target, dtypes=REAL_FLOATS, unpromoted=options
         )
         self.fused = Fused(
-            name,
+            f"fused_{name}",
             lambda xp, input, target, reduction, *options: self._forward(input, target, reduction, options),
             backward=lambda grad, needs, input, target, reduction, options: self._backward(
                 grad, needs, input, target, reduction, options

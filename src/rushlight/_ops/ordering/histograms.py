@@ -84,7 +84,9 @@ def _count_in_cells(xp: Any, points: Array, weight: Array | None, density: bool,
     return counts.astype(points.dtype)
 
 
-_even_edges = Primitive("histogram", forward=_space_edges, shape=lambda values, bins, _: ((bins + 1,), values.dtype))
+_even_edges = Primitive(
+    "histogram_edges", forward=_space_edges, shape=lambda values, bins, _: ((bins + 1,), values.dtype)
+)
 _histogram = Primitive(
     "histogram",
     forward=_count_in_cells,

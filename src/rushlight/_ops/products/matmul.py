@@ -52,7 +52,7 @@ def _product_summed_to(shape: Shape, left: Tensor, right: Tensor) -> Tensor:
 
 
 _matmul: Bilinear = Bilinear(
-    "matmul",
+    "bmm",
     forward=kernels.matmul,
     d_input=lambda grad, input_shape, other: _product_summed_to(input_shape, grad, adjoint(other)),
     d_other=lambda grad, input, other_shape: _product_summed_to(other_shape, adjoint(input), grad),
@@ -64,7 +64,6 @@ _matmul: Bilinear = Bilinear(
         input.dtype,
     ),
     batch=_batch_stacks,
-    shown_as="bmm",
 )
 
 
@@ -117,7 +116,7 @@ _linear: Bilinear = Bilinear(
 )
 
 _rows_by_matrix: Bilinear = Bilinear(
-    "matmul",
+    "mm",
     forward=lambda xp, rows, matrix: kernels.linear(xp, rows, matrix.T, None),
     d_rows=lambda grad, matrix: _linear.apply(grad, conjugated(matrix), None),
     d_matrix=lambda grad, rows: _outer_sum.apply(conjugated(rows), grad),
@@ -126,7 +125,6 @@ _rows_by_matrix: Bilinear = Bilinear(
     finished=True,
     shape=lambda rows, matrix: ((*rows.shape[:-1], matrix.shape[1]), rows.dtype),
     batch=_batch_rows,
-    shown_as="mm",
 )
 
 _outer_sum: Bilinear = Bilinear(
@@ -154,12 +152,12 @@ def _by_vector(grad: Tensor, rows: Tensor) -> Tensor:
 
 # A real matrix or vector times a vector, without the two views that would make it `_linear`. Transforms use those.
 _rows_by_vector = Primitive(
-    "matmul",
+    "mv",
     forward=_vector_product,
     d_rows=lambda grad, vector: (grad.unsqueeze(1) if grad._array.ndim else grad) * vector,
     d_vector=_by_vector,
     finished=True,
-    shown_as="mv",
+    shape=lambda rows, vector: (rows.shape[:-1], rows.dtype),
 )
 
 

@@ -163,7 +163,9 @@ def _shift_and_scale(xp: Any, noise: Array, mean: Any, std: Any) -> Array:
 
 
 # As in PyTorch, the draws of `normal` pass no gradient to its parameters.
-_normal = Primitive("normal", forward=_shift_and_scale, d_mean=_no_slope, d_std=_no_slope, shape=like_input)
+_normal = Primitive(
+    "shift_and_scale", forward=_shift_and_scale, shown_as="normal", d_mean=_no_slope, d_std=_no_slope, shape=like_input
+)
 
 
 @public

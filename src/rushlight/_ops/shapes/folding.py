@@ -16,7 +16,8 @@ from rushlight._memory.layout import Shape
 from rushlight._ops.base.spatial import check_size, per_dim
 
 _extract: Primitive = Primitive(
-    "unfold",
+    "im2col",
+    shown_as="unfold",
     forward=kernels.extract,
     exact=True,
     d_image=lambda grad, image_shape, sliding: _accumulate(grad, image_shape[-2:], sliding),

@@ -139,7 +139,7 @@ def _lower_pointwise(step: Step) -> Lowered:
 
 
 def _lower_loss(step: Step, input: Place, target: Place, reduction: str, *options: float) -> Lowered:
-    name, (out,), operands = step.primitive.name, step.results, [input, target, *map(float, options)]
+    name, (out,), operands = step.primitive.shown_as, step.results, [input, target, *map(float, options)]
     if reduction == "none":
         return [Instruction("elementwise", name, [out], operands)]
     losses = whole(meta.empty(input.model.shape, out.kind.numpy), out.kind)

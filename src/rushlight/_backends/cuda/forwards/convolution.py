@@ -35,7 +35,7 @@ def _geometry(size: Shape, kernel: Shape, positions: Shape, sliding: Sliding) ->
     return by_value([number for axis in axes for number in axis])
 
 
-@forward("unfold", as_stored=True)
+@forward("im2col", as_stored=True)
 def extract(image: OnGpu, kernel: Shape, positions: Shape, sliding: Sliding) -> OnGpu:
     leading, size = image.shape[: -len(kernel)], image.shape[-len(kernel) :]
     patches = empty((*leading, *kernel, *positions), image.dtype)

@@ -160,7 +160,7 @@ def look_up(weight: OnGpu, indices: OnGpu, padding_idx: Any, by_frequency: bool)
     return take_along(weight, 0, indices.reshape(-1)).reshape(*indices.shape, *weight.shape[1:])
 
 
-@forward("embedding_bag(indices)")
+@forward("check_bag_indices")
 def within_table(indices: OnGpu, rows: int) -> OnGpu:
     require_between(indices, 0, rows)
     return copy(indices)
@@ -185,7 +185,7 @@ _kept_target = Elementwise(lambda source, target, spare: np.where((source < 0) |
 _attains = Elementwise(lambda value, best, entry, none: np.where((value == best) | (value != value), entry, none))
 
 
-@forward("embedding_bag(table)")
+@forward("largest_in_bags")
 def largest_rows(table: OnGpu, indices: OnGpu, bags: OnGpu, count: int) -> OnGpu:
     """For each bag and column, the row of the table that has the maximum."""
     # One more bag takes the entries that belong to none.

@@ -147,7 +147,7 @@ def number_marks(mask: OnGpu, available: int) -> OnGpu:
 _bag_or_none = Elementwise(lambda starts_passed, bags: np.where(starts_passed > bags, -1, starts_passed - 1))
 
 
-@forward("embedding_bag(offsets)")
+@forward("number_bags")
 def number_bags(offsets: OnGpu, entries: int, include_last_offset: Any) -> OnGpu:
     edges = empty((len(offsets) + 1,), _INT64)
     assign(edges[:-1], offsets)

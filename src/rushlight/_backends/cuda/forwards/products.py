@@ -102,7 +102,7 @@ def multiply_into(out: OnGpu, left: OnGpu, right: OnGpu, alpha: int = 1, beta: i
     return None
 
 
-@forward("matmul(input)", as_stored=True)
+@forward("bmm", as_stored=True)
 def matmul(input: OnGpu, other: OnGpu) -> OnGpu:
     batch = input.shape[:-2]
     if batch != other.shape[:-2]:
@@ -125,7 +125,7 @@ def linear(input: OnGpu, weight: OnGpu, bias: OnGpu) -> OnGpu:
     return result
 
 
-@forward("matmul(rows)", as_stored=True)
+@forward("mm", as_stored=True)
 def rows_by_matrix(rows: OnGpu, matrix: OnGpu) -> OnGpu:
     return linear(rows, matrix.T, None)
 

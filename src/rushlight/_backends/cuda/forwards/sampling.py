@@ -121,7 +121,7 @@ def choose(weights: OnGpu, count: int, replacement: bool, generator: Any) -> OnG
     return search(ends, _below_or(_times(levels, ends[..., -1:]), ends[..., -1:], 0.0), True)
 
 
-@forward("normal(noise)")
+@forward("shift_and_scale")
 def shift_and_scale(noise: OnGpu, mean: Any, std: Any) -> OnGpu:
     if type(std) is Descriptor:
         require(_within(std, math.inf))

@@ -22,11 +22,11 @@ from rushlight._base.quiet import quietly
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FAMILIES = "convolution ctc indexing layers linalg ordering products reductions sampling shapes"
-_PORTABLE = frozenset({"fft_c2c", "fft_c2r", "fft_r2c", "histc", "nonzero", "nonzero_static"})
+_PORTABLE = frozenset({"fft_c2c", "fft_c2r", "fft_r2c", "histc", "nonzero", "nonzero_indices", "nonzero_static"})
 # docs/cuda.md lists these.
 ON_HOST = frozenset(
-    """beta_slope combinations gamma_slope geqrf hash_tensor histogram linalg_eig linalg_ldl_factor_ex
-    linalg_ldl_solve triangle_indices""".split()  # noqa: SIM905
+    """beta_slope combinations gamma_slope geqrf hash_tensor histogram histogram_edges linalg_eig
+    linalg_ldl_factor_ex linalg_ldl_solve triangle_indices""".split()  # noqa: SIM905
 )
 
 
@@ -44,7 +44,7 @@ _WRITTEN: dict[str, Forward] = {}
 
 
 def forward(*names: str, as_stored: bool = False) -> Callable[[Function], Function]:
-    """Use a function for the primitives of these names. Where two share one, add a parameter: "matmul(rows)"."""
+    """Use a function for the primitives of these names."""
 
     def register(function: Function) -> Function:
         _WRITTEN.update(dict.fromkeys(names, Forward(function, as_stored)))
@@ -58,7 +58,7 @@ def forward_of(primitive: Any) -> Forward:
     for family in _FAMILIES.split():
         importlib.import_module(f"{__package__}.{family}")
     name = primitive.name
-    if found := _WRITTEN.get(f"{name}({primitive.parameters[0]})") or _WRITTEN.get(name):
+    if found := _WRITTEN.get(name):
         return found
     if name in _PORTABLE:
         return Forward(partial(through_cupy, partial(primitive.forward, cupy)))
