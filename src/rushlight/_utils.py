@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
@@ -13,22 +12,13 @@ from rushlight._ops.objects.pickling import (
     _rebuild_tensor_v2,
     _rebuild_tensor_v3,
 )
+from rushlight.nn.parameter import _rebuild_parameter, _rebuild_parameter_with_state
 
 __all__ = [
     "_element_size", "_flatten_dense_tensors", "_rebuild_meta_tensor_no_storage", "_rebuild_parameter",
     "_rebuild_parameter_with_state", "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3",
     "_unflatten_dense_tensors",
 ]  # fmt: skip
-
-
-def _rebuild_parameter(data: Tensor, requires_grad: bool, backward_hooks: Any) -> Tensor:
-    return rl.nn.Parameter(data, requires_grad)
-
-
-def _rebuild_parameter_with_state(data: Tensor, requires_grad: bool, backward_hooks: Any, state: Any) -> Tensor:
-    parameter = _rebuild_parameter(data, requires_grad, backward_hooks)
-    parameter.__setstate__(state)
-    return parameter
 
 
 def _element_size(dtype: rl.dtype) -> int:

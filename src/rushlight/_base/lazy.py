@@ -8,7 +8,9 @@ import weakref
 from collections.abc import Callable, Mapping
 from importlib import import_module, machinery
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
+
+Named = TypeVar("Named")
 
 # These cannot be imported a second time in one process.
 _LOADED_ONCE = ("rushlight", "numpy", "scipy", "ml_dtypes", *sys.builtin_module_names)
@@ -59,3 +61,13 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
         return value
 
     return find
+
+
+def known_as_in(module: str) -> Callable[[Named], Named]:
+    """Have pickles name a function or class by the public `module` that offers it, which then loads when they do."""
+
+    def rename(function: Any) -> Any:
+        function.__module__ = f"rushlight.{module}"
+        return function
+
+    return rename

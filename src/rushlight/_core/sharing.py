@@ -6,12 +6,8 @@ shared, or with `rushlight.multiprocessing`.
 
 from __future__ import annotations
 
-import mmap
-import os
 import weakref
-from multiprocessing import resource_sharer
-from multiprocessing.context import get_spawning_popen
-from multiprocessing.reduction import DupFd, ForkingPickler, send_handle
+from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
 import numpy as np
@@ -20,32 +16,15 @@ from rushlight._base.devices import CPU
 from rushlight._core.storages import UntypedStorage, storage_over
 from rushlight._core.tensor import Tensor
 from rushlight._memory.layout import Array, address_of, adopt
-from rushlight._memory.mapping import Mapping, Slab, copy_in_own_file, mapping_of
+from rushlight._memory.mapping import Mapping, mapping_of
+from rushlight._memory.sharing import send_mapping
 
-strategy = "file_descriptor"
-
-_SLAB_BYTES, _MOST_SLOTS, _SMALLEST_SLOT = 32 << 20, 4096, 64
-# The slab being filled, by slot size. Sizes are kept apart so that a label that lives on holds no image's memory.
-_slabs: dict[int, Slab] = {}
-os.register_at_fork(after_in_child=_slabs.clear)
-
-# So that a file which arrives twice is one mapping, and a part of it one storage.
-_mappings: weakref.WeakValueDictionary[tuple[int, ...], Mapping] = weakref.WeakValueDictionary()
+# So that a part of a file which arrives twice is one storage.
 _parts: weakref.WeakValueDictionary[tuple[int, ...], Array] = weakref.WeakValueDictionary()
 
 
-def shared_copy(memory: Array) -> Array:
-    """A copy of a vector of bytes that can be handed to other processes, placed as `strategy` says."""
-    slot_size = 1 << (max(memory.size, _SMALLEST_SLOT) - 1).bit_length()
-    if strategy == "file_descriptor" or slot_size >= _SLAB_BYTES:
-        return copy_in_own_file(memory)
-    while slot_size not in _slabs or (copy := _slabs[slot_size].copy_in(memory)) is None:
-        _slabs[slot_size] = Slab(slot_size, min(_SLAB_BYTES // slot_size, _MOST_SLOTS))
-    return copy
-
-
 def register_reducers() -> None:
-    ForkingPickler.register(Mapping, _send_mapping)
+    ForkingPickler.register(Mapping, send_mapping)
     ForkingPickler.register(UntypedStorage, _send_storage)
     ForkingPickler.register(Tensor, _send_tensor)
 
@@ -67,32 +46,8 @@ def _send_storage(storage: UntypedStorage) -> Any:
 
 
 def _receive_storage(mapping: Mapping, start: int, nbytes: int) -> UntypedStorage:
+    register_reducers()
     memory = _parts.get(key := (id(mapping), start, nbytes))
     storage = storage_over(adopt(np.asarray(mapping)[start : start + nbytes]) if memory is None else memory)
     _parts[key] = storage._root
     return storage
-
-
-class _Offer(resource_sharer.DupFd):
-    """Keeps a mapping alive until its receiver calls, where `DupFd` would open a descriptor for every message."""
-
-    def __init__(self, mapping: Any) -> None:
-        sharer = vars(resource_sharer)["_resource_sharer"]
-        self._id = sharer.register(lambda end, pid: send_handle(end, mapping.descriptor, pid), lambda: None)
-
-
-def _send_mapping(mapping: Any) -> Any:
-    handle = _Offer(mapping) if get_spawning_popen() is None else DupFd(mapping.descriptor)
-    return _receive_mapping, (handle, np.asarray(mapping).size)
-
-
-def _receive_mapping(handle: Any, size: int) -> Mapping:
-    register_reducers()
-    descriptor = handle.detach()
-    try:
-        file = os.fstat(descriptor)
-        if (mapping := _mappings.get(key := (file.st_dev, file.st_ino, size))) is None:
-            mapping = _mappings[key] = Mapping(descriptor, size, mmap.MAP_SHARED, keep_open=True)
-        return mapping
-    finally:
-        os.close(descriptor)

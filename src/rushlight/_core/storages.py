@@ -111,7 +111,8 @@ class StorageBase:
         if self.device is not CPU:
             raise RuntimeError(f"share_memory_: only CPU memory can be shared, but this is on {self.device}.")
         if not self.is_shared():
-            from rushlight._core.sharing import register_reducers, shared_copy
+            from rushlight._core.sharing import register_reducers
+            from rushlight._memory.sharing import shared_copy
 
             register_reducers()
             try:

@@ -63,7 +63,7 @@ def grad(
 
 
 def _batched_gradients(outputs: Any, inputs: Any, grads: Any, *options: Any) -> list[Tensor | None]:
-    from rushlight.func import vmap
+    from rushlight._transforms.vmap import vmap
 
     if grads is None:
         raise RuntimeError("grad: is_grads_batched=True needs grad_outputs with a leading batch dimension.")

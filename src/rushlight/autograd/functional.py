@@ -11,6 +11,8 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._transforms.jacobians import jacfwd
+from rushlight._transforms.vmap import vmap
 from rushlight.autograd._passes import grad
 
 Tensors = tuple[Tensor, ...]
@@ -87,7 +89,7 @@ def _rows(output: Tensor, variables: Tensors, create_graph: bool, strict: bool, 
 
     count = output.numel()
     if vectorize or not count:
-        blocks = rl.vmap(row)(rl.eye(count, dtype=output.dtype, device=output.device))
+        blocks = vmap(row)(rl.eye(count, dtype=output.dtype, device=output.device))
     else:
         places = rl.arange(count, device=output.device)
         blocks = [rl.stack(each) for each in zip(*[row((places == i).to(output.dtype)) for i in range(count)])]
@@ -121,7 +123,7 @@ def jacobian(
         arguments = _as_tuple("jacobian", "inputs", inputs)
         argnums = tuple(range(len(arguments))) if isinstance(inputs, tuple) else 0
         with rl.set_grad_enabled(create_graph):
-            return rl.func.jacfwd(rl.enable_grad()(func), argnums)(*arguments)
+            return jacfwd(rl.enable_grad()(func), argnums)(*arguments)
     variables, output, outputs = _evaluate("jacobian", func, inputs, create_graph)
     rows = [_like(inputs, _rows(each, variables, create_graph, strict, vectorize), create_graph) for each in outputs]
     return _like(output, rows)

@@ -17,9 +17,11 @@ from rushlight._core.tensor import Tensor
 from rushlight._memory.layout import Array
 from rushlight._ops.base.creation import zeros_like
 from rushlight._ops.base.from_data import tensor
+from rushlight._ops.base.joining import stack
 from rushlight._ops.base.reshaping import view_as_real
 from rushlight._tape.backward import gradients
 from rushlight._transforms.forward import Forward
+from rushlight._transforms.vmap import vmap
 
 
 class GradcheckError(RuntimeError):
@@ -103,8 +105,6 @@ class _Problem:
             return np.zeros((0, 0))
         seeds = [_shaped_like(self.outputs, row) for row in self.rows]
         if batched:
-            from rushlight import stack, vmap
-
             rows = list(zip(*vmap(self.pull)([stack(each) for each in zip(*seeds)])))
         else:
             rows = [tuple(self.pull(each)) for each in seeds]
@@ -121,8 +121,6 @@ class _Problem:
         tangents = [_shaped_like(self.variables, column) for column in self.columns]
         if not batched:
             return self._from_columns([_numbers(self.push(each)) for each in tangents])
-        from rushlight import stack, vmap
-
         return self._from_columns(
             [_numbers(each) for each in zip(*vmap(self.push)([stack(x) for x in zip(*tangents)]))]
         )

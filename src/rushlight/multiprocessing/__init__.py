@@ -4,7 +4,8 @@
 import multiprocessing as _multiprocessing
 from multiprocessing import *
 
-from rushlight._core import sharing as _sharing
+from rushlight._core.sharing import register_reducers as _register_reducers
+from rushlight._memory import sharing as _sharing
 from rushlight.multiprocessing.spawn import (
     ProcessContext,
     ProcessExitedException,
@@ -20,7 +21,7 @@ __all__ = [
 ]  # fmt: skip
 __all__ += _multiprocessing.__all__
 
-_sharing.register_reducers()
+_register_reducers()
 
 
 def get_all_sharing_strategies() -> set[str]:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn, Self, cast
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._base.lazy import known_as_in
 from rushlight._base.state import watch
 from rushlight.nn.common_types import DeviceLike, DTypeLike
 
@@ -57,16 +58,26 @@ class Parameter(Tensor, metaclass=_Markable):
         return memo[id(self)]
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        from rushlight import _utils
-
         arguments: tuple[Any, ...] = (self.data, self.requires_grad, OrderedDict())
         if (state := self.__getstate__()) is not None:
-            return _utils._rebuild_parameter_with_state, (*arguments, state)
-        return _utils._rebuild_parameter, arguments
+            return _rebuild_parameter_with_state, (*arguments, state)
+        return _rebuild_parameter, arguments
 
     def __repr__(self) -> str:  # type: ignore[override]
         plain = self.detach().requires_grad_(self.requires_grad) if type(self) is Parameter else None
         return f"Parameter containing:\n{Tensor.__repr__(self if plain is None else plain)}"
+
+
+@known_as_in("_utils")
+def _rebuild_parameter(data: Tensor, requires_grad: bool, backward_hooks: Any) -> Tensor:
+    return Parameter(data, requires_grad)
+
+
+@known_as_in("_utils")
+def _rebuild_parameter_with_state(data: Tensor, requires_grad: bool, backward_hooks: Any, state: Any) -> Tensor:
+    parameter = _rebuild_parameter(data, requires_grad, backward_hooks)
+    parameter.__setstate__(state)
+    return parameter
 
 
 class Buffer(Tensor, metaclass=_Markable):

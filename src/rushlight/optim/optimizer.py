@@ -10,7 +10,7 @@ from typing import Any
 
 from rushlight import Tensor, dtype
 from rushlight._dispatch.live import LiveAttribute, runs_live
-from rushlight.utils.hooks import RemovableHandle
+from rushlight._tape.handles import RemovableHandle
 
 ParamsT = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
 StateDict = dict[str, Any]

@@ -5,24 +5,19 @@ Elements that go to one position arrive in the order of the index, so results ne
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from rushlight._backends.cpu.scatter import moved_shape, touches_little
 from rushlight._base import dtypes
-from rushlight._base.limits import iinfo
-from rushlight._base.state import current
-from rushlight._core.arguments import check_dtype, check_same_dtype, fitted_number, normalize_dim
+from rushlight._core.arguments import check_same_dtype, fitted_number, normalize_dim
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
 from rushlight._dispatch.mutation import Update
-from rushlight._dispatch.out_forms import IN_PLACE, write_in_place
-from rushlight._dispatch.primitive import is_recording
 from rushlight._dispatch.public import method, public
 from rushlight._memory.layout import is_expanded
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.creation import filled
-from rushlight._ops.base.outputs import check_apart, stored, updated
+from rushlight._ops.base.outputs import check_apart, updated
 from rushlight._ops.elementwise.comparison import where
 from rushlight._ops.indexing.gathering import (
     added,
@@ -35,7 +30,6 @@ from rushlight._ops.indexing.gathering import (
 )
 from rushlight._ops.indexing.subscripts import coordinates, writable_copy
 from rushlight._ops.indexing.subscripts import put as put_at
-from rushlight._ops.ordering.searching import searchsorted
 
 
 def _by_other_factors(grad: Tensor, input: Tensor, dim: int, index: Tensor, source: Tensor, op: str) -> Tensor:
@@ -67,7 +61,7 @@ def _share_among_ties(
     return where(stays, share, 0), None, None, where(wins, gathered(share, dim, index, op), 0), None
 
 
-_REDUCERS = {
+REDUCERS = {
     "sum": added,
     "mean": added,
     "prod": _multiplied,
@@ -77,7 +71,7 @@ _REDUCERS = {
 _OLD_REDUCERS = {None: replaced, "add": added, "multiply": _multiplied}
 
 
-def _chosen(op: str, reduce: Any, choices: dict[Any, Update]) -> Update:
+def chosen_update(op: str, reduce: Any, choices: dict[Any, Update]) -> Update:
     if reduce not in choices:
         raise RuntimeError(f"{op}: reduce must be one of {list(choices)}, but got {reduce!r}.")
     return choices[reduce]
@@ -87,7 +81,7 @@ def _number_for(op: str, input: Tensor, value: Any) -> Tensor:
     return filled(input._kind, (), fitted_number(op, value, input.dtype))
 
 
-def _elements(op: str, input: Tensor, dim: int, index: Tensor, src: Tensor) -> tuple[int, Tensor, Tensor]:
+def checked_elements(op: str, input: Tensor, dim: int, index: Tensor, src: Tensor) -> tuple[int, Tensor, Tensor]:
     """The checked arguments of `scatter`, with `src` cut down to the shape of the index."""
     dim = normalize_dim(op, dim, input._array.ndim)
     check_same_dtype(op, input, src)
@@ -105,7 +99,7 @@ def _elements(op: str, input: Tensor, dim: int, index: Tensor, src: Tensor) -> t
     return dim, index, src[tuple(map(slice, counts))]
 
 
-def _slices(op: str, input: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[int, Tensor, Tensor]:
+def checked_slices(op: str, input: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[int, Tensor, Tensor]:
     """The checked arguments of `index_add`."""
     dim, index = normalize_dim(op, dim, input._array.ndim), slice_index(op, index)
     check_same_dtype(op, input, source)
@@ -139,9 +133,9 @@ def scatter(
     """
     if (src is None) == (value is None):
         raise TypeError("scatter: give either a tensor `src` or a number `value`.")
-    update = _chosen("scatter", reduce, _OLD_REDUCERS)
+    update = chosen_update("scatter", reduce, _OLD_REDUCERS)
     if isinstance(src, Tensor):
-        return updated("scatter", out, update, input, *_elements("scatter", input, dim, index, src), "scatter")
+        return updated("scatter", out, update, input, *checked_elements("scatter", input, dim, index, src), "scatter")
     dim = normalize_dim("scatter", dim, input._array.ndim)
     number = _number_for("scatter", input, value if src is None else src)
     return updated("scatter", out, update, input, dim, element_index("scatter", input, dim, index), number, "scatter")
@@ -151,7 +145,7 @@ def scatter(
 def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `input` with each element of `src` added at position `index` along `dim`."""
     op = "scatter_add"
-    return updated(op, out, added, input, *_elements(op, input, dim, index, src), op)
+    return updated(op, out, added, input, *checked_elements(op, input, dim, index, src), op)
 
 
 @public(method=True, inplace=True)
@@ -159,7 +153,7 @@ def index_add(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Number = 1, out: Tensor | None = None
 ) -> Tensor:
     """Return `input` with slice `i` of `alpha * source` added to slice `index[i]` along `dim`."""
-    dim, index, source = _slices("index_add", input, dim, index, source)
+    dim, index, source = checked_slices("index_add", input, dim, index, source)
     if alpha != 1:
         source = source * fitted_number("index_add", alpha, input.dtype)
     return updated("index_add", out, added, input, dim, index, source, "index_add")
@@ -170,91 +164,7 @@ def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor, *, out: T
     """Return `input` with slice `i` of `source` written to slice `index[i]` along `dim`."""
     op = "index_copy"
     check_int64(op, index)
-    return updated(op, out, replaced, input, *_slices(op, input, dim, index, source), op)
-
-
-def _neutral(reduce: str, dtype: dtypes.DType) -> Number:
-    if reduce not in ("amax", "amin"):
-        return int(reduce == "prod")
-    if dtype.is_floating_point:
-        return math.inf if reduce == "amin" else -math.inf
-    if dtype is dtypes.bool_:
-        return reduce == "amin"
-    return iinfo(dtype).max if reduce == "amin" else iinfo(dtype).min
-
-
-def _first_alike(index: Tensor, dim: int) -> Tensor:
-    """For each entry of `index`, the position along `dim` of one entry that stands for all with its value."""
-    lines = index.movedim(dim, -1).contiguous()
-    ordered, positions = lines.sort(-1)
-    return positions.gather(-1, searchsorted(ordered, lines)).movedim(-1, dim)
-
-
-def _reduce(op: str, out: Any, input: Tensor, where_and_what: Any, reduce: str, include_self: bool) -> Tensor:
-    dim, index, source = where_and_what
-    if reduce in ("amax", "amin", "mean"):
-        check_dtype(op, input.dtype, dtypes.NUMBERS if reduce == "mean" else dtypes.REALS)
-    if include_self and reduce != "mean":
-        return updated(op, out, _REDUCERS[reduce], input, dim, index, source, op)
-    is_plain = input._kind.is_cpu and current.state.level is None and not is_recording(current.state, (input, source))
-    if is_plain and out is IN_PLACE and touches_little(source._array.size, input._array.size):
-        check_apart(op, input, source)
-        slots = _first_alike(index, dim if index.ndim > 1 else 0)
-        part = _reduce(op, None, gathered(input, dim, index, op), (dim, slots, source), reduce, include_self)
-        return updated(op, out, replaced, input, dim, index, gathered(part, dim, slots, op), op)
-    wide = input._kind.wide
-    table = cast(input if input.ndim else input[None], wide.dtype).contiguous()
-    if not include_self:
-        table = replaced(table, dim, index, filled(wide, (), _neutral(reduce, wide.dtype)), op)
-    result = _REDUCERS[reduce](table, dim, index, cast(source, wide.dtype), op)
-    if reduce == "mean":
-        counts = added.on_fresh(index.new_full(table.shape, int(include_self)), dim, index, index.new_ones(()), op)
-        counts = counts.clamp(min=1)
-        result = result / counts if wide.differentiable else result // counts
-    result = cast(result if input.ndim else result[0].clone(), input.dtype)
-    if out is IN_PLACE:
-        check_apart(op, input, index, source)
-        return write_in_place(op, input, result)
-    return stored(op, out, result, index, source)
-
-
-@public(method=True, inplace=True)
-def scatter_reduce(
-    input: Tensor,
-    dim: int,
-    index: Tensor,
-    src: Tensor,
-    reduce: str,
-    *,
-    include_self: bool = True,
-    out: Tensor | None = None,
-) -> Tensor:
-    """Return `input` with the elements of `src` reduced into the positions `index` along `dim`.
-
-    Args:
-        reduce: "sum", "prod", "mean", "amax" or "amin".
-        include_self: Whether the old value at a named position takes part.
-    """
-    op, reduce = "scatter_reduce", {"max": "amax", "min": "amin"}.get(reduce, reduce)
-    _chosen(op, reduce, _REDUCERS)
-    return _reduce(op, out, input, _elements(op, input, dim, index, src), reduce, include_self)
-
-
-@public(method=True, inplace=True)
-def index_reduce(
-    input: Tensor,
-    dim: int,
-    index: Tensor,
-    source: Tensor,
-    reduce: str,
-    *,
-    include_self: bool = True,
-    out: Tensor | None = None,
-) -> Tensor:
-    """Return `input` with slice `i` of `source` reduced into slice `index[i]`, by "prod", "mean", "amax" or "amin"."""
-    op = "index_reduce"
-    _chosen(op, reduce, {name: update for name, update in _REDUCERS.items() if name != "sum"})
-    return _reduce(op, out, input, _slices(op, input, dim, index, source), reduce, include_self)
+    return updated(op, out, replaced, input, *checked_slices(op, input, dim, index, source), op)
 
 
 @method

@@ -13,6 +13,7 @@ from typing import Any
 
 from rushlight._base.devices import META
 from rushlight._base.dtypes import DType, as_dtype
+from rushlight._base.lazy import known_as_in
 from rushlight._base.state import current
 from rushlight._core.kinds import kind_of
 from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage, same_view
@@ -22,20 +23,12 @@ from rushlight._memory.layout import contiguous_strides, span, strides_of
 from rushlight._ops.objects.storage import storage, untyped_storage, window
 
 
-def _known_as_in(module: str) -> Callable[[Any], Any]:
-    def rename(function: Any) -> Any:
-        function.__module__ = f"rushlight.{module}"
-        return function
-
-    return rename
-
-
-@_known_as_in("_utils")
+@known_as_in("_utils")
 def _rebuild_tensor(storage: TypedStorage, storage_offset: int, size: Sequence[int], stride: Sequence[int]) -> Tensor:
     return _rebuild_tensor_v2(storage, storage_offset, size, stride, False, None)
 
 
-@_known_as_in("_utils")
+@known_as_in("_utils")
 def _rebuild_tensor_v2(
     storage: TypedStorage,
     storage_offset: int,
@@ -48,7 +41,7 @@ def _rebuild_tensor_v2(
     return _rebuild_tensor_v3(storage, storage_offset, size, stride, requires_grad, None, storage._dtype, metadata)
 
 
-@_known_as_in("_utils")
+@known_as_in("_utils")
 def _rebuild_tensor_v3(
     storage: StorageBase,
     storage_offset: int,
@@ -70,7 +63,7 @@ def _rebuild_tensor_v3(
     return tensor.requires_grad_() if requires_grad else tensor
 
 
-@_known_as_in("_utils")
+@known_as_in("_utils")
 def _rebuild_meta_tensor_no_storage(
     dtype: DType, size: Sequence[int], stride: Sequence[int], requires_grad: bool
 ) -> Tensor:
@@ -78,7 +71,7 @@ def _rebuild_meta_tensor_no_storage(
     return _rebuild_tensor_v3(memory, 0, size, stride, requires_grad, None, dtype)
 
 
-@_known_as_in("_tensor")
+@known_as_in("_tensor")
 def _rebuild_from_type_v2(func: Callable[..., Tensor], new_type: type[Tensor], args: Any, state: Any) -> Tensor:
     tensor = func(*args)
     if type(tensor) is not new_type:

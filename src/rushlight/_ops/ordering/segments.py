@@ -12,7 +12,7 @@ from rushlight._ops.base.joining import cat
 from rushlight._ops.base.ranges import arange
 from rushlight._ops.elementwise.comparison import where
 from rushlight._ops.indexing.gathering import as_index
-from rushlight._ops.indexing.scattering import scatter_reduce
+from rushlight._ops.ordering.scatter_reduce import scatter_reduce
 from rushlight._ops.ordering.searching import searchsorted
 
 _WHEN_EMPTY = {"sum": 0.0, "mean": 0.0, "prod": 1.0, "max": -math.inf, "min": math.inf}

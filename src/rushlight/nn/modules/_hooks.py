@@ -7,8 +7,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from rushlight._tape.handles import RemovableHandle
 from rushlight.nn.modules._tree import ModuleTree
-from rushlight.utils.hooks import RemovableHandle
 
 Hook: TypeAlias = Callable[..., Any]
 Hooks: TypeAlias = OrderedDict[int, Any]

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._tape.handles import RemovableHandle
 from rushlight.nn.modules._hooks import Hook, Hooks, add_hook
 from rushlight.nn.modules._tree import ModuleTree
 from rushlight.nn.parameter import Parameter, is_lazy
-from rushlight.utils.hooks import RemovableHandle
 
 _EXTRA_STATE_KEY_SUFFIX = "_extra_state"
 

@@ -10,12 +10,13 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import rushlight as rl
 from rushlight import Tensor
 from rushlight.nn import _reduction
 from rushlight.nn import functional as F
 from rushlight.nn.common_types import DeviceLike, DTypeLike
 from rushlight.nn.modules._layer import join, settings
+from rushlight.nn.modules.distance import PairwiseDistance
+from rushlight.nn.modules.linear import Linear
 from rushlight.nn.modules.module import Module
 
 
@@ -331,7 +332,7 @@ class TripletMarginWithDistanceLoss(_Loss):
         reduction: str = "mean",
     ) -> None:
         super().__init__(reduction=reduction)
-        self.distance_function = rl.nn.PairwiseDistance() if distance_function is None else distance_function
+        self.distance_function = PairwiseDistance() if distance_function is None else distance_function
         self.margin, self.swap = _positive_margin(margin), swap
 
     def forward(self, anchor: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
@@ -364,7 +365,7 @@ class LinearCrossEntropyLoss(_WeightedLoss):
             raise RuntimeError(f"LinearCrossEntropyLoss: label_smoothing must lie in [0, 1], not {label_smoothing}.")
         self.num_classes, self.out_features, self.options = num_classes, out_features, options
         self.ignore_index, self.label_smoothing = ignore_index, label_smoothing
-        self.linear = rl.nn.Linear(in_features, num_classes * math.prod(out_features), bias, device, dtype)
+        self.linear = Linear(in_features, num_classes * math.prod(out_features), bias, device, dtype)
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         shape, bias = (self.num_classes, *self.out_features), self.linear.bias

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rushlight import Tensor
+from rushlight._tape.handles import RemovableHandle
 from rushlight.nn.modules._conversion import ConvertibleModule
 from rushlight.nn.modules._hooks import (
     Hook,
@@ -26,7 +27,6 @@ from rushlight.nn.modules._hooks import (
 from rushlight.nn.modules._shortcut import MemberShortcut, add_shortcut
 from rushlight.nn.modules._state import _EXTRA_STATE_KEY_SUFFIX, StatefulModule, _IncompatibleKeys, _WrappedHook
 from rushlight.nn.parameter import Buffer, Parameter
-from rushlight.utils.hooks import RemovableHandle
 
 __all__ = [
     "_EXTRA_STATE_KEY_SUFFIX",

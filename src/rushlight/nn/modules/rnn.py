@@ -11,10 +11,10 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor
 from rushlight.nn import init
+from rushlight.nn._packed import PackedSequence
 from rushlight.nn.common_types import DeviceLike, DTypeLike
 from rushlight.nn.modules._layer import add_optional, join, new_parameter, settings
 from rushlight.nn.modules.module import Module
-from rushlight.nn.utils.rnn import PackedSequence
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 

@@ -10,8 +10,8 @@ from typing import Any
 from rushlight._base.trees import leaves, rebuild
 from rushlight._core.tensor import Tensor
 from rushlight._ops.base.creation import zeros
-from rushlight.func._derivatives import Argnums, chosen_arguments, jvp, vjp
-from rushlight.func._vmap import vmap
+from rushlight._transforms.derivatives import Argnums, chosen_arguments, jvp, vjp
+from rushlight._transforms.vmap import vmap
 
 
 def standard_basis(tensors: Sequence[Tensor]) -> list[Tensor]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight._base.trees import leaves, rebuild, spread_over
+from rushlight._core.generators import default_generator
 from rushlight._core.tensor import Tensor
 from rushlight._ops.base.joining import cat
 from rushlight._transforms.batching import Batching
@@ -63,12 +64,10 @@ def vmap(
 
 
 def _run_chunks(run: Callable[[int, int], Any], size: int, chunk_size: int, randomness: str) -> list[Any]:
-    from rushlight import random
-
-    first_state, chunks = random.get_rng_state() if randomness == "same" else None, []
+    first_state, chunks = default_generator.get_state() if randomness == "same" else None, []
     for start in range(0, size, chunk_size):
         if first_state is not None:
-            random.set_rng_state(first_state)
+            default_generator.set_state(first_state)
         chunks.append(run(start, min(start + chunk_size, size)))
     return chunks
 
