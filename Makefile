@@ -16,7 +16,7 @@ PYTHON_SOURCES := $(shell find src -name '*.py' -o -name '*.cu' -o -name '*.cuh'
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
 
-.PHONY: demo test test-cuda test-cuda-simulated bench-cuda parity clients lint bench api fuzz sanitize packages clean
+.PHONY: demo test test-cuda test-cuda-simulated bench-cuda parity record clients lint bench api fuzz sanitize packages clean
 .DELETE_ON_ERROR:
 
 demo: .venv/examples.stamp
@@ -37,6 +37,10 @@ test-cuda-simulated: .venv-cuda/rushlight.stamp
 
 parity: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python -m pytest -n auto tests/parity $(ARGS)
+
+# PyTorch's values for the rows of tests/support/op_cases, with which `make test` compares.
+record: .venv-parity/rushlight.stamp
+	PYTHONPATH=tests/support .venv-parity/bin/python scripts/record_op_values.py
 
 clients: .venv-clients/rushlight.stamp
 	.venv-clients/bin/rushlight install --quiet --no-compile --constraint tests/clients/versions.txt $(CLIENTS)

@@ -1,7 +1,8 @@
 """The table of op cases. Each module here holds the `CASES` of one family, and one row buys every check.
 
-`test_ops.py` checks a row against mathematics: derivatives of two orders, forward mode, `vmap` and `meta`.
-`parity/test_ops_match.py` checks it against PyTorch: values, dtypes, strides, gradients, and the in-place form.
+`ops/test_table.py` checks a row against mathematics: derivatives of two orders, forward mode, `vmap` and `meta`.
+`ops/test_recorded_values.py` checks it against PyTorch: values, dtypes, strides, gradients, and the in-place form.
+After adding or changing a row, `make record` records what PyTorch gives for it.
 
     Case("hypot", T(3, 1), T(4, low=0.5))
     Case("nn.functional.softmax", T(2, 5), dim=0)
@@ -11,10 +12,16 @@
 
 import functools
 import importlib
+import math
 import pkgutil
 from dataclasses import dataclass
 
 import numpy as np
+
+
+def uniform(bits, low, high, shape):
+    """NumPy promises that a bit generator's stream never changes, but not that `Generator.uniform` does not."""
+    return low + (high - low) * ((bits.random_raw(math.prod(shape)) >> 11) * 2.0**-53).reshape(shape)
 
 
 class T:
@@ -28,11 +35,11 @@ class T:
         self.shape, self.low, self.high, self.dtype, self.make = shape, low, high, dtype, make
         self.varies = dtype is None and not constant
 
-    def array(self, rng, dtype):
+    def array(self, bits, dtype):
         dtype = np.dtype(self.dtype or dtype)
-        values = rng.uniform(self.low, self.high, self.shape)
+        values = uniform(bits, self.low, self.high, self.shape)
         if dtype.kind == "c":
-            values = values + 1j * rng.uniform(self.low, self.high, self.shape)
+            values = values + 1j * uniform(bits, self.low, self.high, self.shape)
         elif dtype.kind != "f":
             values = values > (self.low + self.high) / 2 if dtype.kind == "b" else np.floor(values)
         return np.array(self.make(values) if self.make else values).astype(dtype)
@@ -89,8 +96,8 @@ class Case:
         return self
 
     def arrays(self, dtype, seed=0):
-        rng = np.random.default_rng(seed)
-        return [spec.array(rng, dtype) for spec in self.specs]
+        bits = np.random.PCG64(seed)
+        return [spec.array(bits, dtype) for spec in self.specs]
 
     def run(self, lib, tensors, op=None):
         """The results, as a flat list, with `tensors` in the places of the `T`s."""
@@ -120,13 +127,20 @@ def _flat(result):
     return [] if result is None else [result]
 
 
+def families():
+    """The rows of each module here, by its name."""
+    return {
+        each.name: importlib.import_module(f"{__name__}.{each.name}").CASES for each in pkgutil.iter_modules(__path__)
+    }
+
+
 def all_cases(check=None, dtype=None):
     """Every row that takes part in `check`, as parameters named `family/op(arguments)`."""
     import pytest
 
     return [
-        pytest.param(case, id=f"{module.name}/{case}")
-        for module in pkgutil.iter_modules(__path__)
-        for case in importlib.import_module(f"{__name__}.{module.name}").CASES
+        pytest.param(case, id=f"{family}/{case}")
+        for family, cases in families().items()
+        for case in cases
         if check not in case.skipped and (dtype is None or dtype in case.dtypes)
     ]

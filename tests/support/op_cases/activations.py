@@ -11,7 +11,7 @@ def in_place(name, *options):
     return Case(lambda lib, x: getattr(lib.nn.functional, name)(x * 1, *options, inplace=True), WIDE)
 
 
-PLAIN = "leaky_relu elu celu selu gelu silu mish softplus logsigmoid hardtanh relu6 hardsigmoid hardswish hardshrink"
+PLAIN = "leaky_relu elu celu selu gelu silu mish softplus logsigmoid hardtanh relu6 hardswish hardshrink"
 
 CASES = [
     *(F(name, WIDE).also("float16") for name in [*PLAIN.split(), "softshrink", "softsign", "tanhshrink", "rrelu"]),
@@ -24,7 +24,10 @@ CASES = [
     F("hardtanh", WIDE, -2, 3).also("int64"),
     F("threshold", WIDE, 1, -4).also("int64", "float16"),
     F("softshrink", T(0, 2), 1.5),
-    *(in_place(name) for name in ["leaky_relu", "elu", "selu", "silu", "mish", "relu6", "hardswish", "hardsigmoid"]),
+    *(in_place(name) for name in ["leaky_relu", "elu", "selu", "silu", "mish", "relu6", "hardswish"]),
+    # PyTorch's slope is 1/6 rounded to float32, in float64 too.
+    F("hardsigmoid", WIDE).also("float16").loosely(5),
+    in_place("hardsigmoid").loosely(5),
     in_place("threshold", 1, 0),
     F("prelu", T(2, 3, 4), T(3)),
     F("prelu", T(2, 3), T(3)),

@@ -1,3 +1,5 @@
+import numpy as np
+
 from op_cases import Case, T, given, index
 from op_cases.activations import F
 
@@ -21,6 +23,7 @@ def for_reduction(reduction):
     return [
         *(row(f"{name}_loss", T(3, 4), T(3, 4)) for name in ("mse", "l1", "huber", "smooth_l1")),
         row("soft_margin_loss", T(4, 3), SIGNS),
+        row("soft_margin_loss", T(5, 7), T(5, 7, make=np.sign, constant=True)),
         row("binary_cross_entropy", CHANCE, CHANCE),
         row("binary_cross_entropy_with_logits", T(3, 4), CHANCE),
         row("nll_loss", T(3, 4), index(3, below=4), WEIGHTS),
