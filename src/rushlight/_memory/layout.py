@@ -164,3 +164,8 @@ def write_turns(array: Array, outermost_first: Sequence[int]) -> list[tuple[Arra
     turn = np.arange(order.size) - offsets[order].searchsorted(offsets[order])
     groups = np.split(order[turn.argsort(kind="stable")], np.bincount(turn).cumsum()[:-1])
     return [tuple(indices[:, group]) for group in groups]
+
+
+def moved_shape(shape: Shape, dim: int, index_shape: Shape) -> Shape:
+    """The shape of what an index along `dim` gathers from a table of `shape`, or scatters into it."""
+    return index_shape if len(index_shape) > 1 else (*shape[:dim], *index_shape, *shape[dim + 1 :])

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
-from rushlight._backends.cpu.arrays import assign, cast, empty
+from rushlight._backends.cpu.arrays import cast, empty
 from rushlight._backends.cpu.pointwise import run_in_numpy
 from rushlight._base.quiet import QUIET
 from rushlight._core.kinds import Kind
 from rushlight._core.tensor import Tensor, arrays_of
+from rushlight._memory.copying import assign
 from rushlight._memory.layout import Array, root_of
 
 

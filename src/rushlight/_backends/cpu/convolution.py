@@ -14,10 +14,10 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._backends.cpu import patches
-from rushlight._backends.cpu.patches import Sliding
 from rushlight._backends.cpu.products import matmul
 from rushlight._base.quiet import quietly
 from rushlight._memory.layout import Array, Shape, is_channels_last
+from rushlight._memory.windows import Sliding
 
 _FLOAT32 = np.dtype(np.float32)
 _TO_LAST, _TO_SECOND = (0, 2, 3, 1), (0, 3, 1, 2)

@@ -5,21 +5,10 @@ from __future__ import annotations
 import itertools
 import math
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from rushlight._memory.layout import Array, Shape
-
-
-class Sliding(NamedTuple):
-    """Tap `t` of the kernel at position `p` reads element `p * stride + t * dilation - padding`, or zero outside."""
-
-    stride: Shape
-    padding: Shape
-    dilation: Shape
-
-    def positions(self, size: Shape, kernel: Shape) -> Shape:
-        """How often `kernel` fits along each dimension of a padded input. Below 1 if it does not."""
-        return tuple([(n + 2 * p - d * (k - 1) - 1) // s + 1 for n, k, s, p, d in zip(size, kernel, *self)])
+from rushlight._memory.windows import Sliding
 
 
 def _runs(size: int, taps: int, positions: int, stride: int, padding: int, dilation: int) -> list[tuple[Any, ...]]:

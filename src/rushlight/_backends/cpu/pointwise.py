@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
-from rushlight._backends.cpu.arrays import assign, cast
+from rushlight._backends.cpu.arrays import cast
 from rushlight._base import dtypes
 from rushlight._core.kinds import Kind
 from rushlight._core.promotion import checked_width
+from rushlight._memory.copying import assign
 from rushlight._memory.layout import Array
 
 

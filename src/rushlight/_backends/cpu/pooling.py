@@ -8,8 +8,8 @@ from types import ModuleType
 import numpy as np
 
 from rushlight import _native
-from rushlight._backends.cpu.windows import Windows
 from rushlight._memory.layout import Array, Shape
+from rushlight._memory.windows import Windows
 
 
 def _is_native(array: Array) -> bool:

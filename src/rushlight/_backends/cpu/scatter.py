@@ -13,7 +13,7 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._backends.cpu import arrays as cpu
-from rushlight._memory.layout import Array, Shape
+from rushlight._memory.layout import Array, moved_shape
 
 _COMBINED = frozenset(map(np.dtype, (np.float32, np.float64, np.int32, np.int64)))
 
@@ -31,10 +31,6 @@ def _out_of_bounds(op: str, index: Array, dim: int, size: int, lowest: int = 0) 
     wrong = index.min() if index.min() < lowest else index.max()
     fix = f"Use indices from {lowest} to {size - 1}." if size else "Use an empty index."
     return OutOfBounds(f"{op}: index {wrong} is out of bounds for dimension {dim} with size {size}. {fix}")
-
-
-def moved_shape(shape: Shape, dim: int, index_shape: Shape) -> Shape:
-    return index_shape if len(index_shape) > 1 else (*shape[:dim], *index_shape, *shape[dim + 1 :])
 
 
 def gather(op: str, table: Array, dim: int, index: Array) -> Array:

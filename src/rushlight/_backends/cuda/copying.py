@@ -10,13 +10,13 @@ from typing import Any
 import cupy
 import numpy as np
 
-from rushlight._backends.cpu import arrays as cpu
 from rushlight._backends.cuda.descriptors import Descriptor
 from rushlight._backends.cuda.elementwise import Elementwise, as_bits, identity
 from rushlight._backends.cuda.launching import broadcast_strides
 from rushlight._backends.cuda.memory import OnGpu, empty, keep_until_done, release_finished
 from rushlight._base.dtypes import COMPLEX_HALF
 from rushlight._base.quiet import quietly
+from rushlight._memory import copying as host
 from rushlight._memory.layout import Array, dense_strides_like, is_dense, memory_order, restrided
 from rushlight._memory.mapping import PinnedBlock
 
@@ -70,7 +70,7 @@ def assign(destination: OnGpu, source: OnGpu) -> None:
 def fill(array: OnGpu, value: Any) -> None:
     """`value` is a number, or a NumPy array of one element. It travels as an argument of the launch."""
     element = np.empty(1, array.dtype)
-    quietly(cpu.assign, element, np.asarray(value).reshape(1))
+    quietly(host.assign, element, np.asarray(value).reshape(1))
     for target, bits in zip(as_bits(array), as_bits(element)):
         identity(int(bits.astype(np.int64)[0]), out=target)
 
@@ -164,7 +164,7 @@ def copy_to_host(destination: Array, source: OnGpu) -> None:
     _transfer(landing.ctypes.data, source.pointer, source.nbytes).synchronize()
     release_finished()
     if landing is not destination:
-        quietly(cpu.assign, destination, landing)
+        quietly(host.assign, destination, landing)
 
 
 def downloaded(source: OnGpu) -> Array:

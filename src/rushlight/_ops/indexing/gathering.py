@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._backends.cpu import scatter as arrays
-from rushlight._backends.cpu.scatter import moved_shape, touches_little
+from rushlight._backends.cpu.scatter import touches_little
 from rushlight._base import dtypes
 from rushlight._core.arguments import normalize_dim
 from rushlight._core.kinds import kind_of
@@ -20,6 +20,7 @@ from rushlight._dispatch.fused import Fused, fusable
 from rushlight._dispatch.mutation import Update
 from rushlight._dispatch.primitive import Primitive, with_batch
 from rushlight._dispatch.public import public
+from rushlight._memory.layout import moved_shape
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.outputs import stored
 from rushlight._ops.elementwise.comparison import where

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight._backends.cpu.scatter import moved_shape, touches_little
+from rushlight._backends.cpu.scatter import touches_little
 from rushlight._base import dtypes
 from rushlight._core.arguments import check_same_dtype, fitted_number, normalize_dim
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
 from rushlight._dispatch.mutation import Update
 from rushlight._dispatch.public import method, public
-from rushlight._memory.layout import is_expanded
+from rushlight._memory.layout import is_expanded, moved_shape
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.creation import filled
 from rushlight._ops.base.outputs import check_apart, updated

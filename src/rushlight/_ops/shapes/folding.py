@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 from rushlight._backends.cpu import patches as kernels
-from rushlight._backends.cpu.patches import Sliding
 from rushlight._base.dtypes import BOOLS, FLOATS
 from rushlight._core.arguments import check_dtype
 from rushlight._core.tensor import Tensor
@@ -13,6 +12,7 @@ from rushlight._core.types import Dims
 from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Shape
+from rushlight._memory.windows import Sliding
 from rushlight._ops.base.spatial import check_size, per_dim
 
 _extract: Primitive = Primitive(

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._backends.cpu import convolution as kernels
-from rushlight._backends.cpu.patches import Sliding
 from rushlight._base.dtypes import NUMBERS
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype
 from rushlight._core.tensor import Tensor
@@ -19,6 +18,7 @@ from rushlight._core.types import Dims
 from rushlight._dispatch import Bilinear, conjugated, with_batch
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
+from rushlight._memory.windows import Sliding
 from rushlight._ops.base.spatial import check_size, is_channels_last, per_dim, to_channels_last
 from rushlight._ops.products.matmul import linear
 

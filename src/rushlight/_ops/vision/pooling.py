@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._backends.cpu import pooling as kernels
-from rushlight._backends.cpu import windows as layouts
-from rushlight._backends.cpu.windows import Windows
 from rushlight._base.dtypes import BOOLS, REAL_FLOATS, REALS, DType, int64
 from rushlight._base.state import current
 from rushlight._core.arguments import as_int, check_dtype
@@ -16,7 +14,9 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
+from rushlight._memory import windows as layouts
 from rushlight._memory.layout import Shape
+from rushlight._memory.windows import Windows
 from rushlight._ops.base.spatial import check_size, is_channels_last, per_dim, to_channels_last
 
 AdaptiveSize = int | Sequence[int | None] | None

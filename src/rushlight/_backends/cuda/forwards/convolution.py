@@ -10,8 +10,6 @@ from typing import Any
 import cupy
 import numpy as np
 
-from rushlight._backends.cpu.patches import Sliding
-from rushlight._backends.cpu.windows import Windows
 from rushlight._backends.cuda.copying import assign, contiguous, full, reshaped, uploaded
 from rushlight._backends.cuda.elementwise import Elementwise
 from rushlight._backends.cuda.forwards.indexing import combine_along
@@ -21,6 +19,7 @@ from rushlight._backends.cuda.launching import Kernel, by_value
 from rushlight._backends.cuda.memory import OnGpu, empty
 from rushlight._base.settings import settings
 from rushlight._memory.layout import Array, Shape
+from rushlight._memory.windows import Sliding, Windows
 
 _extract, _accumulate = Kernel("patches.cu", "extract"), Kernel("patches.cu", "accumulate")
 _max_pool, _mean_pool = Kernel("pooling.cu", "max_pool"), Kernel("pooling.cu", "mean_pool")

@@ -13,14 +13,13 @@ from typing import Any
 import cupy
 import numpy as np
 
-from rushlight._backends.cpu.scatter import moved_shape
 from rushlight._backends.cuda.copying import assign, broadcast, contiguous, copy, downloaded, full, reshaped, uploaded
 from rushlight._backends.cuda.elementwise import Elementwise, computed_in, strides_of_result
 from rushlight._backends.cuda.forwards.table import Rejected, forward, require
 from rushlight._backends.cuda.launching import Kernel, broadcast_strides, walk
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
 from rushlight._base.settings import settings
-from rushlight._memory.layout import Shape, restrided
+from rushlight._memory.layout import Shape, moved_shape, restrided
 
 _gather, _scatter = Kernel("gather.cu", "gather"), Kernel("scatter.cu", "scatter")
 _HOW = ("replace", "add", "multiply", "maximum", "minimum")

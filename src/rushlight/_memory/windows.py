@@ -1,13 +1,26 @@
-"""Where the windows of a pool lie. A layer asks for the same ones at every step, so they are cached."""
+"""Which elements a sliding kernel or a pool reads. A layer asks the same at every step, so windows are cached."""
 
 from __future__ import annotations
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from rushlight._memory.layout import Array, Shape
+
+
+class Sliding(NamedTuple):
+    """Tap `t` of the kernel at position `p` reads element `p * stride + t * dilation - padding`, or zero outside."""
+
+    stride: Shape
+    padding: Shape
+    dilation: Shape
+
+    def positions(self, size: Shape, kernel: Shape) -> Shape:
+        """How often `kernel` fits along each dimension of a padded input. Below 1 if it does not."""
+        return tuple([(n + 2 * p - d * (k - 1) - 1) // s + 1 for n, k, s, p, d in zip(size, kernel, *self)])
 
 
 class Windows:
