@@ -1,7 +1,6 @@
 """Every row of the op table against the values that PyTorch gave for it. See `op_records`."""
 
 import copy
-import gc
 import importlib
 import pkgutil
 
@@ -13,6 +12,7 @@ from op_records import key_of, load, recorded
 import rushlight as rl
 from rushlight._dispatch import Fused
 from rushlight._dispatch.levels import Level
+from rushlight._dispatch.registry import PRIMITIVES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -66,7 +66,7 @@ def test_the_table_runs_every_fused_kernel():
     """Gradient kernels are `Fused` primitives of their own, so this covers both directions."""
     for module in pkgutil.walk_packages(importlib.import_module("rushlight._ops").__path__, "rushlight._ops."):
         importlib.import_module(module.name)
-    fused = {each for each in gc.get_objects() if issubclass(type(each), Fused)}
+    fused = {each for each in PRIMITIVES.values() if isinstance(each, Fused)}
     with Watching() as level:
         for row in ROWS:
             if "float32" in (case := row.values[1]).dtypes:
