@@ -11,6 +11,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 import rushlight
+from rushlight.compat.absent import MODULES
+from rushlight.compat.finder import PACKAGES
 
 # The command line has its --help, and the writer for TensorBoard is another package's.
 _NOT_LIBRARY = ("rushlight.cli", "rushlight.compat.", "rushlight.utils.tensorboard")
@@ -23,11 +25,11 @@ _AUTOMATIC = (
 
 def module_names() -> list[str]:
     """Every module with no private part in its name, the shallow ones first."""
-    names = {"rushlight"}
-    for folder in map(Path, rushlight.__path__):
-        for path in folder.rglob("*.py"):
-            parts = path.relative_to(folder).with_suffix("").parts
-            names.add(".".join(["rushlight", *parts]).removesuffix(".__init__"))
+    folder = Path(rushlight.__file__).parent
+    written = (".".join(path.relative_to(folder).with_suffix("").parts) for path in folder.rglob("*.py"))
+    # The distributions and `distributed` are described where users find them, not under each path that libraries use.
+    made = (path for path in (*MODULES, *PACKAGES) if not path.startswith(("distributions.", "distributed.")))
+    names = {f"rushlight.{path}".removesuffix(".__init__") for path in (*written, *made)}
     public = [name for name in names if "._" not in name and not name.startswith(_NOT_LIBRARY)]
     return sorted(public, key=lambda name: (name.count("."), name))
 

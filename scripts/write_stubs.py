@@ -22,7 +22,7 @@ from unittest.mock import patch
 PACKAGE = Path(__file__).resolve().parent.parent / "src" / "rushlight"
 STUBS = {
     "Tensor": "_core/methods.pyi",
-    "torch": "_functions.pyi",
+    "torch": "_ops/top_level.pyi",
     "nn.functional": "nn/functional.pyi",
     "linalg": "linalg.pyi",
     "fft": "fft.pyi",

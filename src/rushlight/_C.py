@@ -9,7 +9,11 @@ from rushlight._base.lazy import load
 from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
 
-_SUBMODULES = {"_distributed_c10d": "_distributed._c10d", "_functorch": "_running_transforms", "_nn": "_internals"}
+_SUBMODULES = {
+    "_distributed_c10d": "distributed._c10d",
+    "_functorch": "compat.running_transforms",
+    "_nn": "compat.internals",
+}
 
 TensorBase = _TensorBase = Tensor
 _TensorMeta = type(Tensor)

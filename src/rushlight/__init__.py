@@ -1,12 +1,11 @@
 """A small, fast, drop-in replacement for PyTorch."""
 
-# ruff: noqa: F401, F403, F405
+# ruff: noqa: F401, F403
 import sys as _sys
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
 from rushlight import _C
-from rushlight._base.callers import PACKAGE_FOLDER as _PACKAGE_FOLDER
 from rushlight._base.devices import Device as device
 from rushlight._base.devices import get_default_device, set_default_device
 from rushlight._base.dtypes import DType as dtype
@@ -70,7 +69,7 @@ from rushlight.random import get_rng_state, initial_seed, manual_seed, seed, set
 from rushlight.torch_version import __version__
 
 if TYPE_CHECKING:
-    from rushlight._functions import *
+    from rushlight._ops.top_level import *
     from rushlight.compat import install_as_torch
     from rushlight.compiler import compile
     from rushlight.serialization import load, save
@@ -83,20 +82,18 @@ legacy_contiguous_format = contiguous_format
 # As in PyTorch, the package is an attribute of itself.
 torch = _sys.modules[__name__]
 
-# What exists only for other libraries lives apart from the core, and is still imported as `rushlight.jit` and so on.
-__path__.append(_PACKAGE_FOLDER + "compat/modules")
-
 # Ops and submodules load on first use, and so do the names that each submodule here gives.
 _ELSEWHERE = {
     "compiler._capture": "capture",
-    "_control_flow": """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
+    "compiler._control_flow": """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
         _check_tensor_all_with""",
-    "_internals": "_shape_as_tensor _softmax_backward_data",
-    "_placeholders": """Event PyTorchFileReader Stream SymBool SymFloat SymInt TensorType sym_float sym_int sym_max
-        sym_min""",
-    "_settings": """use_deterministic_algorithms are_deterministic_algorithms_enabled get_deterministic_debug_mode
-        set_deterministic_debug_mode is_deterministic_algorithms_warn_only_enabled get_float32_matmul_precision
-        set_float32_matmul_precision set_warn_always is_warn_always_enabled set_flush_denormal get_device_module""",
+    "compat.internals": "_shape_as_tensor _softmax_backward_data",
+    "compat.type_names": """Event PyTorchFileReader Stream SymBool SymFloat SymInt TensorType sym_float sym_int
+        sym_max sym_min""",
+    "backends._settings": """use_deterministic_algorithms are_deterministic_algorithms_enabled set_flush_denormal
+        get_deterministic_debug_mode set_deterministic_debug_mode is_deterministic_algorithms_warn_only_enabled
+        get_float32_matmul_precision set_float32_matmul_precision set_warn_always is_warn_always_enabled
+        get_device_module""",
     "amp": "GradScaler",
     "amp.autocast_mode": """autocast is_autocast_enabled set_autocast_enabled get_autocast_dtype set_autocast_dtype
         is_autocast_cache_enabled set_autocast_cache_enabled clear_autocast_cache""",

@@ -225,3 +225,15 @@ def test_cudnn_flags_hold_for_their_block():
     with cudnn.flags(benchmark=True, deterministic=True):
         assert (cudnn.enabled, cudnn.benchmark, cudnn.deterministic) == (False, True, True)
     assert (cudnn.enabled, cudnn.benchmark, cudnn.deterministic) == (True, False, False)
+
+
+def test_cudnn_flags_take_pytorchs_parameters_and_no_others():
+    cudnn = rl.backends.cudnn
+    for precision, allowed in (("none", False), ("ieee", False), ("tf32", True)):
+        with cudnn.flags(allow_tf32=False, fp32_precision=precision, depthwise_kernel="native"):
+            assert cudnn.allow_tf32 is allowed
+    with pytest.raises(TypeError, match="determinstic"):
+        cudnn.flags(determinstic=True)
+    for name in ("fp32_precision", "depthwise_kernel"):
+        with pytest.raises(RuntimeError, match=name), cudnn.flags(**{name: "bf16"}):
+            pass

@@ -16,6 +16,16 @@ Named = TypeVar("Named")
 _LOADED_ONCE = ("rushlight", "numpy", "scipy", "ml_dtypes", *sys.builtin_module_names)
 
 
+class _Unwritten:
+    """Last among the finders, so that the table of modules with no file is read only when one is wanted."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> machinery.ModuleSpec | None:
+        if name.startswith("rushlight.") and not name.startswith("rushlight.compat"):
+            return load("rushlight.compat.finder").find_spec(name)
+        return None
+
+
 class _Imports:
     """What `import` needs, noted at exit. It keeps no module alive, so destructors run when they otherwise would."""
 
@@ -26,7 +36,7 @@ class _Imports:
         self.path, self.path_hooks = sys.path, sys.path_hooks
 
     def restore(self) -> None:
-        sys.meta_path = [machinery.BuiltinImporter, machinery.FrozenImporter, machinery.PathFinder]
+        sys.meta_path = [machinery.BuiltinImporter, machinery.FrozenImporter, machinery.PathFinder, _Unwritten]
         sys.path, sys.path_hooks, sys.path_importer_cache = self.path, self.path_hooks, {}
         for name, contents in self.contents.items():
             sys.modules[name] = ModuleType(name)
@@ -36,6 +46,7 @@ class _Imports:
 
 _imports = _Imports()
 atexit.register(_imports.note)
+sys.meta_path.append(_Unwritten)
 
 
 def load(module: str) -> Any:

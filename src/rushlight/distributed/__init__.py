@@ -7,7 +7,6 @@ collectives; `_groups` and the rest are the public calls.
 
 import os as _os
 
-from rushlight._base.callers import PACKAGE_FOLDER as _PACKAGE_FOLDER
 from rushlight._base.lazy import lazy_attributes as _lazy_attributes
 from rushlight.distributed._collectives import (
     all_gather,
@@ -87,5 +86,4 @@ def is_torchelastic_launched() -> bool:
     return "TORCHELASTIC_RUN_ID" in _os.environ
 
 
-__path__.append(_PACKAGE_FOLDER + "compat/modules/_distributed")
 __getattr__ = _lazy_attributes(__name__, {"DeviceMesh": "device_mesh", "init_device_mesh": "device_mesh"})

@@ -1,6 +1,8 @@
 """Probability distributions, transforms between them, and their divergences."""
 
-from . import _divergences, _module_paths, constraints, transforms, utils  # noqa: F401
+from rushlight._base.lazy import load as _load
+
+from . import _divergences, constraints, transforms, utils  # noqa: F401
 from ._categorical import Categorical, Multinomial, OneHotCategorical, OneHotCategoricalStraightThrough
 from ._composed import Independent, MixtureSameFamily, TransformedDistribution
 from ._derived import (
@@ -77,4 +79,5 @@ __all__ = [
 ]
 __all__ += transforms.__all__
 
-globals().update(_module_paths.install(__name__))
+# PyTorch keeps each distribution in a module of its own, which pickles must name.
+_load(f"{__name__}._every_module")

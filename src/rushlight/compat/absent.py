@@ -1,0 +1,212 @@
+"""Every module of PyTorch's that has no file here. `finder` makes each from its row, when it is first imported.
+
+Most are features that rushlight lacks, and that libraries import whether or not they use them. The others are paths
+under which PyTorch keeps what we define elsewhere. A package with nothing of its own needs no row.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    """What a module holds. Names are separated by spaces, and paths begin below `rushlight`."""
+
+    absent: str = ""  # Placeholders, which raise when they are called.
+    why: str = ""  # The end of that error.
+    takes: Mapping[str, str] = {}  # From each path, these names: `name`, `new=old` or `*`.
+    values: Mapping[str, Any] = {}
+    doc: str = ""
+
+
+_NO_FX = "there are no FX graphs. Use forward hooks to reach a model's inner values"
+_NO_ONNX = "there is no ONNX exporter. Load the state_dict in PyTorch, and export there"
+_WHOLE_MODELS = "each rank holds a whole model. Use DistributedDataParallel"
+_WHOLE_TENSORS = "each rank holds whole tensors"
+_DEVICES, _HINTS, _MARKERS = "compat.inert.devices", "compat.inert.hints", "compat.inert.markers"
+_NO_LIBRARY = Row(takes={_DEVICES: "is_available=never is_built=never"}, doc="A library that rushlight does not use.")
+_NO_DEVICE = Row(
+    takes={_DEVICES: "is_available=never is_initialized=never device_count empty_cache manual_seed manual_seed_all"},
+    doc="A kind of accelerator that rushlight does not support, and that libraries probe for.",
+)
+_HOOKS = "distributed.algorithms.ddp_comm_hooks"
+
+# PyTorch gives each distribution a module. For each file of ours, the modules that it stands for.
+_DISTRIBUTIONS = {
+    "_categorical": {
+        "categorical": "Categorical", "multinomial": "Multinomial",
+        "one_hot_categorical": "OneHotCategorical OneHotCategoricalStraightThrough",
+    },
+    "_composed": {
+        "independent": "Independent", "mixture_same_family": "MixtureSameFamily",
+        "transformed_distribution": "TransformedDistribution",
+    },
+    "_derived": {
+        "gumbel": "Gumbel", "half_cauchy": "HalfCauchy", "half_normal": "HalfNormal", "inverse_gamma": "InverseGamma",
+        "kumaraswamy": "Kumaraswamy", "log_normal": "LogNormal", "logistic_normal": "LogisticNormal",
+        "pareto": "Pareto", "weibull": "Weibull",
+    },
+    "_gamma": {
+        "beta": "Beta", "chi2": "Chi2", "dirichlet": "Dirichlet", "exponential": "Exponential",
+        "fishersnedecor": "FisherSnedecor", "gamma": "Gamma",
+    },
+    "_location_scale": {
+        "cauchy": "Cauchy", "generalized_pareto": "GeneralizedPareto", "laplace": "Laplace", "normal": "Normal",
+        "studentT": "StudentT", "uniform": "Uniform",
+    },
+    "_matrix": {"lkj_cholesky": "LKJCholesky", "wishart": "Wishart"},
+    "_multivariate": {
+        "lowrank_multivariate_normal": "LowRankMultivariateNormal",
+        "multivariate_normal": "MultivariateNormal _batch_mahalanobis _batch_mv _precision_to_scale_tril",
+    },
+    "_relaxed": {
+        "continuous_bernoulli": "ContinuousBernoulli", "relaxed_bernoulli": "LogitRelaxedBernoulli RelaxedBernoulli",
+        "relaxed_categorical": "ExpRelaxedCategorical RelaxedOneHotCategorical",
+    },
+    "_trials": {
+        "bernoulli": "Bernoulli", "binomial": "Binomial", "geometric": "Geometric",
+        "negative_binomial": "NegativeBinomial", "poisson": "Poisson",
+    },
+    "distribution": {"exp_family": "ExponentialFamily"},
+}  # fmt: skip
+
+MODULES = {
+    # Devices, and the libraries that PyTorch is built on.
+    "__config__": Row(takes={"compat.build": "show"}),
+    "version": Row(
+        takes={"compat.build": "__all__ __getattr__ __version__ debug git_version hip rocm xpu"},
+        doc="What libraries ask about the build.",
+    ),
+    "accelerator": Row(
+        takes={
+            _DEVICES: "current_accelerator",
+            "cuda": """current_device_index=current_device set_device_index=set_device current_stream device_count
+                empty_cache is_available set_stream synchronize""",
+        },
+        doc="The machine's accelerator, which can only be an NVIDIA GPU.",
+    ),
+    "cpu": Row(
+        takes={_DEVICES: "is_available=always device_count=cpu_count current_device set_device synchronize"},
+        doc="The CPU, for code that treats every device alike.",
+    ),
+    **dict.fromkeys(("mps", "mtia", "xpu"), _NO_DEVICE),
+    **dict.fromkeys(("backends.mkl", "backends.mps", "backends.openmp"), _NO_LIBRARY),
+    "backends.mkldnn": _NO_LIBRARY._replace(values={"enabled": True, "deterministic": False}),
+    # Compilers and exporters.
+    "_custom_ops": Row(),
+    "_dynamo": Row(
+        takes={
+            "compiler": "OptimizedModule allow_in_graph assume_constant_result disable is_compiling reset",
+            _HINTS: "config graph_break mark_dynamic mark_static mark_static_address maybe_mark_dynamic",
+        }
+    ),
+    "_dynamo._trace_wrapped_higher_order_op": Row(takes={_HINTS: "TransformGetItemToIndex"}),
+    "_dynamo.eval_frame": Row(takes={"compiler": "OptimizedModule"}),
+    "_dynamo.utils": Row(takes={_HINTS: "is_compile_supported"}),
+    "_higher_order_ops.associative_scan": Row(takes={"compiler._control_flow": "associative_scan"}),
+    "fx": Row(
+        "Graph Interpreter Tracer symbolic_trace",
+        _NO_FX,
+        {"fx.graph_module": "GraphModule", "fx.node": "Node map_arg", "fx.proxy": "Proxy", _HINTS: "wrap"},
+    ),
+    "fx.graph_module": Row(
+        "GraphModule _CodeOnlyModule _copy_attr",
+        _NO_FX,
+        values={"_USER_PRESERVED_ATTRIBUTES_KEY": "_user_preserved_attributes"},
+    ),
+    "fx.node": Row("Node map_arg", _NO_FX, values={"Argument": Any, "Target": Callable[..., Any] | str}),
+    "fx.proxy": Row("Proxy", _NO_FX),
+    "onnx": Row("export", _NO_ONNX, {_HINTS: "is_in_onnx_export register_custom_op_symbolic"}),
+    "onnx.symbolic_helper": Row(why=_NO_ONNX, takes={_HINTS: "parse_args"}),
+    "onnx.symbolic_opset11": Row("select squeeze unsqueeze", _NO_ONNX),
+    "ops": Row(
+        takes={"compat.operators": "load_library __getattr__=namespace", "ops.aten": ""},
+        doc="`ops.namespace.name`: the operators that were defined through `library`.",
+    ),
+    "ops.aten": Row(takes={"compat.operators": "__getattr__=aten_operator"}),
+    "utils.cpp_extension": Row(
+        "BuildExtension CUDAExtension CppExtension load load_inline",
+        "there is no C++ API. Write the op in Python, as an autograd.Function",
+        values={"CUDA_HOME": None},
+    ),
+    # Tensors and layers.
+    "_tensor_str": Row(takes={"_ops.objects.printing": "PRINT_OPTS=OPTIONS _tensor_str=contents"}),
+    "ao.quantization": Row(
+        "QConfig convert fuse_modules prepare prepare_qat quantize_dynamic",
+        "there are no quantized tensors",
+        {_MARKERS: "DeQuantStub QuantStub"},
+    ),
+    "masked": Row("MaskedTensor as_masked_tensor masked_tensor", "keep the mask beside the tensor, and use `where`"),
+    "nn.attention.flex_attention": Row(
+        "AuxRequest BlockMask and_masks create_block_mask flex_attention or_masks",
+        "it needs PyTorch's compiler. Use scaled_dot_product_attention with a mask",
+        values={"_DEFAULT_SPARSE_BLOCK_SIZE": 128},
+    ),
+    "nn.parallel.scatter_gather": Row("gather scatter scatter_kwargs", "DataParallel runs on one device"),
+    "types": Row(
+        takes={
+            "compat.type_names": "Device FileLike Number Sequence Size Tensor _TensorOrTensors _size",
+            "": "_device=device _dtype=dtype _layout=layout device dtype layout",
+        },
+        values={"_int": int, "_float": float, "_bool": bool, "__all__": ["Device", "FileLike", "Number"]},
+        doc="Names that libraries use in annotations.",
+    ),
+    # Libraries also import from these what PyTorch's happen to import themselves.
+    **{
+        f"distributions.{module}": Row(
+            takes={"distributions": "Distribution constraints", f"distributions.{file}": names},
+            values={"__all__": [name for name in names.split() if name[0] != "_"]},
+        )
+        for file, modules in _DISTRIBUTIONS.items()
+        for module, names in modules.items()
+    },
+    "distributions._every_module": Row(
+        takes={f"distributions.{module}": "" for modules in _DISTRIBUTIONS.values() for module in modules}
+    ),
+    # Training on several ranks.
+    "distributed._c10d": Row(takes={"distributed": "ProcessGroup ReduceOp Work", "nn.parallel._reducer": "Reducer"}),
+    "distributed._composable.fsdp": Row(takes={"distributed.fsdp": "FSDPModule fully_shard"}),
+    "distributed._functional_collectives": Row(
+        "AsyncCollectiveTensor all_to_all_single_autograd wait_tensor", "use the collectives of `distributed` itself"
+    ),
+    "distributed._tensor": Row(takes={"distributed.tensor": "*"}),
+    "distributed._tensor.experimental": Row(takes={"distributed.tensor.experimental": "*"}),
+    "distributed.algorithms.join": Row("Join", "give each rank as many batches, as DistributedSampler does"),
+    f"{_HOOKS}.default_hooks": Row(
+        "bf16_compress_hook bf16_compress_wrapper fp16_compress_hook fp16_compress_wrapper",
+        "gradients always travel at full precision",
+    ),
+    f"{_HOOKS}.post_localSGD_hook": Row(
+        "PostLocalSGDState post_localSGD_hook", "gradients are averaged in every step outside `no_sync`"
+    ),
+    f"{_HOOKS}.powerSGD_hook": Row(
+        "PowerSGDState batched_powerSGD_hook powerSGD_hook", "gradients always travel whole"
+    ),
+    "distributed.constants": Row(takes={"distributed": "default_pg_timeout"}),
+    "distributed.device_mesh": Row("DeviceMesh init_device_mesh", "use groups from `new_group`"),
+    "distributed.distributed_c10d": Row(takes={"distributed": "*", "compat.internals": "_get_default_group"}),
+    "distributed.fsdp": Row(
+        """CPUOffload CPUOffloadPolicy FSDPModule FullyShardedDataParallel MixedPrecisionPolicy ShardingStrategy
+            fully_shard""",
+        _WHOLE_MODELS,
+    ),
+    "distributed.fsdp.fully_sharded_data_parallel": Row(
+        takes={"distributed.fsdp": "CPUOffload FullyShardedDataParallel ShardingStrategy"}
+    ),
+    "distributed.fsdp.wrap": Row("transformer_auto_wrap_policy", _WHOLE_MODELS),
+    "distributed.optim": Row(
+        "DistributedOptimizer PostLocalSGDOptimizer ZeroRedundancyOptimizer",
+        "each rank holds a whole optimizer. Use one from `optim`",
+    ),
+    "distributed.rpc": Row(
+        "RRef init_rpc rpc_async rpc_sync",
+        "use the collectives of `distributed`, or `send` and `recv`",
+        {_DEVICES: "is_available=never"},
+    ),
+    "distributed.tensor": Row("DTensor distribute_tensor", _WHOLE_TENSORS, {"distributed.tensor.placement_types": "*"}),
+    "distributed.tensor._utils": Row("compute_local_shape_and_global_offset", _WHOLE_TENSORS),
+    "distributed.tensor.experimental": Row("implicit_replication", _WHOLE_TENSORS),
+    "distributed.tensor.placement_types": Row(
+        "_StridedShard", _WHOLE_TENSORS, {_MARKERS: "Partial Placement Replicate Shard"}
+    ),
+    "distributed.utils": Row(takes={"compat.internals": "_sync_module_states"}),
+}

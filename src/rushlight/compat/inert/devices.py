@@ -1,0 +1,50 @@
+"""Answers for code that treats every device alike: about the CPU, and about kinds of which there are none."""
+
+from typing import Any
+
+import rushlight as rl
+from rushlight import _native
+
+
+def always() -> bool:
+    return True
+
+
+def never() -> bool:
+    return False
+
+
+def cpu_count() -> int:
+    return 1
+
+
+def device_count() -> int:
+    return 0
+
+
+def current_device() -> str:
+    return "cpu"
+
+
+def current_accelerator(check_available: bool = False) -> rl.device | None:
+    return rl.device("cuda") if rl.cuda.is_available() else None
+
+
+def set_device(device: Any) -> None:
+    """There is only one to choose."""
+
+
+def synchronize(device: Any = None) -> None:
+    """Ops on the CPU have finished when they return."""
+
+
+def manual_seed(seed: int) -> None:
+    """There is no generator to seed."""
+
+
+manual_seed_all = manual_seed
+
+
+def empty_cache() -> None:
+    """Give the host's memory that no tensor uses back to the system."""
+    _native.empty_cache()

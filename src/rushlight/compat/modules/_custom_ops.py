@@ -1,1 +1,0 @@
-"""Imported by libraries with compiled operators, for its effects in PyTorch. It has none here."""

@@ -1,1 +1,0 @@
-"""The older home of `fully_shard`."""

@@ -1,5 +1,0 @@
-"""See `distributed.fsdp`."""
-
-from ..fsdp import FSDPModule, fully_shard
-
-__all__ = ["FSDPModule", "fully_shard"]

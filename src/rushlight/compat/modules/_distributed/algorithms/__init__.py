@@ -1,1 +1,0 @@
-"""Additions to `DistributedDataParallel`."""

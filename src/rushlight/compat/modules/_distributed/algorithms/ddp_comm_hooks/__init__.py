@@ -1,1 +1,0 @@
-"""Ways to compress gradients. Libraries look them all up before they see that none was asked for."""

@@ -1,5 +1,0 @@
-"""The path under which libraries look for the class of a compiled module."""
-
-from rushlight.compiler import OptimizedModule
-
-__all__ = ["OptimizedModule"]

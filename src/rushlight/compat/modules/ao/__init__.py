@@ -1,5 +1,0 @@
-"""Quantization is absent."""
-
-from . import quantization
-
-__all__ = ["quantization"]
