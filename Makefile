@@ -50,6 +50,7 @@ lint: .venv/lint.stamp
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/python scripts/write_stubs.py --check
+	.venv/bin/python scripts/write_kernels.py --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 

@@ -100,6 +100,7 @@ FORMULAS = {
     "leaky_relu": lambda x, slope: np.where(x > 0, x, x * slope),
     "leaky_relu_backward": lambda grad, x, slope: np.where(x > 0, grad, grad * slope),
     "prelu": lambda x, slope: np.where(x > 0, x, x * slope),
+    "prelu_backward": lambda grad, x, slope: np.where(x > 0, grad, grad * slope),
     "silu": lambda x: x * sigmoid(x),
     "silu_backward": backward(lambda x: x * sigmoid(x)),
     "gelu": gelu,

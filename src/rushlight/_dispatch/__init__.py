@@ -1,6 +1,5 @@
 """Primitives: the few ops that touch arrays, and the families that supply their rules."""
 
-from rushlight._dispatch.activation import Activation
 from rushlight._dispatch.bilinear import Bilinear, conjugated
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, pull_back
 from rushlight._dispatch.mutation import Mutation, Update
@@ -9,7 +8,6 @@ from rushlight._dispatch.primitive import Primitive, along_dims, like_input, ove
 from rushlight._dispatch.view import View
 
 __all__ = [
-    "Activation",
     "Bilinear",
     "Binary",
     "Fused",

@@ -75,6 +75,24 @@ class Level:
             self.below.note_read(op, tensor)
 
 
+def intercepted() -> bool:
+    """Whether a level is running, so that all work must go through primitives for it to see."""
+    return current.state.level is not None
+
+
+def transforming() -> bool:
+    """Whether a running level changes what ops mean."""
+    level = current.state.level
+    return level is not None and level.transforms
+
+
+def note_read(op: str, tensor: Tensor) -> None:
+    """Tell the running levels that Python is about to look at the values of `tensor`."""
+    level = current.state.level
+    if level is not None:
+        level.note_read(op, tensor)
+
+
 class Wrap:
     __slots__ = ("batched", "inner", "level", "outside")
 

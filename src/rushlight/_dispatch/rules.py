@@ -20,6 +20,8 @@ _VARIADIC_FLAG = 0x04
 
 def parameter_names(function: Callable[..., Any]) -> tuple[tuple[str, ...], bool]:
     """The names of the positional parameters, and whether the last of them is starred."""
+    if hasattr(function, "parameters"):
+        return function.parameters, False
     code = function.__code__
     variadic = bool(code.co_flags & _VARIADIC_FLAG)
     return code.co_varnames[: code.co_argcount + variadic], variadic

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rushlight import _native
 from rushlight._backends.cpu.arrays import cast
+from rushlight._backends.cpu.special import native
 from rushlight._base import dtypes
 from rushlight._core.kinds import Kind
 from rushlight._core.promotion import checked_width
+from rushlight._core.vocabulary import Vocabulary
 from rushlight._memory.copying import assign
 from rushlight._memory.layout import Array
+
+_ON_ARRAYS = Vocabulary(np, native)
+
+
+def float32_kernel(name: str) -> Callable[..., Array]:
+    """The native elementwise kernel `(*operands, out)` with this name."""
+    kernel = _native.pointwise_kernel(name, "float32")
+    if kernel is None:
+        raise ImportError(f"The compiled module has no kernel '{name}'. Build rushlight again.")
+    return kernel
 
 
 def run_in_numpy(primitive: Any, kind: Kind, result_kind: Kind, operands: Sequence[Any], out: Array | None) -> Array:
@@ -28,7 +40,7 @@ def run_in_numpy(primitive: Any, kind: Kind, result_kind: Kind, operands: Sequen
             elif not kind.differentiable and primitive.returns is None:
                 # An int outside the dtype's range wraps around. A comparison sees its true value.
                 inputs[place] = np.array(checked_width(primitive.name, operand)).astype(kind.numpy)
-    made = primitive.forward(np, *inputs)
+    made = primitive.forward(_ON_ARRAYS, *inputs)
     if type(made) is not np.ndarray:
         made = np.array(made)
     if out is None:

@@ -16,7 +16,7 @@ from rushlight._memory.layout import Array
 _addcmul = Pointwise(
     "addcmul",
     dtypes=NUMBERS,
-    forward=lambda xp, input, first, second, value: input + value * first * second,
+    forward=lambda xp, input, first, second, value: xp.fma(value * first, second, input),
     d_input=lambda grad: grad,
     d_first=lambda grad, second, value: grad * (second * value),
     d_second=lambda grad, first, value: grad * (first * value),

@@ -33,7 +33,7 @@ _sub = Binary(
 )
 _add_scaled = Pointwise(
     "add_scaled",
-    forward=lambda xp, input, other, alpha: input + other * alpha,
+    forward=lambda xp, input, other, alpha: xp.fma(other, alpha, input),
     d_input=lambda grad: grad,
     d_other=lambda grad, alpha: _mul.apply(grad, alpha),
     numbers=True,

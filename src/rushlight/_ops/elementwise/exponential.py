@@ -130,7 +130,7 @@ def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Te
 _xlogy = Binary(
     "xlogy",
     dtypes=REAL_FLOATS,
-    forward=lambda xp, input, other: xp.where((input == 0) & (other == other), 0, input * xp.log(other)),
+    forward=lambda xp, input, other: xp.xlogy(input, other),
     d_input=lambda grad, input, other: where((input == 0) & (other <= 0), 0, _xlogy(grad, other)),
     d_other=lambda grad, input, other: grad * input / other,
     to_float=True,

@@ -29,13 +29,13 @@ _tanh = Unary(
 )
 _tanh_backward = Binary(
     "tanh_backward",
-    forward=lambda xp, incoming, output: incoming * (1 - output * output),
+    forward=lambda xp, incoming, output: incoming * xp.fma(-output, output, 1),
     d_incoming=lambda grad, output: _tanh_backward.apply(grad, output),
     d_output=lambda grad, incoming, output: grad * incoming * output * -2,
 )
 _sigmoid = Unary(
     "sigmoid",
-    forward=lambda xp, input: 1 / (1 + xp.exp(-input)),
+    forward=lambda xp, input: xp.sigmoid(input),
     d_input=lambda grad, result: _sigmoid_backward.apply(grad, result),
     to_float=True,
 )

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from rushlight._backends.cpu.pointwise import float32_kernel
 from rushlight._base import dtypes
 from rushlight._base.limits import finfo
-from rushlight._core.arguments import check_dtype, check_same_dtype, normalize_dim
+from rushlight._core.arguments import check_dtype, check_same_dtype, fitted_number, normalize_dim
+from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch import Binary
-from rushlight._dispatch.activation import Activation, float32_kernel
+from rushlight._dispatch import Binary, Pointwise, Unary
+from rushlight._dispatch.expressions import Gradient
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
+from rushlight._dispatch.rules import parameter_names
 from rushlight._memory.layout import Array
 
 _SELU_SCALE = 1.0507009873554805
@@ -24,103 +27,128 @@ _SELU_FLOOR = _SELU_SCALE * 1.6732632423543772
 # The tanh form of GELU is `x * sigmoid(x * (_LINEAR + _CUBIC * x**2))`.
 _LINEAR = math.sqrt(8 / math.pi)
 _CUBIC = _LINEAR * 0.044715
+_PLAIN_NUMBERS = {int, float}
 
 
-def _gelu_gradient(grad: Tensor, input: Tensor) -> Tensor:
-    density = (input * input * -0.5).exp() / math.sqrt(2 * math.pi)
-    return grad * ((input * math.sqrt(0.5)).erf() * 0.5 + 0.5 + input * density)
+def _activation(
+    name: str,
+    forward: Callable[..., Any],
+    d_input: Callable[..., Any],
+    accepted: Collection[dtypes.DType] = dtypes.REAL_FLOATS,
+) -> Callable[..., Tensor]:
+    """An op `(input, *numbers, out=None)`, from the expressions for it and for its gradient."""
+    rule, options = Gradient(f"{name}_backward", d_input), parameter_names(forward)[0][2:]
+    if not options:
+        return Unary(name, forward=forward, d_input=rule, dtypes=accepted)
+    primitive = Pointwise(name, forward=forward, d_input=rule, dtypes=accepted, unpromoted=options)
+
+    def run(input: Tensor, *numbers: Any, out: Any = None) -> Tensor:
+        kind = input._kind
+        if kind is not CPU_FLOAT32 or not _PLAIN_NUMBERS.issuperset(map(type, numbers)):
+            check_dtype(name, kind.dtype, accepted)
+            numbers = tuple([fitted_number(name, number, kind.wide.dtype) for number in numbers])
+        return primitive(input, *numbers, out=out)
+
+    return run
 
 
-def _gelu_tanh_gradient(grad: Tensor, input: Tensor) -> Tensor:
+def _gelu_tanh_gradient(xp: Any, grad: Any, input: Any) -> Any:
     square = input * input
-    gate = (input * (_LINEAR + _CUBIC * square)).sigmoid()
-    return grad * (gate + input * gate * (1 - gate) * (_LINEAR + 3 * _CUBIC * square))
+    gate = xp.sigmoid(input * xp.fma(square, _CUBIC, _LINEAR))
+    return grad * xp.fma(input * gate * (1 - gate), xp.fma(square, 3 * _CUBIC, _LINEAR), gate)
 
 
-def _silu_gradient(grad: Tensor, input: Tensor) -> Tensor:
-    gate = input.sigmoid()
-    return grad * gate * (1 + input * (1 - gate))
+def _silu_gradient(xp: Any, grad: Any, input: Any) -> Any:
+    gate = xp.sigmoid(input)
+    return grad * (gate * xp.fma(input, 1 - gate, 1))
 
 
-def _mish_gradient(grad: Tensor, input: Tensor) -> Tensor:
-    gate = (-_log_sigmoid(-input)).tanh()
-    return grad * (gate + input * input.sigmoid() * (1 - gate * gate))
+def _mish_gate(xp: Any, input: Any) -> tuple[Any, Any]:
+    """`tanh(softplus(input))`, which rounds to 1 before the input reaches 20, and its slope."""
+    power = xp.exp(xp.minimum(input, 20))
+    growth = power * (power + 2)
+    share = 1 / (growth + 2)
+    return growth * share, xp.where(input > 20, 0, 4 * power * (power + 1) * share * share)
 
 
-_leaky_relu = Activation(
-    "leaky_relu",
-    forward=lambda xp, input, slope: xp.where(input > 0, input, input * slope),
-    d_input=lambda grad, input, slope: grad.where(input > 0, grad * slope),
-)
-_elu = Activation(
+def _mish_gradient(xp: Any, grad: Any, input: Any) -> Any:
+    gate, slope = _mish_gate(xp, input)
+    return grad * xp.fma(input, slope, gate)
+
+
+def _leaky(xp: Any, input: Any, slope: Any) -> Any:
+    return xp.where(input > 0, input, input * slope)
+
+
+def _leaky_gradient(xp: Any, grad: Any, input: Any, slope: Any) -> Any:
+    return xp.where(input > 0, grad, grad * slope)
+
+
+def _shrink_gradient(xp: Any, grad: Any, input: Any, radius: Any) -> Any:
+    return xp.where(abs(input) <= radius, 0, grad)
+
+
+_leaky_relu = _activation("leaky_relu", _leaky, _leaky_gradient)
+# In these two gradients the minimum keeps the branch that is not taken finite, or its derivative would be NaN.
+_elu = _activation(
     "elu",
-    forward=lambda xp, input, alpha, rate: xp.where(input > 0, input, alpha * xp.expm1(input * rate)),
-    # The clamp keeps the branch that is not taken finite, or its derivative would be NaN.
-    d_input=lambda grad, input, alpha, rate: grad.where(
-        input > 0, grad * (alpha * rate) * (input.clamp(max=0) * rate).exp()
+    lambda xp, input, alpha, rate: xp.where(input > 0, input, alpha * xp.expm1(input * rate)),
+    lambda xp, grad, input, alpha, rate: xp.where(
+        input > 0, grad, grad * alpha * rate * xp.exp(xp.minimum(input, 0) * rate)
     ),
 )
-_selu = Activation(
+_selu = _activation(
     "selu",
-    forward=lambda xp, input: xp.where(input > 0, input * _SELU_SCALE, xp.expm1(input) * _SELU_FLOOR),
-    d_input=lambda grad, input: grad * (input.clamp(max=0).exp() * _SELU_FLOOR).masked_fill(input > 0, _SELU_SCALE),
+    lambda xp, input: xp.where(input > 0, input * _SELU_SCALE, xp.expm1(input) * _SELU_FLOOR),
+    lambda xp, grad, input: grad * xp.where(input > 0, _SELU_SCALE, xp.exp(xp.minimum(input, 0)) * _SELU_FLOOR),
 )
-_gelu = Activation(
+_gelu = _activation(
     "gelu",
-    # NumPy has no erf. Only half types come here, and they arrive as float32.
-    forward=lambda xp, input: float32_kernel("gelu")(input, None),
-    d_input=_gelu_gradient,
+    lambda xp, input: input * xp.normal_cdf(input),
+    lambda xp, grad, input: grad * xp.fma(input, xp.normal_density(input), xp.normal_cdf(input)),
 )
-_gelu_tanh = Activation(
+_gelu_tanh = _activation(
     "gelu_tanh",
-    forward=lambda xp, input: input / (1 + xp.exp(-input * (_LINEAR + _CUBIC * input * input))),
-    d_input=_gelu_tanh_gradient,
+    lambda xp, input: input / (1 + xp.exp(input * xp.fma(input * input, -_CUBIC, -_LINEAR))),
+    _gelu_tanh_gradient,
 )
-_silu = Activation(
-    "silu", forward=lambda xp, input: input / (1 + xp.exp(-input)), d_input=_silu_gradient, dtypes=dtypes.FLOATS
-)
-_mish = Activation("mish", forward=lambda xp, input: input * xp.tanh(xp.logaddexp(0, input)), d_input=_mish_gradient)
-_softplus = Activation(
+_silu = _activation("silu", lambda xp, input: input / (1 + xp.exp(-input)), _silu_gradient, dtypes.FLOATS)
+_mish = _activation("mish", lambda xp, input: input * _mish_gate(xp, input)[0], _mish_gradient)
+_softplus = _activation(
     "softplus",
-    forward=lambda xp, input, beta, limit: xp.where(input * beta > limit, input, xp.logaddexp(0, input * beta) / beta),
-    d_input=lambda grad, input, beta, limit: grad.where(input * beta > limit, grad * (input * beta).sigmoid()),
+    lambda xp, input, beta, limit: xp.where(input * beta > limit, input, xp.softplus(input * beta) / beta),
+    lambda xp, grad, input, beta, limit: xp.where(input * beta > limit, grad, grad * xp.sigmoid(input * beta)),
 )
-_log_sigmoid = Activation(
-    "log_sigmoid",
-    forward=lambda xp, input: -xp.logaddexp(0, -input),
-    d_input=lambda grad, input: grad * (-input).sigmoid(),
+_log_sigmoid = _activation(
+    "log_sigmoid", lambda xp, input: -xp.softplus(-input), lambda xp, grad, input: grad * xp.sigmoid(-input)
 )
-_hardtanh = Activation(
+_hardtanh = _activation(
     "hardtanh",
-    forward=lambda xp, input, low, high: xp.minimum(xp.maximum(input, low), high),
-    d_input=lambda grad, input, low, high: grad.masked_fill((input <= low) | (input >= high), 0),
-    dtypes=dtypes.REALS - dtypes.BOOLS,
+    lambda xp, input, low, high: xp.clip(input, low, high),
+    lambda xp, grad, input, low, high: xp.where((input <= low) | (input >= high), 0, grad),
+    dtypes.REALS - dtypes.BOOLS,
 )
-_hardsigmoid = Activation(
+_hardsigmoid = _activation(
     "hardsigmoid",
-    forward=lambda xp, input: xp.clip(input + 3, 0, 6) / 6,
-    d_input=lambda grad, input: (grad / 6).where(input.abs() < 3, 0),
+    lambda xp, input: xp.clip(input + 3, 0, 6) / 6,
+    lambda xp, grad, input: xp.where(abs(input) < 3, grad / 6, 0),
 )
-_hardswish = Activation(
+_hardswish = _activation(
     "hardswish",
-    forward=lambda xp, input: input * xp.clip(input + 3, 0, 6) / 6,
-    d_input=lambda grad, input: (grad * (input / 3 + 0.5)).where(input < 3, grad).masked_fill(input <= -3, 0),
+    lambda xp, input: input * xp.clip(input + 3, 0, 6) / 6,
+    lambda xp, grad, input: xp.where(input <= -3, 0, xp.where(input < 3, grad * (input / 3 + 0.5), grad)),
 )
-_hardshrink = Activation(
-    "hardshrink",
-    forward=lambda xp, input, radius: xp.where(abs(input) <= radius, 0, input),
-    d_input=lambda grad, input, radius: grad.masked_fill(input.abs() <= radius, 0),
+_hardshrink = _activation(
+    "hardshrink", lambda xp, input, radius: xp.where(abs(input) <= radius, 0, input), _shrink_gradient
 )
-_softshrink = Activation(
-    "softshrink",
-    forward=lambda xp, input, radius: input - xp.clip(input, -radius, radius),
-    d_input=lambda grad, input, radius: grad.masked_fill(input.abs() <= radius, 0),
+_softshrink = _activation(
+    "softshrink", lambda xp, input, radius: input - xp.clip(input, -radius, radius), _shrink_gradient
 )
-_threshold = Activation(
+_threshold = _activation(
     "threshold",
-    forward=lambda xp, input, limit, value: xp.where(input <= limit, value, input),
-    d_input=lambda grad, input, limit, value: grad.masked_fill(input <= limit, 0),
-    dtypes=dtypes.REALS - dtypes.BOOLS,
+    lambda xp, input, limit, value: xp.where(input <= limit, value, input),
+    lambda xp, grad, input, limit, value: xp.where(input <= limit, 0, grad),
+    dtypes.REALS - dtypes.BOOLS,
 )
 
 
@@ -293,10 +321,8 @@ def tanhshrink(input: Tensor) -> Tensor:
 _prelu = Binary(
     "prelu",
     dtypes=dtypes.REAL_FLOATS,
-    forward=lambda xp, input, slope: xp.where(input > 0, input, input * slope),
-    d_input=lambda grad, input, slope: (
-        _leaky_relu.gradient(grad, input, slope) if fusable_backward(grad) else grad.where(input > 0, grad * slope)
-    ),
+    forward=_leaky,
+    d_input=Gradient("prelu_backward", _leaky_gradient),
     d_slope=lambda grad, input: grad * input.clamp(max=0),
 )
 
@@ -349,7 +375,15 @@ def functional_rrelu(
     return (rrelu_ if inplace else rrelu)(input, lower, upper, training)
 
 
-_gated, _gate_gradient = float32_kernel("gated"), float32_kernel("gate_backward")
+_gated = Binary(
+    "gated",
+    forward=lambda xp, value, gate: value / (1 + xp.exp(-gate)),
+    d_value=lambda grad, gate: _gated(grad, gate),
+    d_gate=Gradient(
+        "gate_backward", lambda xp, grad, value, gate: grad * value * ((share := xp.sigmoid(gate)) * (1 - share))
+    ),
+)
+_gated_array, _gate_gradient = float32_kernel("gated"), float32_kernel("gate_backward")
 
 
 def _halves(array: Array, dim: int) -> tuple[Array, Array]:
@@ -360,14 +394,14 @@ def _halves(array: Array, dim: int) -> tuple[Array, Array]:
 def _glu_gradient_array(xp: Any, grad: Array, input: Array, dim: int) -> Array:
     result = np.empty_like(input)
     (value, gate), (d_value, d_gate) = _halves(input, dim), _halves(result, dim)
-    _gated(grad, gate, d_value)
+    _gated_array(grad, gate, d_value)
     _gate_gradient(grad, value, gate, d_gate)
     return result
 
 
 def _glu_twin(input: Tensor, dim: int) -> Tensor:
     half = input.shape[dim] // 2
-    return input.narrow(dim, 0, half) * input.narrow(dim, half, half).sigmoid()
+    return _gated(input.narrow(dim, 0, half), input.narrow(dim, half, half))
 
 
 def _glu_backward(grad: Tensor, needs: Sequence[bool], input: Tensor, dim: int) -> Sequence[Tensor | None]:
@@ -377,7 +411,7 @@ def _glu_backward(grad: Tensor, needs: Sequence[bool], input: Tensor, dim: int) 
 
 
 _glu_gradient = Fused("glu_backward", _glu_gradient_array)
-_glu = Fused("glu", lambda xp, input, dim: _gated(*_halves(input, dim), None), backward=_glu_backward)
+_glu = Fused("glu", lambda xp, input, dim: _gated_array(*_halves(input, dim), None), backward=_glu_backward)
 
 
 @public(into=FUNCTIONAL)

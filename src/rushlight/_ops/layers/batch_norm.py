@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
+from rushlight._backends.cpu.pointwise import float32_kernel
 from rushlight._base import dtypes
 from rushlight._base.state import current
 from rushlight._core.arguments import check_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Mutation
-from rushlight._dispatch.activation import float32_kernel
 from rushlight._dispatch.fused import (
     Fused,
     fusable,

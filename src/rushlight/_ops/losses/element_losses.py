@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
+from rushlight._backends.cpu.pointwise import float32_kernel
 from rushlight._base.callers import warn
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.arguments import check_dtype, check_same_dtype
 from rushlight._core.promotion import broadcast_shape, broadcasts_to, common_dtype, floating
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Pointwise
-from rushlight._dispatch.activation import float32_kernel
-from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, widened
+from rushlight._dispatch.expressions import Gradient
+from rushlight._dispatch.fused import Fused, fusable, narrowed, widened
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._dispatch.rules import Rule, parameter_names
 from rushlight._memory.layout import Array
@@ -29,27 +30,21 @@ from rushlight._ops.losses.loss_reduction import chosen_reduction, reduced
 class _Loss:
     """A pointwise loss and its reduction, which in float32 are one primitive.
 
-    Both rules take `(grad, input, target, *options)`, as the native kernel `<name>_backward` does.
+    Both rules take `(grad, input, target, *options)`. That for the input is an expression, with `xp` before those.
     """
 
     def __init__(self, name: str, forward: Callable[..., Array], d_input: Rule, d_target: Rule) -> None:
-        self.d_input, self.d_target = d_input, d_target
-        self.kernel, self.gradient_kernel = float32_kernel(name), float32_kernel(f"{name}_backward")
+        self.d_input, self.d_target = Gradient(f"{name}_backward", d_input), d_target
+        self.kernel = float32_kernel(name)
         options = parameter_names(forward)[0][3:]
         self.twin = Pointwise(
-            name, forward=forward, d_input=d_input, d_target=d_target, dtypes=REAL_FLOATS, unpromoted=options
+            name, forward=forward, d_input=self.d_input, d_target=d_target, dtypes=REAL_FLOATS, unpromoted=options
         )
         self.fused = Fused(
             f"fused_{name}",
             lambda xp, input, target, reduction, *options: self._forward(input, target, reduction, options),
             backward=lambda grad, needs, input, target, reduction, options: self._backward(
                 grad, needs, input, target, reduction, options
-            ),
-        )
-        self.gradient = Fused(
-            f"{name}_backward",
-            lambda xp, grad, count, *operands: self.gradient_kernel(
-                grad if count == 1 else grad.item() / count, *operands, None
             ),
         )
 
@@ -69,49 +64,49 @@ class _Loss:
     def _backward(
         self, grad: Tensor, needs: Sequence[bool], input: Tensor, target: Tensor, reduction: str, options: Any
     ) -> Sequence[Tensor | None]:
-        count, operands = input._array.size if reduction == "mean" else 1, (input, target, *options)
-        grads: list[Tensor | None] = [None, None]
-        if needs[0]:
-            quick = fusable_backward(grad)
-            grads[0] = self.gradient(grad, count, *operands) if quick else self.d_input(grad / count, *operands)
-        if needs[1]:
-            grads[1] = self.d_target(grad / count, *operands)
-        return grads
+        share = grad / input._array.size if reduction == "mean" else grad
+        rules = self.d_input, self.d_target
+        return [rule(share, input, target, *options) if need else None for rule, need in zip(rules, needs)]
 
 
-def _huber_array(xp: Any, input: Array, target: Array, delta: float) -> Array:
+def _huber_losses(xp: Any, input: Array, target: Array, delta: float) -> Array:
     miss = abs(input - target)
     return xp.where(miss < delta, miss * miss / 2, delta * (miss - delta / 2))
+
+
+def _smooth_l1_losses(xp: Any, input: Array, target: Array, beta: float) -> Array:
+    miss = abs(input - target)
+    return xp.where(miss < beta, miss * miss / (2 * beta), miss - beta / 2)
 
 
 _mse = _Loss(
     "mse_loss",
     forward=lambda xp, input, target: xp.square(input - target),
-    d_input=lambda grad, input, target: (input - target) * (2 * grad),
+    d_input=lambda xp, grad, input, target: 2 * (input - target) * grad,
     d_target=lambda grad, input, target: (target - input) * (2 * grad),
 )
 _l1 = _Loss(
     "l1_loss",
     forward=lambda xp, input, target: abs(input - target),
-    d_input=lambda grad, input, target: grad * (input - target).sign(),
+    d_input=lambda xp, grad, input, target: grad * xp.sign(input - target),
     d_target=lambda grad, input, target: grad * (target - input).sign(),
 )
 _huber = _Loss(
     "huber_loss",
-    forward=_huber_array,
-    d_input=lambda grad, input, target, delta: grad * (input - target).clamp(-delta, delta),
+    forward=_huber_losses,
+    d_input=lambda xp, grad, input, target, delta: grad * xp.clip(input - target, -delta, delta),
     d_target=lambda grad, input, target, delta: grad * (target - input).clamp(-delta, delta),
 )
 _smooth_l1 = _Loss(
     "smooth_l1_loss",
-    forward=lambda xp, input, target, beta: _huber_array(xp, input, target, beta) / beta,
-    d_input=lambda grad, input, target, beta: grad * ((input - target) / beta).clamp(-1, 1),
+    forward=_smooth_l1_losses,
+    d_input=lambda xp, grad, input, target, beta: grad * xp.clip((input - target) / beta, -1, 1),
     d_target=lambda grad, input, target, beta: grad * ((target - input) / beta).clamp(-1, 1),
 )
 _soft_margin = _Loss(
     "soft_margin_loss",
-    forward=lambda xp, input, target: xp.logaddexp(0, -input * target),
-    d_input=lambda grad, input, target: -grad * target * (-input * target).sigmoid(),
+    forward=lambda xp, input, target: xp.softplus(-input * target),
+    d_input=lambda xp, grad, input, target: -grad * target * xp.sigmoid(-input * target),
     d_target=lambda grad, input, target: -grad * input * (-input * target).sigmoid(),
 )
 _binary = _Loss(
@@ -120,13 +115,13 @@ _binary = _Loss(
     forward=lambda xp, input, target: (
         (target - 1) * xp.maximum(xp.log1p(-input), -100) - target * xp.maximum(xp.log(input), -100)
     ),
-    d_input=lambda grad, input, target: grad * (input - target) / (input * (1 - input)).clamp(min=1e-12),
+    d_input=lambda xp, grad, input, target: grad * (input - target) / xp.maximum(input * (1 - input), 1e-12),
     d_target=lambda grad, input, target: grad * ((-input).log1p() - input.log()),
 )
 _binary_with_logits = _Loss(
     "binary_cross_entropy_with_logits",
-    forward=lambda xp, input, target: (1 - target) * input + xp.logaddexp(0, -input),
-    d_input=lambda grad, input, target: grad * (input.sigmoid() - target),
+    forward=lambda xp, input, target: xp.fma(1 - target, input, xp.softplus(-input)),
+    d_input=lambda xp, grad, input, target: grad * (xp.sigmoid(input) - target),
     d_target=lambda grad, input, target: -grad * input,
 )
 
@@ -134,7 +129,7 @@ _binary_with_logits = _Loss(
 _kl_div = _Loss(
     "kl_div",
     forward=lambda xp, input, target: xp.where(target == 0, 0, target * xp.log(target)) - target * input,
-    d_input=lambda grad, input, target: -grad * target,
+    d_input=lambda xp, grad, input, target: -grad * target,
     d_target=lambda grad, input, target: grad * (target.log() + 1 - input),
 )
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rushlight._backends.cpu.special import native
-from rushlight._base.state import current, watch
+from rushlight._base.state import watch
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch.expressions import ON_TENSORS, Gradient
+from rushlight._dispatch.levels import transforming
 from rushlight._dispatch.pointwise import Pointwise
 from rushlight._ops.elementwise.comparison import where
 
@@ -19,46 +20,30 @@ def _fusable(value: Any, first: Any, second: Any) -> bool:
     """Whether a kernel can take the three as they are. Subclasses and transforms get the formula's own ops."""
     if watch.overrides or not (isinstance(value, Tensor) and isinstance(first, Tensor) and isinstance(second, Tensor)):
         return False
-    kind, level = value._kind, current.state.level
+    kind = value._kind
     same = first._kind is kind and second._kind is kind
-    return same and (kind is CPU_FLOAT32 or kind is CPU_FLOAT64) and (level is None or not level.transforms)
+    return same and (kind is CPU_FLOAT32 or kind is CPU_FLOAT64) and not transforming()
 
 
-def _by_loc(grad: Any, value: Any, loc: Any, scale: Any) -> Any:
-    return grad * ((value - loc) / scale) / scale
-
-
-def _by_scale(grad: Any, value: Any, loc: Any, scale: Any) -> Any:
+def _by_scale(xp: Any, grad: Any, value: Any, loc: Any, scale: Any) -> Any:
     z = (value - loc) / scale
     return (grad * z * z - grad) / scale
 
 
-def _rule(name: str, formula: Any) -> Any:
-    """`formula` as a rule that runs the kernel `name` unless its result is to be differentiated."""
-    kernel = Pointwise(name, forward=lambda xp, grad, value, loc, scale: formula(grad, value, loc, scale))
-
-    def rule(grad: Tensor, value: Tensor, loc: Tensor, scale: Tensor) -> Tensor:
-        if current.state.grad_enabled or not _fusable(grad, loc, scale):
-            return formula(grad, value, loc, scale)
-        return kernel.apply(grad, value, loc, scale)
-
-    return rule
-
-
-_normal_by_loc = _rule("normal_by_loc", _by_loc)
+_by_loc = Gradient("normal_by_loc", lambda xp, grad, value, loc, scale: grad * ((value - loc) / scale) / scale)
 _normal = Pointwise(
     "normal_log_density",
     forward=lambda xp, value, loc, scale: xp.square((value - loc) / scale) * -0.5 - xp.log(scale) - LOG_SQRT_TAU,
-    d_value=lambda grad, value, loc, scale: _normal_by_loc(grad, loc, value, scale),
-    d_loc=_normal_by_loc,
-    d_scale=_rule("normal_by_scale", _by_scale),
+    d_value=lambda grad, value, loc, scale: _by_loc(grad, loc, value, scale),
+    d_loc=_by_loc,
+    d_scale=Gradient("normal_by_scale", _by_scale),
 )
 
 
 def normal_log_density(value: Tensor, loc: Tensor, scale: Tensor) -> Tensor:
     if _fusable(value, loc, scale):
         return _normal.apply(value, loc, scale)
-    return ((value - loc) / scale).square() * -0.5 - scale.log() - LOG_SQRT_TAU
+    return _normal.forward(ON_TENSORS, value, loc, scale)
 
 
 def _by_concentration(grad: Tensor, value: Tensor, concentration: Tensor, rate: Tensor) -> Tensor:
@@ -68,7 +53,11 @@ def _by_concentration(grad: Tensor, value: Tensor, concentration: Tensor, rate: 
 
 _gamma = Pointwise(
     "gamma_log_density",
-    forward=lambda xp, value, concentration, rate: native("gamma_log_density", value, concentration, rate),
+    forward=lambda xp, value, concentration, rate: (
+        xp.xlogy(concentration - 1, value)
+        - value * rate
+        + (concentration * xp.log(rate) - xp.special("lgamma", concentration))
+    ),
     d_value=lambda grad, value, concentration, rate: grad * ((concentration - 1) / value - rate),
     d_concentration=_by_concentration,
     d_rate=lambda grad, value, concentration, rate: grad * (concentration / rate - value),
@@ -78,4 +67,4 @@ _gamma = Pointwise(
 def gamma_log_density(value: Tensor, concentration: Tensor, rate: Tensor) -> Tensor:
     if _fusable(value, concentration, rate):
         return _gamma.apply(value, concentration, rate)
-    return (concentration - 1).xlogy(value) - value * rate + (concentration * rate.log() - concentration.lgamma())
+    return _gamma.forward(ON_TENSORS, value, concentration, rate)

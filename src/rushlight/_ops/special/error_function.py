@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from rushlight._backends.cpu.special import native
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.pointwise import Unary
@@ -23,7 +22,7 @@ _erfinv = native_function("erfinv", lambda grad, result: grad / _SLOPE_AT_ZERO *
 _ndtr = Unary(
     "ndtr",
     dtypes=REAL_FLOATS,
-    forward=lambda xp, input: native("erfc", input * -_ROOT_HALF) / 2,
+    forward=lambda xp, input: xp.normal_cdf(input),
     d_input=lambda grad, input: grad * _PEAK_DENSITY * (input * input * -0.5).exp(),
     to_float=True,
 )

@@ -21,7 +21,9 @@ from rushlight._ops.base.ranges import arange
 
 def native_function(name: str, rule: Rule) -> Unary:
     """A function of real numbers that NumPy lacks, computed by the native kernel of this name."""
-    return Unary(name, dtypes=REAL_FLOATS, forward=lambda xp, input: native(name, input), d_input=rule, to_float=True)
+    return Unary(
+        name, dtypes=REAL_FLOATS, forward=lambda xp, input: xp.special(name, input), d_input=rule, to_float=True
+    )
 
 
 _lgamma = native_function("lgamma", lambda grad, input: grad * _digamma(input))

@@ -148,21 +148,12 @@ def _lower_loss(step: Step, input: Place, target: Place, reduction: str, *option
     return [Instruction("elementwise", name, [losses], operands), *total]
 
 
-def _lower_loss_gradient(step: Step, grad: Place, count: int, input: Place, target: Place, *options: float) -> Lowered:
-    share = grad if count == 1 else whole(grad.model, grad.kind)
-    gradient = Instruction(
-        "elementwise", step.primitive.name, step.results, [share, input, target, *map(float, options)]
-    )
-    return [gradient] if count == 1 else [Instruction("elementwise", "div", [share], [grad, float(count)]), gradient]
-
-
 def _lower_range_check(step: Step) -> Lowered:
     return [Instruction("call", step.primitive.name, [], step.arguments, True, checks._inspect_range)]
 
 
 _LOSSES = [each for each in vars(element_losses).values() if isinstance(each, element_losses._Loss)]
 _NATIVE_NAMES = frozenset(_native.pointwise_names())
-_GRADIENT_NAMES = frozenset(name for name in _NATIVE_NAMES if name.endswith("_backward"))
 _FOR_ANY_DTYPE: dict[Primitive, Callable[[Step], Any]] = {
     creation._full: lambda step: [_fill(step.results[0], step.arguments[-1] or 0)],
     conversion._clone: _lower_copy,
@@ -180,7 +171,6 @@ _FOR_REALS: dict[Primitive, Any] = {
     products._rows_by_matrix: lambda step, rows, matrix: _product(step, _rows(rows), matrix),
     products._outer_sum: lambda step, left, right: _product(step, _transposed(_rows(left)), _rows(right)),
     **{loss.fused: _lower_loss for loss in _LOSSES},
-    **{loss.gradient: _lower_loss_gradient for loss in _LOSSES},
 }
 
 
@@ -220,6 +210,6 @@ def lower(step: Step | Handover) -> Sequence[Instruction]:
         lowered = _FOR_ANY_DTYPE[primitive](step)
     elif primitive in _FOR_REALS and _are_real(step):
         lowered = _FOR_REALS[primitive](step, *step.arguments)
-    elif isinstance(primitive, Pointwise) or (isinstance(primitive, Fused) and primitive.name in _GRADIENT_NAMES):
+    elif isinstance(primitive, Pointwise):
         lowered = _lower_pointwise(step)
     return [_call(step)] if lowered is None else list(lowered)

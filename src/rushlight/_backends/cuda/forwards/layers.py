@@ -1,4 +1,4 @@
-"""Softmax, the gradients of smooth activations, the losses of a classifier, and the norms."""
+"""Softmax, the losses of a classifier, and the norms."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._backends.cuda.copying import contiguous, empty_like
+from rushlight._backends.cuda.copying import contiguous
 from rushlight._backends.cuda.elementwise import Elementwise
 from rushlight._backends.cuda.forwards.reductions import total
 from rushlight._backends.cuda.forwards.table import forward, require
@@ -43,32 +43,6 @@ def softmax_backward(grad: OnGpu, result: OnGpu, dim: int, logarithm: bool) -> O
     arrays = d_input, contiguous(grad), contiguous(result)
     _softmax_backward.in_blocks(lines[0], lines[1], result.dtype, *arrays, *lines, logarithm)
     return d_input
-
-
-def _gelu_gradient(grad: Any, input: Any) -> Any:
-    below = (input * -math.sqrt(0.5)).through("erfc") / 2
-    return grad * (below + input * np.exp(input * input / -2) / math.sqrt(2 * math.pi))
-
-
-def _gated_gradient(grad: Any, input: Any, gate: Any, gate_slope: Any) -> Any:
-    """For `input * sigmoid(gate)`."""
-    share = 1 / (1 + np.exp(-gate))
-    return grad * share * (1 + input * (1 - share) * gate_slope)
-
-
-def _gelu_tanh_gradient(grad: Any, input: Any) -> Any:
-    scale, cubic = math.sqrt(8 / math.pi), 0.044715 * input * input
-    return _gated_gradient(grad, input, scale * input * (1 + cubic), scale * (1 + 3 * cubic))
-
-
-def _register_gradient(name: str, function: Any) -> None:
-    kernel = Elementwise(function)
-    forward(name, as_stored=True)(lambda grad, input: kernel(grad, input, out=empty_like(input, input.dtype)))
-
-
-_register_gradient("gelu_backward", _gelu_gradient)
-_register_gradient("gelu_tanh_backward", _gelu_tanh_gradient)
-_register_gradient("silu_backward", lambda grad, input: _gated_gradient(grad, input, input, 1))
 
 
 @forward("class_labels")

@@ -17,6 +17,7 @@ from rushlight._backends.cuda.expressions import Symbol, Untraceable
 from rushlight._backends.cuda.forwards.table import on_host
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
 from rushlight._base.quiet import quietly
+from rushlight._core.vocabulary import Vocabulary
 
 _ROOT_HALF = math.sqrt(0.5)
 _POLYNOMIALS = ["hermite_polynomial_h", "hermite_polynomial_he", "laguerre_polynomial_l", "legendre_polynomial_p"]
@@ -27,7 +28,7 @@ ON_HOST = frozenset({*_POLYNOMIALS, "airy_ai"})
 
 def _special(name: str) -> Callable[..., Any]:
     def function(xp: Any, *operands: Any) -> Any:
-        if xp is not cupy:
+        if xp.library is not cupy:
             raise Untraceable
         import cupyx.scipy.special
 
@@ -69,11 +70,13 @@ def _finite(xp: Any, input: Any, nan: Any, posinf: Any, neginf: Any) -> Any:
 
 
 def _next_after(xp: Any, input: Any, other: Any, dtype: Any) -> Any:
-    if xp is not cupy:
+    if xp.library is not cupy:
         raise Untraceable
     return xp.nextafter(input.astype(dtype.numpy), other.astype(dtype.numpy)).astype(input.dtype)
 
 
+_ON_SYMBOLS = Vocabulary(np, lambda name, input: input.through(name))
+_ON_ARRAYS: Vocabulary = Vocabulary(cupy, lambda name, input: _special(name)(_ON_ARRAYS, input))
 _CUPY_NAMES = {
     **{name: name for name in ("i0", "i0e", "i1", "i1e", "zeta")},
     **{f"bessel_{name}": name for name in ("j0", "j1", "y0", "y1")},
@@ -85,20 +88,17 @@ _CUPY_NAMES = {
 # In place of forwards that call the CPU's kernels, or NumPy functions that are no ufuncs.
 _FORWARDS: dict[str, Callable[..., Any]] = {
     **{name: _special(theirs) for name, theirs in _CUPY_NAMES.items()},
-    **{name: lambda xp, input, name=name: input.through(name) for name in ("erf", "erfc", "erfcx", "erfinv", "lgamma")},
     "angle": lambda xp, input: (
         xp.arctan2(input.imag, input.real)
         if input.dtype.kind == "c"
         else xp.where(input != input, input, (input < 0) * math.pi)
     ),
     "digamma": _digamma,
-    "gelu": lambda xp, input: input * 0.5 * (input * -_ROOT_HALF).through("erfc"),
     "log_ndtr": _log_ndtr,
     "nan_to_num": _finite,
-    "ndtr": lambda xp, input: (input * -_ROOT_HALF).through("erfc") / 2,
     "ndtri": lambda xp, input: input.through("normcdfinv"),
     "nextafter": _next_after,
-    "polygamma": lambda xp, input, n: _polygamma(xp, input, n) if xp is cupy else _special("zeta")(xp),
+    "polygamma": lambda xp, input, n: _polygamma(xp, input, n) if xp.library is cupy else _special("zeta")(xp),
     "round_to_decimals": lambda xp, input, decimals: xp.where(
         decimals < 0,
         xp.rint(input / 10.0 ** abs(decimals)) * 10.0 ** abs(decimals),
@@ -114,7 +114,7 @@ class Kernel:
     def __init__(self, primitive: Any, kind: Any, result_kind: Any) -> None:
         self.primitive, self.kind, self.dtype = primitive, kind, result_kind.numpy
         self.forward = _FORWARDS.get(primitive.name, primitive.forward)
-        self.fused = Elementwise(partial(self.forward, np), self.dtype)
+        self.fused = Elementwise(partial(self.forward, _ON_SYMBOLS), self.dtype)
         self.traceable = not kind.dtype.is_complex and primitive.name not in ON_HOST
 
     def __call__(self, *arguments: Any) -> OnGpu:
@@ -155,7 +155,7 @@ class Kernel:
         if self.primitive.name in ON_HOST:
             copying.assign(out, on_host(self.forward, *operands))
         else:
-            copying.assign(out, quietly(through_cupy, partial(self.forward, cupy), *operands))
+            copying.assign(out, quietly(through_cupy, partial(self.forward, _ON_ARRAYS), *operands))
         return out
 
 
