@@ -50,3 +50,8 @@ def test_classes_are_pickled_under_pytorchs_paths_and_keep_their_source():
         saved = pickle.dumps(value)
         assert path in saved and type(pickle.loads(saved)) is type(value)
         assert inspect.getsource(type(value)).startswith(f"class {type(value).__name__}(")
+
+
+def test_a_traced_function_pickled_by_the_first_release_loads():
+    saved = b"crushlight._capture.step\nCapturedStep\n(crushlight\nneg\nI00\ntR."
+    assert pickle.loads(saved)(rl.ones(2)).tolist() == [-1, -1]

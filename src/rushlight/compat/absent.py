@@ -92,6 +92,7 @@ MODULES = {
     **dict.fromkeys(("backends.mkl", "backends.mps", "backends.openmp"), _NO_LIBRARY),
     "backends.mkldnn": _NO_LIBRARY._replace(values={"enabled": True, "deterministic": False}),
     # Compilers and exporters.
+    "_capture.step": Row(takes={"compiler._capture": "CapturedStep"}),  # Traced modules saved by 0.1 name it.
     "_custom_ops": Row(),
     "_dynamo": Row(
         takes={
@@ -159,6 +160,7 @@ MODULES = {
         for file, modules in _DISTRIBUTIONS.items()
         for module, names in modules.items()
     },
+    # Imported by the package, so that every class knows its path before it is pickled.
     "distributions._every_module": Row(
         takes={f"distributions.{module}": "" for modules in _DISTRIBUTIONS.values() for module in modules}
     ),
