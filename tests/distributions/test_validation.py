@@ -9,7 +9,6 @@ import pytest
 
 import rushlight as rl
 from rushlight import distributions as D
-from rushlight._transforms.tracing import trace
 from rushlight.distributions import constraints
 
 
@@ -68,11 +67,13 @@ def test_validation_can_be_turned_off_for_one_or_for_all(monkeypatch):
 
 
 @pytest.mark.parametrize("entropy", [lambda x: D.Normal(0.0, x).entropy(), lambda x: D.Uniform(0.0, x).entropy()])
+@pytest.mark.filterwarnings("error")  # a step that cannot be replayed warns
 def test_checks_run_under_transforms_and_again_in_a_replay(entropy):
-    _, program = trace(entropy, rl.tensor(1.0))
-    assert program.replay(rl.tensor(2.0)).equal(entropy(rl.tensor(2.0)))
+    captured = rl.capture(entropy)
+    for scale in rl.arange(1.0, 6.0):
+        rl.testing.assert_close(captured(scale.clone()), entropy(scale))
     bad = rl.tensor(-1.0)
-    for run in (program.replay, rl.func.grad(entropy), lambda x: rl.vmap(entropy)(rl.stack([-x, x]))):
+    for run in (captured, rl.func.grad(entropy), lambda x: rl.vmap(entropy)(rl.stack([-x, x]))):
         with pytest.raises(ValueError, match="parameter"):
             run(bad)
     assert entropy(bad.to("meta")).is_meta

@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 import rushlight as rl
-from rushlight._transforms.tracing import trace
 from rushlight.nn import functional as F
 
 N = 20_000
@@ -192,12 +191,13 @@ def test_vmap_follows_its_randomness(draw):
 
 
 @pytest.mark.parametrize("draw", DRAWS)
+@pytest.mark.filterwarnings("error")  # a step that cannot be replayed warns
 def test_a_replay_draws_afresh(draw):
     chances = rl.full((40,), 0.5)
-    traced, program = trace(draw, chances)
-    replayed = program.replay(chances)
+    captured = rl.capture(lambda x: draw(x))
+    drawn = [captured(chances).clone() for _ in range(5)]
     rl.manual_seed(0)
-    assert draw(chances).equal(traced) and draw(chances).equal(replayed) and not traced.equal(replayed)
+    assert all(draw(chances).equal(each) for each in drawn) and not drawn[3].equal(drawn[4])
 
 
 @pytest.mark.parametrize("draw", [each for each in DRAWS if each is not DRAWS[3]])

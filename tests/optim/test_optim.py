@@ -9,7 +9,6 @@ import pytest
 
 import rushlight as rl
 from rushlight import optim
-from rushlight._transforms.tracing import trace
 from rushlight.optim import lr_scheduler
 from rushlight.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook, required
 
@@ -260,10 +259,11 @@ def test_swapped_in_parameters_are_stepped_in_place_of_the_optimizers_own():
 
 @pytest.mark.parametrize("name", sorted(set(RATES) - {"LBFGS"}))
 @pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
-def test_a_traced_step_replays_as_eager_steps_go(name, dtype):
+@pytest.mark.filterwarnings("error")  # a step that cannot be replayed warns
+def test_a_captured_step_replays_as_eager_steps_go(name, dtype):
     grads = rl.randn(9, 3, 2, dtype=dtype, generator=rl.Generator().manual_seed(0))
 
-    def train(traced):
+    def train(captured):
         weight = rl.ones(3, 2, dtype=dtype, requires_grad=True)
         optimizer = getattr(optim, name)([weight], lr=0.1, **({"t0": 4} if name == "ASGD" else {}))
 
@@ -271,10 +271,8 @@ def test_a_traced_step_replays_as_eager_steps_go(name, dtype):
             weight.grad = grad
             optimizer.step()
 
-        step(grads[0])
-        if traced:
-            step = trace(step, grads[1])[1].replay
-        for grad in grads[1 + traced :]:
+        step = rl.capture(step) if captured else step
+        for grad in grads:
             step(grad)
         return [weight.detach(), *optimizer.state[weight].values()]
 

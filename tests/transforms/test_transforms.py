@@ -1,6 +1,5 @@
-"""The interception point: transforms in any nesting, the meta device, subclasses and tracing."""
+"""The interception point: transforms in any nesting, the meta device and subclasses."""
 
-import copy
 import itertools
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 import rushlight as rl
 import rushlight.nn.functional as F
 from rushlight import func, nn
-from rushlight._transforms.tracing import trace
 from rushlight.autograd import forward_ad
 from rushlight.overrides import TorchFunctionMode
 from rushlight.testing import assert_close
@@ -201,34 +199,3 @@ def test_a_mode_and_a_foreign_type_take_calls_over():
         doubled = rl.ones(2).sum()
     assert doubled.item() == 8
     assert rl.mean(Foreign()) == "mean" and rl.ones(1) * Foreign() == "mul"
-
-
-def test_a_traced_training_step_replays_as_eager():
-    def trainer(net):
-        optimizer = rl.optim.Adam(net.parameters(), lr=0.01)
-
-        def step(images, labels):
-            optimizer.zero_grad()
-            loss = F.cross_entropy(net(images), labels)
-            loss.backward()
-            optimizer.step()
-            return loss
-
-        return step
-
-    eager_net = convnet()
-    traced_net = copy.deepcopy(eager_net)
-    eager, traced = trainer(eager_net), trainer(traced_net)
-    batches = [(rl.randn(4, 1, 6, 6), rl.randint(3, (4,))) for _ in range(12)]
-    # The first step makes the optimizer's state.
-    assert eager(*batches[0]) == traced(*batches[0])
-    loss, program = trace(traced, *batches[1])
-    assert loss == eager(*batches[1])
-    for batch in batches[2:]:
-        assert_close(program.replay(*batch), eager(*batch))
-    assert_close(traced_net.state_dict(), eager_net.state_dict())
-
-
-def test_a_trace_refuses_to_read_a_value():
-    with pytest.raises(RuntimeError, match="traced"):
-        trace(lambda x: x * x.sum().item(), rl.ones(2))

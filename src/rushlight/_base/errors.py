@@ -7,6 +7,12 @@ class OutOfMemoryError(RuntimeError):
     __module__ = "rushlight"
 
 
+class LinAlgError(RuntimeError):
+    """The values of a matrix do not allow the factorization: it is singular, say."""
+
+    __module__ = "rushlight.linalg"
+
+
 def out_of_memory(op: str, detail: object) -> RuntimeError:
     """Libraries that search for a batch size, such as accelerate and Lightning, look for the words in brackets."""
     return RuntimeError(

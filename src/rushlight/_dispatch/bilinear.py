@@ -14,6 +14,7 @@ class Bilinear(Primitive):
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, tangent=self._product_rule, **options)
+        self.operands = " ".join(self.parameters[:2]) + " bias?" * ("bias" in self.parameters)
 
     def _product_rule(self, tangents: Sequence[Any], result: Tensor, left: Tensor, right: Tensor, *rest: Any) -> Tensor:
         pairs = [pair for pair in ((tangents[0], right), (left, tangents[1])) if all(x is not None for x in pair)]

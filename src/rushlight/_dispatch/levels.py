@@ -7,7 +7,7 @@ which handles it by calling primitives on the level below, and so on until they 
 
 `Reverse` and `Batching` hand `f` *wrappers*: tensors whose `_wrap` names the level and the tensor that they stand for
 one level down. A level takes every other tensor as a constant, so nested transforms cannot confuse their variables.
-`Forward` and `Trace` need no wrappers, and keep tables keyed by the identity of a tensor's array.
+`Forward` needs no wrappers, and keeps a table keyed by the identity of a tensor's array.
 """
 
 from __future__ import annotations

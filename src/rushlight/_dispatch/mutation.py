@@ -31,7 +31,7 @@ class Mutation(Primitive):
     mutates = True
 
     def __init__(self, name: str, *, writes: Callable[..., Sequence[Tensor]], **options: Any) -> None:
-        super().__init__(name, **options)
+        super().__init__(name, shape=lambda *args: [], **options)
         self.writes = writes
 
     def apply(self, *args: Any) -> None:
@@ -95,7 +95,10 @@ class Write(Mutation):
 
 
 write = Write(
-    "copy_", forward=lambda xp, target, source: _CPU.assign(target, source), writes=lambda target, source: (target,)
+    "copy_",
+    forward=lambda xp, target, source: _CPU.assign(target, source),
+    writes=lambda target, source: (target,),
+    operands="target source",
 )
 
 

@@ -54,11 +54,12 @@ class Pointwise(Primitive):
         exact_out: bool | Callable[..., bool] = False,
         **options: Any,
     ) -> None:
-        super().__init__(name, dtypes=dtypes, batch=_broadcast_batch, **options)
+        super().__init__(name, dtypes=dtypes, batch=_broadcast_batch, shape=self._describe, **options)
         self.accepted, self.to_float, self.returns = dtypes, to_float, returns
         self.numbers, self.holomorphic, self.exact_out = numbers, holomorphic, exact_out
         self.promoted = [place for place, each in enumerate(self.parameters) if each not in unpromoted]
         self.unpromoted = [place for place, each in enumerate(self.parameters) if each in unpromoted]
+        self.operands = "? ".join(self.parameters) + "?"
         self.kernels: dict[Kind, tuple[Kernel, Kind]] = {}
 
     def apply(self, *operands: Any, out: Any = None) -> Tensor:
@@ -131,6 +132,11 @@ class Pointwise(Primitive):
         except ValueError:
             broadcast_shape(self.name, *[each._array.shape for each in operands if isinstance(each, Tensor)])
             raise
+
+    def _describe(self, *operands: Any) -> tuple[Any, ...]:
+        dtype = self._promote(operands)[0].dtype
+        shapes = [each._array.shape for each in operands if isinstance(each, Tensor)]
+        return broadcast_shape(self.name, *shapes), self.returns(dtype) if self.returns else dtype
 
     def _prepare(self, kind: Kind) -> tuple[Kernel, Kind]:
         """The kernel for operands of one kind, `(*arrays, out)` to the result's array, and the result's kind."""

@@ -30,6 +30,7 @@ class Primitive:
     Args:
         forward: `(xp, *arguments)`, with arrays for the tensors, to an array or a tuple of them. It must not write to
             its arguments. Its parameter names are those that the rules use; the last may be starred.
+        operands: Which parameters are tensors, where the default in `schemas.py` is wrong.
         d_<name>: The gradient for one operand: `(grad, ...)`, in Tensor ops. The other parameters name what to save:
             arguments, `<name>_shape` or `result`. The engine sums over broadcast dimensions and casts. A primitive
             with no rule at all is not differentiable.
@@ -43,7 +44,7 @@ class Primitive:
         finished: The forward raises no NumPy warning and returns fresh arrays in their final layout, as native kernels
             do. Otherwise the results are made contiguous and independent of the arguments.
         shape: For the meta device: `(*arguments)`, with tensors, to `(shape, dtype)`, `(shape, dtype, strides)` or
-            a list of those. Without it the forward runs on zeros.
+            a list of those. Where the data decide, it raises NotImplementedError.
         batch: For `vmap`: `(primitive, size, batched, *arguments)` to results with the batch first. `batched` tells
             which arguments have it, also first. Without it `vmap` loops.
         linear: The op is linear in its floating operands taken together, so it is its own forward rule.
@@ -61,6 +62,7 @@ class Primitive:
         name: str,
         *,
         forward: Callable[..., Any],
+        operands: str | None = None,
         backward: Rule | None = None,
         auxiliary: bool = False,
         dtypes: Collection[DType] | None = None,
@@ -78,7 +80,7 @@ class Primitive:
         self.name, self.forward, self.backward, self.rules = name, forward, backward, rules
         self.auxiliary, self.dtypes, self.exact, self.finished = auxiliary, dtypes, exact, finished
         self.shape, self.batch, self.linear, self.tangent, self.random = shape, batch, linear, tangent, random
-        self.shown_as = shown_as or name.removeprefix("fused_")
+        self.operands, self.shown_as = operands, shown_as or name.removeprefix("fused_")
         names, self.variadic = parameter_names(forward)
         self.parameters = names[1:]
         self.differentiable = backward is not None or bool(rules)

@@ -23,7 +23,13 @@ class View(Primitive):
     makes_views = True
 
     def __init__(self, name: str, **options: Any) -> None:
-        super().__init__(name, linear=True, **options)
+        super().__init__(name, linear=True, shape=self._describe, **options)
+
+    def _describe(self, input: Tensor, *options: Any) -> Any:
+        made = self.forward(np, input._array, *options)
+        if type(made) is tuple:
+            return [(each.shape, input.dtype) for each in made]
+        return made.shape, input._kind.siblings[made.dtype].dtype
 
     def apply(self, input: Tensor, *options: Any) -> Any:
         state = current.state

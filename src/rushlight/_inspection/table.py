@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,27 +9,7 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor, nn
 from rushlight._base.trees import leaves, map_leaves
-from rushlight._dispatch.bilinear import Bilinear
-from rushlight._dispatch.levels import Level
-from rushlight._dispatch.primitive import Primitive
-
-
-class _Counter(Level):
-    """Counts the multiply-adds of products and convolutions, into which every heavy layer decomposes on meta."""
-
-    is_transform = False
-    count = 0
-
-    def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
-        result = primitive(*args)
-        if isinstance(primitive, Bilinear):
-            left, right = args[:2]
-            if "conv" not in primitive.name:
-                self.count += result.numel() * left.shape[-1]
-            else:
-                # A transposed convolution spreads each element of its input, where a plain one gathers each result.
-                self.count += (result if primitive.name == "convolution" else left).numel() * math.prod(right.shape[1:])
-        return result
+from rushlight._inspection.counting import OperationCounter
 
 
 @dataclass
@@ -86,16 +64,16 @@ def summary(model: nn.Module, *inputs: Any, **named_inputs: Any) -> Summary:
     40 parameters, of which 40 are trained
     """
     names = {module: name for name, module in model.named_modules()}
-    counter, layers, running = _Counter(), list[Layer](), list[Layer]()
+    counter, layers, running = OperationCounter(), list[Layer](), list[Layer]()
     sizes = {module: sum(each.numel() for each in module.parameters()) for module in names}
 
     def enter(module: nn.Module, args: Any) -> None:
-        running.append(Layer(names[module], type(module).__name__, len(running), sizes[module], counter.count))
+        running.append(Layer(names[module], type(module).__name__, len(running), sizes[module], counter.total))
         layers.append(running[-1])
 
     def leave(module: nn.Module, args: Any, output: Any) -> None:
         layer = running.pop()
-        layer.operations = counter.count - layer.operations
+        layer.operations = counter.total - layer.operations
         layer.output_shapes = [tuple(each.shape) for each in leaves(output) if isinstance(each, Tensor)]
 
     state = {name: _on_meta(tensor) for name, tensor in (*model.named_parameters(), *model.named_buffers())}
@@ -105,4 +83,4 @@ def summary(model: nn.Module, *inputs: Any, **named_inputs: Any) -> Summary:
             hooks.enter_context(module.register_forward_pre_hook(enter))
             hooks.enter_context(module.register_forward_hook(leave))
         rl.func.functional_call(model, state, args, kwargs)
-    return Summary(layers, sizes[model], sum(x.numel() for x in model.parameters() if x.requires_grad), counter.count)
+    return Summary(layers, sizes[model], sum(x.numel() for x in model.parameters() if x.requires_grad), counter.total)

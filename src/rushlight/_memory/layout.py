@@ -169,3 +169,10 @@ def write_turns(array: Array, outermost_first: Sequence[int]) -> list[tuple[Arra
 def moved_shape(shape: Shape, dim: int, index_shape: Shape) -> Shape:
     """The shape of what an index along `dim` gathers from a table of `shape`, or scatters into it."""
     return index_shape if len(index_shape) > 1 else (*shape[:dim], *index_shape, *shape[dim + 1 :])
+
+
+def diagonal_of(array: Array, offset: int, first: int, second: int) -> Array:
+    # NumPy's own diagonal is read-only.
+    found = array.diagonal(min(max(offset, -array.shape[first]), array.shape[second]), first, second)
+    found.flags.writeable = array.flags.writeable
+    return found

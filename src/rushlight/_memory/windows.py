@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rushlight._memory.layout import Array, Shape
+
+# Windows as plain data: `(size, output_size)` for adaptive ones, and otherwise the arguments of `_sliding`.
+Plan: TypeAlias = tuple[Any, ...]
 
 
 class Sliding(NamedTuple):
@@ -46,10 +49,9 @@ def _window_count(size: int, extent: int, stride: int, padding: int, ceil_mode: 
     return count - (ceil_mode and (count - 1) * stride - padding >= size)
 
 
-@lru_cache(maxsize=64)
-def sliding(
-    op: str,
+def _sliding(
     size: Shape,
+    op: str,
     kernel: Shape,
     stride: Shape,
     padding: Shape,
@@ -78,8 +80,7 @@ def sliding(
     return Windows(size, tables, dilation)
 
 
-@lru_cache(maxsize=64)
-def adaptive(size: Shape, output_size: Shape) -> Windows:
+def _adaptive(size: Shape, output_size: Shape) -> Windows:
     """Cut each dimension into equal parts, and widen those to whole elements."""
     tables = []
     for n, count in zip(size, output_size):
@@ -87,3 +88,8 @@ def adaptive(size: Shape, output_size: Shape) -> Windows:
         start, stop = edges[:-1] // count, -(-edges[1:] // count)
         tables.append(np.stack([start, stop, stop - start], axis=1))
     return Windows(size, tables, (1,) * len(size))
+
+
+@lru_cache(maxsize=64)
+def windows_of(plan: Plan) -> Windows:
+    return _adaptive(*plan) if len(plan) == 2 else _sliding(*plan)

@@ -1,1 +1,1 @@
-"""The levels that intercept primitives: reverse mode, forward mode, batching and tracing."""
+"""The levels that intercept primitives: reverse mode, forward mode and batching."""

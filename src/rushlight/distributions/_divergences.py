@@ -190,13 +190,12 @@ def _geometrics(p: Geometric, q: Geometric) -> Tensor:
     return _coins(p, q) / p.probs  # times the mean number of trials
 
 
-def _more_trials_in_q(found: str) -> Exception:
-    return NotImplementedError(f"kl_divergence: q's total_count must not exceed p's, but has {found}.")
+_MORE_TRIALS_IN_Q = ("NotImplementedError", "kl_divergence: q's total_count must not exceed p's, but has {found}.")
 
 
 @register_kl(Binomial, Binomial)
 def _binomials(p: Binomial, q: Binomial) -> Tensor:
-    check_true(p.total_count >= q.total_count, q.total_count, (_more_trials_in_q,))
+    check_true(p.total_count >= q.total_count, q.total_count, _MORE_TRIALS_IN_Q)
     return (_coins(p, q) * p.total_count).masked_fill(p.total_count > q.total_count, inf)
 
 

@@ -75,6 +75,11 @@ class Constraint:
         """Raise the complaint unless every event is in the set. Reads no value in Python, so it can be traced."""
         check_true(self.check(value), value, complaint)
 
+    def _in_brief(self) -> str:
+        """Its description in a complaint that a primitive keeps, for which no tensor may be read."""
+        plain = all([isinstance(each, int | float) for each in vars(self).values()])
+        return repr(self) if plain else type(self).__name__.lstrip("_")
+
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)}" for name in self._shown)
         return f"{type(self).__name__.lstrip('_')}({fields})"

@@ -184,7 +184,7 @@ class Distribution:
                 self._enforce_parameter(name, constraint)
 
     def _enforce_parameter(self, name: str, constraint: constraints.Constraint) -> None:
-        constraint._enforce(getattr(self, name), (_invalid_parameter, type(self), name, constraint))
+        constraint._enforce(getattr(self, name), (*_INVALID_PARAMETER, type(self).__name__, name, constraint))
 
     def _validate_sample(self, value: Tensor) -> None:
         """Raise ValueError unless `value` is a tensor of outcomes that broadcasts with the batch."""
@@ -197,7 +197,7 @@ class Distribution:
         except NotImplementedError:
             self._warn_of_missing("support")
             return
-        support._enforce(value, (_outside_support, type(self), support))
+        support._enforce(value, (*_OUTSIDE_SUPPORT, type(self).__name__, support))
 
     def _validate_shape(self, shape: tuple[int, ...]) -> None:
         batch, event = tuple(self._batch_shape), tuple(self._event_shape)
@@ -228,12 +228,10 @@ class Distribution:
         return f"{type(self).__name__}({fields})"
 
 
-def _invalid_parameter(cls: type, name: str, constraint: constraints.Constraint, found: str) -> Exception:
-    return ValueError(f"{cls.__name__}: parameter {name} must satisfy the constraint {constraint}, but has {found}.")
+_INVALID_PARAMETER = ("ValueError", "{}: parameter {} must satisfy the constraint {}, but has {found}.")
 
 
-def _outside_support(cls: type, support: constraints.Constraint, found: str) -> Exception:
-    return ValueError(f"{cls.__name__}: value must be within the support {support}, but has {found}.")
+_OUTSIDE_SUPPORT = ("ValueError", "{}: value must be within the support {}, but has {found}.")
 
 
 class ExponentialFamily(Distribution):

@@ -2,39 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
 from rushlight import Tensor, nn
-from rushlight._dispatch.levels import Level
-from rushlight._dispatch.primitive import Primitive
+from rushlight._inspection.counting import OperationCounter
 from rushlight.nn.modules.module import register_module_forward_hook, register_module_forward_pre_hook
 
 __all__ = ["FlopCounterMode"]
-
-# For each primitive, from its result and its arguments to the number of products that it sums.
-_PRODUCTS: dict[str, Callable[..., int]] = {
-    **dict.fromkeys(("bmm", "mm", "mv", "linear"), lambda result, input, *_: result.numel() * input.shape[-1]),
-    "outer_sum": lambda result, left, right: left.numel() * right.shape[-1],
-    "convolution": lambda result, input, weight, *_: result.numel() * math.prod(weight.shape[1:]),
-    "transposed_convolution": lambda result, input, weight, *_: input.numel() * math.prod(weight.shape[1:]),
-    "convolution_weight_gradient": lambda result, grad, *_: grad.numel() * math.prod(result.shape[1:]),
-}
-
-
-class _Counting(Level):
-    # As under any transform, fused kernels give way to their twins, whose products can be seen.
-    def __init__(self, count: Callable[[str, int, Tensor], None]) -> None:
-        self.count = count
-
-    def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
-        result = primitive(*args)
-        if primitive.name in _PRODUCTS:
-            self.count(primitive.name, 2 * _PRODUCTS[primitive.name](result, *args), result)
-        return result
 
 
 class FlopCounterMode:
@@ -60,7 +36,7 @@ class FlopCounterMode:
         self._undo = ExitStack()
         self._undo.enter_context(register_module_forward_pre_hook(self._enter_module))
         self._undo.enter_context(register_module_forward_hook(self._leave_module, always_call=True))
-        self._undo.enter_context(_Counting(self._count))
+        self._undo.enter_context(OperationCounter(self._count))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -80,10 +56,10 @@ class FlopCounterMode:
     def _leave_module(self, module: nn.Module, args: Any, output: Any) -> None:
         self._running.pop()
 
-    def _count(self, op: str, flops: int, result: Tensor) -> None:
+    def _count(self, op: str, multiply_adds: int, result: Tensor) -> None:
         modules = [*dict.fromkeys(self._running or self._differentiated)]
         for name in ("Global", *modules):
-            self.flop_counts[name][op] += flops
+            self.flop_counts[name][op] += 2 * multiply_adds
         if modules and (node := result.grad_fn) is not None:
             self._undo.enter_context(node.register_prehook(lambda grads: self._differentiated.extend(modules)))
             self._undo.enter_context(node.register_hook(lambda *grads: self._differentiated.clear()))

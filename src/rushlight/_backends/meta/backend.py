@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._backends.meta.arrays import empty
-from rushlight._core.kinds import Kind, kind_of
+from rushlight._core.kinds import Kind
 from rushlight._core.promotion import broadcast_shape
 from rushlight._memory.layout import Array
 
@@ -25,13 +25,7 @@ class Backend:
         pass
 
     def run(self, primitive: Any, kind: Kind, args: Sequence[Any]) -> Any:
-        if primitive.shape is not None:
-            described = primitive.shape(*args)
-        else:
-            on_cpu = kind_of(kind.dtype)
-            made = on_cpu.backend.run(primitive, on_cpu, args)
-            parts = [(x.shape, on_cpu.siblings[x.dtype].dtype) for x in (made if type(made) is tuple else [made])]
-            described = parts if type(made) is tuple else parts[0]
+        described = primitive.shape(*args)
         if type(described) is list:
             return tuple([empty(shape, dtype.numpy, *strides) for shape, dtype, *strides in described])
         return empty(described[0], described[1].numpy, *described[2:])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -9,16 +10,28 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._backends.cpu import arrays as cpu
-from rushlight._base import dtypes
+from rushlight._base import dtypes, errors
+from rushlight._base.devices import CPU
 from rushlight._base.quiet import quietly
 from rushlight._base.state import current
+from rushlight._core.promotion import common_device
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._dispatch import Primitive
 from rushlight._memory.layout import Array
 
-# `(function, *arguments)`: on failure, `function(*arguments, found)` makes the exception. `found` describes the values.
+# `(name of the exception, message, *words)`: the words fill the message's braces, and `{found}` describes the values.
+# A word that is no string or int is a distribution's constraint.
 Complaint: TypeAlias = tuple[Any, ...]
+
+
+def refusal(complaint: Complaint, found: str) -> Exception:
+    error, message, *words = complaint
+    return (getattr(errors, error, None) or getattr(builtins, error))(message.format(*words, found=found))
+
+
+def _as_data(complaint: Complaint) -> Complaint:
+    return tuple([word if isinstance(word, str | int) else word._in_brief() for word in complaint])
 
 
 def _check_whole_batch(primitive: Primitive, size: int, batched: Sequence[bool], *args: Any) -> Tensor:
@@ -30,7 +43,7 @@ def _check_whole_batch(primitive: Primitive, size: int, batched: Sequence[bool],
     return primitive(*moved).expand(size, 0)
 
 
-def _check(name: str, inspect: Callable[..., None]) -> Primitive:
+def _check(name: str, operands: str, inspect: Callable[..., None]) -> Primitive:
     """A primitive that runs `inspect` on its arrays. Its result is empty: all that it can do is raise."""
 
     def forward(xp: Any, *arguments: Any) -> Array:
@@ -38,7 +51,12 @@ def _check(name: str, inspect: Callable[..., None]) -> Primitive:
         return np.empty(0, np.bool_)
 
     return Primitive(
-        name, forward=forward, exact=True, batch=_check_whole_batch, shape=lambda *args: ((0,), dtypes.bool_)
+        name,
+        forward=forward,
+        operands=operands,
+        exact=True,
+        batch=_check_whole_batch,
+        shape=lambda *args: ((0,), dtypes.bool_),
     )
 
 
@@ -54,7 +72,7 @@ def _inspect_range(
     if np.count_nonzero(inside) < inside.size:
         outside = np.broadcast_to(values, inside.shape)[~inside]
         others = f" and {outside.size - 1} more outside it" if outside.size > 1 else ""
-        raise complaint[0](*complaint[1:], f"the value {outside[0]!s}{others}")
+        raise refusal(complaint, f"the value {outside[0]!s}{others}")
 
 
 def _inside(values: Array, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool) -> Array:
@@ -65,27 +83,31 @@ def _inside(values: Array, low: Any, high: Any, open_low: bool, open_high: bool,
 def _inspect_truth(holds: Array, values: Array, complaint: Complaint) -> None:
     if not holds.all():
         shown = values if values.dtype.kind in "biufc" else values.astype(np.float32)
-        raise complaint[0](*complaint[1:], f"invalid values among {np.array2string(shown, threshold=20)}")
+        raise refusal(complaint, f"invalid values among {np.array2string(shown, threshold=20)}")
 
 
-_in_range = _check("check_range", _inspect_range)
-_is_true = _check("check_true", _inspect_truth)
+_in_range = _check("check_range", "values low? high?", _inspect_range)
+_is_true = _check("check_true", "holds values", _inspect_truth)
 
 
 def check_range(
     values: Tensor, low: Operand, high: Operand, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
 ) -> None:
     """Raise the complaint unless all values lie between the bounds and, if `whole`, are integers. NaN never passes."""
-    if (
-        current.state.level is None
-        and values._kind.is_cpu
-        and not (isinstance(low, Tensor) or isinstance(high, Tensor))
-    ):
+    if isinstance(low, Tensor) or isinstance(high, Tensor):
+        direct = common_device("check_range", (values, low, high)) is CPU
+    else:
+        direct = values._kind.is_cpu
+    if direct and current.state.level is None:
+        low, high = low._array if isinstance(low, Tensor) else low, high._array if isinstance(high, Tensor) else high
         _inspect_range(values._array, low, high, open_low, open_high, whole, complaint)
     else:
-        _in_range(values, low, high, open_low, open_high, whole, complaint)
+        _in_range(values, low, high, open_low, open_high, whole, _as_data(complaint))
 
 
 def check_true(holds: Tensor, values: Tensor, complaint: Complaint) -> None:
     """Raise the complaint, which shows `values`, unless `holds` is true throughout."""
-    _is_true(holds, values, complaint)
+    if current.state.level is None and holds._kind.is_cpu and values._kind.is_cpu:
+        _inspect_truth(holds._array, values._array, complaint)
+    else:
+        _is_true(holds, values, _as_data(complaint))

@@ -45,11 +45,17 @@ def _copy_each(primitive: Primitive, size: int, batched: Any, input: Tensor, kin
     return primitive(input, kind, strides and (span(input.shape[1:], strides), *strides))
 
 
+def _described(input: Tensor, kind: Kind, strides: Shape | None) -> tuple[Any, ...]:
+    return input.shape, kind.dtype, strides
+
+
 class _Copy(Primitive):
     """The one primitive whose result may be on another device than its operand."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name, forward=_copied, d_input=lambda grad: grad, batch=_copy_each, linear=True)
+        super().__init__(
+            name, forward=_copied, d_input=lambda grad: grad, batch=_copy_each, linear=True, shape=_described
+        )
 
     def apply(self, input: Tensor, kind: Kind, strides: Shape | None) -> Tensor:
         state = current.state

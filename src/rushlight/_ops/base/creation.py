@@ -109,6 +109,7 @@ _full = Primitive(
     finished=True,
     shape=lambda like, kind, shape, strides, value: (shape, kind.dtype, strides),
     batch=_fill_for_each,
+    operands="like?",
 )
 
 

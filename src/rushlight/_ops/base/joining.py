@@ -52,6 +52,7 @@ _cat = Primitive(
     shape=lambda dim, *tensors: (_joined_shape(dim, [each.shape for each in tensors]), tensors[0].dtype),
     batch=along_dims,
     linear=True,
+    operands="tensors",
 )
 _stack = Primitive(
     "stack",
@@ -62,6 +63,7 @@ _stack = Primitive(
     shape=lambda dim, first, *rest: ((*first.shape[:dim], len(rest) + 1, *first.shape[dim:]), first.dtype),
     batch=along_dims,
     linear=True,
+    operands="tensors",
 )
 
 

@@ -12,16 +12,17 @@ from rushlight._core.arguments import as_int, as_ints, normalize_dim
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import method, public
+from rushlight._dispatch.registry import primitive_named
 from rushlight._dispatch.view import View
-from rushlight._memory.layout import Array, Shape, restrided
+from rushlight._memory.layout import Array, Shape, diagonal_of, restrided
 from rushlight._ops.base.joining import cat, stack
 
 ALL: Any = slice(None)
 
 
-def _place_in_zeros(xp: Any, part: Array, shape: Shape, view: View, options: tuple[Any, ...]) -> Array:
+def _place_in_zeros(xp: Any, part: Array, shape: Shape, view: str, options: tuple[Any, ...]) -> Array:
     whole = xp.zeros(shape, part.dtype)
-    cpu.assign(view.forward(xp, whole, *options), part)
+    cpu.assign(primitive_named(view).forward(xp, whole, *options), part)
     return whole
 
 
@@ -29,15 +30,16 @@ def _place_each(
     self: Primitive, size: int, batched: Any, part: Tensor, shape: Shape, view: Any, options: Any
 ) -> Tensor:
     whole = part.new_zeros((size, *shape))
-    view.batch(view, size, (True,), whole, *options).copy_(part)
+    viewing = primitive_named(view)
+    viewing.batch(viewing, size, (True,), whole, *options).copy_(part)
     return whole
 
 
-# The transpose of a view in which no element appears twice: zeros, of which `view` shows `part`.
+# The transpose of a view in which no element appears twice: zeros, of which the one named `view` shows `part`.
 placed = Primitive(
     "placed",
     forward=_place_in_zeros,
-    d_part=lambda grad, view, options: view(grad, *options),
+    d_part=lambda grad, view, options: primitive_named(view)(grad, *options),
     exact=True,
     shape=lambda part, shape, view, options: (shape, part.dtype),
     batch=_place_each,
@@ -50,7 +52,7 @@ def _subscripting(name: str) -> View:
     return View(
         name,
         forward=lambda xp, input, key: input[key],
-        d_input=lambda grad, input_shape, key: placed.apply(grad, input_shape, sliced, (key,)),
+        d_input=lambda grad, input_shape, key: placed.apply(grad, input_shape, "slice", (key,)),
         batch=lambda self, size, batched, input, key: self(input, (ALL, *key)),
     )
 
@@ -173,18 +175,11 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     return split(input, -(-size // chunks), dim) if size else _split(input, dim, (0,) * chunks)
 
 
-def _diagonal_of(xp: Any, input: Array, offset: int, first: int, second: int) -> Array:
-    # NumPy's own diagonal is read-only.
-    found = input.diagonal(min(max(offset, -input.shape[first]), input.shape[second]), first, second)
-    found.flags.writeable = input.flags.writeable
-    return found
-
-
 diagonal_view = View(
     "diagonal",
-    forward=_diagonal_of,
+    forward=lambda xp, input, offset, first, second: diagonal_of(input, offset, first, second),
     d_input=lambda grad, input_shape, offset, first, second: placed(
-        grad, input_shape, diagonal_view, (offset, first, second)
+        grad, input_shape, "diagonal", (offset, first, second)
     ),
     batch=lambda self, size, batched, input, offset, first, second: self(input, offset, first + 1, second + 1),
 )

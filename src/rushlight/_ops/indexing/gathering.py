@@ -49,6 +49,7 @@ gathered = Primitive(
     shape=lambda input, dim, index, op: (moved_shape(input.shape, dim, index.shape), input.dtype),
     batch=_move_each,
     linear=True,
+    operands="input index",
 )
 
 
@@ -56,7 +57,7 @@ def scattering(name: str, how: str, **options: Any) -> Update:
     def forward(xp: Any, input: Any, dim: int, index: Any, source: Any, op: str) -> None:
         arrays.scatter(op, input, dim, index, source, how)
 
-    return Update(name, forward=forward, exact=True, batch=_move_each, **options)
+    return Update(name, forward=forward, exact=True, batch=_move_each, operands="input index source", **options)
 
 
 replaced = scattering(
@@ -87,9 +88,19 @@ def _alone(xp: Any, element: Any, shape: Any, index: Any) -> Any:
 
 # One element of a vector, as a policy picks at every step. `gathered` would take four more ops to change shapes.
 _one_gathered = Fused(
-    "fused_gather", _element, d_input=lambda grad, input_shape, index: _one_placed(grad, input_shape, index)
+    "fused_gather",
+    _element,
+    d_input=lambda grad, input_shape, index: _one_placed(grad, input_shape, index),
+    operands="input index",
+    shape=lambda input, index: ((), input.dtype),
 )
-_one_scattered = Fused("fused_scatter", _alone, d_element=lambda grad, index: gather(grad, 0, index))
+_one_scattered = Fused(
+    "fused_scatter",
+    _alone,
+    d_element=lambda grad, index: gather(grad, 0, index),
+    operands="element index",
+    shape=lambda element, shape, index: (shape, element.dtype),
+)
 
 
 def _one_placed(grad: Tensor, shape: Any, index: Tensor) -> Tensor:

@@ -115,6 +115,7 @@ picked = Primitive(
     shape=lambda input, dim, *indices: (_picked_shape(input.shape, dim, indices), input.dtype),
     batch=_pick_each,
     linear=True,
+    operands="input indices",
 )
 put = Update(
     "index_put",
@@ -126,6 +127,7 @@ put = Update(
     exact=True,
     batch=_put_each,
     linear=True,
+    operands="input values indices",
 )
 
 

@@ -73,4 +73,5 @@ mixed: Primitive = Primitive(
     shape=lambda rows, weights, sources, targets, count: ((count, rows.shape[1]), rows.dtype),
     batch=_mix_each,
     tangent=_mix_tangent,
+    operands="rows weights? sources targets",
 )

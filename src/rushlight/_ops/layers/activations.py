@@ -20,6 +20,7 @@ from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed
 from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._dispatch.rules import parameter_names
+from rushlight._dispatch.schemas import like_arguments
 from rushlight._memory.layout import Array
 
 _SELU_SCALE = 1.0507009873554805
@@ -410,8 +411,13 @@ def _glu_backward(grad: Tensor, needs: Sequence[bool], input: Tensor, dim: int) 
     return pull_back(_glu_twin, grad, needs, input, dim)
 
 
-_glu_gradient = Fused("glu_backward", _glu_gradient_array)
-_glu = Fused("glu", lambda xp, input, dim: _gated_array(*_halves(input, dim), None), backward=_glu_backward)
+_glu_gradient = Fused("glu_backward", _glu_gradient_array, operands="grad input", shape=like_arguments(1))
+_glu = Fused(
+    "glu",
+    lambda xp, input, dim: _gated_array(*_halves(input, dim), None),
+    backward=_glu_backward,
+    shape=lambda input, dim: (_halves(input._array, dim)[0].shape, input.dtype),
+)
 
 
 @public(into=FUNCTIONAL)

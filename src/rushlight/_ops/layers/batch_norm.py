@@ -26,13 +26,14 @@ from rushlight._dispatch.fused import (
     pull_back,
     widened,
 )
-from rushlight._dispatch.primitive import is_recording
+from rushlight._dispatch.primitive import is_recording, like_input
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Array
 from rushlight._ops.layers.normalization import (
     Normalized,
     check_parameters,
     in_format_of,
+    norm_shapes,
     normalize_groups,
     scale_and_shift,
 )
@@ -104,12 +105,16 @@ def _frozen_backward(
 _gradients = Fused(
     "native_batch_norm_backward",
     lambda xp, grad, input, *others: _in_own_layout(_native.batch_norm_backward, (grad, input), *others),
+    operands="grad input weight? mean spread",
+    shape=lambda grad, input, *rest: norm_shapes(input, input.shape[1:2], rest[3]),
 )
 _fused = Fused(
     "native_batch_norm",
     lambda xp, input, weight, bias, eps: _in_own_layout(_native.batch_norm, (input,), weight, bias, eps),
     backward=_backward,
     auxiliary=True,
+    operands="input weight? bias?",
+    shape=lambda input, *_: norm_shapes(input, input.shape[1:2]),
 )
 _fused_frozen = Fused(
     "frozen_batch_norm",
@@ -117,6 +122,8 @@ _fused_frozen = Fused(
         _native.frozen_batch_norm, (input,), weight, bias, mean, variance, eps
     ),
     backward=_frozen_backward,
+    operands="input weight? bias? mean variance",
+    shape=like_input,
 )
 _multiply, _add_scaled = float32_kernel("mul"), float32_kernel("add_scaled")
 
@@ -129,7 +136,12 @@ def _blend_arrays(
     _add_scaled(_multiply(variances, 1 - momentum, None), variance, momentum * _unbias(count), variances)
 
 
-_blend = Mutation("track_statistics", forward=_blend_arrays, writes=lambda means, variances, *rest: (means, variances))
+_blend = Mutation(
+    "track_statistics",
+    forward=_blend_arrays,
+    writes=lambda means, variances, *rest: (means, variances),
+    operands="means variances mean variance momentum?",
+)
 
 
 def _unbias(count: int) -> float:

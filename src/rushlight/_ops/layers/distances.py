@@ -19,6 +19,7 @@ from rushlight._dispatch import Binary, Unary
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._dispatch.recomputed import Recomputed
+from rushlight._dispatch.schemas import like_arguments
 from rushlight._memory.layout import Array
 from rushlight._ops.base.joining import cat
 from rushlight._ops.reductions.vector_norms import vector_norm
@@ -116,8 +117,14 @@ def _gradient_array(xp: Any, grad: Array, result: Array, x1: Array, x2: Array, p
     )
 
 
-_gradient = Fused("cdist_backward", _gradient_array)
-_fused = Fused("fused_cdist", _distance_array, backward=_backward)
+_gradient = Fused("cdist_backward", _gradient_array, operands="grad result x1 x2", shape=like_arguments(2))
+_fused = Fused(
+    "fused_cdist",
+    _distance_array,
+    backward=_backward,
+    operands="x1 x2",
+    shape=lambda x1, x2, p: ((*x1.shape[:-1], x2.shape[-2]), x1.dtype),
+)
 # Rounding may leave a squared distance below zero.
 _root = Unary(
     "distance_root",
@@ -225,8 +232,18 @@ def _pairs_backward(grad: Tensor, needs: Sequence[bool], points: Tensor, p: floa
     return pull_back(_pairs_twin, grad, needs, points, p)
 
 
-_pairs_gradient = Fused("pdist_backward", lambda xp, *arguments: quietly(_pairs_gradient_array, xp, *arguments))
-_fused_pairs = Fused("fused_pdist", _pairs_array, backward=_pairs_backward)
+_pairs_gradient = Fused(
+    "pdist_backward",
+    lambda xp, *arguments: quietly(_pairs_gradient_array, xp, *arguments),
+    operands="grad points",
+    shape=like_arguments(1),
+)
+_fused_pairs = Fused(
+    "fused_pdist",
+    _pairs_array,
+    backward=_pairs_backward,
+    shape=lambda points, p: ((math.comb(len(points), 2),), points.dtype),
+)
 
 
 @public(into=(TORCH, FUNCTIONAL))

@@ -15,6 +15,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._dispatch.recomputed import Recomputed
+from rushlight._dispatch.schemas import like_arguments
 from rushlight._memory.layout import Shape
 from rushlight._ops.base.joining import cat
 from rushlight._ops.layers.dropout import dropout
@@ -146,12 +147,19 @@ def _backward(
     return pull_back(_grouped_twin, grad, needs, query, key, value, mask, scale, causal)
 
 
-_gradients = Fused(f"{_OP}_backward", lambda xp, *arguments: _native.attention_backward(*arguments))
+_gradients = Fused(
+    f"{_OP}_backward",
+    lambda xp, *arguments: _native.attention_backward(*arguments),
+    operands="grad statistics query key value mask?",
+    shape=like_arguments(2, 3, 4),
+)
 _fused = Fused(
     _OP,
     lambda xp, query, key, value, mask, scale, causal: _native.attention(query, key, value, mask, scale, causal),
     backward=_backward,
     auxiliary=True,
+    operands="query key value mask?",
+    shape=lambda query, key, value, *_: [((*query.shape[:-1], n), query.dtype) for n in (value.shape[-1], 2)],
 )
 
 

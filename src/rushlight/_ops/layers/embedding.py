@@ -70,6 +70,7 @@ _look_up = Primitive(
     shape=lambda weight, indices, *_: ((*indices.shape, weight.shape[1]), weight.dtype),
     batch=_look_up_each,
     linear=True,
+    operands="weight indices",
 )
 
 
@@ -81,7 +82,9 @@ def _shrink_rows(xp: Any, weight: Array, indices: Array, max_norm: float, norm_t
     weight[used[long]] = rows[long] * (max_norm / (norms[long, None] + 1e-7))
 
 
-_renorm = Mutation("embedding_renorm_", forward=_shrink_rows, writes=lambda weight, *_: (weight,))
+_renorm = Mutation(
+    "embedding_renorm_", forward=_shrink_rows, writes=lambda weight, *_: (weight,), operands="weight indices"
+)
 
 
 def _as_indices(op: str, name: str, indices: Tensor) -> Tensor:
@@ -172,6 +175,7 @@ _largest = Primitive(
     "largest_in_bags",
     forward=lambda xp, table, indices, bags, count: _native.largest_rows(table, indices, bags, count),
     shape=lambda table, indices, bags, count: ((count, table.shape[1]), dtypes.int64),
+    operands="table indices bags",
 )
 _within_table = Primitive(
     "check_bag_indices",

@@ -87,12 +87,24 @@ def _layer_backward(
     return pull_back(lambda *args: _layer_twin(*args)[0], grad, needs, input, weight, bias, rank, eps, centered)
 
 
-_layer_gradients = Fused("native_layer_norm_backward", lambda xp, *args: _native.layer_norm_backward(*args))
+def norm_shapes(input: Tensor, shape: Sequence[int], wanted: bool = True) -> list[Any]:
+    """What a norm's kernels give: one result like `input`, or empty if it is not wanted, and two of `shape`."""
+    return [(input.shape if wanted else (0,), input.dtype), (shape, input.dtype), (shape, input.dtype)]
+
+
+_layer_gradients = Fused(
+    "native_layer_norm_backward",
+    lambda xp, *args: _native.layer_norm_backward(*args),
+    operands="grad input weight? mean spread",
+    shape=lambda grad, input, *rest: norm_shapes(input, input.shape[input.ndim - rest[4] :], rest[3]),
+)
 _fused_layer = Fused(
     "native_layer_norm",
     lambda xp, input, weight, bias, rank, eps, centered: _native.layer_norm(input, weight, bias, rank, eps, centered),
     backward=_layer_backward,
     auxiliary=True,
+    operands="input weight? bias?",
+    shape=lambda input, weight, bias, rank, *_: norm_shapes(input, input.shape[: input.ndim - rank]),
 )
 
 
@@ -192,12 +204,19 @@ def _group_backward(
     return pull_back(lambda *args: _group_twin(*args)[0], grad, needs, input, weight, bias, groups, eps)
 
 
-_group_gradients = Fused("native_group_norm_backward", lambda xp, *args: _native.group_norm_backward(*args))
+_group_gradients = Fused(
+    "native_group_norm_backward",
+    lambda xp, *args: _native.group_norm_backward(*args),
+    operands="grad input weight? mean spread",
+    shape=lambda grad, input, *rest: norm_shapes(input, input.shape[1:2], rest[3]),
+)
 _fused_group = Fused(
     "native_group_norm",
     lambda xp, input, weight, bias, groups, eps: _native.group_norm(input, weight, bias, groups, eps),
     backward=_group_backward,
     auxiliary=True,
+    operands="input weight? bias?",
+    shape=lambda input, weight, bias, groups, eps: norm_shapes(input, (len(input), groups)),
 )
 
 

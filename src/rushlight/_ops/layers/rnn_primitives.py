@@ -19,6 +19,8 @@ from rushlight._ops.base.joining import cat
 from rushlight._ops.products.matmul import linear
 
 GATES = {"lstm": 4, "gru": 3, "rnn_tanh": 1, "rnn_relu": 1}
+# How many vectors the kernel keeps for backward from each step.
+_MEMOS = {"lstm": 7, "gru": 5, "rnn_tanh": 2, "rnn_relu": 2}
 
 
 def _step(mode: str, from_input: Tensor, from_state: Tensor, states: Sequence[Tensor]) -> list[Tensor]:
@@ -85,7 +87,25 @@ def _backward(
     return by_rows, by_w_ih, by_gates, by_hidden, by_cell, by_w_hh, by_state_gates
 
 
-_gradients = Fused("recurrence_backward", lambda xp, *arguments: _native.recur_backward(*arguments))
+def _shapes(rows: Tensor, *others: Any) -> list[Any]:
+    hidden, (mode, _, _, remember) = others[2], others[6:]
+    width = hidden.shape[1]
+    memo = (len(rows) * remember, _MEMOS[mode] * width)
+    return [(shape, rows.dtype) for shape in ((len(rows), width), hidden.shape, hidden.shape, memo)]
+
+
+def _gradient_shapes(mode: str, *others: Any) -> list[Any]:
+    memo, weight, batch_sizes = others[3:6]
+    gates, state = (len(memo), len(weight)), (batch_sizes[0], weight.shape[1])
+    return [(shape, memo.dtype) for shape in (gates, state, state, gates)]
+
+
+_gradients = Fused(
+    "recurrence_backward",
+    lambda xp, mode, *arguments: _native.recur_backward(mode, *arguments),
+    operands="by_output? by_hidden? by_cell? memo weight",
+    shape=_gradient_shapes,
+)
 # The product with the input is inside, so that its result, four times an LSTM's output, is not kept for backward.
 _fused = Fused(
     "recurrence",
@@ -93,6 +113,8 @@ _fused = Fused(
         mode, _native.linear(rows, w_ih, b_ih), hidden, cell, w_hh, b_hh, batch_sizes, reverse, remember
     ),
     backward=_backward,
+    operands="rows w_ih b_ih? hidden cell? w_hh b_hh?",
+    shape=_shapes,
 )
 
 

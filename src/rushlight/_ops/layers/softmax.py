@@ -31,7 +31,10 @@ def _softmax_array(xp: Any, input: Array, dim: int) -> Array:
 
 
 _gradient = Fused(
-    "softmax_backward", lambda xp, grad, result, dim, logarithm: _native.softmax_backward(grad, result, dim, logarithm)
+    "softmax_backward",
+    lambda xp, grad, result, dim, logarithm: _native.softmax_backward(grad, result, dim, logarithm),
+    operands="grad result",
+    shape=like_input,
 )
 
 
@@ -74,10 +77,16 @@ _log_softmax = Primitive(
     batch=along_dims,
 )
 _fused_softmax = Fused(
-    "fused_softmax", lambda xp, input, dim: _native.softmax(input, dim, False), d_input=_softmax_gradient
+    "fused_softmax",
+    lambda xp, input, dim: _native.softmax(input, dim, False),
+    d_input=_softmax_gradient,
+    shape=like_input,
 )
 _fused_log_softmax = Fused(
-    "fused_log_softmax", lambda xp, input, dim: _native.softmax(input, dim, True), d_input=_log_softmax_gradient
+    "fused_log_softmax",
+    lambda xp, input, dim: _native.softmax(input, dim, True),
+    d_input=_log_softmax_gradient,
+    shape=like_input,
 )
 
 

@@ -122,6 +122,7 @@ _solve = Primitive(
     backward=_solve_rule,
     shape=lambda lower, sides, op: (sides.shape, sides.dtype),
     batch=over_leading_dims,
+    operands="lower sides",
 )
 
 

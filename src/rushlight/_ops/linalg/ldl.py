@@ -73,6 +73,7 @@ _ldl_solve = Primitive(
     backward=_no_derivative,
     shape=lambda factors, pivots, sides, hermitian: (sides.shape, sides.dtype),
     batch=over_leading_dims,
+    operands="factors pivots sides",
 )
 _Factors = named_results("linalg_ldl_factor", "LD", "pivots")
 _FactorsWithInfo = named_results("linalg_ldl_factor_ex", "LD", "pivots", "info")

@@ -12,7 +12,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.public import LINALG, public
 from rushlight._dispatch.results import named_results
 from rushlight._ops.base.checks import check_true
-from rushlight._ops.linalg.matrices import LinAlgError, check_matrices, diagonals, holds_vectors
+from rushlight._ops.linalg.matrices import check_matrices, diagonals, holds_vectors
 from rushlight._ops.linalg.qr import qr
 from rushlight._ops.linalg.svd import pseudoinverse
 from rushlight._ops.linalg.triangular import solve_triangular
@@ -22,14 +22,16 @@ _DRIVERS = ("gels", "gelsy", "gelsd", "gelss")
 _Results = named_results("linalg_lstsq", "solution", "residuals", "rank", "singular_values")
 
 
-def _rank_error(found: str) -> LinAlgError:
-    return LinAlgError(f"{_OP}: driver='gels' needs a matrix of full rank, and this one is not. Use driver='gelsd'.")
+_RANK_ERROR = (
+    "LinAlgError",
+    f"{_OP}: driver='gels' needs a matrix of full rank, and this one is not. Use driver='gelsd'.",
+)
 
 
 def _solve_at_full_rank(matrices: Tensor, sides: Tensor) -> Tensor:
     tall = matrices.shape[-2] >= matrices.shape[-1]
     q, r = qr(matrices if tall else matrices.mH)
-    check_true(diagonals(r) != 0, diagonals(r), (_rank_error,))
+    check_true(diagonals(r) != 0, diagonals(r), _RANK_ERROR)
     return solve_triangular(r, q.mH @ sides, upper=True) if tall else q @ solve_triangular(r.mH, sides, upper=False)
 
 

@@ -31,6 +31,7 @@ _swapped = Primitive(
     linear=True,
     shape=like_input,
     batch=over_leading_dims,
+    operands="matrices pivots",
 )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from rushlight._base import dtypes
 from rushlight._base.callers import warn
+from rushlight._base.errors import LinAlgError
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.promotion import broadcast_shape
 from rushlight._core.tensor import Tensor
@@ -17,12 +18,6 @@ from rushlight._memory.layout import Array, Shape
 from rushlight._ops.base.ranges import eye
 
 _FACTORABLE = frozenset({dtypes.float32, dtypes.float64, dtypes.complex64, dtypes.complex128})
-
-
-class LinAlgError(RuntimeError):
-    """The values of a matrix do not allow the factorization: it is singular, say."""
-
-    __module__ = "rushlight.linalg"
 
 
 EXPORTS[LINALG]["LinAlgError"] = LinAlgError

@@ -77,6 +77,7 @@ _solve = Primitive(
     backward=_solve_rule,
     shape=lambda matrices, sides, *rest: (sides.shape, sides.dtype),
     batch=over_leading_dims,
+    operands="matrices sides factors pivots",
 )
 
 

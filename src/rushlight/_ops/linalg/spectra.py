@@ -14,15 +14,15 @@ def over_gaps(matrices: Tensor, values: Tensor) -> Tensor:
     return matrices.masked_fill(diagonal, 0) / (values.unsqueeze(-2) - values.unsqueeze(-1)).masked_fill(diagonal, 1)
 
 
-def _phase_error(op: str, found: str) -> RuntimeError:
-    return RuntimeError(
-        f"{op}: complex vectors are determined only up to a phase, but the loss depends on that phase, so its "
-        "gradient is ill-defined. Use the vectors in a form that a phase leaves unchanged."
-    )
+_PHASE_ERROR = (
+    "RuntimeError",
+    "{}: complex vectors are determined only up to a phase, but the loss depends on that phase, so its "
+    "gradient is ill-defined. Use the vectors in a form that a phase leaves unchanged.",
+)
 
 
 def check_phase_is_free(op: str, overlaps: Tensor) -> None:
     """`overlaps` holds the inner product of each unit vector with its gradient."""
     if overlaps.is_complex():
         overlaps = overlaps.detach()
-        check_true(~(overlaps.imag.abs() > 1e-2 * (1 + overlaps.abs())), overlaps, (_phase_error, op))
+        check_true(~(overlaps.imag.abs() > 1e-2 * (1 + overlaps.abs())), overlaps, (*_PHASE_ERROR, op))

@@ -157,6 +157,7 @@ _pinv = Primitive(
     d_matrices=_pinv_rule,
     shape=lambda x, u, values, vh, kept: ((*kept.shape[:-1], x.shape[-1], x.shape[-2]), x.dtype),
     batch=over_leading_dims,
+    operands="matrices u values vh kept",
 )
 
 

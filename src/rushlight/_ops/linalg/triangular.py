@@ -28,6 +28,7 @@ substituted = Primitive(
     backward=_rule,
     shape=lambda triangles, sides, upper, unit: (sides.shape, sides.dtype),
     batch=over_leading_dims,
+    operands="triangles sides",
 )
 
 

@@ -24,6 +24,7 @@ from rushlight._dispatch.fused import (
     widened,
 )
 from rushlight._dispatch.public import FUNCTIONAL, public
+from rushlight._dispatch.schemas import like_arguments
 from rushlight._memory.layout import Array
 from rushlight._ops.layers.softmax import log_softmax
 from rushlight._ops.losses.loss_reduction import chosen_reduction, reduced
@@ -83,12 +84,26 @@ def _backward(
     return pull_back(_twin, grad, needs, input, target, weight, *options)
 
 
-_gradient = Fused("nll_loss_backward", lambda xp, *arguments: _native.class_loss_backward(*arguments))
+def _shapes(input: Tensor, target: Tensor, weight: Any, from_scores: bool, *options: Any) -> list[Any]:
+    return [
+        (target.shape if options[-1] == "none" else (), input.dtype),
+        ((target.numel() * from_scores, 2), input.dtype),
+    ]
+
+
+_gradient = Fused(
+    "nll_loss_backward",
+    lambda xp, *arguments: _native.class_loss_backward(*arguments),
+    operands="grad statistics input target weight?",
+    shape=like_arguments(2),
+)
 _fused = Fused(
     "nll_loss",
     lambda xp, input, target, weight, *options: _native.class_loss(input, target, weight, *options),
     backward=_backward,
     auxiliary=True,
+    operands="input target weight?",
+    shape=_shapes,
 )
 
 

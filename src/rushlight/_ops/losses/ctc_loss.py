@@ -22,6 +22,7 @@ _gradient = Primitive(
     forward=lambda xp, grad, *problem: _native.ctc(grad, *problem),
     backward=_no_second_derivative,
     shape=lambda grad, log_probs, *others: (log_probs.shape, log_probs.dtype),
+    operands="grad log_probs targets input_lengths target_lengths",
 )
 _ctc = Primitive(
     "ctc_loss",
@@ -29,6 +30,7 @@ _ctc = Primitive(
     backward=lambda grad, needs, log_probs, options: (_gradient(grad, log_probs, *options),),
     dtypes=dtypes.REAL_FLOATS,
     shape=lambda log_probs, *others: (log_probs.shape[1:2], log_probs.dtype),
+    operands="log_probs targets input_lengths target_lengths",
 )
 
 

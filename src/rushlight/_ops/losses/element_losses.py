@@ -46,6 +46,8 @@ class _Loss:
             backward=lambda grad, needs, input, target, reduction, options: self._backward(
                 grad, needs, input, target, reduction, options
             ),
+            operands="input target",
+            shape=lambda input, target, reduction, *_: (input.shape if reduction == "none" else (), input.dtype),
         )
 
     def __call__(self, input: Tensor, target: Tensor, reduction: str, *options: float) -> Tensor:
@@ -245,11 +247,11 @@ def soft_margin_loss(
     return _soft_margin(input, narrowed(target, input), reduction)
 
 
-def _not_probabilities(name: str, found: str) -> Exception:
-    return RuntimeError(
-        f"binary_cross_entropy: all elements of {name} should be between 0 and 1, but found {found}. "
-        "For raw scores, use binary_cross_entropy_with_logits."
-    )
+_NOT_PROBABILITIES = (
+    "RuntimeError",
+    "binary_cross_entropy: all elements of {} should be between 0 and 1, but found {found}. "
+    "For raw scores, use binary_cross_entropy_with_logits.",
+)
 
 
 @public(into=FUNCTIONAL)
@@ -266,8 +268,8 @@ def binary_cross_entropy(
     reduction = chosen_reduction(op, reduction, size_average, reduce)
     _check_same_shape(op, input, "target", target)
     check_same_dtype(op, input, target)
-    check_range(input, 0, 1, False, False, False, (_not_probabilities, "input"))
-    check_range(target, 0, 1, False, False, False, (_not_probabilities, "target"))
+    check_range(input, 0, 1, False, False, False, (*_NOT_PROBABILITIES, "input"))
+    check_range(target, 0, 1, False, False, False, (*_NOT_PROBABILITIES, "target"))
     if weight is None:
         return _binary(input, target, reduction)
     _check_fits(op, input, "weight", weight)
@@ -368,8 +370,10 @@ def poisson_nll_loss(
     return reduced(losses, reduction)
 
 
-def _negative_variance(found: str) -> Exception:
-    return ValueError(f"gaussian_nll_loss: var has negative entries: {found}. Pass it through `softplus` or `exp`.")
+_NEGATIVE_VARIANCE = (
+    "ValueError",
+    "gaussian_nll_loss: var has negative entries: {found}. Pass it through `softplus` or `exp`.",
+)
 
 
 @public(into=FUNCTIONAL)
@@ -387,7 +391,7 @@ def gaussian_nll_loss(
     reduction = chosen_reduction(op, reduction)
     if not isinstance(var, Tensor):
         var = input.new_full(input.shape, var)
-    check_true(~(var < 0), var, (_negative_variance,))
+    check_true(~(var < 0), var, _NEGATIVE_VARIANCE)
     if var.shape != input.shape:
         if var.shape == input.shape[:-1]:
             var = var[..., None]

@@ -132,8 +132,7 @@ def triplet_margin_with_distance_loss(
     return reduced(_triplet_losses(op, distance, anchor, positive, negative, margin, swap), reduction)
 
 
-def _no_such_class(op: str, classes: int, found: str) -> Exception:
-    return RuntimeError(f"{op}: a target is out of range for {classes} classes: found {found}. Number them from 0.")
+_NO_SUCH_CLASS = ("RuntimeError", "{}: a target is out of range for {} classes: found {found}. Number them from 0.")
 
 
 def _score_rows(op: str, input: Tensor, target: Tensor) -> Tensor:
@@ -175,7 +174,7 @@ def multi_margin_loss(
     if weight is not None and len(weight) != classes:
         raise RuntimeError(f"{op}: weight has {len(weight)} values, but there are {classes} classes.")
     labels = target.reshape(rows, 1)
-    check_range(labels, 0, classes, False, True, False, (_no_such_class, op, classes))
+    check_range(labels, 0, classes, False, True, False, (*_NO_SUCH_CLASS, op, classes))
     shortfalls = (scores + (margin - scores.gather(1, labels))).scatter(1, labels, 0.0).relu()
     losses = (shortfalls if p == 1 else shortfalls.square()).mean(1)
     losses = losses if weight is None else losses * weight[labels[:, 0]]
@@ -198,7 +197,7 @@ def multilabel_margin_loss(
             f"{op}: target has shape {tuple(target.shape)}, but must have the input's {tuple(input.shape)}."
         )
     labels, classes = target.reshape(scores.shape), scores.shape[1]
-    check_range(labels, -1, classes, False, True, False, (_no_such_class, op, classes))
+    check_range(labels, -1, classes, False, True, False, (*_NO_SUCH_CLASS, op, classes))
     listed = (labels < 0).cumsum(1) == 0
     labels = labels.clamp(min=0)
     wrong = labels.new_zeros(labels.shape).scatter_add(1, labels, listed.long()) == 0

@@ -32,7 +32,7 @@ class _Step:
         def writes(lengths: tuple[int, ...], switches: tuple[bool, ...], *operands: Tensor) -> Sequence[Tensor]:
             return (*operands[: lengths[0]], *operands[2 * lengths[0] : sum(lengths)])
 
-        self.kernel, self.primitive = kernel, Mutation(name, forward=forward, writes=writes)
+        self.kernel, self.primitive = kernel, Mutation(name, forward=forward, writes=writes, operands="operands?")
 
     def __call__(
         self,

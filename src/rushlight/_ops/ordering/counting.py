@@ -63,7 +63,12 @@ def _refuse_gradient(grad: Tensor) -> Tensor:
 
 
 _bincount = Primitive(
-    "bincount", forward=_count_classes, d_weights=_refuse_gradient, shape=refuse_meta("bincount"), batch=refuse_batch
+    "bincount",
+    forward=_count_classes,
+    d_weights=_refuse_gradient,
+    shape=refuse_meta("bincount"),
+    batch=refuse_batch,
+    operands="input weights?",
 )
 
 

@@ -91,6 +91,7 @@ _histogram = Primitive(
     "histogram",
     forward=_count_in_cells,
     shape=lambda points, weight, density, *edges: (tuple([len(each) - 1 for each in edges]), points.dtype),
+    operands="points weight? edges",
 )
 
 

@@ -14,7 +14,7 @@ from rushlight._dispatch.public import public
 from rushlight._dispatch.reduction import Reduction
 from rushlight._dispatch.results import named_results
 from rushlight._memory.layout import Array, Shape
-from rushlight._ops.base.checks import check_range
+from rushlight._ops.base.checks import check_range, refusal
 from rushlight._ops.elementwise.comparison import where
 from rushlight._ops.reductions.extrema import nonempty_dims, share_among_ties
 
@@ -86,19 +86,18 @@ def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> A
     return _median("nanmedian", input, dim, keepdim)
 
 
-def _bad_fraction(op: str, found: str) -> RuntimeError:
-    return RuntimeError(f"{op}: q must be in the range [0, 1], but got {found}.")
+_BAD_FRACTION = ("RuntimeError", "{}: q must be in the range [0, 1], but got {found}.")
 
 
 def _fractions(op: str, input: Tensor, q: Tensor | float) -> Tensor:
     if not isinstance(q, Tensor):
         if not 0 <= as_number(op, q).real <= 1:
-            raise _bad_fraction(op, str(q))
+            raise refusal((*_BAD_FRACTION, op), str(q))
         return input.new_full((), q)
     if q.ndim > 1:
         raise RuntimeError(f"{op}: q must be a number or a vector, but has shape {tuple(q.shape)}.")
     check_same_dtype(op, input, q)
-    check_range(q, 0, 1, False, False, False, (_bad_fraction, op))
+    check_range(q, 0, 1, False, False, False, (*_BAD_FRACTION, op))
     return q
 
 

@@ -35,6 +35,7 @@ _search = Primitive(
     finished=True,
     shape=lambda sequence, values, right: (values.shape, dtypes.int64),
     batch=_search_each,
+    operands="sequence values",
 )
 
 
@@ -122,6 +123,7 @@ _isin = Primitive(
     forward=_find_members,
     shape=lambda elements, members: (elements.shape, dtypes.bool_),
     batch=_find_members_each,
+    operands="elements members",
 )
 
 

@@ -53,7 +53,9 @@ class Law(Primitive):
 
         super().__init__(
             name,
-            forward=lambda xp, *arguments: QUIET.copy().run(draw, *arguments),
+            forward=lambda xp, kind, shape, strides, generator, *parameters: QUIET.copy().run(
+                draw, kind, shape, strides, generator, *parameters
+            ),
             exact=True,
             finished=True,
             random=True,

@@ -164,7 +164,13 @@ def _shift_and_scale(xp: Any, noise: Array, mean: Any, std: Any) -> Array:
 
 # As in PyTorch, the draws of `normal` pass no gradient to its parameters.
 _normal = Primitive(
-    "shift_and_scale", forward=_shift_and_scale, shown_as="normal", d_mean=_no_slope, d_std=_no_slope, shape=like_input
+    "shift_and_scale",
+    forward=_shift_and_scale,
+    shown_as="normal",
+    d_mean=_no_slope,
+    d_std=_no_slope,
+    shape=like_input,
+    operands="noise mean? std?",
 )
 
 
@@ -229,7 +235,7 @@ def _count_successes(xp: Any, count: Array, prob: Array, generator: Generator) -
     return _native.random_binomial(generator._state, _doubles(count), _doubles(prob)).astype(count.dtype, copy=False)
 
 
-_binomial = _sampler("binomial", forward=_count_successes, d_count=_no_slope, d_prob=_no_slope)
+_binomial = _sampler("binomial", forward=_count_successes, d_count=_no_slope, d_prob=_no_slope, operands="count prob")
 
 
 @public
@@ -254,6 +260,7 @@ def _slope_primitive(name: str, kernel: Any) -> Primitive:
     return Primitive(
         name,
         forward=lambda xp, *arrays: _implicit_slope(kernel, *arrays),
+        operands="arrays",
         backward=_no_second_derivative,
         dtypes=SAMPLED_FLOATS,
         shape=like_input,

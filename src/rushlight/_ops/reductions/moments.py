@@ -139,8 +139,7 @@ def std_mean(
     return deviation, averaged(input, dims, bool(keepdim))
 
 
-def _bad_weights(demand: str, found: str) -> RuntimeError:
-    return RuntimeError(f"cov: {demand}, but got {found}.")
+_BAD_WEIGHTS = ("RuntimeError", "cov: {}, but got {found}.")
 
 
 def _check_weights(name: str, weights: Tensor | None, count: int, accepted: frozenset[dtypes.DType], kind: str) -> None:
@@ -151,7 +150,7 @@ def _check_weights(name: str, weights: Tensor | None, count: int, accepted: froz
             f"cov: {name} must be a vector of {kind}, one for each of the {count} observations, but has shape "
             f"{tuple(weights.shape)} and dtype {weights.dtype}."
         )
-    check_range(weights, 0, math.inf, False, False, False, (_bad_weights, f"{name} cannot be negative"))
+    check_range(weights, 0, math.inf, False, False, False, (*_BAD_WEIGHTS, f"{name} cannot be negative"))
 
 
 @public(method=True)
@@ -183,7 +182,7 @@ def cov(
     weights = cast(weights, rows.dtype.to_real())
     total = weights.sum()
     if count:
-        check_true(total != 0, weights, (_bad_weights, "the weights must not sum to zero"))
+        check_true(total != 0, weights, (*_BAD_WEIGHTS, "the weights must not sum to zero"))
     # Shares that sum to exactly 1 leave a single observation with no deviation at all.
     shares = weights / total
     deviations = rows - (rows * shares).sum(1, True)

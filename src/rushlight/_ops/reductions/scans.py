@@ -53,6 +53,7 @@ recurrence = Primitive(
     finished=True,
     shape=like_input,
     batch=along_dims,
+    operands="factors terms",
 )
 
 

@@ -17,7 +17,7 @@ from rushlight._dispatch.primitive import Primitive, like_input, over_leading_di
 from rushlight._dispatch.public import method, public
 from rushlight._memory.layout import Array
 from rushlight._ops.base.creation import deliver, requested_kind
-from rushlight._ops.base.slicing import diagonal_view, placed
+from rushlight._ops.base.slicing import placed
 
 
 @lru_cache(maxsize=16)
@@ -79,7 +79,15 @@ def _list_triangle(xp: Any, kind: Kind, rows: int, columns: int, offset: int, up
     return cpu.cast(xp.stack([xp.arange(rows).repeat(counts), xp.arange(len(shifts)) + shifts]), kind.numpy)
 
 
-_triangle_indices = Primitive("triangle_indices", forward=_list_triangle, exact=True)
+def _count_triangle(kind: Kind, rows: int, columns: int, offset: int, upper: bool) -> tuple[Any, ...]:
+    # Row `i` has `first + i` elements below the edge, but no fewer than none and no more than all.
+    first = offset + (not upper)
+    corners = ((first + rows, 1), (first, -1), (first + rows - columns, -1), (first - columns, 1))
+    lower = sum([sign * (size * (size - 1) // 2) for size, sign in corners if size > 0])
+    return (2, rows * columns - lower if upper else lower), kind.dtype
+
+
+_triangle_indices = Primitive("triangle_indices", forward=_list_triangle, exact=True, shape=_count_triangle)
 
 
 def _indices_of(op: str, row: int, col: int, offset: int, upper: bool, kind: Kind) -> Tensor:
@@ -131,7 +139,7 @@ def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -
     *shape, length = input._array.shape
     for dim in sorted(dims):
         shape.insert(dim, length + abs(offset))
-    return placed(input, check_sizes("diag_embed", tuple(shape)), diagonal_view, (offset, *dims))
+    return placed(input, check_sizes("diag_embed", tuple(shape)), "diagonal", (offset, *dims))
 
 
 @public(method=True, out=True)

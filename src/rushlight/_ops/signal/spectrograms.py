@@ -104,11 +104,11 @@ def _overlap_add(frames: Tensor, hop: int) -> Tensor:
     return fold(frames, (1, size + hop * (count - 1)), (1, size), stride=(1, hop)).flatten(-3)
 
 
-def _uncovered_error(found: str) -> RuntimeError:
-    return RuntimeError(
-        f"istft: window overlap add min: the squared windows must not sum to zero at any sample, but got {found}. "
-        "Use center=True, a shorter hop_length or another window."
-    )
+_UNCOVERED_ERROR = (
+    "RuntimeError",
+    "istft: window overlap add min: the squared windows must not sum to zero at any sample, but got {found}. "
+    "Use center=True, a shorter hop_length or another window.",
+)
 
 
 @public(method=True)
@@ -149,7 +149,7 @@ def istft(
     signal, weights = _overlap_add(frames * column, hop), _overlap_add(column.square().expand(n_fft, count), hop)
     start = n_fft // 2 if center else 0
     kept = slice(start, len(weights) - start if length is None else start + length)
-    check_range(weights[kept].detach().abs(), 1e-11, math.inf, False, False, False, (_uncovered_error,))
+    check_range(weights[kept].detach().abs(), 1e-11, math.inf, False, False, False, _UNCOVERED_ERROR)
     signal = signal[..., kept] / weights[kept]
     if length is None or signal.shape[-1] == length:
         return signal

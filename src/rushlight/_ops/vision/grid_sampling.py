@@ -10,13 +10,14 @@ import math
 from collections.abc import Sequence
 
 from rushlight import _native
-from rushlight._backends.cpu.filters import cubic_weights
 from rushlight._base.callers import warn
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.arguments import as_ints, check_dtype, check_same_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._dispatch.primitive import like_input
 from rushlight._dispatch.public import FUNCTIONAL, public
+from rushlight._memory.taps import cubic_weights
 from rushlight._ops.base.joining import stack
 from rushlight._ops.base.ranges import arange, linspace
 from rushlight._ops.indexing.weighted_rows import mixed
@@ -101,11 +102,18 @@ def _backward(
     return pull_back(_twin, grad, needs, input, grid, _PADDING_MODES[outside], align_corners)
 
 
-_gradients = Fused("grid_sample_backward", lambda xp, *arguments: _native.grid_sample_backward(*arguments))
+_gradients = Fused(
+    "grid_sample_backward",
+    lambda xp, *arguments: _native.grid_sample_backward(*arguments),
+    operands="grad input grid",
+    shape=lambda grad, input, grid, *rest: [(input.shape if rest[-1] else (0,), grad.dtype), like_input(grid)],
+)
 _fused = Fused(
     "grid_sample",
     lambda xp, input, grid, outside, align_corners: _native.grid_sample(input, grid, outside, align_corners),
     backward=_backward,
+    operands="input grid",
+    shape=lambda input, grid, *_: ((*input.shape[:2], *grid.shape[1:-1]), input.dtype),
 )
 
 

@@ -4,12 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
-from rushlight._backends.cpu import filters
 from rushlight._base import dtypes
 from rushlight._base.callers import warn
 from rushlight._core.arguments import as_int, check_dtype, check_sizes
@@ -18,8 +14,9 @@ from rushlight._core.types import Dims
 from rushlight._dispatch.fused import narrowed, widened
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Shape
+from rushlight._memory.taps import Plan
 from rushlight._ops.base.spatial import is_channels_last
-from rushlight._ops.vision.interpolation_primitive import Taps, resampled
+from rushlight._ops.vision.interpolation_primitive import resampled
 from rushlight._ops.vision.pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 
 _OP = "interpolate"
@@ -29,32 +26,6 @@ _SMOOTH = {"linear": 1, "bilinear": 2, "bicubic": 2, "lanczos": 2, "trilinear": 
 _AREA = (adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d)
 
 Factors = float | Sequence[float] | None
-
-
-def _taps(
-    mode: str, size: int, count: int, factor: float | None, align_corners: bool, antialias: bool, dtype: dtypes.DType
-) -> Taps:
-    real = np.float64 if dtype is dtypes.float64 or (dtype is dtypes.uint8 and mode in _SMOOTH) else np.float32
-    if align_corners:
-        step = real((size - 1) / (count - 1) if count > 1 else 0)
-    else:
-        step = real(1 / factor if factor else size / count)
-    weights = None
-    if mode in _NEAREST:
-        sources = filters.nearest(size, count, step, mode == "nearest-exact")
-    elif size == count and (mode != "bicubic" or antialias or dtype is dtypes.uint8):
-        sources = np.arange(size)[:, None]
-    elif antialias:
-        sources, weights = filters.smoothing(size, count, step, mode)
-    else:
-        sources, weights = filters.interpolating(size, count, step, align_corners, mode == "bicubic")
-    if weights is not None:
-        weights = (filters.fixed_point(sources, weights) if dtype is dtypes.uint8 else weights).ravel()
-    return Taps(size, count, sources.ravel(), np.arange(count).repeat(sources.shape[1]), weights)
-
-
-_cached_taps = lru_cache(maxsize=64)(_taps)
-_LONGEST_CACHED = 4096  # The taps of a long signal would hold on to megabytes.
 
 
 def _for_each_dim(name: str, value: Any, spatial: Shape) -> Sequence[Any]:
@@ -103,11 +74,11 @@ def _snaps_to_whole_factors(input: Tensor, sizes: Shape) -> bool:
     return (len(sizes) == 2 and sum(sizes) <= 128) or (input.shape[1] > 3 and is_channels_last(input))
 
 
-def _resize_bytes(input: Tensor, rows: Taps, columns: Taps) -> Tensor:
+def _resize_bytes(input: Tensor, rows: Plan, columns: Plan) -> Tensor:
     """Images of bytes are rounded after each pass, the horizontal one first, as in PyTorch and Pillow."""
     image = input.to(dtypes.float64)
-    for taps in ((None, columns), (rows, None)):
-        image = (resampled(image, taps) + 0.5).floor().clamp(0, 255)
+    for plans in ((None, columns), (rows, None)):
+        image = (resampled(image, plans) + 0.5).floor().clamp(0, 255)
     return image.to(dtypes.uint8)
 
 
@@ -147,11 +118,10 @@ def interpolate(
     if mode == "nearest" and _snaps_to_whole_factors(input, sizes):
         factors = [None if new in (old, 2 * old) else factor for old, new, factor in zip(spatial, sizes, factors)]
     options = (bool(align_corners), bool(antialias), dtype)
-    make_taps = _cached_taps if max(*spatial, *sizes) <= _LONGEST_CACHED else _taps
-    taps = [make_taps(mode, *each, *options) for each in zip(spatial, sizes, factors)]
+    plans = [(mode, *each, *options) for each in zip(spatial, sizes, factors)]
     if dtype is dtypes.uint8 and mode in _SMOOTH:
-        return _resize_bytes(input, *taps)
-    return narrowed(resampled(widened(input), taps), input)
+        return _resize_bytes(input, *plans)
+    return narrowed(resampled(widened(input), plans), input)
 
 
 def _warn_of_deprecation(op: str) -> None:

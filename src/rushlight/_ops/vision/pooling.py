@@ -14,9 +14,8 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
-from rushlight._memory import windows as layouts
 from rushlight._memory.layout import Shape
-from rushlight._memory.windows import Windows
+from rushlight._memory.windows import Plan, windows_of
 from rushlight._ops.base.spatial import check_size, is_channels_last, per_dim, to_channels_last
 
 AdaptiveSize = int | Sequence[int | None] | None
@@ -28,8 +27,8 @@ def _resized(input: Tensor, size: Shape) -> Shape:
     return (*input._array.shape[: -len(size)], *size)
 
 
-def _pooled(input: Tensor, windows: Windows) -> tuple[Shape, DType]:
-    return _resized(input, windows.output_size), input.dtype
+def _pooled(input: Tensor, plan: Plan) -> tuple[Shape, DType]:
+    return _resized(input, windows_of(plan).output_size), input.dtype
 
 
 def take_in_planes(planes: Tensor, indices: Tensor, dims: int) -> Tensor:
@@ -44,26 +43,29 @@ _add_at = Primitive(
     shape=lambda values, indices, size: (_resized(values, size), values.dtype),
     batch=over_leading_dims,
     tangent=lambda tangents, result, values, indices, size: _add_at(tangents[0], indices, size),
+    operands="values indices",
 )
 
 _maximum_with_indices = Primitive(
     "max_pool",
-    forward=lambda xp, input, windows: kernels.maximum(xp, input, windows, True),
+    forward=lambda xp, input, plan: kernels.maximum(xp, input, windows_of(plan), True),
     auxiliary=True,
-    d_input=lambda grad, windows, result: _add_at(grad, result[1], windows.size),
-    shape=lambda input, windows: [_pooled(input, windows), (_resized(input, windows.output_size), int64)],
+    d_input=lambda grad, plan, result: _add_at(grad, result[1], plan[0]),
+    shape=lambda input, plan: [_pooled(input, plan), (_resized(input, windows_of(plan).output_size), int64)],
     batch=over_leading_dims,
 )
 
 # Only a derivative needs the indices.
 _maximum = Primitive(
-    "max_pool_values", forward=lambda xp, input, windows: kernels.maximum(xp, input, windows, False)[0], shape=_pooled
+    "max_pool_values",
+    forward=lambda xp, input, plan: kernels.maximum(xp, input, windows_of(plan), False)[0],
+    shape=_pooled,
 )
 
 _mean: Primitive = Primitive(
     "avg_pool",
-    forward=kernels.mean,
-    d_input=lambda grad, windows: _mean_gradient(grad, windows),
+    forward=lambda xp, input, plan: kernels.mean(xp, input, windows_of(plan)),
+    d_input=lambda grad, plan: _mean_gradient(grad, plan),
     shape=_pooled,
     batch=over_leading_dims,
     linear=True,
@@ -71,9 +73,9 @@ _mean: Primitive = Primitive(
 
 _mean_gradient: Primitive = Primitive(
     "avg_pool_gradient",
-    forward=kernels.mean_gradient,
-    d_output=lambda grad, windows: _mean(grad, windows),
-    shape=lambda output, windows: (_resized(output, windows.size), output.dtype),
+    forward=lambda xp, output, plan: kernels.mean_gradient(xp, output, windows_of(plan)),
+    d_output=lambda grad, plan: _mean(grad, plan),
+    shape=lambda output, plan: (_resized(output, plan[0]), output.dtype),
     batch=over_leading_dims,
     linear=True,
 )
@@ -102,22 +104,22 @@ def window_options(
     )
 
 
-def _max_over(input: Tensor, windows: Windows, with_indices: bool, keeps_format: bool) -> Any:
+def _max_over(input: Tensor, plan: Plan, with_indices: bool, keeps_format: bool) -> Any:
     state = current.state
-    reorder = keeps_format and input._array.ndim == len(windows.size) + 2 and is_channels_last(input)
+    reorder = keeps_format and input._array.ndim == len(plan[0]) + 2 and is_channels_last(input)
     if with_indices:
-        results = _maximum_with_indices(input, windows)
+        results = _maximum_with_indices(input, plan)
         return tuple(map(to_channels_last, results)) if reorder else results
     if state.level is not None or (state.grad_enabled and input.requires_grad):
-        result = _maximum_with_indices(input, windows)[0]
+        result = _maximum_with_indices(input, plan)[0]
     else:
-        result = _maximum(input, windows)
+        result = _maximum(input, plan)
     return to_channels_last(result) if reorder else result
 
 
-def _mean_over(input: Tensor, windows: Windows) -> Tensor:
-    result = _mean(input, windows)
-    return to_channels_last(result) if len(windows.size) == 2 and is_channels_last(input) else result
+def _mean_over(input: Tensor, plan: Plan) -> Tensor:
+    result = _mean(input, plan)
+    return to_channels_last(result) if len(plan[0]) == 2 and is_channels_last(input) else result
 
 
 def max_pool(
@@ -132,9 +134,9 @@ def max_pool(
 ) -> Any:
     op = f"max_pool{dims}d"
     options = *window_options(op, dims, kernel_size, stride, padding), per_dim(op, "dilation", dilation, dims, 1)
-    windows = layouts.sliding(op, pooled_size(op, input, dims), *options, bool(ceil_mode))
+    plan = pooled_size(op, input, dims), op, *options, bool(ceil_mode)
     check_dtype(op, input._kind.dtype, _ORDERED)
-    return _max_over(input, windows, with_indices, keeps_format=True)
+    return _max_over(input, plan, with_indices, keeps_format=True)
 
 
 def avg_pool(
@@ -153,11 +155,9 @@ def avg_pool(
         if not 0 < abs(divisor) < 2**63:
             raise RuntimeError(f"{op}: divisor_override must be a nonzero int64, but got {divisor}.")
     options = *window_options(op, dims, kernel_size, stride, padding), (1,) * dims
-    windows = layouts.sliding(
-        op, pooled_size(op, input, dims), *options, bool(ceil_mode), bool(count_include_pad), divisor
-    )
+    plan = pooled_size(op, input, dims), op, *options, bool(ceil_mode), bool(count_include_pad), divisor
     check_dtype(op, input._kind.dtype, _AVERAGED)
-    return _mean_over(input, windows)
+    return _mean_over(input, plan)
 
 
 def _adaptive_size(op: str, input: Tensor, dims: int, output_size: AdaptiveSize) -> Shape:
@@ -175,9 +175,9 @@ def _adaptive_max_pool(dims: int, input: Tensor, output_size: AdaptiveSize, with
     op = f"adaptive_max_pool{dims}d"
     wanted = _adaptive_size(op, input, dims, output_size)
     check_size(op, input._array.shape[:-dims], wanted)
-    windows = layouts.adaptive(pooled_size(op, input, dims, empty_channels=input.ndim == dims + 1), wanted)
+    plan = pooled_size(op, input, dims, empty_channels=input.ndim == dims + 1), wanted
     check_dtype(op, input._kind.dtype, REAL_FLOATS)
-    return _max_over(input, windows, with_indices, keeps_format=dims == 2)
+    return _max_over(input, plan, with_indices, keeps_format=dims == 2)
 
 
 def _adaptive_avg_pool(dims: int, input: Tensor, output_size: AdaptiveSize) -> Tensor:
@@ -187,9 +187,9 @@ def _adaptive_avg_pool(dims: int, input: Tensor, output_size: AdaptiveSize) -> T
     if wanted == (1,) * dims and input.ndim >= max(dims, 2):
         result = input.mean(tuple(range(-dims, 0)), keepdim=True)
         return to_channels_last(result) if input.ndim == dims + 2 and is_channels_last(input) else result
-    windows = layouts.adaptive(pooled_size(op, input, dims, empty_channels=True), wanted)
+    plan = pooled_size(op, input, dims, empty_channels=True), wanted
     check_dtype(op, input._kind.dtype, REAL_FLOATS)
-    return _mean_over(input, windows)
+    return _mean_over(input, plan)
 
 
 @public(into=(TORCH, FUNCTIONAL))

@@ -21,6 +21,7 @@ from rushlight._dispatch.mutation import write
 from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.reduction import reduced_shape
+from rushlight._dispatch.registry import primitive_named
 from rushlight._ops.base import checks, conversion, creation, joining, slicing, sums
 from rushlight._ops.losses import element_losses
 from rushlight._ops.products import matmul as products
@@ -110,7 +111,7 @@ def _lower_join(step: Step) -> Iterator[Instruction]:
 
 def _lower_placed(step: Step) -> Lowered:
     (part, _, view, options), (out,) = step.arguments, step.results
-    return [_fill(out, 0), _copy("place", out.viewed(view.forward(np, out.model, *options)), part)]
+    return [_fill(out, 0), _copy("place", out.viewed(primitive_named(view).forward(np, out.model, *options)), part)]
 
 
 def _lower_copy(step: Step) -> Lowered:

@@ -18,6 +18,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.levels import Level, as_results
 from rushlight._dispatch.mutation import Mutation
 from rushlight._dispatch.primitive import Primitive
+from rushlight._dispatch.registry import primitive_named
 from rushlight._memory.layout import address_of, root_of
 from rushlight._ops.base.nonzero import refuse_batch
 from rushlight._tape.nodes import AccumulateGrad
@@ -183,7 +184,7 @@ class Recording(Level):
             self.steps.append(Step(primitive, arguments, [], [self.place_of(each) for each in primitive.writes(*args)]))
         elif primitive.makes_views:
             parent, start = arguments[0], address_of(args[0]._array)
-            self.uses_offsets |= primitive.name == "as_strided" and parent.origin.is_input
+            self.uses_offsets |= primitive is primitive_named("as_strided") and parent.origin.is_input
             for view in as_results(results):
                 offset = parent.offset + address_of(view._array) - start
                 self._file(view, Place(parent.origin, offset, meta.like(view._array), view._kind))

@@ -19,7 +19,7 @@ from rushlight._backends.cuda.launching import Kernel, by_value
 from rushlight._backends.cuda.memory import OnGpu, empty
 from rushlight._base.settings import settings
 from rushlight._memory.layout import Array, Shape
-from rushlight._memory.windows import Sliding, Windows
+from rushlight._memory.windows import Plan, Sliding, Windows, windows_of
 
 _extract, _accumulate = Kernel("patches.cu", "extract"), Kernel("patches.cu", "accumulate")
 _max_pool, _mean_pool = Kernel("pooling.cu", "max_pool"), Kernel("pooling.cu", "mean_pool")
@@ -149,13 +149,13 @@ def _pool(kernel: Kernel, input: OnGpu, windows: Windows, dtypes: Sequence[Any])
 
 
 @forward("max_pool")
-def maximum_with_indices(input: OnGpu, windows: Windows) -> tuple[OnGpu, ...]:
-    return tuple(_pool(_max_pool, input, windows, (input.dtype, np.int64)))
+def maximum_with_indices(input: OnGpu, plan: Plan) -> tuple[OnGpu, ...]:
+    return tuple(_pool(_max_pool, input, windows_of(plan), (input.dtype, np.int64)))
 
 
 @forward("max_pool_values")
-def maximum(input: OnGpu, windows: Windows) -> OnGpu:
-    return _pool(_max_pool, input, windows, (input.dtype, None))[0]
+def maximum(input: OnGpu, plan: Plan) -> OnGpu:
+    return _pool(_max_pool, input, windows_of(plan), (input.dtype, None))[0]
 
 
 @forward("max_pool_gradient")
@@ -168,8 +168,8 @@ def add_at(values: OnGpu, indices: OnGpu, size: Shape) -> OnGpu:
 
 
 @forward("avg_pool")
-def mean(input: OnGpu, windows: Windows) -> OnGpu:
-    return _pool(_mean_pool, input, windows, (input.dtype,))[0]
+def mean(input: OnGpu, plan: Plan) -> OnGpu:
+    return _pool(_mean_pool, input, windows_of(plan), (input.dtype,))[0]
 
 
 @lru_cache(maxsize=256)
@@ -183,6 +183,8 @@ def _holders(windows: Windows, device: int) -> tuple[Windows, OnGpu]:
 
 
 @forward("avg_pool_gradient")
-def mean_gradient(output: OnGpu, windows: Windows) -> OnGpu:
-    holders, divisors = _holders(windows, cupy.cuda.runtime.getDevice())
-    return mean(_divide(output, divisors, out=empty(output.shape, output.dtype)), holders)
+def mean_gradient(output: OnGpu, plan: Plan) -> OnGpu:
+    holders, divisors = _holders(windows_of(plan), cupy.cuda.runtime.getDevice())
+    return _pool(
+        _mean_pool, _divide(output, divisors, out=empty(output.shape, output.dtype)), holders, (output.dtype,)
+    )[0]

@@ -20,6 +20,7 @@ from rushlight._backends.cuda.launching import Kernel, broadcast_strides, walk
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
 from rushlight._base.settings import settings
 from rushlight._memory.layout import Shape, moved_shape, restrided
+from rushlight._memory.taps import Plan, taps_of
 
 _gather, _scatter = Kernel("gather.cu", "gather"), Kernel("scatter.cu", "scatter")
 _HOW = ("replace", "add", "multiply", "maximum", "minimum")
@@ -221,12 +222,13 @@ def mix_rows(rows: OnGpu, weights: OnGpu, sources: OnGpu, targets: OnGpu, count:
 
 
 @forward("resample")
-def resample(input: OnGpu, dim: int, taps: Any) -> OnGpu:
-    one_each = taps.weights is None and np.array_equal(taps.targets, np.arange(taps.result_size))
+def resample(input: OnGpu, dim: int, plan: Plan, transposed: bool) -> OnGpu:
+    taps, size = taps_of(plan, transposed)
+    one_each = taps.weights is None and np.array_equal(taps.targets, np.arange(size))
     if one_each or input.dtype.kind not in "fc":
         return take_along(input, dim, uploaded(taps.sources))
     weights = None if taps.weights is None else uploaded(taps.weights.astype(computed_in(input.real.dtype)))
-    return _mix(input, dim, uploaded(taps.sources), uploaded(taps.targets), weights, taps.result_size)
+    return _mix(input, dim, uploaded(taps.sources), uploaded(taps.targets), weights, size)
 
 
 @forward("one_hot")

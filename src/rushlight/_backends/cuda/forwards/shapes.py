@@ -12,7 +12,7 @@ from rushlight._backends.cuda.elementwise import Elementwise, as_bits
 from rushlight._backends.cuda.forwards.indexing import combine_along, numbers_below, take_along
 from rushlight._backends.cuda.forwards.table import forward
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
-from rushlight._memory.layout import Shape, restrided
+from rushlight._memory.layout import Shape, diagonal_of, restrided
 
 Margins = tuple[tuple[int, int], ...]
 
@@ -85,9 +85,9 @@ def stacked(dim: int, *tensors: OnGpu) -> OnGpu:
 
 
 @forward("placed", as_stored=True)
-def place_in_zeros(part: OnGpu, shape: Shape, view: Any, options: tuple[Any, ...]) -> OnGpu:
+def place_in_zeros(part: OnGpu, shape: Shape, view: str, options: tuple[Any, ...]) -> OnGpu:
     whole = full(shape, part.dtype, 0)
-    assign(view.forward(np, whole, *options), part)
+    assign(diagonal_of(whole, *options) if view == "diagonal" else whole[options[0]], part)
     return whole
 
 

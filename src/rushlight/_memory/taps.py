@@ -7,11 +7,16 @@ positions are to have. It gives matrices of sources and weights, with a row for 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from rushlight._base import dtypes
 from rushlight._memory.layout import Array
+
+# Taps as plain data: the arguments of `_taps`.
+Plan: TypeAlias = tuple[Any, ...]
 
 
 def nearest(size: int, count: int, step: Any, exact: bool) -> Array:
@@ -82,3 +87,47 @@ def fixed_point(sources: Array, weights: Array) -> Array:
         weights[repeats, tap] = 0
     unit = 2.0 ** next((bits for bits in range(22) if weights.max() * 2 ** (bits + 1) + 0.5 >= 2**15), 22)
     return np.trunc(weights * unit + np.copysign(0.5, weights)) / unit
+
+
+class Taps(NamedTuple):
+    """Tap `i` adds `weights[i]` times element `sources[i]` of the input to element `targets[i]` of the result."""
+
+    sources: Array
+    targets: Array
+    weights: Array | None  # None is for ones.
+
+
+def _taps(
+    mode: str, size: int, count: int, factor: float | None, align_corners: bool, antialias: bool, dtype: dtypes.DType
+) -> Taps:
+    real = (
+        np.float64
+        if dtype is dtypes.float64 or (dtype is dtypes.uint8 and not mode.startswith("nearest"))
+        else np.float32
+    )
+    if align_corners:
+        step = real((size - 1) / (count - 1) if count > 1 else 0)
+    else:
+        step = real(1 / factor if factor else size / count)
+    weights = None
+    if mode.startswith("nearest"):
+        sources = nearest(size, count, step, mode == "nearest-exact")
+    elif size == count and (mode != "bicubic" or antialias or dtype is dtypes.uint8):
+        sources = np.arange(size)[:, None]
+    elif antialias:
+        sources, weights = smoothing(size, count, step, mode)
+    else:
+        sources, weights = interpolating(size, count, step, align_corners, mode == "bicubic")
+    if weights is not None:
+        weights = (fixed_point(sources, weights) if dtype is dtypes.uint8 else weights).ravel()
+    return Taps(sources.ravel(), np.arange(count).repeat(sources.shape[1]), weights)
+
+
+_cached_taps = lru_cache(maxsize=64)(_taps)
+
+
+def taps_of(plan: Plan, transposed: bool) -> tuple[Taps, int]:
+    """The taps, or those of the gradient, and the size of their result."""
+    # The taps of a long signal would hold on to megabytes.
+    taps = (_cached_taps if max(plan[1:3]) <= 4096 else _taps)(*plan)
+    return (Taps(taps.targets, taps.sources, taps.weights), plan[1]) if transposed else (taps, plan[2])
