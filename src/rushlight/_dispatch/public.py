@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
 from rushlight._base.callers import warn
+from rushlight._base.dtypes import DType
 from rushlight._base.errors import out_of_memory
 from rushlight._base.state import current, switched, watch
 from rushlight._core.methods import TensorMethods
@@ -28,6 +29,13 @@ TORCH, FUNCTIONAL, LINALG, FFT, SPECIAL, METHODS = "torch", "nn.functional", "li
 
 # What each namespace offers, by name.
 EXPORTS: dict[str, dict[str, Any]] = defaultdict(dict)
+
+# The precision in which autocast runs an op. `public` explains it.
+CastRule = (
+    Literal["low", "low on gpu", "float32", "float32 on cpu", "float32 on gpu"]
+    | Callable[[tuple[Any, ...], DType], DType | None]
+    | None
+)
 
 _NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input", "x1": "input", "x2": "other"}
 # Older code passes these keywords by position, before the tensors that they scale: `add(x, 2, y)`.
@@ -45,6 +53,7 @@ class Form(NamedTuple):
     definition: Any  # Has the signature and the docstring.
     run: Callable[..., Any]
     adds_out: OutRule = False
+    autocast: CastRule = None
 
 
 def _guard(form: Form) -> Any:
@@ -145,6 +154,7 @@ def public(
     method: bool = False,
     inplace: bool = False,
     out: OutRule = False,
+    autocast: CastRule = None,
 ) -> Callable[[Function], Function]: ...
 def public(
     function: Any = None,
@@ -156,6 +166,7 @@ def public(
     method: bool = False,
     inplace: bool = False,
     out: OutRule = False,
+    autocast: CastRule = None,
 ) -> Any:
     """Offer a function to users. It comes back unchanged, so other ops call it without a guard.
 
@@ -169,6 +180,9 @@ def public(
             With True it must have the result's dtype, and with a set, one of those. With "cast" it may have any that
             the result can be cast to. "widen" also computes in the precision of `out`, if that is the higher.
             With "dtype" its dtype stands in for the argument `dtype`.
+        autocast: Under autocast, floating arguments are cast to its "low" dtype or to "float32", on all devices or on
+            those named. An op with only some of its work in products gives a function: from the positional arguments
+            and the low dtype, to the dtype on the CPU or None for no cast. On a GPU it counts as "low".
     """
 
     def register(function: Any) -> Any:
@@ -176,14 +190,14 @@ def public(
         for alias in aliases:
             namespace, dot, bare = alias.rpartition(".")
             if dot:
-                _guard(Form(bare, namespace, function, function, out))
+                _guard(Form(bare, namespace, function, function, out, autocast))
             else:
                 names.append(alias)
         for each in names:
             for namespace in (into,) if isinstance(into, str) else into:
-                _guard(Form(each, namespace, function, function, out))
+                _guard(Form(each, namespace, function, function, out, autocast))
             if method:
-                _guard(Form(each, METHODS, function, function))
+                _guard(Form(each, METHODS, function, function, autocast=autocast))
             if inplace:
                 run = in_place_form(f"{each}_", function)
                 _guard(Form(f"{each}_", METHODS, function, run))
@@ -197,10 +211,14 @@ def public(
 @overload
 def method(function: Function, /) -> Function: ...
 @overload
-def method(*, name: str | None = None, aliases: Sequence[str] = ()) -> Callable[[Function], Function]: ...
-def method(function: Any = None, /, *, name: str | None = None, aliases: Sequence[str] = ()) -> Any:
+def method(
+    *, name: str | None = None, aliases: Sequence[str] = (), autocast: CastRule = None
+) -> Callable[[Function], Function]: ...
+def method(
+    function: Any = None, /, *, name: str | None = None, aliases: Sequence[str] = (), autocast: CastRule = None
+) -> Any:
     """Offer a function as a method of `Tensor` only."""
-    register = public(name=name, into=METHODS, aliases=aliases)
+    register = public(name=name, into=METHODS, aliases=aliases, autocast=autocast)
     return register if function is None else register(function)
 
 
@@ -238,7 +256,7 @@ def _with_array(name: str, tensor: Tensor, array: Any) -> tuple[Tensor, Tensor]:
     return tensor, tensor.new_tensor(array, dtype=dtype)
 
 
-def operator(name: str, run: Callable[[Any, Any], Any]) -> None:
+def operator(name: str, run: Callable[[Any, Any], Any], autocast: CastRule = None) -> None:
     """Offer `run(self, other)` as one of Python's binary operators. These are hot, so the guard has a fixed arity."""
 
     def definition(self: Tensor, other: Any) -> Tensor:
@@ -251,7 +269,7 @@ def operator(name: str, run: Callable[[Any, Any], Any]) -> None:
                 raise
             return NotImplemented
 
-    form = Form(name, METHODS, definition, definition)
+    form = Form(name, METHODS, definition, definition, autocast=autocast)
 
     def guard(self: Tensor, other: Any) -> Any:
         if watch.overrides:

@@ -367,7 +367,7 @@ def view_as_real(input: Tensor) -> Tensor:
     return _view_as_real(input)
 
 
-@public
+@public(autocast="float32 on cpu")
 def view_as_complex(input: Tensor) -> Tensor:
     """Return a view of pairs of real numbers, along the last dimension, as complex ones."""
     dtype = input.dtype.to_complex() if input.is_floating_point() else None

@@ -75,7 +75,7 @@ def accumulated(op: str, input: Tensor, dtype: DType | None) -> Tensor:
     return input if input._kind.differentiable else cast(input, dtypes.int64)
 
 
-@public(name="sum", method=True, out="dtype")
+@public(name="sum", method=True, out="dtype", autocast="float32 on gpu")
 def sum_(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the sum of all elements, or along `dim`.
 

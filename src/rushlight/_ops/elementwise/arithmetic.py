@@ -13,7 +13,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
 from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
-from rushlight._dispatch.public import method, operator, public
+from rushlight._dispatch.public import CastRule, method, operator, public
 from rushlight._ops.elementwise.comparison import where
 
 _add = Binary(
@@ -272,7 +272,7 @@ _SIMPLE_POWERS: dict[Any, Callable[..., Tensor]] = {
 }
 
 
-@public(name="pow", method=True, inplace=True)
+@public(name="pow", method=True, inplace=True, autocast="float32 on gpu")
 def power(input: Operand, exponent: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input ** exponent`."""
     if isinstance(input, Tensor) and (type(exponent) is int or type(exponent) is float):
@@ -312,28 +312,28 @@ def sqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _sqrt(input, out)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def rsqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `1 / sqrt(input)`."""
     return _rsqrt(input, out)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def reciprocal(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `1 / input`."""
     return _reciprocal(input, out)
 
 
-def binary_operators(name: str, run: Callable[..., Tensor]) -> None:
+def binary_operators(name: str, run: Callable[..., Tensor], autocast: CastRule = None) -> None:
     """Offer `run(input, other, out=None)` as `__name__`, its reflected form and its in-place form."""
-    operator(f"__{name}__", run)
+    operator(f"__{name}__", run, autocast)
 
     def reflected(self: Tensor, other: Any) -> Tensor:
         if not isinstance(self, Tensor):
             raise TypeError(f"__r{name}__: must be called on a Tensor, not on {type(self).__name__}.")
         return run(other, self)
 
-    operator(f"__r{name}__", reflected)
+    operator(f"__r{name}__", reflected, autocast)
     operator(f"__i{name}__", lambda self, other: run(self, other, out=IN_PLACE))
 
 
@@ -342,7 +342,7 @@ binary_operators("sub", _subtract)
 binary_operators("mul", _mul.apply)
 binary_operators("truediv", _div.apply)
 binary_operators("div", _div.apply)
-binary_operators("pow", power)
+binary_operators("pow", power, autocast="float32 on gpu")
 
 
 @method

@@ -50,7 +50,7 @@ def from_parts(real: Tensor, imag: Tensor, *, out: Tensor | None = None) -> Tens
     return _complex(real, imag, out)
 
 
-@public
+@public(autocast="float32 on cpu")
 def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the complex numbers with these magnitudes and angles."""
     _check_parts("polar", abs, angle, out)

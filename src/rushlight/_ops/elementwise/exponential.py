@@ -25,7 +25,7 @@ _expm1 = Unary(
 )
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `e ** input`."""
     return _exp.apply(input, out)
@@ -37,7 +37,7 @@ def exp2(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _exp2(input, out)
 
 
-@public(method=True, inplace=True, aliases=["special.expm1"])
+@public(method=True, inplace=True, aliases=["special.expm1"], autocast="float32 on gpu")
 def expm1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `exp(input) - 1`, accurately near 0."""
     return _expm1(input, out)
@@ -65,25 +65,25 @@ _log10 = Unary(
 _log1p = Unary("log1p", forward=_log_of_one_plus, d_input=lambda grad, input: grad / (input + 1), to_float=True)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def log(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the natural logarithm of each element."""
     return _log.apply(input, out)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def log2(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the logarithm to base 2 of each element."""
     return _log2(input, out)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def log10(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the logarithm to base 10 of each element."""
     return _log10(input, out)
 
 
-@public(method=True, inplace=True, aliases=["special.log1p"])
+@public(method=True, inplace=True, aliases=["special.log1p"], autocast="float32 on gpu")
 def log1p(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `log(1 + input)`, accurately near 0."""
     return _log1p(input, out)

@@ -49,19 +49,19 @@ def cos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _cos(input, out)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def tan(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the tangent of each angle, given in radians."""
     return _tan(input, out)
 
 
-@public(method=True, inplace=True, aliases=["arcsin"])
+@public(method=True, inplace=True, aliases=["arcsin"], autocast="float32 on gpu")
 def asin(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the angle, from -pi/2 to pi/2, whose sine is each element."""
     return _asin(input, out)
 
 
-@public(method=True, inplace=True, aliases=["arccos"])
+@public(method=True, inplace=True, aliases=["arccos"], autocast="float32 on gpu")
 def acos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the angle, from 0 to pi, whose cosine is each element."""
     return _acos(input, out)
@@ -73,13 +73,13 @@ def atan(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _atan(input, out)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def sinh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the hyperbolic sine of each element."""
     return _sinh(input, out)
 
 
-@public(method=True, inplace=True)
+@public(method=True, inplace=True, autocast="float32 on gpu")
 def cosh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the hyperbolic cosine of each element."""
     return _cosh(input, out)

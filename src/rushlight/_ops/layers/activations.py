@@ -231,7 +231,7 @@ def mish(input: Tensor, inplace: bool = False) -> Tensor:
     return _mish(input, out=_in_place(inplace))
 
 
-@public(into=FUNCTIONAL, out=True)
+@public(into=FUNCTIONAL, out=True, autocast="float32 on gpu")
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """Return `log(1 + exp(beta * input)) / beta`, or just `input` where `beta * input` is above `threshold`."""
     return _softplus(input, beta, threshold)
@@ -328,7 +328,7 @@ _prelu = Binary(
 )
 
 
-@public(into=(TORCH, FUNCTIONAL), method=True)
+@public(into=(TORCH, FUNCTIONAL), method=True, autocast="low")
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
     """Return a `leaky_relu` with the slopes `weight`: one for all, or one for each entry of dimension 1."""
     check_same_dtype("prelu", input, weight)

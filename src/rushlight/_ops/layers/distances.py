@@ -30,7 +30,7 @@ _COMPUTE_MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist
 _BLOCK, _GPU_BLOCK = 1 << 19, 1 << 22
 
 
-@public(into=FUNCTIONAL, out="cast")
+@public(into=FUNCTIONAL, out="cast", autocast="float32 on gpu")
 def normalize(input: Tensor, p: float = 2.0, dim: Dims | None = 1, eps: float = 1e-12) -> Tensor:
     """Return `input` divided by its `p`-norm along `dim`, or by `eps` if that is larger.
 
@@ -46,7 +46,7 @@ floored = Binary(
 )
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="float32 on gpu")
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
     """Return the cosine of the angle between vectors along `dim`. Each length counts as at least `eps`."""
     dtype = common_dtype((x1, x2))
@@ -155,7 +155,7 @@ def _check_points(op: str, points: Tensor, p: float) -> None:
         raise RuntimeError(f"{op}: p must be non-negative, but is {p}.")
 
 
-@public
+@public(autocast="float32")
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
     """Return the `p`-norm distance from each row of `x1` to each row of `x2`. Leading dimensions broadcast.
 
@@ -246,7 +246,7 @@ _fused_pairs = Fused(
 )
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="float32 on gpu")
 def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     """Return the `p`-norm distances between the rows of a matrix, in the order (0, 1), (0, 2), ..., (1, 2), ..."""
     if input.ndim != 2:

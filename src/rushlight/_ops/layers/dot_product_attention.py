@@ -195,7 +195,7 @@ def _as_heads(tensor: Tensor, batch: Shape) -> Tensor:
     return tensor.expand(*batch, *matrix).reshape(-1, batch[-1] if batch else 1, *matrix)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="low")
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,

@@ -113,7 +113,7 @@ def _attention_weights(query: Tensor, key: Tensor, mask: Tensor | None) -> Tenso
     return softmax(narrowed(scores + mask.where(sighted, 0), query), -1) * sighted
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="low")
 def multi_head_attention_forward(
     query: Tensor,
     key: Tensor,

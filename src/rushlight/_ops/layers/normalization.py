@@ -132,7 +132,7 @@ def _layer_norm(
     return narrowed(result, input), mean, rstd
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="float32 on gpu")
 def layer_norm(
     input: Tensor,
     normalized_shape: Sequence[int],
@@ -162,7 +162,7 @@ def native_layer_norm(
     return result, narrowed(mean.view(shape), like), narrowed(rstd.view(shape), like)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="float32 on gpu")
 def rms_norm(
     input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
 ) -> Tensor:
@@ -247,7 +247,7 @@ def in_format_of(input: Tensor, result: Tensor) -> Tensor:
     return result if result._array.flags.c_contiguous else result.contiguous()
 
 
-@public
+@public(autocast="float32 on gpu")
 def group_norm(
     input: Tensor,
     num_groups: int,
@@ -263,7 +263,7 @@ def group_norm(
     return in_format_of(input, normalize_groups("group_norm", input, num_groups, weight, bias, eps)[0])
 
 
-@public(name="group_norm", into=FUNCTIONAL)
+@public(name="group_norm", into=FUNCTIONAL, autocast="float32 on gpu")
 def functional_group_norm(
     input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
 ) -> Tensor:

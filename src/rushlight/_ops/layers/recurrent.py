@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._base import dtypes
+from rushlight._base.trees import leaves
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.fused import narrowed, widened
@@ -133,7 +134,21 @@ def _over_sequences(mode: str, args: Sequence[Any], kwargs: dict[str, Any]) -> t
     return _packed(mode, *args, **kwargs) if is_packed else _padded(mode, *args, **kwargs)
 
 
-@public
+def _is_packed(args: tuple[Any, ...]) -> bool:
+    return len(args) > 2 and isinstance(args[1], Tensor) and args[1].dtype is dtypes.int64
+
+
+def _state_precision(args: tuple[Any, ...], low: dtypes.DType) -> dtypes.DType:
+    """Under autocast the old state, which is a term of the new one, keeps its precision."""
+    states = leaves(args[2:3] if _is_packed(args) else args[1:2])
+    return dtypes.float32 if any(getattr(each, "dtype", low) is not low for each in states) else low
+
+
+def _lstm_precision(args: tuple[Any, ...], low: dtypes.DType) -> dtypes.DType:
+    return _state_precision(args, low) if _is_packed(args) else low
+
+
+@public(autocast=_lstm_precision)
 def lstm(*args: Any, **kwargs: Any) -> tuple[Tensor, ...]:
     """What `nn.LSTM` computes: the top layer's outputs, and the last hidden and cell states of every layer.
 
@@ -143,19 +158,19 @@ def lstm(*args: Any, **kwargs: Any) -> tuple[Tensor, ...]:
     return _over_sequences("lstm", args, kwargs)
 
 
-@public
+@public(autocast=_state_precision)
 def gru(*args: Any, **kwargs: Any) -> tuple[Tensor, ...]:
     """What `nn.GRU` computes: the outputs and the last state. The arguments are those of `lstm`."""
     return _over_sequences("gru", args, kwargs)
 
 
-@public
+@public(autocast="low")
 def rnn_tanh(*args: Any, **kwargs: Any) -> tuple[Tensor, ...]:
     """What `nn.RNN` computes with tanh: the outputs and the last state. The arguments are those of `lstm`."""
     return _over_sequences("rnn_tanh", args, kwargs)
 
 
-@public
+@public(autocast="low")
 def rnn_relu(*args: Any, **kwargs: Any) -> tuple[Tensor, ...]:
     """What `nn.RNN` computes with ReLU: the outputs and the last state. The arguments are those of `lstm`."""
     return _over_sequences("rnn_relu", args, kwargs)
@@ -168,7 +183,7 @@ def _one_step(mode: str, input: Tensor, states: Sequence[Tensor], *weights: Tens
     return tuple([each.clone() if each.requires_grad else each for each in results])
 
 
-@public
+@public(autocast=_state_precision)
 def lstm_cell(
     input: Tensor,
     hx: Sequence[Tensor],
@@ -181,7 +196,7 @@ def lstm_cell(
     return _one_step("lstm", input, hx, w_ih, w_hh, b_ih, b_hh)
 
 
-@public
+@public(autocast=_state_precision)
 def gru_cell(
     input: Tensor, hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None = None, b_hh: Tensor | None = None
 ) -> Tensor:
@@ -189,7 +204,7 @@ def gru_cell(
     return _one_step("gru", input, [hx], w_ih, w_hh, b_ih, b_hh)[0]
 
 
-@public
+@public(autocast="low")
 def rnn_tanh_cell(
     input: Tensor, hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None = None, b_hh: Tensor | None = None
 ) -> Tensor:
@@ -197,7 +212,7 @@ def rnn_tanh_cell(
     return _one_step("rnn_tanh", input, [hx], w_ih, w_hh, b_ih, b_hh)[0]
 
 
-@public
+@public(autocast="low")
 def rnn_relu_cell(
     input: Tensor, hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None = None, b_hh: Tensor | None = None
 ) -> Tensor:

@@ -99,7 +99,7 @@ def _along(fused: Primitive, twin: Primitive, input: Tensor, dim: int, dtype: DT
     return twin(input, dim) if input.ndim else twin(input[None], 0)[0].clone()
 
 
-@public(method=True, out=True, aliases=["special.softmax"])
+@public(method=True, out=True, aliases=["special.softmax"], autocast="float32 on gpu")
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """Return `exp(input)`, scaled to sum to 1 along `dim`. The input is first cast to `dtype`, if one is given.
 
@@ -109,7 +109,7 @@ def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     return _along(_fused_softmax, _softmax, input, dim, dtype)
 
 
-@public(method=True, out=True, aliases=["special.log_softmax"])
+@public(method=True, out=True, aliases=["special.log_softmax"], autocast="float32 on gpu")
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """Return the logarithm of `softmax`, which stays finite where a probability would round to zero."""
     return _along(_fused_log_softmax, _log_softmax, input, dim, dtype)
@@ -121,7 +121,7 @@ def _guessed_dim(op: str, input: Tensor, stacklevel: int) -> int:
     return dim
 
 
-@public(name="softmax", into=FUNCTIONAL)
+@public(name="softmax", into=FUNCTIONAL, autocast="float32 on gpu")
 def functional_softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None
 ) -> Tensor:
@@ -130,7 +130,7 @@ def functional_softmax(
     return _along(_fused_softmax, _softmax, input, dim, dtype)
 
 
-@public(name="log_softmax", into=FUNCTIONAL)
+@public(name="log_softmax", into=FUNCTIONAL, autocast="float32 on gpu")
 def functional_log_softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None
 ) -> Tensor:
@@ -139,7 +139,7 @@ def functional_log_softmax(
     return _along(_fused_log_softmax, _log_softmax, input, dim, dtype)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on gpu")
 def softmin(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DType | None = None) -> Tensor:
     """Return `softmax(-input)`."""
     return softmax(-input, _guessed_dim("softmin", input, _stacklevel) if dim is None else dim, dtype)

@@ -77,7 +77,7 @@ def _factored(op: str, input: Tensor, upper: bool, check_errors: bool) -> tuple[
     return factor.mT.contiguous() if upper else factor, info
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def cholesky(input: Tensor, *, upper: bool = False) -> Tensor:
     """Return the lower triangular `L` with `L @ L.mH == input`, or `L.mH` with `upper`. Only that triangle is read.
 
@@ -88,13 +88,13 @@ def cholesky(input: Tensor, *, upper: bool = False) -> Tensor:
     return _factored("linalg.cholesky", input, upper, True)[0]
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = False) -> Any:
     """Return `(L, info)`. In place of an error, `info` gives the order of the first minor that is not positive."""
     return _Results(_factored("linalg.cholesky_ex", input, upper, check_errors))
 
 
-@public(name="cholesky", method=True, out="cast")
+@public(name="cholesky", method=True, out="cast", autocast="float32 on cpu")
 def older_cholesky(input: Tensor, upper: bool = False) -> Tensor:
     """An older spelling of `linalg.cholesky`."""
     warn_deprecated("cholesky", "linalg.cholesky")
@@ -126,14 +126,14 @@ _solve = Primitive(
 )
 
 
-@public(method=True, out="cast")
+@public(method=True, out="cast", autocast="float32 on cpu")
 def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     """Solve `A @ X = input`, given the Cholesky factor `input2` of `A`."""
     factor, sides = system("cholesky_solve", input2, input)
     return _solve(factor.mH if upper else factor, sides, None)
 
 
-@public(method=True, out="cast")
+@public(method=True, out="cast", autocast="float32 on cpu")
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
     """Return the inverse of the matrix whose Cholesky factor is `input`."""
     check_square("cholesky_inverse", input)

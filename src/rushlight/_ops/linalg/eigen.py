@@ -48,7 +48,7 @@ def _triangle(op: str, matrices: Tensor, letter: str) -> str:
     return letter.upper()
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def eigh(input: Tensor, UPLO: str = "L") -> Any:
     """Return `(eigenvalues, eigenvectors)` of a symmetric or Hermitian matrix, ascending, with the vectors as columns.
 
@@ -57,7 +57,7 @@ def eigh(input: Tensor, UPLO: str = "L") -> Any:
     return _HermitianResults(_eigh(input, _triangle("linalg.eigh", input, UPLO)))
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def eigvalsh(input: Tensor, UPLO: str = "L") -> Tensor:
     """Return the eigenvalues of `eigh` alone.
 
@@ -95,14 +95,14 @@ _eig = Primitive(
 _Results = named_results("linalg_eig", "eigenvalues", "eigenvectors")
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def eig(input: Tensor) -> Any:
     """Return complex `(eigenvalues, eigenvectors)` in no particular order. The vectors are columns of unit length."""
     check_square("linalg.eig", input)
     return _Results(_eig(input, input.is_complex()))
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def eigvals(input: Tensor) -> Tensor:
     """Return the eigenvalues of `eig` alone."""
     check_square("linalg.eigvals", input)

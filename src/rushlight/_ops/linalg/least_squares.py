@@ -35,7 +35,7 @@ def _solve_at_full_rank(matrices: Tensor, sides: Tensor) -> Tensor:
     return solve_triangular(r, q.mH @ sides, upper=True) if tall else q @ solve_triangular(r.mH, sides, upper=False)
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def lstsq(input: Tensor, b: Tensor, rcond: float | None = None, *, driver: str | None = None) -> Any:
     """Return `(solution, residuals, rank, singular_values)` for the smallest X that minimizes `norm(input @ X - b)`.
 

@@ -136,7 +136,7 @@ def lu(A: Tensor, *, pivot: bool = True) -> Any:
     return _Triangles(lu_unpack(factors, pivots))
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoint: bool = False) -> Tensor:
     """Solve `A @ X = B`, or `X @ A = B` without `left`, given `lu_factor(A)`. With `adjoint`, `A.mH` replaces `A`."""
     factors, sides = system("linalg.lu_solve", LU, B, left)
@@ -150,7 +150,7 @@ def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoin
     return substituted(factors, substituted(factors, _swapped(sides, pivots, False), False, True), True, False)
 
 
-@public(name="lu_solve", method=True, out=True)
+@public(name="lu_solve", method=True, out=True, autocast="float32 on cpu")
 def older_lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
     """An older spelling of `linalg.lu_solve`, with the right-hand sides first."""
     warn_deprecated("lu_solve", "linalg.lu_solve")

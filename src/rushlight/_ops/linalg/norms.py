@@ -54,7 +54,7 @@ def matrix_norm(
     return norms.reshape(reduced_shape(input.shape, dims, True)) if keepdim else norms
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on gpu")
 def norm(
     input: Tensor,
     ord: float | str | None = None,
@@ -75,7 +75,7 @@ def norm(
     return vector_norm(input, 2 if ord is None else ord, dim, keepdim, dtype=dtype)
 
 
-@method(name="norm")
+@method(name="norm", autocast="float32 on gpu")
 def norm_method(
     self: Tensor,
     p: float | str | None = "fro",
@@ -91,7 +91,7 @@ def norm_method(
     return matrix_norm(self, p, tuple(range(self.ndim)) if dim is None else dim, keepdim, dtype=dtype)
 
 
-@public(name="norm")
+@public(name="norm", autocast="float32 on gpu")
 def older_norm(
     input: Tensor,
     p: float | str | None = "fro",
@@ -125,7 +125,7 @@ def nuclear_norm(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tenso
     return norm_method(input, "nuc", dim, keepdim)
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def cond(input: Tensor, p: float | str | None = None) -> Tensor:
     """Return the condition number: a matrix's norm of order `p`, by default 2, times that of its inverse."""
     op = "linalg.cond"

@@ -56,7 +56,7 @@ def older_cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     return cross(input, other, dim=dim)
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="low")
 def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
     """Return the dot products of the vectors along `dim`, after conjugating `x`. The operands broadcast."""
     check_floating("linalg.vecdot", x.dtype)
@@ -91,7 +91,7 @@ def _multiply_chain(op: str, matrices: Sequence[Tensor]) -> Tensor:
     return product(0, count)
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="low")
 def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
     """Multiply two or more matrices in the cheapest order. The first may be a row vector, and the last a column."""
     if len(tensors) < 2:
@@ -102,7 +102,7 @@ def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
     return product if first.ndim == last.ndim == 2 else product.reshape(first.shape[:-1] + last.shape[1:])
 
 
-@public(out=True)
+@public(out=True, autocast="low")
 def chain_matmul(*matrices: Tensor) -> Tensor:
     """An older spelling of `linalg.multi_dot`, for one or more matrices."""
     warn_deprecated("chain_matmul", "linalg.multi_dot")

@@ -45,7 +45,7 @@ _qr = Primitive(
 _Results, _OlderResults = named_results("linalg_qr", "Q", "R"), named_results("qr", "Q", "R")
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def qr(A: Tensor, mode: str = "reduced") -> Any:
     """Return `(Q, R)` with `Q @ R == A`, where Q has orthonormal columns and R is upper triangular.
 
@@ -57,7 +57,7 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
     return _Results((A.new_empty(0), _qr(A, "reduced")[1]) if mode == "r" else _qr(A, mode))
 
 
-@public(name="qr", method=True, out=True)
+@public(name="qr", method=True, out=True, autocast="float32 on cpu")
 def older_qr(input: Tensor, some: bool = True) -> Any:
     """An older spelling of `linalg.qr`, whose mode is "complete" without `some`."""
     warn_deprecated("qr", "linalg.qr")
@@ -83,7 +83,7 @@ _geqrf = Primitive(
 _Reflectors = named_results("geqrf", "a", "tau")
 
 
-@public(method=True, out="cast")
+@public(method=True, out="cast", autocast="float32 on cpu")
 def geqrf(input: Tensor) -> Any:
     """Return `(a, tau)`: R in the upper triangle of `a`, and below it Q as vectors for `householder_product`."""
     check_matrices("geqrf", input)
@@ -109,7 +109,7 @@ def _reflect(op: str, reflectors: Tensor, tau: Tensor, target: Tensor, adjoint: 
     return target - vectors @ substituted(coupling, scales * projected, True, True)
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def householder_product(input: Tensor, tau: Tensor) -> Tensor:
     """Return the first columns of the product of the Householder reflections that `geqrf` describes."""
     op = "linalg.householder_product"
@@ -119,13 +119,13 @@ def householder_product(input: Tensor, tau: Tensor) -> Tensor:
     return _reflect(op, input, tau, identity_like(input, columns=input.shape[-1]), False)
 
 
-@public(method=True, out="cast")
+@public(method=True, out="cast", autocast="float32 on cpu")
 def orgqr(input: Tensor, input2: Tensor) -> Tensor:
     """An older spelling of `linalg.householder_product`."""
     return householder_product(input, input2)
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="float32 on cpu")
 def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool = True, transpose: bool = False) -> Tensor:
     """Multiply `input3` by the square Q that `geqrf` describes as `(input, input2)`, or with `transpose` by `Q.mH`."""
     check_matrices("ormqr", input)

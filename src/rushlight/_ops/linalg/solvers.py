@@ -36,20 +36,20 @@ _Inverse = named_results("linalg_inv_ex", "inverse", "info")
 _Solution = named_results("linalg_solve_ex", "result", "info")
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def inv(A: Tensor) -> Tensor:
     """Return the inverse of each matrix. `solve` is quicker and more accurate than multiplying by it."""
     check_square("linalg.inv", A)
     return inverted(A, "linalg.inv")[0]
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="float32 on cpu")
 def inverse(input: Tensor) -> Tensor:
     """An older spelling of `linalg.inv`."""
     return inv(input)
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def inv_ex(A: Tensor, *, check_errors: bool = False) -> Any:
     """Return `(inverse, info)`. In place of an error, `info` is positive for a singular matrix."""
     check_square("linalg.inv_ex", A)
@@ -94,7 +94,7 @@ def _solved(op: str, A: Tensor, B: Tensor, left: bool, check_errors: bool) -> tu
     return solution.squeeze(-1) if vectors else solution, info
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     """Solve `A @ X = B`, or `X @ A = B` without `left`. `B` may be a vector, or hold one for each matrix.
 
@@ -120,7 +120,7 @@ def _as_square(op: str, tensor: Tensor, split: int) -> Tensor:
     return tensor.reshape(rows, columns)
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def tensorinv(input: Tensor, ind: int = 2) -> Tensor:
     """Return the inverse of `input` under `tensordot` over `ind` dimensions."""
     if as_int("linalg.tensorinv", "ind", ind) <= 0:
@@ -128,7 +128,7 @@ def tensorinv(input: Tensor, ind: int = 2) -> Tensor:
     return inv(_as_square("linalg.tensorinv", input, ind)).reshape(input.shape[ind:] + input.shape[:ind])
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def tensorsolve(input: Tensor, other: Tensor, dims: Sequence[int] | None = None) -> Tensor:
     """Solve `tensordot(input, X, X.ndim) = other`, after moving `dims` of `input` to the end."""
     op = "linalg.tensorsolve"

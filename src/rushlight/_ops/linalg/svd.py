@@ -81,21 +81,21 @@ def _check_operands(op: str, A: Tensor, driver: str | None) -> None:
         raise RuntimeError(f"{op}: driver={driver!r} chooses among CUDA's routines. Leave it out.")
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> Any:
     """Return `(U, S, Vh)` with `U @ diag(S) @ Vh == A`, and `S` descending. `full_matrices` makes U and Vh square."""
     _check_operands("linalg.svd", A, driver)
     return _Results(_svd(A, bool(full_matrices)))
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on cpu")
 def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
     """Return the singular values, in descending order."""
     _check_operands("linalg.svdvals", A, driver)
     return _svdvals(A)
 
 
-@public(name="svd", method=True, out=True)
+@public(name="svd", method=True, out=True, autocast="float32 on cpu")
 def older_svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
     """An older spelling of `linalg.svd`, which returns `V` in place of `Vh`, and zeros without `compute_uv`."""
     if compute_uv:
@@ -181,13 +181,13 @@ def pinv(input: Tensor, rcond: Any = None, hermitian: bool = False, *, atol: Any
     return pseudoinverse("linalg.pinv", input, atol, rtol if rcond is None else rcond, hermitian)[0]
 
 
-@public(method=True)
+@public(method=True, autocast="float32 on cpu")
 def pinverse(input: Tensor, rcond: float = 1e-15) -> Tensor:
     """An older spelling of `linalg.pinv`."""
     return pinv(input, rcond)
 
 
-@public(into=LINALG, out="cast")
+@public(into=LINALG, out="cast", autocast="float32 on cpu")
 def matrix_rank(
     input: Tensor, tol: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None
 ) -> Tensor:

@@ -52,7 +52,7 @@ def solve_triangular(
 _Results = named_results("triangular_solve", "solution", "cloned_coefficient")
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="float32 on cpu")
 def triangular_solve(
     input: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
 ) -> Any:

@@ -174,7 +174,7 @@ def _probability_loss(input: Tensor, target: Tensor, weight: Tensor | None, smoo
     return reduced(losses if classes or reduction != "mean" else losses * math.nan, reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def nll_loss(
     input: Tensor,
     target: Tensor,
@@ -189,7 +189,7 @@ def nll_loss(
     return _label_loss("nll_loss", input, target, weight, ignore_index, 0.0, reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def cross_entropy(
     input: Tensor,
     target: Tensor,
@@ -228,7 +228,7 @@ def cross_entropy(
     return _probability_loss(input, target, weight, label_smoothing, reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def linear_cross_entropy(
     input: Tensor,
     linear_weight: Tensor,

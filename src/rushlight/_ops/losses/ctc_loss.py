@@ -45,7 +45,7 @@ def _as_lengths(name: str, given: Tensor | Sequence[int], log_probs: Tensor) -> 
     return given.to(log_probs.device, dtypes.int64).flatten()
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def ctc_loss(
     log_probs: Tensor,
     targets: Tensor,

@@ -165,7 +165,7 @@ def _weighted_average(op: str, input: Tensor, losses: Tensor, weight: Tensor, re
     return (losses * weight).sum() / weight.sum() if reduction == "mean" else reduced(losses * weight, reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def mse_loss(
     input: Tensor,
     target: Tensor,
@@ -186,7 +186,7 @@ def mse_loss(
     return _weighted_average("mse_loss", input, _mse(input, target, "none"), weight, reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def l1_loss(
     input: Tensor,
     target: Tensor,
@@ -203,7 +203,7 @@ def l1_loss(
     return _l1(input, target, reduction) if fusable(input, target) else reduced((input - target).abs(), reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def huber_loss(
     input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0, weight: Tensor | None = None
 ) -> Tensor:
@@ -219,7 +219,7 @@ def huber_loss(
     return reduced(_huber(input, target, "none", float(delta)) * weight, reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def smooth_l1_loss(
     input: Tensor,
     target: Tensor,
@@ -236,7 +236,7 @@ def smooth_l1_loss(
     return _smooth_l1(input, target, reduction, float(beta)) if beta else reduced((input - target).abs(), reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def soft_margin_loss(
     input: Tensor, target: Tensor, size_average: bool | None = None, reduce: bool | None = None, reduction: str = "mean"
 ) -> Tensor:
@@ -254,7 +254,7 @@ _NOT_PROBABILITIES = (
 )
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def binary_cross_entropy(
     input: Tensor,
     target: Tensor,
@@ -276,7 +276,7 @@ def binary_cross_entropy(
     return narrowed(reduced(_binary(widened(input), widened(target), "none") * weight, reduction), input)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def binary_cross_entropy_with_logits(
     input: Tensor,
     target: Tensor,
@@ -324,7 +324,7 @@ def multilabel_soft_margin_loss(
     return reduced((losses if weight is None else losses * weight).sum(input.ndim - 1) / input.size(-1), reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def kl_div(
     input: Tensor,
     target: Tensor,
@@ -347,7 +347,7 @@ def kl_div(
     return loss / len(input) if by_batch and input.ndim else loss
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def poisson_nll_loss(
     input: Tensor,
     target: Tensor,

@@ -20,7 +20,7 @@ def _check_same_rank(op: str, **tensors: Tensor) -> None:
         raise RuntimeError(f"{op}: got {shapes}, but all must have the same number of dimensions.")
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def margin_ranking_loss(
     input1: Tensor,
     input2: Tensor,
@@ -36,7 +36,7 @@ def margin_ranking_loss(
     return reduced((target * (input2 - input1) + float(margin)).clamp(min=0), reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def hinge_embedding_loss(
     input: Tensor,
     target: Tensor,
@@ -51,7 +51,7 @@ def hinge_embedding_loss(
     return reduced(input.where(target != -1, 0) + apart.where(target != 1, 0), reduction)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def cosine_embedding_loss(
     input1: Tensor,
     input2: Tensor,
@@ -91,7 +91,7 @@ def _triplet_losses(
     return (margin + near - (far.minimum(distance(positive, negative)) if swap else far)).clamp(min=0)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def triplet_margin_loss(
     anchor: Tensor,
     positive: Tensor,
@@ -144,7 +144,7 @@ def _score_rows(op: str, input: Tensor, target: Tensor) -> Tensor:
     return widened(input if input.ndim == 2 else input.reshape(1, -1))
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def multi_margin_loss(
     input: Tensor,
     target: Tensor,
@@ -181,7 +181,7 @@ def multi_margin_loss(
     return narrowed(reduced(losses.view(target.shape), reduction), input)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32")
 def multilabel_margin_loss(
     input: Tensor, target: Tensor, size_average: bool | None = None, reduce: bool | None = None, reduction: str = "mean"
 ) -> Tensor:

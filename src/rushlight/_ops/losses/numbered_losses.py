@@ -11,7 +11,7 @@ from rushlight._ops.losses.ctc_loss import ctc_loss as named_ctc_loss
 from rushlight._ops.losses.loss_reduction import numbered_reduction, reduced
 
 
-@public
+@public(autocast="float32")
 def binary_cross_entropy_with_logits(
     input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None, reduction: int = 1
 ) -> Tensor:
@@ -20,21 +20,21 @@ def binary_cross_entropy_with_logits(
     return element_losses.binary_cross_entropy_with_logits(input, target, weight, None, None, named, pos_weight)
 
 
-@public
+@public(autocast="float32")
 def kl_div(input: Tensor, target: Tensor, reduction: int = 1, *, log_target: bool = False) -> Tensor:
     """See `nn.functional.kl_div`."""
     losses = element_losses.kl_div(input, target, reduction="none", log_target=log_target)
     return reduced(losses, numbered_reduction("kl_div", reduction))
 
 
-@public
+@public(autocast="float32")
 def poisson_nll_loss(input: Tensor, target: Tensor, log_input: bool, full: bool, eps: float, reduction: int) -> Tensor:
     """See `nn.functional.poisson_nll_loss`."""
     named = numbered_reduction("poisson_nll_loss", reduction)
     return element_losses.poisson_nll_loss(input, target, log_input, full, eps=eps, reduction=named)
 
 
-@public
+@public(autocast="float32")
 def margin_ranking_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0, reduction: int = 1
 ) -> Tensor:
@@ -43,14 +43,14 @@ def margin_ranking_loss(
     return margin_losses.margin_ranking_loss(input1, input2, target, margin, reduction=named)
 
 
-@public
+@public(autocast="float32")
 def hinge_embedding_loss(input: Tensor, target: Tensor, margin: float = 1.0, reduction: int = 1) -> Tensor:
     """See `nn.functional.hinge_embedding_loss`."""
     named = numbered_reduction("hinge_embedding_loss", reduction)
     return margin_losses.hinge_embedding_loss(input, target, margin, reduction=named)
 
 
-@public
+@public(autocast="float32")
 def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0, reduction: int = 1
 ) -> Tensor:
@@ -59,7 +59,7 @@ def cosine_embedding_loss(
     return margin_losses.cosine_embedding_loss(input1, input2, target, margin, reduction=named)
 
 
-@public
+@public(autocast="float32")
 def triplet_margin_loss(
     anchor: Tensor,
     positive: Tensor,
@@ -75,7 +75,7 @@ def triplet_margin_loss(
     return margin_losses.triplet_margin_loss(anchor, positive, negative, margin, p, eps, swap, reduction=named)
 
 
-@public
+@public(autocast="float32")
 def ctc_loss(
     log_probs: Tensor,
     targets: Tensor,

@@ -135,7 +135,7 @@ def _quantile(op: str, input: Tensor, q: Tensor | float, dim: int | None, keepdi
     return found.movedim(-1, 0).contiguous() if q.ndim else found.squeeze(-1)
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="float32 on cpu")
 def quantile(
     input: Tensor, q: Tensor | float, dim: int | None = None, keepdim: bool = False, *, interpolation: str = "linear"
 ) -> Tensor:
@@ -147,7 +147,7 @@ def quantile(
     return _quantile("quantile", input, q, dim, keepdim, interpolation)
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="float32 on cpu")
 def nanquantile(
     input: Tensor, q: Tensor | float, dim: int | None = None, keepdim: bool = False, *, interpolation: str = "linear"
 ) -> Tensor:

@@ -43,7 +43,7 @@ def _add_product(
     return cast(_scaled_sum(op, input, multiply(left, right), beta, alpha), dtype)
 
 
-@public(method=True, inplace=True, out=True)
+@public(method=True, inplace=True, out=True, autocast="low")
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * (mat1 @ mat2)`, for two matrices."""
     left, right = mat1._array.shape, mat2._array.shape
@@ -53,7 +53,7 @@ def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha:
     return _add_product("addmm", lambda a, b: strict_product("addmm", a, b, (2, 2)), (input, mat1, mat2), beta, alpha)
 
 
-@public(method=True, inplace=True, out=True)
+@public(method=True, inplace=True, out=True, autocast="low on gpu")
 def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * (mat @ vec)`, for a matrix and a vector."""
     is_layer = mat._array.ndim == 2 and (*input._array.shape, *vec._array.shape) == mat._array.shape and vec.ndim == 1
@@ -62,7 +62,7 @@ def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: N
     return _add_product("addmv", lambda a, b: strict_product("addmv", a, b, (2, 1)), (input, mat, vec), beta, alpha)
 
 
-@public(method=True, inplace=True, out=True)
+@public(method=True, inplace=True, out=True, autocast="low")
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * (batch1 @ batch2)`, for two stacks of matrices."""
     operands = input, batch1, batch2
@@ -78,7 +78,7 @@ def _summed_products(batch1: Tensor, batch2: Tensor) -> Tensor:
     return strict_product("addbmm", batch1.transpose(0, 1).flatten(1), batch2.flatten(0, 1), (2, 2))
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="low")
 def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * (batch1 @ batch2).sum(0)`, for two stacks of matrices."""
     return _add_product("addbmm", _summed_products, (input, batch1, batch2), beta, alpha)
@@ -93,7 +93,7 @@ def addbmm_(self: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, a
     return self.resize_(result.shape).copy_(result)
 
 
-@public(method=True, inplace=True, out="cast")
+@public(method=True, inplace=True, out="cast", autocast="low on gpu")
 def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * outer(vec1, vec2)`. Unlike the other products, it promotes dtypes."""
     dtype = promote_types(input.dtype, promote_types(vec1.dtype, vec2.dtype))

@@ -9,11 +9,13 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any, TypeAlias
 
+from rushlight._base.dtypes import DType
 from rushlight._core.arguments import as_int, check_same_dtype, normalize_dims
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.public import public
@@ -204,7 +206,17 @@ def _spell(sublist: Sequence[Any]) -> str:
     return "".join("..." if each is ... else _LETTERS[each] for each in sublist)
 
 
-@public
+def _einsum_precision(args: tuple[Any, ...], low: DType) -> DType | None:
+    """Only a sum over a subscript that operands share is a matrix product, which autocast narrows."""
+    if not args or not isinstance(args[0], str):
+        return low
+    inputs, arrow, output = args[0].replace(" ", "").partition("->")
+    uses = Counter(letter for operand in inputs.split(",") for letter in set(operand))
+    kept = output if arrow else "."
+    return low if any(count > 1 and letter not in kept for letter, count in uses.items()) else None
+
+
+@public(autocast=_einsum_precision)
 def einsum(*args: Any) -> Tensor:
     """Multiply operands, and sum over the dimensions whose letters the equation leaves out after `->`.
 
@@ -244,7 +256,7 @@ def _contract(op: str, a: Tensor, b: Tensor, a_dims: Sequence[int], b_dims: Sequ
     return cast(_carry_out(plan, (a, b)), a.dtype).contiguous()
 
 
-@public(out=True)
+@public(out=True, autocast="low")
 def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     """Sum products over the last `dims` dimensions of `a` and the first of `b`, or over a pair of lists of them."""
     if isinstance(dims, Tensor):
@@ -260,7 +272,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     return _contract("tensordot", a, b, a_dims, b_dims)
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="low")
 def inner(input: Tensor, other: Tensor) -> Tensor:
     """Sum products over the last dimension of both tensors. With a 0-d tensor it is `mul`."""
     if not input.ndim or not other.ndim:

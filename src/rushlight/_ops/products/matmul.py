@@ -183,14 +183,14 @@ def _product(op: str, input: Tensor, other: Tensor) -> Tensor:
     return _matmul.apply(input, other)
 
 
-@public(method=True, out=True, aliases=["linalg.matmul"])
+@public(method=True, out=True, aliases=["linalg.matmul"], autocast="low")
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """Return the matrix product. Leading dimensions broadcast; a vector is a row on the left, a column on the right."""
     return _product("matmul", input, other)
 
 
-operator("__matmul__", matmul)
-operator("__rmatmul__", lambda self, other: matmul(other, self))
+operator("__matmul__", matmul, autocast="low")
+operator("__rmatmul__", lambda self, other: matmul(other, self), autocast="low")
 
 
 def strict_product(op: str, input: Tensor, other: Tensor, ranks: tuple[int, int]) -> Tensor:
@@ -206,19 +206,19 @@ def strict_product(op: str, input: Tensor, other: Tensor, ranks: tuple[int, int]
     return _product(op, input, other)
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="low")
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     """Return the product of two matrices."""
     return strict_product("mm", input, mat2, (2, 2))
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="low")
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     """Return the products of two equally long stacks of matrices."""
     return strict_product("bmm", input, mat2, (3, 3))
 
 
-@public(method=True, out=True)
+@public(method=True, out=True, autocast="low on gpu")
 def mv(input: Tensor, vec: Tensor) -> Tensor:
     """Return the product of a matrix and a vector."""
     return strict_product("mv", input, vec, (2, 1))
@@ -246,7 +246,7 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
     return input.unsqueeze(1) * vec2
 
 
-@public(into=FUNCTIONAL, out=True)
+@public(into=FUNCTIONAL, out=True, autocast="low")
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input @ weight.T + bias`."""
     shape, weight_shape, kind = input._array.shape, weight._array.shape, input._kind

@@ -41,7 +41,7 @@ _logsumexp = Reduction(
 )
 
 
-@public(method=True, out="widen", aliases=["special.logsumexp"])
+@public(method=True, out="widen", aliases=["special.logsumexp"], autocast="float32 on gpu")
 def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     """Return `log(sum(exp(input)))` along `dim`.
 

@@ -95,7 +95,7 @@ _cumprod = Primitive(
 )
 
 
-@public(method=True, inplace=True, out="dtype")
+@public(method=True, inplace=True, out="dtype", autocast="float32 on gpu")
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """Return the running sums along `dim`.
 
@@ -105,7 +105,7 @@ def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     return scan(_cumsum, accumulated("cumsum", input, dtype), dim, False)
 
 
-@public(method=True, inplace=True, out="dtype")
+@public(method=True, inplace=True, out="dtype", autocast="float32 on gpu")
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """Return the running products along `dim`."""
     return scan(_cumprod, accumulated("cumprod", input, dtype), dim)
@@ -133,7 +133,7 @@ def _product(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
 _prod = Reduction("prod", forward=_product, d_input=_prod_rule, finished=True)
 
 
-@public(method=True, out="dtype")
+@public(method=True, out="dtype", autocast="float32")
 def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the product of all elements, or along `dim`."""
     dims = reduced_dims("prod", None if dim is None else as_int("prod", "dim", dim), input._array.ndim)

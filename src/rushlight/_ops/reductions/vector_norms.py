@@ -82,7 +82,7 @@ def real_order(op: str, order: Any) -> float:
     return number
 
 
-@public(into=LINALG, out=True)
+@public(into=LINALG, out=True, autocast="float32 on gpu")
 def vector_norm(
     x: Tensor, ord: float = 2, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -114,7 +114,7 @@ def vector_norm(
     return _norm.apply(x, dims, keepdim, order)
 
 
-@public(method=True)
+@public(method=True, autocast="float32 on gpu")
 def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
     """Return the `p`-norm of `input - other`."""
     return vector_norm(norm_operand("dist", input - other, None), p)
@@ -133,7 +133,7 @@ def norm_except_dim(v: Tensor, pow: int = 2, dim: int = 0) -> Tensor:
     return vector_norm(v, pow) if dim == -1 else _slice_norms("norm_except_dim", v, pow, dim)
 
 
-@public(method=True, inplace=True, out=True)
+@public(method=True, inplace=True, out=True, autocast="float32 on gpu")
 def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
     """Scale down each slice along `dim` whose `p`-norm exceeds `maxnorm`, so that it no longer does."""
     if input.ndim < 2:

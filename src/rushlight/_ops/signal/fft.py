@@ -113,7 +113,7 @@ def _from_half(op: str, input: Tensor, s: Dims | None, dim: Dims | None, norm: s
     return complex_to_real(spectrum, last, lengths[last], power)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the discrete Fourier transform along `dim`, of the signal cut or padded with zeros to length `n`.
 
@@ -126,73 +126,73 @@ def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = N
     return _whole("fft", input, _one_length("fft", n), (dim,), norm, False)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def fft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `fftn`, but by default over the last two dimensions."""
     return _whole("fft2", input, s, dim, norm, False)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def fftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `fft`, over all dimensions or those in `dim`, with the lengths `s`."""
     return _whole("fftn", input, s, dim, norm, False)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def ifft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the inverse of `fft`."""
     return _whole("ifft", input, _one_length("ifft", n), (dim,), norm, True)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def ifft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `ifftn`, but by default over the last two dimensions."""
     return _whole("ifft2", input, s, dim, norm, True)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def ifftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `ifft`, over all dimensions or those in `dim`, with the lengths `s`."""
     return _whole("ifftn", input, s, dim, norm, True)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def rfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the first `n // 2 + 1` frequencies of `fft` of a real signal. The others are their conjugates."""
     return _to_half("rfft", input, _one_length("rfft", n), (dim,), norm, False)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def rfft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `rfftn`, but by default over the last two dimensions."""
     return _to_half("rfft2", input, s, dim, norm, False)
 
 
-@public(into=FFT, out="cast")
+@public(into=FFT, out="cast", autocast="float32 on cpu")
 def rfftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `rfft`, over all dimensions or those in `dim`, with the lengths `s`. Only the last is halved."""
     return _to_half("rfftn", input, s, dim, norm, False)
 
 
-@public(into=FFT, out=dtypes.REAL_FLOATS)
+@public(into=FFT, out=dtypes.REAL_FLOATS, autocast="float32 on cpu")
 def irfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the real signal of length `n` whose `rfft` is `input`. By default `n` is even."""
     return _from_half("irfft", input, _one_length("irfft", n), (dim,), norm, True)
 
 
-@public(into=FFT, out=dtypes.REAL_FLOATS)
+@public(into=FFT, out=dtypes.REAL_FLOATS, autocast="float32 on cpu")
 def irfft2(input: Tensor, s: Dims | None = None, dim: Dims | None = (-2, -1), norm: str | None = None) -> Tensor:
     """Like `irfftn`, but by default over the last two dimensions."""
     return _from_half("irfft2", input, s, dim, norm, True)
 
 
-@public(into=FFT, out=dtypes.REAL_FLOATS)
+@public(into=FFT, out=dtypes.REAL_FLOATS, autocast="float32 on cpu")
 def irfftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: str | None = None) -> Tensor:
     """Like `irfft`, over all dimensions or those in `dim`, with the lengths `s`. Only the last is halved."""
     return _from_half("irfftn", input, s, dim, norm, True)
 
 
-@public(into=FFT, out=dtypes.REAL_FLOATS)
+@public(into=FFT, out=dtypes.REAL_FLOATS, autocast="float32 on cpu")
 def hfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return `fft` of a signal of length `n` with Hermitian symmetry, given its first half. The result is real."""
     return _from_half("hfft", input, _one_length("hfft", n), (dim,), norm, False)
@@ -210,7 +210,7 @@ def hfftn(input: Tensor, s: Dims | None = None, dim: Dims | None = None, norm: s
     return _from_half("hfftn", input, s, dim, norm, False)
 
 
-@public(into=FFT, out=True)
+@public(into=FFT, out=True, autocast="float32 on cpu")
 def ihfft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
     """Return the inverse of `hfft`: the first half of `ifft` of a real spectrum."""
     return _to_half("ihfft", input, _one_length("ihfft", n), (dim,), norm, True)

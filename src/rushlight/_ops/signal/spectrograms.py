@@ -45,7 +45,7 @@ def _framing(
     return hop, width, window if width == n_fft else pad(window, (margin, n_fft - width - margin))
 
 
-@public(method=True)
+@public(method=True, autocast="float32 on cpu")
 def stft(
     input: Tensor,
     n_fft: int,

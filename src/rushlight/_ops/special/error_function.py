@@ -57,7 +57,7 @@ def erfcx(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _erfcx(input, out)
 
 
-@public(method=True, inplace=True, aliases=["special.erfinv"])
+@public(method=True, inplace=True, aliases=["special.erfinv"], autocast="float32 on gpu")
 def erfinv(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse of `erf`, for elements from -1 to 1."""
     return _erfinv(input, out)

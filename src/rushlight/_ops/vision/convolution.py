@@ -221,7 +221,7 @@ def _transposed_convolution(
     return _in_format_of(input, weight, _input_gradient(input, weight, bias, size, sliding, groups))
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="low")
 def conv1d(
     input: Tensor,
     weight: Tensor,
@@ -235,7 +235,7 @@ def conv1d(
     return _convolution("conv1d", 1, input, weight, bias, stride, padding, dilation, groups)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="low")
 def conv2d(
     input: Tensor,
     weight: Tensor,
@@ -255,7 +255,7 @@ def conv2d(
     return _convolution("conv2d", 2, input, weight, bias, stride, padding, dilation, groups)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="low")
 def conv3d(
     input: Tensor,
     weight: Tensor,
@@ -269,7 +269,7 @@ def conv3d(
     return _convolution("conv3d", 3, input, weight, bias, stride, padding, dilation, groups)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="low")
 def conv_transpose1d(
     input: Tensor,
     weight: Tensor,
@@ -285,7 +285,7 @@ def conv_transpose1d(
     return _transposed_convolution("conv_transpose1d", 1, input, weight, bias, *options)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="low")
 def conv_transpose2d(
     input: Tensor,
     weight: Tensor,
@@ -304,7 +304,7 @@ def conv_transpose2d(
     return _transposed_convolution("conv_transpose2d", 2, input, weight, bias, *options)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="low")
 def conv_transpose3d(
     input: Tensor,
     weight: Tensor,
@@ -320,7 +320,7 @@ def conv_transpose3d(
     return _transposed_convolution("conv_transpose3d", 3, input, weight, bias, *options)
 
 
-@public
+@public(autocast="low")
 def convolution(
     input: Tensor,
     weight: Tensor,
@@ -344,7 +344,7 @@ def convolution(
     return _convolution(op, dims, input, weight, bias, stride, padding, dilation, groups)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="low")
 def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: int = 0) -> Tensor:
     """Convolve sequences `(time, batch, channels)` with filters `(kernel, channels, out_channels)`."""
     if (input.ndim, weight.ndim, bias.ndim) != (3, 3, 1):

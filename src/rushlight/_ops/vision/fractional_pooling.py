@@ -81,7 +81,7 @@ def _fractional_max_pool(
     return values.view(shape), places.view(shape)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def fractional_max_pool2d(
     input: Tensor,
     kernel_size: Dims,
@@ -108,7 +108,7 @@ def fractional_max_pool2d_with_indices(
     return _fractional_max_pool(2, input, kernel_size, output_size, output_ratio, _random_samples)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def fractional_max_pool3d(
     input: Tensor,
     kernel_size: Dims,

@@ -123,7 +123,7 @@ def _given_alignment(op: str, align_corners: bool | None) -> bool:
     return bool(align_corners)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def grid_sample(
     input: Tensor, grid: Tensor, mode: str = "bilinear", padding_mode: str = "zeros", align_corners: bool | None = None
 ) -> Tensor:

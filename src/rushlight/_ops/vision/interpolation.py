@@ -82,7 +82,7 @@ def _resize_bytes(input: Tensor, rows: Plan, columns: Plan) -> Tensor:
     return image.to(dtypes.uint8)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on gpu")
 def interpolate(
     input: Tensor,
     size: Dims | None = None,

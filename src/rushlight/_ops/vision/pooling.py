@@ -255,7 +255,7 @@ def max_pool2d_with_indices(
     return max_pool(2, input, kernel_size, stride, padding, dilation, ceil_mode, True)
 
 
-@public(into=(TORCH, FUNCTIONAL))
+@public(into=(TORCH, FUNCTIONAL), autocast="float32 on cpu")
 def max_pool3d(
     input: Tensor,
     kernel_size: Dims,
@@ -314,7 +314,7 @@ def avg_pool2d(
     return avg_pool(2, input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
 
 
-@public(into=FUNCTIONAL, out=True)
+@public(into=FUNCTIONAL, out=True, autocast="float32 on cpu")
 def avg_pool3d(
     input: Tensor,
     kernel_size: Dims,
@@ -356,7 +356,7 @@ def adaptive_max_pool2d_with_indices(
     return _adaptive_max_pool(2, input, output_size, True)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def adaptive_max_pool3d(input: Tensor, output_size: AdaptiveSize, return_indices: bool = False) -> Any:
     """Like `adaptive_max_pool2d`, for volumes of shape `([batch,] channels, depth, height, width)`."""
     return _adaptive_max_pool(3, input, output_size, return_indices)
@@ -382,7 +382,7 @@ def adaptive_avg_pool2d(input: Tensor, output_size: AdaptiveSize) -> Tensor:
     return _adaptive_avg_pool(2, input, output_size)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def adaptive_avg_pool3d(input: Tensor, output_size: AdaptiveSize) -> Tensor:
     """Like `adaptive_avg_pool2d`, for volumes of shape `([batch,] channels, depth, height, width)`."""
     return _adaptive_avg_pool(3, input, output_size)
@@ -416,7 +416,7 @@ def lp_pool2d(
     return _lp_pool(2, input, norm_type, kernel_size, stride, ceil_mode)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def lp_pool3d(
     input: Tensor, norm_type: float, kernel_size: Dims, stride: Dims | None = None, ceil_mode: bool = False
 ) -> Tensor:

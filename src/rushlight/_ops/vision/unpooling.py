@@ -58,7 +58,7 @@ def _max_unpool(
     return to_channels_last(result) if dims == 2 and is_channels_last(input) else result
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def max_unpool1d(
     input: Tensor,
     indices: Tensor,
@@ -71,7 +71,7 @@ def max_unpool1d(
     return _max_unpool(1, input, indices, kernel_size, stride, padding, output_size)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def max_unpool2d(
     input: Tensor,
     indices: Tensor,
@@ -87,7 +87,7 @@ def max_unpool2d(
     return _max_unpool(2, input, indices, kernel_size, stride, padding, output_size)
 
 
-@public(into=FUNCTIONAL)
+@public(into=FUNCTIONAL, autocast="float32 on cpu")
 def max_unpool3d(
     input: Tensor,
     indices: Tensor,
