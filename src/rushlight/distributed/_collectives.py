@@ -12,7 +12,7 @@ from datetime import timedelta
 from typing import Any
 
 from rushlight import Tensor
-from rushlight.distributed._groups import ProcessGroup, is_outside, member, resolve
+from rushlight.distributed._groups import ProcessGroup, member, own_group, root_member
 from rushlight.distributed._lane import Collective, digest
 from rushlight.distributed._reductions import ReduceOp, check_reduction
 from rushlight.distributed._transport import Transport, bare, flat, joined, spread
@@ -50,9 +50,8 @@ def barrier(
     group: Group = None, async_op: bool = False, device_ids: Any = None, timeout: timedelta | None = None
 ) -> Work | None:
     """Wait until every rank has called it. `device_ids` has no effect."""
-    if is_outside(group, "barrier"):
+    if (group := own_group("barrier", group)) is None:
         return None
-    group = resolve("barrier", group)
     return group._submit(Collective("barrier()"), [], async_op, seconds_of("barrier", timeout, group._seconds))
 
 
@@ -65,9 +64,8 @@ def broadcast(
     tensor: Tensor, src: int | None = None, group: Group = None, async_op: bool = False, group_src: int | None = None
 ) -> Work | None:
     """Copy the `tensor` of rank `src` into that of every other rank."""
-    if is_outside(group, "broadcast"):
+    if (group := own_group("broadcast", group)) is None:
         return None
-    group = resolve("broadcast", group)
     data, root = bare("broadcast", "tensor", tensor), member("broadcast", group, "src", src, group_src)
 
     def act(transport: Transport) -> None:
@@ -82,9 +80,9 @@ def broadcast(
 
 def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Group = None, async_op: bool = False) -> Work | None:
     """Replace every rank's `tensor` with the elementwise sum, or other `op`, of them all."""
-    if is_outside(group, "all_reduce"):
+    if (group := own_group("all_reduce", group)) is None:
         return None
-    group, data = resolve("all_reduce", group), bare("all_reduce", "tensor", tensor)
+    data = bare("all_reduce", "tensor", tensor)
     check_reduction("all_reduce", op, data)
     what = f"all_reduce({_describe(data)}, {op.name})"
     collective = Collective(what, lambda transport: transport.combine(data, op), data.device)
@@ -100,9 +98,9 @@ def reduce(
     group_dst: int | None = None,
 ) -> Work | None:
     """Like `all_reduce`, but only the `tensor` of rank `dst` changes."""
-    if is_outside(group, "reduce"):
+    if (group := own_group("reduce", group)) is None:
         return None
-    group, data = resolve("reduce", group), bare("reduce", "tensor", tensor)
+    data = bare("reduce", "tensor", tensor)
     root = member("reduce", group, "dst", dst, group_dst)
     check_reduction("reduce", op, data)
     what = f"reduce({_describe(data)}, {op.name}, to {root})"
@@ -115,9 +113,8 @@ def all_gather_single(
 ) -> Work | None:
     """Fill `output_tensor` with the `input_tensor` of each rank in turn, as `cat` or `stack` would."""
     name = "all_gather_single"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return None
-    group = resolve(name, group)
     output, input = bare(name, "output_tensor", output_tensor), bare(name, "input_tensor", input_tensor)
     _check_alike(name, output, input)
     _check_whole(name, output, input, group.size())
@@ -141,9 +138,9 @@ def _check_whole(name: str, whole: Tensor, part: Tensor, count: int) -> None:
 
 def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Group = None, async_op: bool = False) -> Work | None:
     """Copy the `tensor` of each rank into that rank's place in `tensor_list`. Their sizes may differ."""
-    if is_outside(group, "all_gather"):
+    if (group := own_group("all_gather", group)) is None:
         return None
-    group, input = resolve("all_gather", group), bare("all_gather", "tensor", tensor)
+    input = bare("all_gather", "tensor", tensor)
     outputs = _one_for_each("all_gather", "tensor_list", tensor_list, group, input)
     _check_count("all_gather", "tensor", input, outputs[group.rank()].numel())
     if any(output.numel() != input.numel() for output in outputs):
@@ -197,10 +194,9 @@ def gather(
     group_dst: int | None = None,
 ) -> Work | None:
     """Copy the `tensor` of each rank into the `gather_list` of rank `dst`, by default 0."""
-    if is_outside(group, "gather"):
+    if (group := own_group("gather", group)) is None:
         return None
-    group = resolve("gather", group)
-    root = member("gather", group, "dst", 0 if dst is None and group_dst is None else dst, group_dst)
+    root = root_member("gather", group, "dst", dst, group_dst)
     inputs, outputs = _with_root("gather", "gather_list", tensor, gather_list, group, root)
     return group._submit(_exchange("gather", group, outputs, inputs), gather_list or [], async_op)
 
@@ -214,10 +210,9 @@ def scatter(
     group_src: int | None = None,
 ) -> Work | None:
     """Copy into `tensor` this rank's entry in the `scatter_list` of rank `src`, by default 0."""
-    if is_outside(group, "scatter"):
+    if (group := own_group("scatter", group)) is None:
         return None
-    group = resolve("scatter", group)
-    root = member("scatter", group, "src", 0 if src is None and group_src is None else src, group_src)
+    root = root_member("scatter", group, "src", src, group_src)
     outputs, inputs = _with_root("scatter", "scatter_list", tensor, scatter_list, group, root)
     return group._submit(_exchange("scatter", group, outputs, inputs), [tensor], async_op)
 
@@ -226,9 +221,8 @@ def all_to_all(
     output_tensor_list: list[Tensor], input_tensor_list: list[Tensor], group: Group = None, async_op: bool = False
 ) -> Work | None:
     """Send entry `i` of the inputs to rank `i`, and receive entry `i` of the outputs from it."""
-    if is_outside(group, "all_to_all"):
+    if (group := own_group("all_to_all", group)) is None:
         return None
-    group = resolve("all_to_all", group)
     inputs = _one_for_each("all_to_all", "input_tensor_list", input_tensor_list, group, None)
     outputs = _one_for_each("all_to_all", "output_tensor_list", output_tensor_list, group, inputs[0])
     return group._submit(_exchange("all_to_all", group, outputs, inputs), output_tensor_list, async_op)
@@ -244,9 +238,8 @@ def all_to_all_single(
 ) -> Work | None:
     """`all_to_all` on the parts of two tensors, which are split along the first dimension, by default evenly."""
     name = "all_to_all_single"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return None
-    group = resolve(name, group)
     outputs = _split(name, bare(name, "output", output), output_split_sizes, group.size())
     inputs = _split(name, bare(name, "input", input), input_split_sizes, group.size())
     _check_alike(name, output, input)
@@ -269,9 +262,9 @@ def reduce_scatter_single(
 ) -> Work | None:
     """Reduce the ranks' `input`, and store this rank's equal share of the result in `output`."""
     name = "reduce_scatter_single"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return None
-    group, share, parts = resolve(name, group), bare(name, "output", output), bare(name, "input", input)
+    share, parts = bare(name, "output", output), bare(name, "input", input)
     check_reduction(name, op, share)
     _check_alike(name, share, parts)
     _check_whole(name, parts, share, group.size())
@@ -285,9 +278,9 @@ def reduce_scatter(
 ) -> Work | None:
     """Reduce each entry of the ranks' `input_list`, and store the result for this rank's entry in `output`."""
     name = "reduce_scatter"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return None
-    group, share = resolve(name, group), bare(name, "output", output)
+    share = bare(name, "output", output)
     check_reduction(name, op, share)
     inputs = _one_for_each(name, "input_list", input_list, group, share)
     counts = [input.numel() for input in inputs]

@@ -125,12 +125,17 @@ def resolve(name: str, group: ProcessGroup | None) -> ProcessGroup:
     return group
 
 
-def is_outside(group: Any, warn_for: str | None = None) -> bool:
+def is_outside(group: Any) -> bool:
     """Whether `group` is one that this process was left out of."""
-    outside = isinstance(group, int) and group == GroupMember.NON_GROUP_MEMBER
-    if outside and warn_for:
-        warnings.warn(f"{warn_for} does nothing on rank {get_rank()}, which is not in the group.", stacklevel=3)
-    return outside
+    return isinstance(group, int) and group == GroupMember.NON_GROUP_MEMBER
+
+
+def own_group(name: str, group: Any) -> ProcessGroup | None:
+    """Like `resolve`, but warn and give None if this process was left out of `group`."""
+    if is_outside(group):
+        warnings.warn(f"{name} does nothing on rank {get_rank()}, which is not in the group.", stacklevel=3)
+        return None
+    return resolve(name, group)
 
 
 def member(name: str, group: ProcessGroup, role: str, global_rank: int | None, group_rank: int | None) -> int:
@@ -140,6 +145,11 @@ def member(name: str, group: ProcessGroup, role: str, global_rank: int | None, g
     if global_rank is not None:
         return get_group_rank(group, global_rank)
     return group._ranks.index(get_global_rank(group, group_rank))  # type: ignore[arg-type]
+
+
+def root_member(name: str, group: ProcessGroup, role: str, global_rank: int | None, group_rank: int | None) -> int:
+    """Like `member`, for a pair that means global rank 0 if both are left out."""
+    return member(name, group, role, 0 if global_rank is None and group_rank is None else global_rank, group_rank)
 
 
 def _check_backend(name: str, backend: str, pg_options: Any) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from rushlight import Tensor
 from rushlight._tape.history import check_memory_writable
 from rushlight.distributed._errors import DistBackendError
-from rushlight.distributed._groups import ProcessGroup, is_outside, member, resolve
+from rushlight.distributed._groups import ProcessGroup, is_outside, member, own_group, resolve
 from rushlight.distributed._transport import bare, flat
 from rushlight.distributed._work import Work, seconds_of
 from rushlight.futures import Future
@@ -86,9 +86,8 @@ def isend(
     tensor: Tensor, dst: int | None = None, group: Group = None, tag: int = 0, group_dst: int | None = None
 ) -> Message | None:
     """Start to send `tensor` to rank `dst`, for a `recv` with the same `tag`."""
-    if is_outside(group, "isend"):
+    if (group := own_group("isend", group)) is None:
         return None
-    group = resolve("isend", group)
     return Message("send", group, tensor, member("send", group, "dst", dst, group_dst), tag, sends=True)
 
 
@@ -96,9 +95,8 @@ def irecv(
     tensor: Tensor, src: int | None = None, group: Group = None, tag: int = 0, group_src: int | None = None
 ) -> Message | None:
     """Start to receive into `tensor` from rank `src`, by default from any."""
-    if is_outside(group, "irecv"):
+    if (group := own_group("irecv", group)) is None:
         return None
-    group = resolve("irecv", group)
     peer = None if src is None and group_src is None else member("recv", group, "src", src, group_src)
     return Message("recv", group, tensor, peer, tag, sends=False)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight.distributed._groups import ProcessGroup, is_outside, member, resolve
+from rushlight.distributed._groups import ProcessGroup, own_group, root_member
 from rushlight.distributed._lane import Collective
 from rushlight.distributed._messages import recv, send
 
@@ -39,10 +39,9 @@ def broadcast_object_list(
 ) -> None:
     """Replace the entries of `object_list` with those of rank `src`, by default 0."""
     name = "broadcast_object_list"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return
-    group = resolve(name, group)
-    root = member(name, group, "src", 0 if src is None and group_src is None else src, group_src)
+    root = root_member(name, group, "src", src, group_src)
     pickled = pickle.dumps(list(object_list)) if group.rank() == root else None
     pickled = _call(group, f"{name}({len(object_list)} objects, from {root})", "bcast", pickled, root)
     if group.rank() != root:
@@ -52,9 +51,8 @@ def broadcast_object_list(
 def all_gather_object(object_list: list[Any], obj: Any, group: Group = None) -> None:
     """Store the `obj` of each rank at that rank's place in `object_list`."""
     name = "all_gather_object"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return
-    group = resolve(name, group)
     _check_length(name, "object_list", object_list, group.size())
     object_list[:] = map(pickle.loads, _call(group, f"{name}()", "allgather", pickle.dumps(obj)))
 
@@ -68,10 +66,9 @@ def gather_object(
 ) -> None:
     """Store the `obj` of each rank in the `object_gather_list` of rank `dst`, by default 0."""
     name = "gather_object"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return
-    group = resolve(name, group)
-    root = member(name, group, "dst", 0 if dst is None and group_dst is None else dst, group_dst)
+    root = root_member(name, group, "dst", dst, group_dst)
     if group.rank() == root or object_gather_list:
         _check_length(name, "object_gather_list", object_gather_list, group.size() if group.rank() == root else 0)
     gathered = _call(group, f"{name}(to {root})", "gather", pickle.dumps(obj), root)
@@ -88,10 +85,10 @@ def scatter_object_list(
 ) -> None:
     """Store this rank's entry of the inputs of rank `src`, by default 0, as the first of the outputs."""
     name = "scatter_object_list"
-    if is_outside(group, name):
+    if (group := own_group(name, group)) is None:
         return
-    group, pickles = resolve(name, group), None
-    root = member(name, group, "src", 0 if src is None and group_src is None else src, group_src)
+    pickles = None
+    root = root_member(name, group, "src", src, group_src)
     if not scatter_object_output_list:
         raise ValueError(f"{name}: `scatter_object_output_list` needs a first entry to replace. Pass [None].")
     if group.rank() == root:

@@ -78,8 +78,7 @@ class Categorical(Distribution):
         return rl.multinomial(rows, count, True).t().reshape(self._extended_shape(sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         index, logits = value if value.dtype is rl.int64 else value.long(), self.logits
         if index.shape != self._batch_shape:
             shape = rl.broadcast_shapes(index.shape, self._batch_shape)
@@ -156,8 +155,7 @@ class OneHotCategorical(ClassVector):
         return self._one_hot(self._categorical.sample(sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return self._categorical.log_prob(value.max(-1)[1])
 
     def entropy(self) -> Tensor:
@@ -220,8 +218,7 @@ class Multinomial(ClassVector):
         return counts.to(self._param.dtype)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         logits, counts = broadcast_all(self.logits, value)
         logits = logits.masked_fill(logits.isinf() & (counts == 0), 0)  # an impossible class that never came up
         return (counts.sum(-1) + 1).lgamma() + (counts * logits - (counts + 1).lgamma()).sum(-1)

@@ -150,8 +150,7 @@ class TransformedDistribution(Distribution):
         return value
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         event_dim, stretches = len(self._event_shape), []
         for transform in reversed(self.transforms):
             before = transform.inv(value)

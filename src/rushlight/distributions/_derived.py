@@ -90,14 +90,12 @@ class _Folded(TransformedDistribution):
         return rl.zeros_like(self.scale)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         log_prob = self.base_dist.log_prob(value) + math.log(2)
         return log_prob.masked_fill(rl.as_tensor(value) < 0, -inf)
 
     def cdf(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return self.base_dist.cdf(value) * 2 - 1
 
     def icdf(self, prob: Tensor) -> Tensor:
@@ -212,8 +210,7 @@ class Gumbel(TransformedDistribution):
         return (-self._log_hazard(value).exp()).exp()
 
     def _log_hazard(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return (self.loc - value) / self.scale
 
     def entropy(self) -> Tensor:
@@ -252,8 +249,7 @@ class Kumaraswamy(TransformedDistribution):
         return self._moment(2) - self.mean.square()
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         a, b = self.concentration1, self.concentration0
         return (a * b).log() + (a - 1).xlogy(value) + (b - 1).xlogy(1 - value**a)
 

@@ -60,13 +60,11 @@ class Exponential(ExponentialFamily):
         return self.rate.new_empty(self._extended_shape(sample_shape)).exponential_() / self.rate
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return self.rate.log() - value * self.rate
 
     def cdf(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return -(value * -self.rate).expm1()
 
     def icdf(self, value: Tensor) -> Tensor:
@@ -115,13 +113,11 @@ class Gamma(ExponentialFamily):
         rate = self.rate
         if not isinstance(value, Tensor) or value.dtype is not rate.dtype:
             value = rl.as_tensor(value, dtype=rate.dtype, device=rate.device)
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return gamma_log_density(value, self.concentration, rate)
 
     def cdf(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return rl.igamma(self.concentration, value * self.rate)
 
     def entropy(self) -> Tensor:
@@ -181,8 +177,7 @@ class FisherSnedecor(Distribution):
         return _above_zero(above / below)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         a, b = self.df1 / 2, self.df2 / 2
         odds = value * (a / b)
         return a * odds.log() - (a + b) * odds.log1p() - value.log() - log_beta(a, b)
@@ -225,8 +220,7 @@ class Dirichlet(ExponentialFamily):
         return rl._sample_dirichlet(self._per_draw(self.concentration, sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return (self.concentration - 1).xlogy(value).sum(-1) - log_multivariate_beta(self.concentration)
 
     def entropy(self) -> Tensor:
@@ -278,8 +272,7 @@ class Beta(ExponentialFamily):
         return self._dirichlet.rsample(sample_shape)[..., 0]
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         a, b = self.concentration1, self.concentration0
         return (a - 1).xlogy(value) + (b - 1).xlogy(1 - value) - log_beta(a, b)
 

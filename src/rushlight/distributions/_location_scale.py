@@ -32,8 +32,7 @@ class _LocationScale(Distribution):
         return self.loc
 
     def _standardize(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return (value - self.loc) / self.scale
 
 
@@ -64,8 +63,7 @@ class Normal(_LocationScale, ExponentialFamily):
         return rl.randn((*sample_shape, *self._batch_shape), dtype=self.loc.dtype, device=self.loc.device)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return normal_log_density(value, self.loc, self.scale)
 
     def cdf(self, value: Tensor) -> Tensor:
@@ -240,14 +238,12 @@ class Uniform(Distribution):
         return self.icdf(rl.rand(self._extended_shape(sample_shape), dtype=self.low.dtype, device=self.low.device))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         inside = (value >= self.low) & (value < self.high)
         return inside.to(self.low.dtype).log() - self.entropy()
 
     def cdf(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return ((value - self.low) / (self.high - self.low)).clamp(0, 1)
 
     def icdf(self, value: Tensor) -> Tensor:

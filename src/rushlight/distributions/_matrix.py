@@ -85,8 +85,7 @@ class Wishart(ScaleMatrix, ExponentialFamily):
         return df.unsqueeze(-1) - rl.arange(self._event_shape[-1], dtype=factor.dtype, device=factor.device)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         factor = self._unbroadcasted_scale_tril
         trace = rl.cholesky_solve(value, factor).diagonal(0, -2, -1).sum(-1)
         power = self.df - self._event_shape[-1] - 1
@@ -142,8 +141,7 @@ class LKJCholesky(Distribution):
         return below + (1 - below.square().sum(-1)).clamp(min=rl.finfo(below.dtype).tiny).sqrt().diag_embed()
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         a, b = self._row_concentrations()
         log_volumes = a * math.log(pi) + b.lgamma() - (a + b).lgamma()
         return ((b - 1) * 2 * value.diagonal(0, -2, -1)[..., 1:].log() - log_volumes).sum(-1)

@@ -104,8 +104,7 @@ class _Gaussian(Distribution):
     mode = mean
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         constant = self._half_log_det() + self._event_shape[0] * LOG_SQRT_TAU
         return self._squared_distance(value - self.loc) * -0.5 - constant
 

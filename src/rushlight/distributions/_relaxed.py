@@ -45,8 +45,7 @@ class LogitRelaxedBernoulli(BinaryChance):
         return (noise + self.logits) / self.temperature
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         noise = value * self.temperature - self.logits
         return logsigmoid(noise) * 2 - noise + _log(self.temperature)
 
@@ -74,8 +73,7 @@ class ExpRelaxedCategorical(ClassVector):
         return ((self.logits - waits.log()) / self.temperature).log_softmax(-1)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         classes = self._event_shape[0]
         constant = math.lgamma(classes) + (classes - 1) * _log(self.temperature)
         return (self.logits - value * self.temperature).log_softmax(-1).sum(-1) + constant
@@ -185,13 +183,11 @@ class ContinuousBernoulli(BinaryChance, ExponentialFamily):
         return self.icdf(_levels(self._extended_shape(sample_shape), self._param))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return value * self.logits - self._log_normalizer(self.logits)
 
     def cdf(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         flat, logits = self._flat_or_logits()
         value, fall = value.clamp(0, 1), -logits.abs()
         return rl.where(flat, value, (fall * value).expm1() / fall.expm1() * (logits.clamp(min=0) * (value - 1)).exp())

@@ -91,8 +91,7 @@ class Bernoulli(BinaryChance, ExponentialFamily):
         return rl.bernoulli(self._per_draw(self.probs.detach(), sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         return bernoulli_log_prob(self.logits, value)
 
     def entropy(self) -> Tensor:
@@ -137,8 +136,7 @@ class Geometric(BinaryChance):
         return (level.log() / (-probs).log1p()).floor()
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         if self._is_logits:
             return value * logsigmoid(-self.logits) + logsigmoid(self.logits)
         # No failures cost nothing, even if success is certain.
@@ -201,8 +199,7 @@ class Binomial(_Trials):
         return rl.binomial(self.total_count.detach().expand(shape), self.probs.detach().expand(shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         failures = self.total_count - value
         orders = (self.total_count + 1).lgamma() - (value + 1).lgamma() - (failures + 1).lgamma()
         return orders + self._log_chance_of(value, failures)
@@ -256,8 +253,7 @@ class NegativeBinomial(_Trials):
         return rl.poisson(Gamma(self.total_count, (-self.logits).exp(), validate_args=False).sample(sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         # With no trials at all there is one order, as there is for one failure and no success.
         failures = rl.where(self.total_count + value == 0, 1, self.total_count)
         orders = (failures + value).lgamma() - failures.lgamma() - (value + 1).lgamma()
@@ -289,8 +285,7 @@ class Poisson(ExponentialFamily):
         return rl.poisson(self._per_draw(self.rate.detach(), sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         rate, count = broadcast_all(self.rate, value)
         return count.xlogy(rate) - (count + 1).lgamma() - rate
 

@@ -186,6 +186,10 @@ class Distribution:
     def _enforce_parameter(self, name: str, constraint: constraints.Constraint) -> None:
         constraint._enforce(getattr(self, name), (*_INVALID_PARAMETER, type(self).__name__, name, constraint))
 
+    def _check_value(self, value: Tensor) -> None:
+        if self._validate_args:
+            self._validate_sample(value)
+
     def _validate_sample(self, value: Tensor) -> None:
         """Raise ValueError unless `value` is a tensor of outcomes that broadcasts with the batch."""
         if not isinstance(value, Tensor):

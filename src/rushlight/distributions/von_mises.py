@@ -39,8 +39,7 @@ class VonMises(Distribution):
         return 1 - rl.special.i1e(self.concentration) / rl.special.i0e(self.concentration)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        if self._validate_args:
-            self._validate_sample(value)
+        self._check_value(value)
         drop = ((value - self.loc) / 2).sin().square() * 2  # 1 - cos, without its cancellation
         return -(drop * self.concentration + rl.special.i0e(self.concentration).log() + math.log(tau))
 

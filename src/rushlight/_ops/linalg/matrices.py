@@ -75,9 +75,9 @@ def holds_vectors(matrices: Tensor, sides: Tensor) -> bool:
     return sides._array.ndim == 1 or sides._array.shape == matrices._array.shape[:-1]
 
 
-def identity_like(matrices: Tensor, rows: int | None = None, columns: int | None = None) -> Tensor:
+def identity_like(matrices: Tensor, columns: int | None = None) -> Tensor:
     """Identity matrices with the batch shape of `matrices`, and by default their size too. They share memory."""
-    rows = matrices.shape[-2] if rows is None else rows
+    rows = matrices.shape[-2]
     identity = eye(rows, rows if columns is None else columns, dtype=matrices.dtype, device=matrices.device)
     return with_batch_shape(identity, matrices._array.shape[:-2])
 
