@@ -27,6 +27,9 @@ class Backend(Protocol):
     def assign(self, destination: Array, source: Array) -> None:
         """Copy, broadcast and cast. Either array may be the CPU's."""
 
+    def has_kernel(self, primitive: Any) -> bool:
+        """Whether it can run a fused primitive. If not, the op takes its composite twin."""
+
     def run(self, primitive: Any, kind: Any, args: Sequence[Any]) -> Any:
         """A primitive's result as a fresh array, or a tuple of them. `kind` has its first operand's dtype."""
 

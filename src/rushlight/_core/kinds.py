@@ -19,6 +19,8 @@ class Kind:
     def __init__(self, dtype: DType, device: Device) -> None:
         self.dtype, self.device, self.numpy = dtype, device, dtype.numpy
         self.is_cpu, self.is_cuda, self.is_meta = device is CPU, device.type == "cuda", device is META
+        # Its elements exist, but not in memory that NumPy can read.
+        self.is_accelerator = not (self.is_cpu or self.is_meta)
         self.differentiable = dtype in dtypes.FLOATS
         # The kinds of this device, by NumPy dtype.
         self.siblings = _kinds_on(device)

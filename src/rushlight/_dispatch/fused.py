@@ -10,11 +10,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
+from rushlight._base.dtypes import float32
 from rushlight._base.state import current, switched
 from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.tensor import Tensor, alias_of, new_tensor
@@ -27,21 +27,17 @@ MaybeTensor = TypeVar("MaybeTensor", bound="Tensor | None")
 
 
 class Fused(Primitive):
-    """A primitive that runs a native kernel on `fusable` tensors, and gives float32. Its call has nothing to decide."""
+    """A primitive that runs a native kernel on float32 tensors: those that are `fusable`, or that it `serves`."""
 
     def __init__(self, name: str, forward: Callable[..., Any], **options: Any) -> None:
         super().__init__(name, forward=forward, exact=True, finished=True, **options)
-        self.options = options
-
-    @cached_property
-    def on_gpu(self) -> Primitive:
-        """The same op for tensors that are `gpu_fusable`, if `_backends/cuda/forwards` has a kernel of this name."""
-        return Primitive(self.name, forward=self.forward, exact=True, registered=False, **self.options)
 
     def apply(self, *args: Any) -> Any:
         state = current.state
         if state.level is not None:
             return state.level.intercept(self, args)
+        if isinstance(args[0], Tensor) and not args[0]._kind.is_cpu:
+            return Primitive.apply(self, *args)
         arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
         made, counter = self.forward(np, *arrays), state.counter
         if type(made) is tuple:
@@ -69,21 +65,22 @@ def fusable_backward(*tensors: Tensor | None) -> bool:
     return not current.state.grad_enabled and fusable(*tensors)
 
 
-def gpu_fusable(first: Tensor, *others: Tensor | None) -> bool:
-    """Whether all are float32 on one GPU, outside any transform, and the first has elements."""
+def serves(primitive: Primitive, first: Tensor, *others: Tensor | None) -> bool:
+    """Like `fusable`, on any one device whose back end has a kernel for `primitive`."""
     kind, level = first._kind, current.state.level
-    if not kind.is_cuda or kind.numpy != np.float32 or not first._array.size or (level and level.transforms):
+    for tensor in others:
+        if tensor is not None and tensor._kind is not kind:
+            return False
+    if level is not None and level.transforms:
         return False
-    return all([tensor is None or tensor._kind is kind for tensor in others])
+    return kind is CPU_FLOAT32 or (
+        kind.dtype is float32 and first._array.size > 0 and kind.backend.has_kernel(primitive)
+    )
 
 
-def gpu_fusable_backward(grad: Tensor) -> bool:
-    return not current.state.grad_enabled and gpu_fusable(grad)
-
-
-def fused_or_twin(fused: Fused, twin: Callable[..., Any], *tensors: Any) -> Callable[..., Any]:
-    """For an op that has a kernel on the GPU too: whichever of its three forms can serve."""
-    return fused if fusable(*tensors) else fused.on_gpu if gpu_fusable(*tensors) else twin
+def serves_backward(primitive: Primitive, grad: Tensor) -> bool:
+    """Like `fusable_backward`, on any device."""
+    return not current.state.grad_enabled and serves(primitive, grad)
 
 
 def widened(tensor: MaybeTensor) -> MaybeTensor:

@@ -26,6 +26,9 @@ class Backend:
     def fill(self, array: Array, value: complex) -> None:
         QUIET.copy().run(assign, array, np.array(value))
 
+    def has_kernel(self, primitive: Any) -> bool:
+        return True
+
     def run(self, primitive: Any, kind: Kind, args: Sequence[Any]) -> Any:
         if primitive.exact:
             return QUIET.copy().run(_run_forward, primitive, arrays_of(args))

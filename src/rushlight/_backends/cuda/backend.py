@@ -11,8 +11,8 @@ import numpy as np
 from rushlight._backends.cuda import copying, driver, memory
 from rushlight._backends.cuda.descriptors import Descriptor
 from rushlight._backends.cuda.elementwise import computed_in
-from rushlight._backends.cuda.forwards import pointwise
-from rushlight._backends.cuda.forwards.table import Rejected, forward_of, on_host
+from rushlight._backends.cuda.forwards import optimizers, pointwise
+from rushlight._backends.cuda.forwards.table import Rejected, forward_of, is_written, on_host
 from rushlight._backends.cuda.memory import OnGpu
 from rushlight._base.quiet import quietly
 from rushlight._core.tensor import arrays_of
@@ -75,6 +75,9 @@ class Backend:
         kernel = pointwise.Kernel(primitive, kind, result_kind)
         return lambda *operands: self.within(kernel, *operands)
 
+    def has_kernel(self, primitive: Any) -> bool:
+        return primitive.name in optimizers.KERNELS or is_written(primitive)
+
     def run(self, primitive: Any, kind: Any, args: Sequence[Any]) -> Any:
         return self.within(_run, primitive, kind, arrays_of(args))
 
@@ -84,8 +87,6 @@ class Backend:
 
     def step(self, name: str, lists: list[list[Array]], settings: list[float], switches: Sequence[bool]) -> bool:
         """An optimizer's fused step, as in `_ops/objects/optimizer_steps.py`."""
-        from rushlight._backends.cuda.forwards import optimizers
-
         return self.within(optimizers.step, name, lists, settings, switches)
 
 

@@ -24,6 +24,9 @@ class Backend:
     def __init__(self, index: None) -> None:
         pass
 
+    def has_kernel(self, primitive: Any) -> bool:
+        return False
+
     def run(self, primitive: Any, kind: Kind, args: Sequence[Any]) -> Any:
         described = primitive.shape(*args)
         if type(described) is list:

@@ -13,11 +13,11 @@ from rushlight._backends.cpu import arrays as cpu
 from rushlight._base import dtypes, errors
 from rushlight._base.devices import CPU
 from rushlight._base.quiet import quietly
-from rushlight._base.state import current
 from rushlight._core.promotion import common_device
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._dispatch import Primitive
+from rushlight._dispatch.levels import intercepted
 from rushlight._memory.layout import Array
 
 # `(name of the exception, message, *words)`: the words fill the message's braces, and `{found}` describes the values.
@@ -98,7 +98,7 @@ def check_range(
         direct = common_device("check_range", (values, low, high)) is CPU
     else:
         direct = values._kind.is_cpu
-    if direct and current.state.level is None:
+    if direct and not intercepted():
         low, high = low._array if isinstance(low, Tensor) else low, high._array if isinstance(high, Tensor) else high
         _inspect_range(values._array, low, high, open_low, open_high, whole, complaint)
     else:
@@ -107,7 +107,7 @@ def check_range(
 
 def check_true(holds: Tensor, values: Tensor, complaint: Complaint) -> None:
     """Raise the complaint, which shows `values`, unless `holds` is true throughout."""
-    if current.state.level is None and holds._kind.is_cpu and values._kind.is_cpu:
+    if not intercepted() and holds._kind.is_cpu and values._kind.is_cpu:
         _inspect_truth(holds._array, values._array, complaint)
     else:
         _is_true(holds, values, _as_data(complaint))

@@ -12,7 +12,7 @@ from rushlight._base.quiet import QUIET
 from rushlight._base.state import current
 from rushlight._core.kinds import Kind, copier, kind_of
 from rushlight._core.tensor import Tensor, alias_of, new_tensor
-from rushlight._core.types import DeviceLike
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import member, method, public
 from rushlight._dispatch.view import View
@@ -97,7 +97,7 @@ def contiguous(self: Tensor, memory_format: formats.memory_format = formats.cont
 @public(method=True)
 def detach(input: Tensor) -> Tensor:
     """Return a tensor with the same memory that is cut off from the graph."""
-    return alias_of(input) if current.state.level is None else _detach(input)
+    return _detach(input) if intercepted() else alias_of(input)
 
 
 def cast_again(input: Tensor, copy: Tensor) -> Tensor:
@@ -159,7 +159,7 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
     if old.dtype.is_complex and not kind.dtype.is_complex and kind.dtype is not dtypes.bool_:
         warn(f"to: casting {old.dtype} to {kind.dtype} discards the imaginary part.")
     strides = strides_for_copy("to", self._array, memory_format)
-    if non_blocking and kind.is_cuda:
+    if non_blocking and kind.is_accelerator:
         with kind.backend.without_waiting():
             return _to_copy(self, kind, strides)
     return _to_copy(self, kind, strides)
@@ -184,19 +184,6 @@ def type_as(self: Tensor, other: Tensor) -> Tensor:
 def to_cpu(self: Tensor, memory_format: formats.memory_format | None = None) -> Tensor:
     """Return this tensor in main memory."""
     return self if self._kind.device is CPU and memory_format is None else to(self, CPU, memory_format=memory_format)
-
-
-@method
-def cuda(
-    self: Tensor,
-    device: DeviceLike = None,
-    non_blocking: bool = False,
-    memory_format: formats.memory_format | None = None,
-) -> Tensor:
-    """Return this tensor on an NVIDIA GPU."""
-    if device is not None and Device(device).type != "cuda":
-        raise RuntimeError(f"cuda: Invalid device '{device}', which must be a CUDA device. Use `.to` for others.")
-    return to(self, "cuda" if device is None else device, non_blocking=non_blocking, memory_format=memory_format)
 
 
 def _add_shorthand(name: str, dtype: DType) -> None:

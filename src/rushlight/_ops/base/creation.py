@@ -22,6 +22,7 @@ from rushlight._core.kinds import Kind, kind_of
 from rushlight._core.promotion import as_number, dtype_of_number
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._core.types import DeviceLike, Dims, Number, Operand
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.out_forms import write_out
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import member, method, public
@@ -118,7 +119,7 @@ def filled(
 ) -> Tensor:
     """A new tensor from checked arguments. With `value` None its memory is left as it is."""
     state = current.state
-    if state.level is None:
+    if not intercepted():
         return new_tensor(QUIET.copy().run(_filled_array, kind, shape, strides, value), kind, state.counter)
     return _full(like if like is not None and like.device is kind.device else None, kind, shape, strides, value)
 

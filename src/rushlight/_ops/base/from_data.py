@@ -23,6 +23,7 @@ from rushlight._core.promotion import dtype_of_number, promote_types
 from rushlight._core.storages import StorageBase, UntypedStorage
 from rushlight._core.tensor import Size, Tensor, new_tensor
 from rushlight._core.types import DeviceLike
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import method, public
 from rushlight._memory.layout import Array, Shape, adopt
 from rushlight._ops.base.creation import deliver, requested_kind
@@ -121,9 +122,9 @@ def copy_of_data(op: str, data: Any, dtype: DType | None, device: DeviceLike) ->
     array = quietly(_read, op, data, None if dtype is None else as_dtype(op, dtype))
     result = new_tensor(array, CPU_KINDS[array.dtype], state.counter)
     device = state.default_device if device is None else device
-    if device is not None or state.level is not None:
+    if device is not None or intercepted():
         # A running transform has to see the tensor made, or it would take it for one from outside.
-        return result.to(device, copy=state.level is not None)
+        return result.to(device, copy=intercepted())
     return result
 
 

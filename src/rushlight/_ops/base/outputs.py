@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rushlight._base.callers import warn
-from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.mutation import Update
 from rushlight._dispatch.out_forms import IN_PLACE, write_out
 from rushlight._memory.layout import dense_strides_like, has_strides, is_dense, root_of
@@ -20,7 +20,7 @@ def check_apart(op: str, target: Tensor, *operands: Any, resized: bool = False) 
 
     Like PyTorch, this looks only at tensors without gaps. A target to be `resized` may grow over all its storage.
     """
-    if current.state.level is not None or target._kind.is_meta:
+    if intercepted() or target._kind.is_meta:
         return
     written = target._array
     root = root_of(written)

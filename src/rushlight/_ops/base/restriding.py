@@ -14,6 +14,7 @@ from rushlight._base.state import current
 from rushlight._core.arguments import as_int, as_ints, check_sizes, spread_ints
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._core.types import Dims
+from rushlight._dispatch.levels import note_read, transforming
 from rushlight._dispatch.public import member, method, public
 from rushlight._dispatch.view import View
 from rushlight._memory.formats import format_strides, strides_for_copy
@@ -122,11 +123,9 @@ _add_in_place_form(as_strided, "as_strided_")
 
 def replace_array(op: str, tensor: Tensor, array: Array) -> Tensor:
     """Point `tensor` at other memory, which no history can describe."""
-    level = current.state.level
-    if tensor._wrap is not None or (level is not None and level.transforms):
+    if tensor._wrap is not None or transforming():
         raise RuntimeError(f"{op}: a tensor's storage cannot be changed inside a transform. Make a new tensor.")
-    if level is not None:
-        level.note_read(op, tensor)
+    note_read(op, tensor)
     tensor._array, tensor._view = array, None
     renew_leaf_node(tensor)
     mark_written(tensor)

@@ -10,18 +10,19 @@ import numpy as np
 from rushlight._backends.cpu import arrays as cpu
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.public import attach, member, method, plain, public
+from rushlight._dispatch.levels import note_read
+from rushlight._dispatch.public import member, method, plain, public
 from rushlight._memory.layout import Array
 from rushlight._ops.base.from_data import DLPACK_CUDA, from_numpy
 
 
 def read_array(op: str, tensor: Tensor) -> Array:
     """The elements of `tensor`, for Python to look at. A GPU's are copied out."""
-    array, kind = _exposed(op, tensor), tensor._kind
-    return kind.backend.on_host(array) if kind.is_cuda else array
+    array, kind = exposed(op, tensor), tensor._kind
+    return kind.backend.on_host(array) if kind.is_accelerator else array
 
 
-def _exposed(op: str, tensor: Tensor) -> Array:
+def exposed(op: str, tensor: Tensor) -> Array:
     """Every read of a value goes through here."""
     if tensor._kind.is_meta:
         raise NotImplementedError(f"{op}: cannot be called on meta tensors, which have no data.")
@@ -30,15 +31,13 @@ def _exposed(op: str, tensor: Tensor) -> Array:
             f"{op}: vmap cannot read the value of a batched tensor in Python, as in `.item()` or an `if`. "
             "Use `torch.where`, or return the tensor."
         )
-    level = current.state.level
-    if level is not None:
-        level.note_read(op, tensor)
+    note_read(op, tensor)
     return tensor._array
 
 
 def _widened(op: str, tensor: Tensor) -> Array:
-    array, kind = _exposed(op, tensor), tensor._kind
-    if kind.is_cuda:
+    array, kind = exposed(op, tensor), tensor._kind
+    if kind.is_accelerator:
         array = kind.backend.on_host(array)
     return array if kind.wide is kind else cpu.cast(array, kind.wide.numpy)
 
@@ -112,7 +111,7 @@ def numpy(self: Tensor, *, force: bool = False) -> Array:
     """Return a NumPy array that shares this tensor's memory. With `force`, even if it requires grad or takes a copy."""
     if self._kind.is_meta:
         raise TypeError("numpy: a meta tensor has no data to convert.")
-    if self._kind.is_cuda and not force:
+    if self._kind.is_accelerator and not force:
         raise TypeError(
             f"numpy: can't convert {self.device} device type tensor to numpy. Use Tensor.cpu() to copy it to the host."
         )
@@ -139,8 +138,8 @@ def __dlpack__(
 ) -> Any:
     if self.requires_grad:
         raise BufferError("__dlpack__: a tensor that requires grad cannot be exported. Use `.detach()`.")
-    array = _exposed("__dlpack__", self)
-    if self._kind.is_cuda:
+    array = exposed("__dlpack__", self)
+    if self._kind.is_accelerator:
         backend = self._kind.backend
         options = {"stream": stream, "max_version": max_version, "dl_device": dl_device, "copy": copy}
         return backend.within(lambda: backend.export(array).__dlpack__(**options))
@@ -153,22 +152,9 @@ def __dlpack__(
 
 @member
 def __dlpack_device__(self: Tensor) -> tuple[int, int]:
-    if self._kind.is_cuda:
+    if self._kind.is_accelerator:
         return DLPACK_CUDA, self.get_device()
     return read_array("__dlpack_device__", self).__dlpack_device__()
-
-
-def _cuda_array_interface(self: Tensor) -> dict[str, Any]:
-    """What lets CuPy and Numba share a GPU tensor's memory."""
-    if not self._kind.is_cuda:
-        raise AttributeError(f"A tensor on {self.device} has no __cuda_array_interface__. Move it with `.cuda()`.")
-    if self.requires_grad:
-        raise RuntimeError("__cuda_array_interface__: a tensor that requires grad cannot be exported. Use `.detach()`.")
-    backend, array = self._kind.backend, _exposed("__cuda_array_interface__", self)
-    return backend.within(lambda: backend.export(array).__cuda_array_interface__)
-
-
-attach("__cuda_array_interface__", property(_cuda_array_interface))
 
 
 @member

@@ -9,6 +9,7 @@ from rushlight._core.arguments import fitted_number
 from rushlight._core.promotion import broadcasts_to
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._core.types import Operand
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.mutation import write
 from rushlight._dispatch.public import method, public
 from rushlight._memory.layout import is_expanded
@@ -32,7 +33,7 @@ def copy_(self: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
             raise NotImplementedError("copy_: cannot copy out of a meta tensor, which has no data.")
         if other.is_complex() and not self.is_complex() and self.dtype is not dtypes.bool_:
             warn(f"copy_: casting {other.dtype} to {self.dtype} discards the imaginary part.")
-        if non_blocking and self._kind.is_cuda:
+        if non_blocking and self._kind.is_accelerator:
             with self._kind.backend.without_waiting():
                 write(self, other)
             return self
@@ -54,11 +55,11 @@ def fill_(input: Tensor, value: Operand) -> Tensor:
         return input
     value = fitted_number("fill_", value, kind.dtype)
     tracked = state.grad_enabled and (input._node is not None or (input._view and input._view.base._node) is not None)
-    if tracked or state.level is not None or kind.is_meta or kind.wide is not kind:
+    if tracked or intercepted() or kind.is_meta or kind.wide is not kind:
         write(target, filled(kind, (), value))
     else:
         check_memory_writable("fill_", target)
-        kind.backend.fill(target._array, value) if kind.is_cuda else target._array.fill(value)
+        kind.backend.fill(target._array, value) if kind.is_accelerator else target._array.fill(value)
         mark_written(target)
     return input
 

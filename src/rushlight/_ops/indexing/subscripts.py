@@ -295,7 +295,7 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
     if not others and not accumulate and mask.dtype is dtypes.bool_ and values.numel() == 1:
         # No shape depends on the mask's values this way, so it works under `vmap` and on the meta device too.
         mask = mask[(..., *[None] * (view.ndim - dim - mask.ndim))]
-        mask = mask.to(view.device) if view._kind.is_cuda else mask
+        mask = mask.to(view.device) if view._kind.is_accelerator else mask
         copy_(view, where(mask.clone() if view.requires_grad else mask, values.reshape(()), view))
         return
     view, dim, indices = _line_up(view, pickers)

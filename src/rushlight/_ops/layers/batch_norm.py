@@ -18,12 +18,10 @@ from rushlight._dispatch import Mutation
 from rushlight._dispatch.fused import (
     Fused,
     fusable,
-    fusable_backward,
-    fused_or_twin,
-    gpu_fusable,
-    gpu_fusable_backward,
     narrowed,
     pull_back,
+    serves,
+    serves_backward,
     widened,
 )
 from rushlight._dispatch.primitive import is_recording, like_input
@@ -78,10 +76,8 @@ def _backward(
     eps: float,
     extras: tuple[Tensor, Tensor],
 ) -> Sequence[Tensor | None]:
-    if fusable_backward(grad):
+    if serves_backward(_gradients, grad):
         return _gradients(grad, input, weight, *extras, needs[0], eps, True)
-    if gpu_fusable_backward(grad):
-        return _gradients.on_gpu(grad, input, weight, *extras, needs[0], eps, True)
     return pull_back(lambda *args: _twin(*args)[0], grad, needs, input, weight, bias, eps)
 
 
@@ -95,10 +91,8 @@ def _frozen_backward(
     variance: Tensor,
     eps: float,
 ) -> Sequence[Tensor | None]:
-    if fusable_backward(grad) and not (needs[3] or needs[4]):
+    if serves_backward(_gradients, grad) and not (needs[3] or needs[4]):
         return _gradients(grad, input, weight, mean, variance, needs[0], eps, False)
-    if gpu_fusable_backward(grad) and not (needs[3] or needs[4]):
-        return _gradients.on_gpu(grad, input, weight, mean, variance, needs[0], eps, False)
     return pull_back(_frozen_twin, grad, needs, input, weight, bias, mean, variance, eps)
 
 
@@ -150,7 +144,7 @@ def _unbias(count: int) -> float:
 
 def _track(means: Tensor, variances: Tensor, mean: Tensor, variance: Tensor, momentum: float, count: int) -> None:
     """Move the running statistics towards a mean and a biased variance of `count` values."""
-    if fusable(means, variances, mean) or (gpu_fusable(means, variances, mean) and not isinstance(momentum, Tensor)):
+    if serves(_blend, means, variances, mean) and (mean._kind.is_cpu or not isinstance(momentum, Tensor)):
         return _blend(means, variances, mean, variance, momentum, count)
     means.copy_((1 - momentum) * widened(means) + momentum * mean)
     variances.copy_((1 - momentum) * widened(variances) + momentum * _unbias(count) * variance)
@@ -192,7 +186,7 @@ def _batch_norm(
     if not input._array.size:
         result = scale_and_shift(input.clone(), weight, bias, input.ndim - 2)
     elif training:
-        run = _fused if fused else fused_or_twin(_fused, _twin, input, weight, bias)
+        run = _fused if serves(_fused, input, weight, bias) else _twin
         result, mean, variance = run(input, weight, bias, float(eps))
         if means is not None and variances is not None:
             _track(means, variances, mean, variance, momentum, input._array.size // input._array.shape[1])
@@ -202,7 +196,7 @@ def _batch_norm(
             # A step of training may move them before this call's backward pass.
             frozen = [each.clone() for each in frozen]
         fused = fused and frozen[0]._kind is frozen[1]._kind is input._kind
-        run = _fused_frozen if fused else fused_or_twin(_fused_frozen, _frozen_twin, input, weight, bias, *frozen)
+        run = _fused_frozen if serves(_fused_frozen, input, weight, bias, *frozen) else _frozen_twin
         result = run(input, weight, bias, frozen[0], frozen[1], float(eps))
     return narrowed(result if fused else in_format_of(input, result), given), mean, variance
 

@@ -83,7 +83,7 @@ def _scores_shape(query: Tensor, key: Tensor, mask: Tensor | None) -> Shape:
 
 
 def _is_one_block(scores: Shape, query: Tensor) -> bool:
-    return query.is_meta or math.prod(scores) <= max(_GPU_BLOCK if query.is_cuda else _BLOCK, scores[-1])
+    return query.is_meta or math.prod(scores) <= max(_GPU_BLOCK if query._kind.is_accelerator else _BLOCK, scores[-1])
 
 
 def _pieces(tensor: Tensor | None, step: int, dim: int) -> Iterable[Any]:
@@ -107,7 +107,7 @@ def _in_blocks(
         kept = dropout(query.new_ones(scores), dropout_p) != 0 if dropout_p else None
         return _block(query, key, value, mask, scale, first_row, kept, dropout_p)
     dim = next(dim for dim in range(-len(scores), -1) if scores[dim] > 1)
-    step = max((_GPU_BLOCK if query.is_cuda else _BLOCK) * scores[dim] // math.prod(scores), 1)
+    step = max((_GPU_BLOCK if query._kind.is_accelerator else _BLOCK) * scores[dim] // math.prod(scores), 1)
     keys, values = (itertools.repeat(each) if dim == -2 else _pieces(each, step, dim) for each in (key, value))
     rows = itertools.count(0, step) if dim == -2 and first_row is not None else itertools.repeat(first_row)
     blocks = zip(range(0, scores[dim], step), _pieces(query, step, dim), keys, values, _pieces(mask, step, dim), rows)

@@ -14,11 +14,10 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.fused import (
     Fused,
     fusable,
-    fusable_backward,
-    fused_or_twin,
-    gpu_fusable_backward,
     narrowed,
     pull_back,
+    serves,
+    serves_backward,
     widened,
 )
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
@@ -80,10 +79,8 @@ def _layer_backward(
     centered: bool,
     extras: tuple[Tensor, Tensor],
 ) -> Sequence[Tensor | None]:
-    if fusable_backward(grad):
+    if serves_backward(_layer_gradients, grad):
         return _layer_gradients(grad, input, weight, *extras, needs[0], rank, centered)
-    if gpu_fusable_backward(grad):
-        return _layer_gradients.on_gpu(grad, input, weight, *extras, needs[0], rank, centered)
     return pull_back(lambda *args: _layer_twin(*args)[0], grad, needs, input, weight, bias, rank, eps, centered)
 
 
@@ -128,7 +125,8 @@ def _layer_norm(
         return _fused_layer(input, weight, bias, len(shape), float(eps), True)
     check_dtype("layer_norm", input.dtype, dtypes.REAL_FLOATS)
     operands = widened(input), widened(weight), widened(bias)
-    result, mean, rstd = fused_or_twin(_fused_layer, _layer_twin, *operands)(*operands, len(shape), float(eps), True)
+    run = _fused_layer if serves(_fused_layer, *operands) else _layer_twin
+    result, mean, rstd = run(*operands, len(shape), float(eps), True)
     return narrowed(result, input), mean, rstd
 
 
@@ -176,7 +174,7 @@ def rms_norm(
     scale = None if weight is None else narrowed(weight, wide)
     check_parameters("rms_norm", wide, shape, weight=scale)
     eps = finfo(wide.dtype).eps if eps is None else float(eps)
-    run = _fused_layer if fusable(wide, scale) else fused_or_twin(_fused_layer, _layer_twin, wide, scale)
+    run = _fused_layer if serves(_fused_layer, wide, scale) else _layer_twin
     return narrowed(run(wide, scale, None, len(shape), eps, False)[0], input)
 
 
@@ -197,10 +195,8 @@ def _group_backward(
     eps: float,
     extras: tuple[Tensor, Tensor],
 ) -> Sequence[Tensor | None]:
-    if fusable_backward(grad) and input._array.size:
+    if serves_backward(_group_gradients, grad) and input._array.size:
         return _group_gradients(grad, input, weight, *extras, needs[0], groups)
-    if gpu_fusable_backward(grad):
-        return _group_gradients.on_gpu(grad, input, weight, *extras, needs[0], groups)
     return pull_back(lambda *args: _group_twin(*args)[0], grad, needs, input, weight, bias, groups, eps)
 
 
@@ -234,7 +230,8 @@ def normalize_groups(
         return _fused_group(input, weight, bias, groups, float(eps))
     check_dtype(op, input.dtype, dtypes.REAL_FLOATS)
     operands = widened(input), widened(weight), widened(bias)
-    result, mean, rstd = fused_or_twin(_fused_group, _group_twin, *operands)(*operands, groups, float(eps))
+    run = _fused_group if serves(_fused_group, *operands) else _group_twin
+    result, mean, rstd = run(*operands, groups, float(eps))
     return narrowed(result, input), mean, rstd
 
 

@@ -11,7 +11,7 @@ from rushlight._base.dtypes import REAL_FLOATS, DType
 from rushlight._core.arguments import normalize_dim
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, along_dims, like_input
-from rushlight._dispatch.fused import Fused, fusable, fusable_backward, gpu_fusable_backward, widened
+from rushlight._dispatch.fused import Fused, fusable, serves_backward, widened
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Array
 
@@ -39,19 +39,15 @@ _gradient = Fused(
 
 
 def _softmax_gradient(grad: Tensor, result: Tensor, dim: int) -> Tensor:
-    if fusable_backward(grad):
+    if serves_backward(_gradient, grad):
         return _gradient(grad, result, dim, False)
-    if gpu_fusable_backward(grad):
-        return _gradient.on_gpu(grad, result, dim, False)
     wide, share = widened(grad), widened(result)
     return share * (wide - (wide * share).sum(dim, keepdim=True))
 
 
 def _log_softmax_gradient(grad: Tensor, result: Tensor, dim: int) -> Tensor:
-    if fusable_backward(grad):
+    if serves_backward(_gradient, grad):
         return _gradient(grad, result, dim, True)
-    if gpu_fusable_backward(grad):
-        return _gradient.on_gpu(grad, result, dim, True)
     return grad - widened(result).exp() * widened(grad).sum(dim, keepdim=True)
 
 

@@ -9,18 +9,15 @@ from typing import Any
 from rushlight import _native
 from rushlight._backends.cpu.scatter import touches_little
 from rushlight._base import dtypes
-from rushlight._base.devices import CPU
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, like_input, over_leading_dims
 from rushlight._dispatch.fused import (
     Fused,
-    fusable,
-    fusable_backward,
-    gpu_fusable,
-    gpu_fusable_backward,
     narrowed,
     pull_back,
+    serves,
+    serves_backward,
     widened,
 )
 from rushlight._dispatch.public import FUNCTIONAL, public
@@ -77,10 +74,8 @@ def _backward(
     options: tuple[Any, ...],
     extras: tuple[Tensor],
 ) -> Sequence[Tensor | None]:
-    if not needs[2] and fusable_backward(grad):
+    if not needs[2] and serves_backward(_gradient, grad):
         return (_gradient(grad, *extras, input, target, weight, *options),)
-    if not needs[2] and gpu_fusable_backward(grad):
-        return (_gradient.on_gpu(grad, *extras, input, target, weight, *options),)
     return pull_back(_twin, grad, needs, input, target, weight, *options)
 
 
@@ -150,10 +145,8 @@ def _label_loss(
         _check_class_weight(op, weight, shape[1])
         check_same_dtype(op, input, weight)
     options = (op == "cross_entropy", as_int(op, "ignore_index", ignore_index), smoothing, reduction)
-    if fusable(input, weight) and target._kind.device is CPU:
+    if serves(_fused, input, weight) and target._kind.device is input._kind.device:
         return _fused(input, target, weight, *options)[0]
-    if gpu_fusable(input, weight):
-        return _fused.on_gpu(input, target, weight, *options)[0]
     check_dtype(op, input.dtype, dtypes.REAL_FLOATS)
     if input._kind.wide is not input._kind:
         if op == "nll_loss" and touches_little(shape[0], input._array.size):

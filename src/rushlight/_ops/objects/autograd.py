@@ -12,6 +12,7 @@ from rushlight._base.state import current
 from rushlight._base.writes import WriteCounter
 from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor, disabled_torch_function, is_batched, new_tensor, own_counter
+from rushlight._dispatch.levels import intercepted, transforming
 from rushlight._dispatch.public import attach, member, method
 from rushlight._tape.backward import run_backward
 from rushlight._tape.handles import RemovableHandle, add_hook
@@ -127,10 +128,9 @@ def _set_grad_dtype(self: Tensor, dtype: DType) -> None:
 
 def _data(self: Tensor) -> Tensor:
     """The same memory with no history. Autograd does not notice writes through it, so prefer `detach`."""
-    level = current.state.level
-    if level is not None:
+    if intercepted():
         data = self.detach()
-        if not level.transforms:
+        if not transforming():
             data._counter = WriteCounter(data._counter.inference)
         return data
     cls = Tensor if type(self).__torch_function__ is disabled_torch_function else type(self)
@@ -194,7 +194,7 @@ def detach_(self: Tensor) -> Tensor:
     """Cut this tensor off from its graph, making it a leaf that needs no gradient."""
     if self._view is not None:
         raise RuntimeError("detach_: a view cannot be detached in place. Use `detach()`.")
-    if current.state.level is not None:
+    if intercepted():
         detached = self.detach()
         self._array, self._wrap = detached._array, detached._wrap
     self._node = None

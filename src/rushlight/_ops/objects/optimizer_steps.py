@@ -18,7 +18,8 @@ from rushlight._core.fields import TENSORS
 from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._dispatch import Mutation, fusable
-from rushlight._dispatch.fused import gpu_fusable
+from rushlight._dispatch.fused import serves
+from rushlight._dispatch.levels import intercepted
 from rushlight._memory.layout import Array
 
 
@@ -46,9 +47,9 @@ class _Step:
         # A parameter that is listed twice is stepped twice, which threads must not do at once. `gather` refuses it.
         gathered = None if state.grad_enabled else TENSORS.gather(params, states, names, CPU_FLOAT32)
         if gathered is None:
-            on_gpu = params and params[0]._kind.is_cuda and not state.grad_enabled and state.level is None
-            return bool(on_gpu) and self._step_on_gpu(params, states, names, settings, switches)
-        if state.level is None:
+            elsewhere = params and params[0]._kind.is_accelerator and not state.grad_enabled and not intercepted()
+            return bool(elsewhere) and self._step_on_accelerator(params, states, names, settings, switches)
+        if not intercepted():
             self.kernel(*gathered[0], *map(float, settings), *map(bool, switches))
             TENSORS.mark_written(gathered[1])
             return True
@@ -60,7 +61,7 @@ class _Step:
         self.primitive(tuple(map(len, lists)), tuple(map(bool, switches)), *chain(*lists), *settings)
         return True
 
-    def _step_on_gpu(
+    def _step_on_accelerator(
         self,
         params: list[Tensor],
         states: Mapping[Tensor, Any],
@@ -72,10 +73,12 @@ class _Step:
         lists: list[list[Any]] = [params, [param._grad for param in params]]
         lists += [[states.get(param, {}).get(name) for param in params] if name else [] for name in names]
         # The counts of steps follow three lists of state, and stay on the CPU.
-        everything, on_gpu, counts = [*chain(*lists)], [*chain(*lists[:5])], [*chain(*lists[5:])]
+        everything, on_device, counts = [*chain(*lists)], [*chain(*lists[:5])], [*chain(*lists[5:])]
         if not all([isinstance(each, Tensor) and not each._counter.inference for each in everything]):
             return False
-        if not params or len({*map(id, params)}) < len(params) or not (gpu_fusable(*on_gpu) and fusable(*counts)):
+        if not params or len({*map(id, params)}) < len(params):
+            return False
+        if not (serves(self.primitive, *on_device) and fusable(*counts)):
             return False
         arrays, backend = [[each._array for each in tensors] for tensors in lists], params[0]._kind.backend
         if not backend.step(self.primitive.name, arrays, [*map(float, settings)], [*map(bool, switches)]):

@@ -87,7 +87,9 @@ class _ComplexColumn:
 
 
 def _elements(tensor: Tensor, indent: int) -> str:
-    array, edge = tensor._kind.backend.on_host(tensor._array) if tensor.is_cuda else tensor._array, OPTIONS.edgeitems
+    array, edge = tensor._array, OPTIONS.edgeitems
+    if tensor._kind.is_accelerator:
+        array = tensor._kind.backend.on_host(array)
     shortened = [array.size > OPTIONS.threshold and size > 2 * edge for size in array.shape]
     if any(shortened):
         kept = [

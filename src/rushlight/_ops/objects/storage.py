@@ -15,6 +15,7 @@ from rushlight._core.arguments import as_int, as_ints, check_sizes
 from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage, storage_over
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike
+from rushlight._dispatch.levels import note_read
 from rushlight._dispatch.public import EXPORTS, TORCH, member, method, plain, public
 from rushlight._memory.layout import Array, contiguous_strides, span, strided_view
 from rushlight._ops.base.creation import requested_kind
@@ -34,8 +35,7 @@ def untyped_storage(self: Tensor) -> UntypedStorage:
     """Return the whole block of memory that this tensor and its views look into."""
     if self._wrap is not None:
         raise NotImplementedError("untyped_storage: a tensor inside vmap, grad or jvp has none. Return it first.")
-    if current.state.level is not None:
-        current.state.level.note_read("untyped_storage", self)
+    note_read("untyped_storage", self)
     found = storage_over(self._array, self._kind.device)
     found._asker = weakref.ref(self)
     return found

@@ -1,23 +1,51 @@
-"""What lets copies to and from an accelerator overlap with other work: page-locked memory, and streams."""
+"""The methods that mean CUDA: moving to a GPU, sharing its memory, page-locked memory, and streams."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from rushlight._base import dtypes
+from rushlight._base import dtypes, formats
 from rushlight._base.devices import Device
 from rushlight._base.state import current
 from rushlight._core.backends import is_usable
 from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._core.types import DeviceLike
-from rushlight._dispatch.public import method
+from rushlight._dispatch.public import attach, method
 from rushlight._memory.layout import (
     dense_strides_like,
     root_of,
     strided_view,
 )
 from rushlight._memory.mapping import PinnedBlock
+from rushlight._ops.base.conversion import to
+from rushlight._ops.base.values import exposed
+
+
+@method
+def cuda(
+    self: Tensor,
+    device: DeviceLike = None,
+    non_blocking: bool = False,
+    memory_format: formats.memory_format | None = None,
+) -> Tensor:
+    """Return this tensor on an NVIDIA GPU."""
+    if device is not None and Device(device).type != "cuda":
+        raise RuntimeError(f"cuda: Invalid device '{device}', which must be a CUDA device. Use `.to` for others.")
+    return to(self, "cuda" if device is None else device, non_blocking=non_blocking, memory_format=memory_format)
+
+
+def _cuda_array_interface(self: Tensor) -> dict[str, Any]:
+    """What lets CuPy and Numba share a GPU tensor's memory."""
+    if not self._kind.is_cuda:
+        raise AttributeError(f"A tensor on {self.device} has no __cuda_array_interface__. Move it with `.cuda()`.")
+    if self.requires_grad:
+        raise RuntimeError("__cuda_array_interface__: a tensor that requires grad cannot be exported. Use `.detach()`.")
+    backend, array = self._kind.backend, exposed("__cuda_array_interface__", self)
+    return backend.within(lambda: backend.export(array).__cuda_array_interface__)
+
+
+attach("__cuda_array_interface__", property(_cuda_array_interface))
 
 
 @method

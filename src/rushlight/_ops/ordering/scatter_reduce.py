@@ -12,6 +12,7 @@ from rushlight._base.state import current
 from rushlight._core.arguments import check_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.out_forms import IN_PLACE, write_in_place
 from rushlight._dispatch.primitive import is_recording
 from rushlight._dispatch.public import public
@@ -50,7 +51,7 @@ def _reduce(op: str, out: Any, input: Tensor, where_and_what: Any, reduce: str, 
         check_dtype(op, input.dtype, dtypes.NUMBERS if reduce == "mean" else dtypes.REALS)
     if include_self and reduce != "mean":
         return updated(op, out, REDUCERS[reduce], input, dim, index, source, op)
-    is_plain = input._kind.is_cpu and current.state.level is None and not is_recording(current.state, (input, source))
+    is_plain = input._kind.is_cpu and not intercepted() and not is_recording(current.state, (input, source))
     if is_plain and out is IN_PLACE and touches_little(source._array.size, input._array.size):
         check_apart(op, input, source)
         slots = _first_alike(index, dim if index.ndim > 1 else 0)

@@ -15,12 +15,12 @@ from typing import Any
 
 from rushlight._backends.cpu import products as kernels
 from rushlight._base.dtypes import NUMBERS
-from rushlight._base.state import current
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.promotion import broadcast_shape
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Bilinear, Primitive, conjugated, with_batch
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, operator, public
 from rushlight._memory.layout import Shape
 from rushlight._ops.base.reshaping import adjoint, reshaped
@@ -173,7 +173,7 @@ def _product(op: str, input: Tensor, other: Tensor) -> Tensor:
     if len(right) == 2:
         return _rows_by_matrix.apply(input, other)
     if len(right) == 1:
-        if len(left) < 3 and input._kind in (CPU_FLOAT32, CPU_FLOAT64) and current.state.level is None:
+        if len(left) < 3 and input._kind in (CPU_FLOAT32, CPU_FLOAT64) and not intercepted():
             return _rows_by_vector.apply(input, other)
         return reshaped(_linear.apply(input, reshaped(other, (1, *right)), None), left[:-1])
     if len(left) == 1:

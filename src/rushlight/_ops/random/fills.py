@@ -21,6 +21,7 @@ from rushlight._core.generators import Generator, generator_or_default
 from rushlight._core.kinds import Kind
 from rushlight._core.promotion import as_number
 from rushlight._core.tensor import Tensor, mark_written, new_tensor
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import method
 from rushlight._memory.formats import strides_for_copy
@@ -71,7 +72,7 @@ class Law(Primitive):
         if kind.dtype not in self.accepted:
             check_dtype(op, kind.dtype, self.accepted)
         generator, state = generator_or_default(op, generator), current.state
-        if state.level is not None or not kind.is_cpu:
+        if intercepted() or not kind.is_cpu:
             return self(kind, shape, strides, generator, *parameters)
         return new_tensor(
             QUIET.copy().run(self.draw, kind, shape, strides, generator, *parameters), kind, state.counter
@@ -85,7 +86,7 @@ class Law(Primitive):
         array, kind, state = target._array, target._kind, current.state
         check_memory_writable(op, target)
         tracked = state.grad_enabled and (target._node is not None or target._view is not None)
-        if tracked or state.level is not None or not kind.is_cpu or not array.flags.c_contiguous:
+        if tracked or intercepted() or not kind.is_cpu or not array.flags.c_contiguous:
             return target.copy_(self.like(op, target, generator, *parameters))
         if kind.dtype not in self.accepted:
             check_dtype(op, kind.dtype, self.accepted)

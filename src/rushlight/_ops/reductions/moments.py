@@ -8,11 +8,11 @@ from typing import Any
 from rushlight import _native
 from rushlight._base import dtypes
 from rushlight._base.callers import warn
-from rushlight._base.state import current
 from rushlight._core.arguments import reduced_dims
 from rushlight._core.promotion import as_number, floating, promote_types
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import public
 from rushlight._dispatch.reduction import Reduction
 from rushlight._memory.layout import Shape
@@ -189,7 +189,7 @@ def cov(
     freedom = total - correction * (1 if aweights is None else (shares * aweights).sum())
     # With no freedom the divisor is a zero that does not depend on the weights.
     is_free = freedom > 0
-    if current.state.level is None and input.is_cpu and len(rows) and not is_free:
+    if not intercepted() and input.is_cpu and len(rows) and not is_free:
         _warn_of_no_freedom("cov", f"{total.item():g} weighted", correction)
     return cast((deviations @ (deviations * weights).mH / freedom.where(is_free, 1) / is_free).squeeze(), dtype)
 

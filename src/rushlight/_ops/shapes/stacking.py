@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import Any
 
 from rushlight._base import dtypes
-from rushlight._base.state import current
 from rushlight._base.writes import WriteCounter
 from rushlight._core.arguments import as_int, as_ints, normalize_dim
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import public
 from rushlight._ops.base.creation import empty
 from rushlight._ops.base.joining import cat, promoted
@@ -177,7 +177,7 @@ def dsplit(input: Tensor, sections: Any = None, *, indices: Sequence[int] | None
 
 
 def _disowned(pieces: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-    if current.state.level is None:
+    if not intercepted():
         for piece in pieces:
             piece._view, piece._counter = None, WriteCounter(piece._counter.inference)
     return pieces

@@ -13,6 +13,7 @@ from rushlight._core.arguments import as_int, check_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch import Primitive, over_leading_dims
+from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.windows import Plan, windows_of
@@ -110,7 +111,7 @@ def _max_over(input: Tensor, plan: Plan, with_indices: bool, keeps_format: bool)
     if with_indices:
         results = _maximum_with_indices(input, plan)
         return tuple(map(to_channels_last, results)) if reorder else results
-    if state.level is not None or (state.grad_enabled and input.requires_grad):
+    if intercepted() or (state.grad_enabled and input.requires_grad):
         result = _maximum_with_indices(input, plan)[0]
     else:
         result = _maximum(input, plan)

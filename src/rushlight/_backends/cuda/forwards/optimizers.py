@@ -8,7 +8,7 @@ from typing import Any
 from rushlight._backends.cuda.launching import THREADS, Kernel, blocks_for, by_value
 from rushlight._memory.layout import Array, has_strides, is_dense, strides_of
 
-_KERNELS = {name: Kernel("optimizers.cu", name) for name in ("sgd_step", "adam_step", "rmsprop_step")}
+KERNELS = {name: Kernel("optimizers.cu", name) for name in ("sgd_step", "adam_step", "rmsprop_step")}
 # The `TrainedList` of `optimizers.cu`.
 _PER_LAUNCH, _WORDS_EACH = 44, 10
 
@@ -54,5 +54,5 @@ def step(name: str, lists: list[list[Any]], settings: list[float], switches: Seq
             own = blocks_for(-(-row[0].size // 4))
             fields += (*row, row[0].size, blocks, own, *rates(counts[place].item() if counts else 0))
             blocks += own
-        _KERNELS[name].launch(blocks, THREADS, params[0].dtype, by_value(fields, _PER_LAUNCH * _WORDS_EACH), *arguments)
+        KERNELS[name].launch(blocks, THREADS, params[0].dtype, by_value(fields, _PER_LAUNCH * _WORDS_EACH), *arguments)
     return True

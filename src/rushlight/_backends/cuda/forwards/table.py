@@ -54,12 +54,17 @@ def forward(*names: str, as_stored: bool = False) -> Callable[[Function], Functi
 
 
 @cache
-def forward_of(primitive: Any) -> Forward:
+def is_written(primitive: Any) -> bool:
     for family in _FAMILIES.split():
         importlib.import_module(f"{__package__}.{family}")
+    return primitive.name in _WRITTEN
+
+
+@cache
+def forward_of(primitive: Any) -> Forward:
     name = primitive.name
-    if found := _WRITTEN.get(name):
-        return found
+    if is_written(primitive):
+        return _WRITTEN[name]
     if name in _PORTABLE:
         return Forward(partial(through_cupy, partial(primitive.forward, cupy)))
     if name in ON_HOST:
