@@ -5,6 +5,7 @@ import gc
 import gzip
 import io
 import mmap
+import operator
 import os
 import pickle
 import subprocess
@@ -420,3 +421,15 @@ def test_an_optimizers_extra_state_keeps_its_keys():
     optimizer.load_state_dict({**optimizer.state_dict(), "state": extra})
     [anchors] = optimizer.state["anchors"]
     assert anchors[weight] is not anchor and anchors[other] is weight
+
+
+@pytest.mark.parametrize(
+    "path", ["func.grad", "func.jacrev", "nn.utils.rnn.PackedSequence", "_utils._rebuild_parameter"]
+)
+def test_what_is_defined_in_a_lower_layer_is_saved_under_its_public_name(path):
+    value, file = operator.attrgetter(path)(rl), io.BytesIO()
+    rl.save(value, file)
+    module, _, name = path.rpartition(".")
+    assert f"ctorch.{module}\n{name}\n".encode() in file.getvalue()
+    file.seek(0)
+    assert rl.load(file, weights_only=False) is value

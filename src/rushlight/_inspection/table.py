@@ -10,6 +10,7 @@ import rushlight as rl
 from rushlight import Tensor, nn
 from rushlight._base.trees import leaves, map_leaves
 from rushlight._inspection.counting import OperationCounter
+from rushlight.func import functional_call
 
 
 @dataclass
@@ -82,5 +83,5 @@ def summary(model: nn.Module, *inputs: Any, **named_inputs: Any) -> Summary:
         for module in names:
             hooks.enter_context(module.register_forward_pre_hook(enter))
             hooks.enter_context(module.register_forward_hook(leave))
-        rl.func.functional_call(model, state, args, kwargs)
+        functional_call(model, state, args, kwargs)
     return Summary(layers, sizes[model], sum(x.numel() for x in model.parameters() if x.requires_grad), counter.total)

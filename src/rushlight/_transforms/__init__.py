@@ -1,1 +1,1 @@
-"""The levels that intercept primitives: reverse mode, forward mode and batching."""
+"""The levels that intercept primitives (reverse mode, forward mode, batching), and the transforms that run them."""
