@@ -137,9 +137,9 @@ def test_registries_map_onto_the_constraint(constraint, shape):
 )
 def test_checking_and_validating_agree_at_the_boundary(constraint, inside, outside):
     assert constraint.check(doubles(inside, outside)).tolist() == [True, False]
-    constraint._enforce(doubles(inside), (KeyError,))
+    constraint._enforce(doubles(inside), ("KeyError", "{found}"))
     with pytest.raises(KeyError):
-        constraint._enforce(doubles(inside, outside), (KeyError,))
+        constraint._enforce(doubles(inside, outside), ("KeyError", "{found}"))
 
 
 @pytest.mark.parametrize("size", [1, 2, 4])

@@ -51,7 +51,7 @@ class _Timer(Level):
         if not self.active:
             return primitive(*args)
         shapes = [list(arg.shape) for arg in args if isinstance(arg, Tensor)] if self.shapes else []
-        event = self.begin(primitive.name, shapes)
+        event = self.begin(primitive.name.removeprefix("fused_"), shapes)
         try:
             results = primitive(*args)
             if self.memory and results is not None and not primitive.makes_views:

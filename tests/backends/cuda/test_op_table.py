@@ -159,7 +159,8 @@ def test_every_primitive_has_a_forward():
     for module in pkgutil.walk_packages(importlib.import_module("rushlight._ops").__path__, "rushlight._ops."):
         importlib.import_module(module.name)
     # Copies and optimizer steps call the back end themselves, and a fused op that has no kernel here has its twin.
-    elsewhere = {"clone", "to_copy", "copy_", "sgd_step", "adam_step", "rmsprop_step"}
+    # "mv" is a shortcut that only the CPU takes.
+    elsewhere = {"mv", "clone", "to_copy", "copy_", "sgd_step", "adam_step", "rmsprop_step"}
     found = [each for each in gc.get_objects() if issubclass(type(each), Primitive)]
     general = [x for x in found if not isinstance(x, Pointwise | View | Fused | Recomputed) and x.name not in elsewhere]
     assert len(general) > 100 and all(table.forward_of(each).function for each in general)

@@ -99,8 +99,9 @@ def check_range(
     else:
         direct = values._kind.is_cpu
     if direct and not intercepted():
-        low, high = low._array if isinstance(low, Tensor) else low, high._array if isinstance(high, Tensor) else high
-        _inspect_range(values._array, low, high, open_low, open_high, whole, complaint)
+        lower = low._array if isinstance(low, Tensor) else low
+        upper = high._array if isinstance(high, Tensor) else high
+        _inspect_range(values._array, lower, upper, open_low, open_high, whole, complaint)
     else:
         _in_range(values, low, high, open_low, open_high, whole, _as_data(complaint))
 

@@ -67,7 +67,7 @@ class _Loss:
         self, grad: Tensor, needs: Sequence[bool], input: Tensor, target: Tensor, reduction: str, options: Any
     ) -> Sequence[Tensor | None]:
         share = grad / input._array.size if reduction == "mean" else grad
-        rules = self.d_input, self.d_target
+        rules: tuple[Rule, Rule] = self.d_input, self.d_target
         return [rule(share, input, target, *options) if need else None for rule, need in zip(rules, needs)]
 
 

@@ -72,7 +72,7 @@ def _new(law: str, kind: Any, shape: Shape, strides: Shape | None, generator: An
 
 
 for _law in _LAWS:
-    forward(f"{_law}(arguments)", as_stored=True)(partial(_new, _law))
+    forward(_law, as_stored=True)(partial(_new, _law))
 
 
 def _integers(count: int, generator: Any, low: int, choices: int) -> OnGpu:
