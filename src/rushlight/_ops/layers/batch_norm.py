@@ -196,8 +196,8 @@ def _batch_norm(
             # A step of training may move them before this call's backward pass.
             frozen = [each.clone() for each in frozen]
         fused = fused and frozen[0]._kind is frozen[1]._kind is input._kind
-        run = _fused_frozen if serves(_fused_frozen, input, weight, bias, *frozen) else _frozen_twin
-        result = run(input, weight, bias, frozen[0], frozen[1], float(eps))
+        normalize = _fused_frozen if serves(_fused_frozen, input, weight, bias, *frozen) else _frozen_twin
+        result = normalize(input, weight, bias, frozen[0], frozen[1], float(eps))
     return narrowed(result if fused else in_format_of(input, result), given), mean, variance
 
 
