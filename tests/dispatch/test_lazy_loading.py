@@ -12,7 +12,7 @@ import rushlight as rl
 from rushlight._dispatch.op_index import HOMES
 from rushlight._dispatch.namespaces import exported
 
-for family, namespace, names in {row[0]: row for row in HOMES}.values():
+for family, namespace, names in {row[0]: row for row in HOMES if row[1] != "primitive"}.values():
     if os.fork() == 0:
         exported(namespace, names.split()[0])
         os._exit(0)
