@@ -183,7 +183,12 @@ def test_ops_that_are_computed_again_in_blocks_match_the_cpu(monkeypatch):
 def test_the_docs_list_what_goes_through_the_host():
     page = (Path(__file__).parents[3] / "docs/cuda.md").read_text()
     section = page.partition("## What goes through the host")[2].partition("\n## ")[0]
-    public_names = {"beta_slope": "Beta", "gamma_slope": "Gamma", "triangle_indices": "tril_indices"}
+    public_names = {
+        "beta_slope": "Beta",
+        "gamma_slope": "Gamma",
+        "triangle_indices": "tril_indices",
+        "histogram_edges": "histogram",
+    }
     for name in table.ON_HOST | pointwise.ON_HOST:
         word = "polynomial" if "polynomial" in name else name.replace("linalg_", "linalg.").removesuffix("_ex")
         assert public_names.get(name, word) in section
