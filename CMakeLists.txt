@@ -47,12 +47,20 @@ if(RUSHLIGHT_SANITIZED)
   target_link_options(common INTERFACE ${sanitizers})
 endif()
 
-file(GLOB module_sources CONFIGURE_DEPENDS native/python/*.cpp native/graph/*.cpp native/runtime/*.cpp)
+file(GLOB module_sources CONFIGURE_DEPENDS native/python/*.cpp native/graph/*.cpp)
+file(GLOB library_sources CONFIGURE_DEPENDS native/core/*.cpp native/ops/*.cpp native/runtime/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 
+# It knows nothing of Python, and is built without its headers. Ops register themselves, so every object is linked.
+add_library(rushlight OBJECT ${library_sources})
+target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_libraries(rushlight PRIVATE common)
+# Its loops are left to the compiler to vectorize.
+set_source_files_properties(native/ops/copies.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
 nanobind_add_module(_native NB_STATIC NOMINSIZE ${module_sources})
-target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O2>)
-target_link_libraries(_native PRIVATE common Python::NumPy Threads::Threads)
+target_compile_options(_native PRIVATE -Wno-invalid-offsetof $<$<CONFIG:Release>:-O2>)
+target_link_libraries(_native PRIVATE rushlight common Python::NumPy Threads::Threads)
 
 # An inline function outside the per-set namespaces (std::vector's, say) is compiled once for every set that uses it,
 # and the linker keeps the first copy that it meets. Linking the lowest set first makes that copy one that all of its

@@ -35,7 +35,8 @@ def module_names() -> list[str]:
 
 
 def is_ours(value: Any) -> bool:
-    return str(getattr(value, "__module__", "")).partition(".")[0] == "rushlight"
+    # A native method knows only its class.
+    return str(getattr(getattr(value, "__objclass__", value), "__module__", "")).partition(".")[0] == "rushlight"
 
 
 def module_members(module: ModuleType) -> dict[str, Any]:
@@ -85,14 +86,15 @@ def class_members(cls: type) -> dict[str, Any]:
         if name[0] != "_" or special:
             getattr(cls, name, None)  # A member of `Tensor` is imported on its first use.
             value = inspect.getattr_static(cls, name)
-            if not special or (isinstance(value, FunctionType) and is_ours(value) and _is_written(value)):
+            if not special or (inspect.isroutine(value) and is_ours(value) and _is_written(value)):
                 members[name] = value
     return members
 
 
 def _is_written(function: FunctionType) -> bool:
     """Not made by `dataclass` or `NamedTuple`."""
-    return "rushlight" in Path(inspect.unwrap(function).__code__.co_filename).parts
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return code is None or "rushlight" in Path(code.co_filename).parts
 
 
 def signature_of(value: Any) -> str:
@@ -103,9 +105,9 @@ def signature_of(value: Any) -> str:
     if inspect.isclass(value):
         found = (vars(base)[name] for base in value.__mro__ for name in _CONSTRUCTORS if name in vars(base))
         value, skipped = getattr(first := next(found), "__func__", first), 1
-    if not (inspect.isfunction(value) or inspect.ismethod(value)) or not (is_ours(value) or skipped):
+    if not (inspect.isroutine(value) and callable(value)) or not (is_ours(value) or skipped):
         return ""
-    if skipped and not is_ours(value) and not value.__module__.startswith("namedtuple"):
+    if skipped and not is_ours(value) and not str(getattr(value, "__module__", "")).startswith("namedtuple"):
         return ""
     parameters = [_plain(each) for each in inspect.signature(value).parameters.values()]
     if skipped and parameters and parameters[0].kind is not inspect.Parameter.VAR_POSITIONAL:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from types import GetSetDescriptorType
 from typing import Any
 
 from public_api import class_members, class_names, is_ours, modules, public_bases, signature_of
@@ -36,7 +37,7 @@ def prose(value: Any) -> str:
     """The docstring on one line, without its examples."""
     value = getattr(value, "__func__", value)
     documented = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
-    text = value.__doc__ if documented or inspect.isfunction(getattr(value, "fget", None)) else None
+    text = value.__doc__ if documented or isinstance(value, property | GetSetDescriptorType) else None
     if not text or (inspect.isclass(value) and text.startswith(f"{value.__name__}(")):  # A named tuple's own.
         return ""
     paragraphs = [each for each in inspect.cleandoc(text).split("\n\n") if ">>>" not in each]
@@ -88,7 +89,7 @@ def module_lines(members: dict[str, Any], described: dict[Any, str], module: str
 def tensor_lines(described: dict[Any, str]) -> Iterator[str]:
     members = {name: value for name, value in class_members(rushlight.Tensor).items() if name[0] != "_"}
     shared = [
-        name for name, value in members.items() if inspect.isfunction(value) and inspect.unwrap(value) in described
+        name for name, value in members.items() if inspect.isroutine(value) and inspect.unwrap(value) in described
     ]
     yield from (prose(rushlight.Tensor), "")
     yield from (entry(name, value) for name, value in members.items() if name not in shared)

@@ -101,7 +101,7 @@ class Stub:
         definition, form = inspect.unwrap(member), getattr(member, "form", None)
         signature, module = inspect.signature(definition), definition.__module__
         parameters = list(signature.parameters.values())
-        if form is not None and (bound or form.run is not form.definition):
+        if form is not None and (bound or form.in_place):
             parameters = [each for each in parameters if each.name != "out"]
         elif form is not None and form.adds_out:
             parameters.append(inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None))
@@ -128,7 +128,11 @@ class Stub:
             return [self.function(name, member.__func__, True)]
         if isinstance(member, staticmethod):
             return ["@staticmethod", self.function(name, member.__func__, False)]
-        return [self.function(name, member, self.in_class)] if inspect.isfunction(member) else [f"{name}: Any"]
+        return (
+            [self.function(name, member, self.in_class)]
+            if callable(member) and inspect.isfunction(inspect.unwrap(member))
+            else [f"{name}: Any"]
+        )
 
     def text(self) -> str:
         body = [line for name in sorted(self.members) for line in self.lines(name, self.members[name])]

@@ -40,7 +40,7 @@ int64_t extent_of(nb::handle model) {
   if (!PyArray_CheckExact(model.ptr()) || PyDataType_REFCHK(PyArray_DESCR(as_numpy(model)))) {
     throw nb::type_error("replay: expected an array of numbers");
   }
-  const Operand array(as_numpy(model));
+  const Operand array = operand_of(as_numpy(model));
   int64_t bytes = array.item_size;
   for (int d = 0; d < array.ndim; ++d) {
     if (array.shape[d] == 0) return 0;
@@ -84,7 +84,7 @@ void Memory::allocate(int index) {
   Storage& storage = storages_.at(index);
   PyArrayObject* layout = as_numpy(storage.model);
   if (PyArray_IS_C_CONTIGUOUS(layout) && PyArray_TYPE(layout) < NPY_OBJECT) {
-    storage.owner = allocate_array(PyArray_TYPE(layout), Operand(layout).dims(), nullptr);
+    storage.owner = allocate_array(PyArray_TYPE(layout), operand_of(layout).dims(), nullptr);
   } else {
     const nb::object bytes = allocate_array(NPY_UINT8, Shape(&storage.bytes, 1), nullptr);
     storage.owner = view_of(bytes, PyArray_BYTES(as_numpy(bytes)), layout);
@@ -96,7 +96,7 @@ void Memory::adopt(int index, nb::handle object) {
   Storage& storage = storages_.at(index);
   PyArrayObject *array = as_numpy(object), *layout = as_numpy(storage.model);
   if (storage.fixed || !PyArray_CheckExact(object.ptr()) || !same_elements(array, layout)) {
-    fail("capture: an op no longer gives a result of shape ", Operand(layout).dims(),
+    fail("capture: an op no longer gives a result of shape ", operand_of(layout).dims(),
          ", so its shape depends on the data. Run this step without capture.");
   }
   if (storage.written && !PyArray_ISWRITEABLE(array)) fail("capture: the step writes to a read-only tensor");

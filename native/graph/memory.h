@@ -18,7 +18,7 @@ struct Place {
   mutable nb::object view;  // Kept for a storage that is always the same.
 
   PyArrayObject* layout() const { return as_numpy(model); }
-  Operand operand() const { return Operand(layout()); }
+  Operand operand() const { return operand_of(layout()); }
   int64_t size() const { return PyArray_SIZE(layout()); }
 };
 

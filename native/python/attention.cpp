@@ -51,7 +51,7 @@ struct AttentionCall {
     if (p.heads % p.key_heads) fail(kOp, ": ", p.heads, " heads cannot share ", p.key_heads, " key heads evenly");
     if (mask_object.is_none()) return;
     mask = checked_array(mask_object, NPY_FLOAT32, 0, kOp, "mask");
-    const Operand added(as_numpy(mask));
+    const Operand added = operand_of(as_numpy(mask));
     const int64_t scores[] = {p.batch, p.heads, p.queries, p.keys};
     check_broadcasts_to(added, scores, kOp);
     const auto stride = [&](int d) { return added.stride_in(scores, d) / added.item_size; };

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "python/broadcast.h"
 #include "kernels/elementwise/copy.h"
+#include "python/broadcast.h"
 #include "runtime/buffers.h"
 
 namespace rushlight {
@@ -43,12 +43,6 @@ nb::object steal_or_raise(PyObject* object) {
 
 }  // namespace
 
-std::string describe(Shape shape) {
-  std::string text = "(";
-  for (size_t d = 0; d < shape.size(); ++d) text.append(d ? ", " : "").append(std::to_string(shape[d]));
-  return text + (shape.size() == 1 ? ",)" : ")");
-}
-
 static bool has_whole_strides(PyArrayObject* array) {
   const auto whole = [=](npy_intp stride) { return stride % PyArray_ITEMSIZE(array) == 0; };
   return std::all_of(PyArray_STRIDES(array), PyArray_STRIDES(array) + PyArray_NDIM(array), whole);
@@ -66,10 +60,10 @@ nb::object checked_array(nb::handle object, int type, int flags, const char* op,
     const char* fault = !PyArray_ISWRITEABLE(array) ? "read-only" : !addressable ? "misaligned" : "not contiguous";
     fail(op, ": cannot write to ", name, ", which is ", fault, ". Pass a copy of it.");
   }
-  const Operand input(array);
+  const Operand input = operand_of(array);
   nb::object copy = flags & NPY_ARRAY_C_CONTIGUOUS ? allocate_array(type, input.dims(), nullptr)
                                                    : allocate_result(type, {&input, 1}, op);
-  const Operand out(as_numpy(copy));
+  const Operand out = operand_of(as_numpy(copy));
   Loop<2> loop;
   fill_loop(loop, out, {&input, 1});
   if (loop.size()) copy_strided(loop, out.item_size);
@@ -103,10 +97,14 @@ nb::object allocate_array(int type, Shape shape, const int64_t* strides) {
     release_buffer(buffer);
     throw nb::python_error();
   }
-  // The array owns the buffer just as if our handler had been the current one.
-  PyArray_ENABLEFLAGS(as_numpy(array), NPY_ARRAY_OWNDATA);
-  reinterpret_cast<PyArrayObject_fields*>(array)->mem_handler = Py_NewRef(cache_capsule());
+  give_buffer(as_numpy(array));
   return nb::steal(array);
+}
+
+// It is just as if our handler had been the current one when the array was made.
+void give_buffer(PyArrayObject* array) {
+  PyArray_ENABLEFLAGS(array, NPY_ARRAY_OWNDATA);
+  reinterpret_cast<PyArrayObject_fields*>(array)->mem_handler = Py_NewRef(cache_capsule());
 }
 
 void use_buffer_cache() { steal_or_raise(PyDataMem_SetHandler(cache_capsule())); }

@@ -18,7 +18,8 @@
 #include <string>
 #include <type_traits>
 
-#include "runtime/strided.h"
+#include "core/host.h"
+#include "runtime/errors.h"
 
 namespace rushlight {
 
@@ -31,22 +32,6 @@ int register_bindings(void (*define)(nb::module_&));
   static void define_bindings(nanobind::module_&);                                                \
   [[maybe_unused]] static const int registered = ::rushlight::register_bindings(define_bindings); \
   static void define_bindings(nanobind::module_& module)
-
-std::string describe(Shape shape);
-inline std::string describe(const std::string& text) { return text; }
-template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
-std::string describe(Number number) {
-  return std::to_string(number);
-}
-
-// Raises RuntimeError with the parts (text, numbers and shapes) joined. `fail<std::out_of_range>` raises IndexError,
-// and `fail<std::invalid_argument>` ValueError.
-template <class Error = std::runtime_error, class... Parts>
-[[noreturn]] __attribute__((cold, noinline)) void fail(const Parts&... parts) {
-  std::string message;
-  ((message += describe(parts)), ...);
-  throw Error(message);
-}
 
 template <class T>
 constexpr int numpy_type() {
@@ -101,6 +86,9 @@ constexpr int kAnyAddress = 1 << 30;
 
 nb::object checked_array(nb::handle object, int type, int flags, const char* op, const char* name);
 nb::object allocate_array(int type, Shape shape, const int64_t* strides);
+
+// Makes an array the owner of its memory, which is from the buffer cache.
+void give_buffer(PyArrayObject* array);
 
 // Each of these raises TypeError, naming the op and the argument, for anything but an array of T.
 
@@ -181,15 +169,6 @@ class ReleasedGil {
   PyThreadState* state_;
 };
 
-// Runs `kernel()`, letting other Python threads run meanwhile if it is long. `work` counts the elements that it
-// passes over, or the like. The kernel must not touch Python objects, nor create or destroy an Array.
-// A long one may end in an exception, as after Ctrl-C.
-template <class Kernel>
-void run_kernel(int64_t work, const Kernel& kernel) {
-  constexpr int64_t kLongKernel = 1 << 16;
-  if (work >= kLongKernel) handle_signals();
-  const ReleasedGil released(work >= kLongKernel);
-  kernel();
-}
+using core::run_kernel;
 
 }  // namespace rushlight

@@ -1,5 +1,4 @@
-#include "kernels/elementwise/copy.h"
-
+#include "ops/copies.h"
 #include "python/broadcast.h"
 
 namespace rushlight {
@@ -15,17 +14,9 @@ RUSHLIGHT_BINDINGS(module) {
       throw nb::python_error();
     }
     if (!PyArray_ISWRITEABLE(as_numpy(destination))) fail("copy: cannot write to a read-only array");
-    const Operand out(as_numpy(destination));
-    Operand input(as_numpy(source));
+    const Operand out = operand_of(as_numpy(destination)), input = operand_of(as_numpy(source));
     check_broadcasts_to(input, out.dims(), "copy");
-    nb::object spare;
-    if (clobbers(out, input)) input = Operand(as_numpy(spare = copy_of(source)));
-
-    Loop<2> loop;
-    fill_loop(loop, out, {&input, 1});
-    // Operands that still start together are the same elements.
-    if (loop.size() == 0 || out.item_size == 0 || out.data == input.data) return;
-    run_kernel(loop.size(), [&] { copy_strided(loop, out.item_size); });
+    if (out.item_size) core::copy_items(out, input);
   });
 }
 

@@ -56,7 +56,7 @@ class Step {
   }
 
   PyArrayObject* dense_like(PyArrayObject* array) {
-    const Operand operand(array);
+    const Operand operand = operand_of(array);
     return as_numpy(held_.emplace_back(allocate_result(NPY_FLOAT32, {&operand, 1}, op_)));
   }
 
@@ -66,7 +66,7 @@ class Step {
 
   // The elements of `array` in the order of the dense `model`: where they lie, or else in a copy that stands in.
   float* laid_out_like(PyArrayObject* model, PyArrayObject* array, bool written) {
-    const Operand wanted(model), found(array);
+    const Operand wanted = operand_of(model), found = operand_of(array);
     check_shape(found.dims(), wanted.dims(), op_, "a gradient or state");
     bool alike = PyArray_ISALIGNED(array);
     for (int d = 0; d < wanted.ndim; ++d)

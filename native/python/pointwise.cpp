@@ -38,7 +38,7 @@ nb::object apply(int index, int stored, PyObject* const* args, Py_ssize_t count)
     } else {
       arrays[k] =
           checked_array(args[k], condition ? NPY_BOOL : type_of(args[k], 1 + k), kAnyAddress, op.name, "an operand");
-      storage[k] = Operand(as_numpy(arrays[k]));
+      storage[k] = operand_of(as_numpy(arrays[k]));
     }
   }
   const Operands inputs(storage, op.inputs);
@@ -48,11 +48,11 @@ nb::object apply(int index, int stored, PyObject* const* args, Py_ssize_t count)
   nb::object result = fresh
                           ? allocate_result(out_type, inputs, op.name)
                           : checked_array(args[op.inputs], out_type, NPY_ARRAY_WRITEABLE | kAnyAddress, op.name, "out");
-  const Operand out(as_numpy(result));
+  const Operand out = operand_of(as_numpy(result));
   for (int k = 0; !fresh && k < op.inputs; ++k) {
     if (!arrays[k]) continue;
     check_broadcasts_to(inputs[k], out.dims(), op.name);
-    if (clobbers(out, inputs[k])) storage[k] = Operand(as_numpy(arrays[k] = copy_of(arrays[k])));
+    if (clobbers(out, inputs[k])) storage[k] = operand_of(as_numpy(arrays[k] = copy_of(arrays[k])));
   }
 
   PointwiseLoop loop;

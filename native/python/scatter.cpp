@@ -11,7 +11,7 @@ namespace {
 
 Operand items_of(nb::handle object, const char* op) {
   if (!PyArray_Check(object.ptr())) throw nb::type_error("gather and scatter take arrays");
-  const Operand items(as_numpy(object));
+  const Operand items = operand_of(as_numpy(object));
   const bool plain = !PyDataType_REFCHK(PyArray_DESCR(as_numpy(object))) && PyArray_ISNOTSWAPPED(as_numpy(object));
   if (!plain || items.item_size > 16 || !std::has_single_bit<uint64_t>(items.item_size)) {
     fail(op, ": expected an array of numbers");
@@ -96,7 +96,7 @@ RUSHLIGHT_BINDINGS(module) {
       result = nb::steal(PyArray_Empty(selection.table.ndim, shape, dtype, 0));
       if (!result) throw nb::python_error();
     }
-    const Operand moved(as_numpy(result));
+    const Operand moved = operand_of(as_numpy(result));
     bool fits;
     run_kernel(selection.count(), [&] {
       fits = selection.count() ? gather_items(selection.plan_for(moved), moved.item_size) : selection.fits();

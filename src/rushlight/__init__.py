@@ -6,6 +6,7 @@ from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
 from rushlight import _C
+from rushlight._base import quiet as _quiet
 from rushlight._base.devices import Device as device
 from rushlight._base.devices import get_default_device, set_default_device
 from rushlight._base.dtypes import DType as dtype
@@ -56,7 +57,11 @@ from rushlight._core.generators import Generator, default_generator
 from rushlight._core.promotion import can_cast, promote_types
 from rushlight._core.tensor import Size, Tensor
 from rushlight._core.threads import get_num_interop_threads, get_num_threads, set_num_interop_threads, set_num_threads
+from rushlight._dispatch import rule_tracing as _rule_tracing
 from rushlight._dispatch.namespaces import offer as _offer
+from rushlight._tape import backward as _backward
+from rushlight._tape import leaves as _leaves
+from rushlight._tape import saving as _saving
 from rushlight._tape.modes import (
     enable_grad,
     inference_mode,

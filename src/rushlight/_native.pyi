@@ -1,11 +1,238 @@
 """Types of the compiled module. Its source is in `native/`, with one file in `native/python/` per section."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, Self, SupportsIndex, TypeAlias, TypeVar, overload
 
 from numpy.typing import DTypeLike, NDArray
 
+from rushlight._base import state
+from rushlight._base.devices import Device
+from rushlight._base.dtypes import DType
+from rushlight._core import kinds
+from rushlight._core.tensor import Size, Tensor
+from rushlight._tape.nodes import Node
+
 _Array: TypeAlias = NDArray[Any]
+_Shape: TypeAlias = tuple[int, ...]
+_Tensor = TypeVar("_Tensor", bound=Tensor)
+
+# The core. The headers of native/core explain each field.
+
+class Hooks:
+    """What the core asks of Python, apart from the methods of primitives, nodes and levels. Modules set their own."""
+
+    # _base, _core and _backends/meta
+    ThreadState: Any
+    quiet: Any
+    cpu_kind: Any
+    disabled_torch_function: Any
+    meta_memory: Any
+    # _tape
+    BackwardPass: Any
+    convert_gradient: Any
+    refresh_view: Any
+    rebase: Any
+    set_requires_grad: Any
+    note_missing_grad: Any
+    check_grad: Any
+    watch_recording: Any
+    restore: Any
+    refuse_freed: Any
+    # _dispatch and _ops/base/lazy_flags
+    primitive_named: Any
+    trace_rule: Any
+    schema_of: Any
+    call_overridable: Any
+    call_unusual: Any
+    refuse_for_memory: Any
+    resolved_values: Any
+
+hooks: Hooks
+IN_PLACE: Any
+
+class ThreadState:
+    grad_enabled: bool
+    inference: bool
+    subclasses_enabled: bool
+    tracing: bool
+    level: Any
+    autocast: Any
+    saved_tensor_hooks: Any
+    function_modes: tuple[Any, ...]
+
+class Current:
+    state: state.ThreadState
+
+class Kind:
+    def __new__(cls, dtype: DType, device: Device, siblings: Any, /) -> Self: ...
+
+class Storage:
+    root: _Array
+    nbytes: int
+    address: int
+    writable: bool
+    written_at: int
+    def move_to(self, root: _Array, kind: Kind, /) -> None: ...
+    def array(self, kind: Kind, offset: int, shape: Sequence[int], strides: Sequence[int], /) -> Array: ...
+
+class Array:
+    """Its offset, reach and strides count bytes."""
+
+    storage: Storage
+    kind: kinds.Kind
+    offset: int
+    reach: int
+    shape: _Shape
+    strides: _Shape
+    conjugated: bool
+    negated: bool
+    is_dense: bool
+    may_overlap_itself: bool
+    mirror: _Array
+    def viewed(self, view_of_mirror: _Array, /) -> Array: ...
+
+class Version:
+    count: int
+    written_at: int
+
+class SizeBase(tuple[int, ...]):
+    @overload
+    def __getitem__(self, index: SupportsIndex, /) -> int: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> Self: ...
+
+class TensorBase:
+    # The values as NumPy's array: the mirror of `_elements`, or a read-only copy if the tensor `_is_lazy`.
+    _array: _Array
+    _elements: Array
+    _storage_block: Storage
+    _kind: kinds.Kind
+    # These four are quicker than their public forms, and no subclass overrides them.
+    _shape: _Shape
+    _ndim: int
+    _numel: int
+    _contiguous: bool
+    _is_lazy: bool
+    _inference: bool
+    # Assigning None gives the tensor a `Version` of its own.
+    _counter: Any
+    _version: int
+    _node: Any
+    _node_version: int
+    _restriction: int
+    _base: Any
+    _wrap: Any
+    _grad: Tensor | None
+    ndim: int
+    dtype: DType
+    device: Device
+    requires_grad: bool
+    grad: Tensor | None
+    @property
+    def shape(self) -> Size: ...
+    @overload
+    def size(self, dim: None = None) -> Size: ...
+    @overload
+    def size(self, dim: int) -> int: ...
+    @overload
+    def stride(self, dim: None = None) -> _Shape: ...
+    @overload
+    def stride(self, dim: int) -> int: ...
+    def dim(self) -> int: ...
+    def numel(self) -> int: ...
+    def __len__(self) -> int: ...
+
+class NodeBase:
+    edges: tuple[Node | None, ...]
+    kind: Any
+    shape: _Shape | None
+    time: int
+    index: int
+    result_count: int
+    recipe: Any
+    leaf: Tensor | None
+    hooks: Any
+    # None once they are freed.
+    _saved: tuple[Any, ...] | None
+    def __init__(self, edges: Sequence[Node | None], result: Tensor | int, /) -> None: ...
+    def propagate(self, grad: Any, edges: Sequence[Node | None], keep: bool) -> Sequence[Any]:
+        """Return a gradient for each of `edges` that is not None, and free what was saved unless `keep`.
+
+        With several results, `grad` is a tuple with None for those that got no gradient.
+        """
+    def _unpack(self, place: int, /) -> Any: ...
+    def _pack(self, place: int, value: Any, /) -> None: ...
+
+class PrimitiveBase:
+    def __call__(self, *args: Any, out: Any = None) -> Any: ...
+    def record(self, args: Sequence[Any], result: Any, /) -> Node | None: ...
+    def _declare(self) -> None: ...
+
+class Function:
+    def __init__(self, run: Callable[..., Any], passing: int, /) -> None: ...
+
+def set_default_dtype(number: int, /) -> None: ...
+def bind_tensor_classes(tensor: type, size: type, /) -> None: ...
+def bind_node_classes(leaf: type, output: type, /) -> None: ...
+def equip_module_class(module: type, global_hooks: tuple[Any, ...], /) -> None: ...
+def adopt(array: _Array, like: Kind, /) -> Array: ...
+def described(kind: Kind, shape: _Shape, strides: Sequence[int] | None, /) -> Array: ...
+def new_tensor(array: _Array | Array, like: Kind, cls: type[Tensor] = ..., /) -> Tensor:
+    """A tensor on the device of `like`. NumPy's array gets a storage of its own, so no tensor may be over it yet."""
+
+@overload
+def alias_of(tensor: Tensor, /) -> Tensor: ...
+@overload
+def alias_of(tensor: Tensor, cls: type[_Tensor], /) -> _Tensor: ...
+def mark_written(tensor: Tensor, /) -> None: ...
+def plain_item(tensor: Tensor, /) -> Any: ...
+def node_of(tensor: Tensor, /) -> Node | None: ...
+def new_leaf_node(leaf: Tensor, /) -> Any: ...
+def new_output_node(producer: Node, index: int, result: Tensor, /) -> Node: ...
+def run_backward(
+    roots: Sequence[Node], seeds: Any, targets: Sequence[Node], keep: bool, create_graph: bool, accumulates: bool, /
+) -> tuple[Tensor | None, ...]: ...
+def current_pass() -> Any: ...
+def running_node() -> Node | None: ...
+def will_run(node: Node, /) -> bool: ...
+def anomaly_detector() -> Any: ...
+def set_anomaly_detector(detector: Any, /) -> Any: ...
+
+# Arguments. `op` and `name` are for the error.
+
+def as_int(op: str, name: str, value: Any, /) -> int: ...
+def as_ints(op: str, name: str, values: Any, /) -> _Shape:
+    """An int or a sequence of them, as a tuple."""
+
+def spread_ints(op: str, name: str, spread: Sequence[Any], keyword: Any = None, /) -> _Shape:
+    """The ints of a call such as `view(2, 3)`, `view((2, 3))` or `view(size=(2, 3))`."""
+
+def check_sizes(op: str, shape: _Shape, /) -> _Shape: ...
+def normalize_dim(op: str, dim: int, ndim: int, /) -> int: ...
+def normalize_dims(op: str, dims: int | Sequence[int], ndim: int, /) -> _Shape:
+    """Distinct dimensions counted from the front, in the order given."""
+
+def reduced_dims(op: str, dims: int | Sequence[int] | None, ndim: int, /) -> _Shape:
+    """The sorted dimensions that a reduction removes: all for None or `()`, and none of a 0-d tensor."""
+
+def broadcast_shape(op: str, /, *shapes: Sequence[int]) -> _Shape: ...
+def broadcasts_to(shape: _Shape, target: _Shape, /) -> bool: ...
+def viewable_shape(tensor: Tensor, sizes: tuple[Any, ...], /) -> _Shape | None: ...
+def can_view(tensor: Tensor, shape: _Shape, /) -> bool: ...
+
+# Loops over many tensors
+
+def is_plain_tensor(value: Any, /) -> bool: ...
+def layouts(tensors: tuple[Any, ...], /) -> bytes | None:
+    """Their kinds, shapes, strides and inference flags. None unless they are plain and distinct."""
+
+def have_grads(tensors: list[Any], /) -> bytes: ...
+def drop_grads(tensors: list[Any], /) -> None: ...
+def set_grads(tensors: list[Any], kinds: list[Any], arrays: list[_Array], /) -> None: ...
+def mark_all_written(tensors: list[Any], /) -> None: ...
+def gather_for_step(
+    params: Any, states: Any, names: tuple[str | None, ...], kind: Any, /
+) -> tuple[list[list[_Array]], list[Any]] | None: ...
 
 # Runtime
 
@@ -330,25 +557,3 @@ class Replay:
 
 def first_change(guards: tuple[tuple[Any, ...], ...], /) -> int:
     """The first `(holder, key, value)` that no longer holds, or -1. The key `...` stands for all of a container."""
-
-class Tensors:
-    """Loops over the fields of many tensors."""
-
-    def __init__(self, cls: type, unshared: Any, own_counter: Any, tick: Any, /) -> None: ...
-    def is_plain(self, value: Any) -> bool:
-        """Whether this is a `Tensor`, of no subclass, that has no attributes and neither has nor needs a gradient."""
-    def layouts(self, tensors: tuple[Any, ...], /) -> bytes | None:
-        """Their kinds, shapes, strides and inference flags. None unless they are plain and distinct."""
-    def arrays(self, tensors: Any, /) -> list[_Array]: ...
-    def have_grads(self, tensors: list[Any], /) -> bytes: ...
-    def drop_grads(self, tensors: list[Any], /) -> None: ...
-    def set_grads(self, tensors: list[Any], kinds: list[Any], arrays: list[_Array], /) -> None:
-        """Give each tensor a new gradient. Arrays beyond the last tensor are left alone."""
-    def mark_written(self, tensors: list[Any], /) -> None: ...
-    def gather(
-        self, params: Any, states: Any, names: tuple[str | None, ...], kind: Any, /
-    ) -> tuple[list[list[_Array]], list[Any]] | None:
-        """The arrays of the parameters that have gradients, of those, and of each named state; and what a step writes.
-
-        None if a state is missing, a parameter is repeated, or a tensor is of another kind or made for inference.
-        """

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from rushlight._base.state import current, watch
+from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.overrides import hand_over, overriding
 
@@ -52,7 +52,6 @@ class TorchFunctionMode:
         raise NotImplementedError(f"{type(self).__name__} must implement `__torch_function__`.")
 
     def __enter__(self) -> Self:
-        watch.overrides = True
         current.state.function_modes += (self,)
         return self
 

@@ -60,13 +60,14 @@ def test_gradients_flow_through_views_of_memory_that_moved():
     assert base.is_shared() and leaf.grad.tolist() == [1, 3, 3, 1]
 
 
-def test_a_storage_cannot_shrink_from_under_a_tensor():
+def test_a_tensor_that_no_longer_fits_its_storage_raises():
     tensor = rl.arange(4.0)
     storage, head = tensor.untyped_storage(), tensor.data[:1].data
-    with pytest.raises(RuntimeError, match="16 bytes"):
-        storage.resize_(4)
-    tensor.set_()
     assert storage.resize_(4).nbytes() == head.untyped_storage().nbytes() == 4
+    for use in (tensor.sum, tensor.tolist, tensor.exp, tensor.zero_, tensor.clone, tensor.sort):
+        with pytest.raises(RuntimeError, match="16 bytes"):
+            use()
+    assert head.tolist() == [0] and tensor.shape == (4,)
     with pytest.raises(RuntimeError, match="not resizable"):
         rl.frombuffer(bytearray(8), dtype=rl.uint8).untyped_storage().resize_(99)
 

@@ -20,7 +20,7 @@ class EverythingDefinedHere(doctest.DocTestFinder):
     """Public classes name `rushlight` as their module, wherever they are defined."""
 
     def _from_module(self, module, value):
-        return getattr(value, "__module__", None) in (module.__name__, "rushlight", None)
+        return getattr(value, "__module__", None) in (module.__name__, "rushlight", "rushlight.func", None)
 
 
 @pytest.mark.parametrize("name", MODULES)

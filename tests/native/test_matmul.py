@@ -113,6 +113,6 @@ def test_bad_operands_are_refused():
         _native.matmul([[1.0]], a)
     with pytest.raises(RuntimeError, match=r"bias has shape \(3,\)"):
         _native.linear(a, a, a[0])
-    tall = np.broadcast_to(np.float32(1), (2**40, 1))
+    tall = np.broadcast_to(np.float32(1), (2**28, 1))
     with pytest.raises(MemoryError, match="Unable to allocate"):
         _native.matmul(tall, tall.T)

@@ -59,7 +59,7 @@ class Watching(Level):
 
     def process(self, primitive, args):
         self.seen.add(primitive)
-        return primitive.apply(*args)
+        return primitive(*args)
 
 
 def test_the_table_runs_every_fused_kernel():

@@ -37,5 +37,5 @@ def test_only_functions_about_cuda_name_it():
     assert ("objects/transfers.py", "cuda") in found
 
 
-def test_only_a_primitives_own_call_reads_the_running_level():
-    assert {function for _, function in functions_that_match(r"state\.level")} <= {"apply"}
+def test_no_op_reads_the_running_level():
+    assert not functions_that_match(r"state\.level")

@@ -210,11 +210,11 @@ def test_a_stray_stop_iteration_in_worker_init_fn_is_reported():
         list(DataLoader(range(6), num_workers=1, worker_init_fn=run_dry))
 
 
-class Tagged(rl.Tensor, watched=False):
+class Tagged(rl.Tensor):
     pass
 
 
-class PicklesItself(rl.Tensor, watched=False):
+class PicklesItself(rl.Tensor):
     def __reduce_ex__(self, protocol):
         return super().__reduce_ex__(protocol)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rushlight import _native
 from rushlight._base.lazy import load
 
 # NumPy has no complex type made of float16s.
@@ -25,7 +26,8 @@ class DType:
         self.name, self.category, self.itemsize, self.is_signed = name, category, itemsize, signed
         self.is_floating_point = category == FLOATING
         self.is_complex = category == COMPLEX
-        BY_NAME[name] = self
+        # `DType` in native/core/array.h has the same order.
+        self.number, BY_NAME[name] = len(BY_NAME), self
 
     @cached_property
     def numpy(self) -> np.dtype[Any]:
@@ -110,6 +112,7 @@ def set_default_dtype(d: DType, /) -> None:
     if not isinstance(d, DType) or not d.is_floating_point or d.itemsize == 1:
         raise TypeError(f"set_default_dtype: got {d!r}, but only float16, bfloat16, float32 and float64 will do.")
     default.dtype = d
+    _native.set_default_dtype(d.number)
 
 
 def as_dtype(op: str, dtype: Any) -> DType:

@@ -16,6 +16,8 @@ from rushlight import _native
 QUIET = contextvars.Context()
 QUIET.run(np.seterr, all="ignore")
 QUIET.run(_native.use_buffer_cache)
+# A primitive's forward always runs in it.
+_native.hooks.quiet = QUIET
 
 
 def quietly(function: Callable[..., Any], *args: Any) -> Any:

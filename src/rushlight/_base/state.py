@@ -2,64 +2,23 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
-from rushlight._base.writes import UNSHARED
+from rushlight import _native
 
 
-class ThreadState:
-    __slots__ = (
-        "autocast",
-        "backward",
-        "counter",
-        "default_device",
-        "function_modes",
-        "grad_enabled",
-        "level",
-        "saved_tensor_hooks",
-        "subclasses_enabled",
-        "whole_backward",
-    )
+class ThreadState(_native.ThreadState):
+    """The core's switches, which `_native.pyi` lists, and those that only Python reads."""
+
+    __slots__ = ("default_device",)
 
     def __init__(self) -> None:
-        self.grad_enabled = True
-        # The innermost running transform or tracer. Every primitive call looks here, and nowhere else.
-        self.level: Any = None
-        # The write counter that new tensors start with, which marks those made in inference mode.
-        self.counter = UNSHARED
         self.default_device: Any = None
-        self.saved_tensor_hooks: Any = None
-        # The innermost running backward pass.
-        self.backward: Any = None
-        # False in a backward pass towards chosen inputs, which a nested pass must not add to other leaves from.
-        self.whole_backward = True
-        # These three act on public functions, and only once `watch.overrides` is set.
-        self.autocast: Any = None
-        self.function_modes: tuple[Any, ...] = ()
-        self.subclasses_enabled = True
 
 
-class _Current(threading.local):
-    def __init__(self) -> None:
-        self.state = ThreadState()
-
-
-current = _Current()
-
-
-class _Watch:
-    """Process-wide switches that stay off until a feature is first used, so that other programs skip its checks."""
-
-    __slots__ = ("anomalies", "overrides", "recording")
-
-    def __init__(self) -> None:
-        self.overrides = False  # `__torch_function__` or autocast
-        self.recording = False  # saved-tensor hooks, inference tensors or anomaly detection
-        self.anomalies: Any = None
-
-
-watch = _Watch()
+_native.hooks.ThreadState = ThreadState
+# `current.state` is the calling thread's.
+current = _native.Current()
 
 
 class switched:

@@ -1,10 +1,9 @@
-"""Checks of the arguments that many ops share: dimensions, sizes, dtypes and numbers."""
+"""Checks of the arguments that many ops share. Those of dimensions and sizes are native."""
 
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -14,71 +13,14 @@ from rushlight._base.dtypes import DType
 from rushlight._base.limits import finfo
 from rushlight._core.promotion import as_number
 from rushlight._core.tensor import Tensor
-from rushlight._core.types import Dims, Number
-from rushlight._memory.layout import Shape
-
-
-def as_int(op: str, name: str, value: Any) -> int:
-    if type(value) is int:
-        return value
-    try:
-        if type(value) is not bool:
-            return operator.index(value)
-    except TypeError:
-        pass
-    raise TypeError(f"{op}: {name} must be an int, but got {value!r} of type {type(value).__name__}.")
-
-
-def as_ints(op: str, name: str, values: Any) -> Shape:
-    """An int or a sequence of them, as a tuple."""
-    if isinstance(values, tuple | list):
-        return tuple([value if type(value) is int else as_int(op, name, value) for value in values])
-    return (as_int(op, name, values),)
-
-
-def spread_ints(op: str, name: str, spread: Sequence[Any], keyword: Any = None) -> Shape:
-    """The ints of a call such as `view(2, 3)`, `view((2, 3))` or `view(size=(2, 3))`."""
-    if bool(spread) == (keyword is not None):
-        raise TypeError(f"{op}: give {name} once, as separate ints or as one tuple.")
-    return as_ints(op, name, keyword if not spread else spread[0] if len(spread) == 1 else spread)
-
-
-def check_sizes(op: str, shape: Shape) -> Shape:
-    count = 1
-    for size in shape:
-        if size < 0:
-            raise RuntimeError(f"{op}: the shape {shape} has the negative dimension {size}. Sizes start at 0.")
-        count *= size or 1
-    if count >= 1 << 59 or len(shape) > 64:
-        raise RuntimeError(f"{op}: a tensor of shape {shape} would overflow the storage size. Use a smaller one.")
-    return shape
-
-
-def normalize_dim(op: str, dim: int, ndim: int) -> int:
-    """`dim` counted from the front. A 0-d tensor has the dimensions 0 and -1, both given back as 0."""
-    if type(dim) is not int:
-        dim = as_int(op, "dim", dim)
-    rank = ndim or 1
-    if not -rank <= dim < rank:
-        raise IndexError(f"{op}: dimension out of range: expected one in [{-rank}, {rank - 1}], but got {dim}.")
-    return dim % rank
-
-
-def normalize_dims(op: str, dims: Dims, ndim: int) -> Shape:
-    """Distinct dimensions counted from the front, in the order given."""
-    result = tuple([normalize_dim(op, dim, ndim) for dim in as_ints(op, "dim", dims)])
-    if len(set(result)) != len(result):
-        raise RuntimeError(f"{op}: a dimension appears more than once in {dims}. Name each once.")
-    return result
-
-
-def reduced_dims(op: str, dims: Dims | None, ndim: int) -> Shape:
-    """The sorted dimensions that a reduction removes: all for None or `()`, and none of a 0-d tensor."""
-    if type(dims) is int:
-        dim = normalize_dim(op, dims, ndim)
-        return (dim,) if ndim else ()
-    named = () if dims is None else normalize_dims(op, dims, ndim)
-    return tuple(sorted(named)) if named and ndim else tuple(range(ndim))
+from rushlight._core.types import Number
+from rushlight._native import as_int as as_int
+from rushlight._native import as_ints as as_ints
+from rushlight._native import check_sizes as check_sizes
+from rushlight._native import normalize_dim as normalize_dim
+from rushlight._native import normalize_dims as normalize_dims
+from rushlight._native import reduced_dims as reduced_dims
+from rushlight._native import spread_ints as spread_ints
 
 
 def check_dtype(op: str, dtype: DType, accepted: Collection[DType]) -> None:

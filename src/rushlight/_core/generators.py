@@ -13,7 +13,6 @@ import numpy as np
 from rushlight import _native
 from rushlight._base import dtypes
 from rushlight._base.devices import CPU, Device
-from rushlight._base.state import current
 from rushlight._core import stream
 from rushlight._core.backends import is_usable
 from rushlight._core.kinds import kind_of
@@ -72,7 +71,7 @@ class Generator:
 
     def get_state(self) -> Tensor:
         """Return the position in the stream, as a tensor of bytes that PyTorch can load too."""
-        return new_tensor(stream.save_state(self._state), kind_of(dtypes.uint8), current.state.counter)
+        return new_tensor(stream.save_state(self._state), kind_of(dtypes.uint8))
 
     def set_state(self, new_state: Tensor) -> Generator:
         """Go to a position that `get_state` returned, and return this generator."""
@@ -140,7 +139,7 @@ class GpuGenerator(Generator):
 
     def get_state(self) -> Tensor:
         data = np.frombuffer(struct.pack("<QQ", self._seed, self._offset), np.uint8).copy()
-        return new_tensor(data, kind_of(dtypes.uint8), current.state.counter)
+        return new_tensor(data, kind_of(dtypes.uint8))
 
     def set_state(self, new_state: Tensor) -> Generator:
         self._seed, self._offset = struct.unpack("<QQ", _bytes_of(new_state, 16).tobytes())

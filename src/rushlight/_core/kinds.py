@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from rushlight import _native
 from rushlight._base import dtypes
 from rushlight._base.devices import CPU, META, Device
 from rushlight._base.dtypes import DType
 from rushlight._core.backends import backend_of, placed
 
 
-class Kind:
+class Kind(_native.Kind):
     """A dtype on a device. There is one object for each pair, so that one `is` compares both."""
+
+    def __new__(cls, dtype: DType, device: Device) -> Kind:
+        return super().__new__(cls, dtype, device, _kinds_on(device))
 
     def __init__(self, dtype: DType, device: Device) -> None:
         self.dtype, self.device, self.numpy = dtype, device, dtype.numpy
@@ -70,5 +74,5 @@ def copier(destination: Kind, source: Kind) -> Any:
 
 
 CPU_KINDS = _kinds_on(CPU)
-CPU_FLOAT32 = kind_of(dtypes.float32)
+CPU_FLOAT32 = _native.hooks.cpu_kind = kind_of(dtypes.float32)
 CPU_FLOAT64 = kind_of(dtypes.float64)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,8 @@ from rushlight._base.devices import CPU, Device
 from rushlight._base.dtypes import COMPLEX, FLOATING, DType
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number
-from rushlight._memory.layout import Shape
+from rushlight._native import broadcast_shape as broadcast_shape
+from rushlight._native import broadcasts_to as broadcasts_to
 
 _CATEGORY_OF_NUMBER = {bool: dtypes.BOOLEAN, int: dtypes.INTEGER, float: FLOATING, complex: COMPLEX}
 _STORAGE_ONLY = {dtypes.uint16, dtypes.uint32, dtypes.uint64}
@@ -76,7 +77,7 @@ def common_dtype(operands: Iterable[Any]) -> DType:
     groups: list[DType | None] = [None, None, None]
     for operand in operands:
         if isinstance(operand, Tensor):
-            rank, dtype = 0 if operand._array.ndim else 1, operand._kind.dtype
+            rank, dtype = 0 if operand._ndim else 1, operand._kind.dtype
         else:
             rank, dtype = 2, dtype_of_number(operand)
         seen = groups[rank]
@@ -88,7 +89,7 @@ def common_device(op: str, operands: Iterable[Any]) -> Device:
     """The device of the tensors among `operands`. A 0-d tensor on the CPU goes with any."""
     device = None
     for operand in operands:
-        if isinstance(operand, Tensor) and (operand._array.ndim or operand._kind.device is not CPU):
+        if isinstance(operand, Tensor) and (operand._ndim or operand._kind.device is not CPU):
             if device is not None and device is not operand._kind.device:
                 raise RuntimeError(
                     f"{op}: expected all tensors on the same device, but found {device} and {operand._kind.device}. "
@@ -106,21 +107,3 @@ def can_cast(from_: DType, to: DType) -> bool:
 def floating(dtype: DType) -> DType:
     """The dtype in which ops such as `sin` and `div` compute: integers become the default dtype."""
     return dtype if dtype.category >= FLOATING else dtypes.default.dtype
-
-
-def broadcast_shape(op: str, *shapes: Sequence[int]) -> Shape:
-    result = [1] * max(map(len, shapes), default=0)
-    for shape in shapes:
-        for dim, size in enumerate(shape, len(result) - len(shape)):
-            if result[dim] == 1:
-                result[dim] = size
-            elif size != 1 and size != result[dim]:
-                raise RuntimeError(
-                    f"{op}: shapes {' and '.join(str(tuple(shape)) for shape in shapes)} do not broadcast: the size "
-                    f"{result[dim]} must match the size {size} at dimension {dim}, or one of them must be 1."
-                )
-    return tuple(result)
-
-
-def broadcasts_to(shape: Shape, target: Shape) -> bool:
-    return len(shape) <= len(target) and all(size in (1, wanted) for size, wanted in zip(shape[::-1], target[::-1]))

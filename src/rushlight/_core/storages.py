@@ -1,12 +1,10 @@
 """Storages: the block of memory behind a tensor and its views, as an object.
 
-Tensors do not point to these. An `UntypedStorage` is made on request around the array that owns the memory, and stays
-the only one for that array as long as someone holds it.
+An `UntypedStorage` is made on request around the core's storage, and stays the only one for it while someone holds it.
 """
 
 from __future__ import annotations
 
-import gc
 import mmap
 import operator
 import os
@@ -17,18 +15,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from rushlight import _native
 from rushlight._base import dtypes
 from rushlight._base.devices import CPU, META, Device
 from rushlight._base.dtypes import DType, as_dtype
 from rushlight._base.errors import out_of_memory
 from rushlight._base.quiet import quietly
 from rushlight._core.kinds import kind_of
-from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._core.tensor import Tensor, strided_tensor
 from rushlight._core.types import DeviceLike
-from rushlight._memory.layout import Array, adopt, byte_offset, root_of, span, storage_bytes, strides_of
+from rushlight._memory.layout import Array, address_of, adopt, storage_bytes
 from rushlight._memory.mapping import Mapping, mapping_of
 
-_BY_ROOT: weakref.WeakValueDictionary[int, UntypedStorage] = weakref.WeakValueDictionary()
+_BY_BLOCK: weakref.WeakValueDictionary[int, UntypedStorage] = weakref.WeakValueDictionary()
+# So that a part of a file which arrives twice is one storage.
+_RECEIVED: weakref.WeakValueDictionary[tuple[int, ...], _native.Storage] = weakref.WeakValueDictionary()
 
 
 class StorageBase:
@@ -46,8 +47,8 @@ class StorageBase:
 
     def _elements(self, dtype: DType | None = None) -> Tensor:
         """A vector over the whole storage."""
-        kind, memory = kind_of(dtype or self._dtype, self.device), self.untyped()._bytes()
-        return new_tensor(type(memory)(memory.size // kind.numpy.itemsize, kind.numpy, memory), kind)
+        kind = kind_of(dtype or self._dtype, self.device)
+        return strided_tensor(self.untyped()._block, kind, 0, (self.nbytes() // kind.dtype.itemsize,), (1,))
 
     @property
     def device(self) -> Device:
@@ -62,12 +63,15 @@ class StorageBase:
     @property
     def filename(self) -> str | None:
         """The file that writes reach, if there is one."""
-        mapping = mapping_of(self.untyped()._root)
+        mapping = self._mapping()
         return None if mapping is None else mapping.filename
+
+    def _mapping(self) -> Mapping | None:
+        return mapping_of(self.untyped()._root) if self.device is CPU else None
 
     def nbytes(self) -> int:
         """Return the size in bytes."""
-        return self.untyped()._root.nbytes
+        return self.untyped()._block.nbytes
 
     def element_size(self) -> int:
         """Return the bytes that one element takes."""
@@ -85,7 +89,7 @@ class StorageBase:
 
     @property
     def _cdata(self) -> int:
-        return id(self.untyped()._root)
+        return id(self.untyped()._block)
 
     def get_device(self) -> int:
         """Return the index of the GPU that holds the memory, or -1."""
@@ -101,7 +105,7 @@ class StorageBase:
 
     def is_shared(self) -> bool:
         """Return whether other processes can see writes to this memory."""
-        mapping = mapping_of(self.untyped()._root)
+        mapping = self._mapping()
         return mapping is not None and mapping.shared
 
     def share_memory_(self) -> Self:
@@ -111,7 +115,6 @@ class StorageBase:
         if self.device is not CPU:
             raise RuntimeError(f"share_memory_: only CPU memory can be shared, but this is on {self.device}.")
         if not self.is_shared():
-            from rushlight._core.sharing import register_reducers
             from rushlight._memory.sharing import shared_copy
 
             register_reducers()
@@ -127,24 +130,17 @@ class StorageBase:
 
     def resizable(self) -> bool:
         """Return whether the memory is our own, and neither a file's nor another library's."""
-        root: Any = self.untyped()._root
-        return not root.memory.shared if self.is_cuda else root.base is None or self.device is META
+        root: Any = None if self.device is META else self.untyped()._root
+        return root is None or (not root.memory.shared if self.is_cuda else root.base is None)
 
     def resize_(self, size: int) -> Self:
-        """Change the number of elements, keeping the first ones. Every tensor over the storage must still fit."""
+        """Change the number of elements, keeping the first ones. A tensor that no longer fits raises if it is used."""
         untyped, nbytes = self.untyped(), operator.index(size) * self._dtype.itemsize
         if nbytes == self.nbytes():
             return self
         if not self.resizable():
             raise RuntimeError(f"resize_: this storage of {self.nbytes()} bytes is not resizable. Clone it first.")
-        memory = _allocate(nbytes, self.device)
-        if nbytes < self.nbytes() and (needed := max(map(_reach, _tensors_over(untyped._root)), default=0)) > nbytes:
-            raise RuntimeError(
-                f"resize_: a tensor needs {needed} bytes of this storage, so it cannot shrink to {nbytes}. "
-                "Free that tensor with `tensor.set_()` or `del` first."
-            )
-        kind_of(dtypes.uint8, self.device).backend.assign(memory[: self.nbytes()], untyped._bytes()[:nbytes])
-        untyped._move_to(memory)
+        untyped._reallocate(nbytes)
         return self
 
     def fill_(self, value: complex) -> Self:
@@ -209,10 +205,8 @@ class UntypedStorage(StorageBase):
 
     __module__ = "rushlight.storage"
     _dtype = dtypes.uint8
-    _root: Array
+    _block: _native.Storage
     _device: Device
-    # The tensor that asked for this storage. Most often it is the only one over it.
-    _asker: weakref.ref[Tensor] | None = None
 
     def __new__(cls, contents: Any = 0, *, device: DeviceLike = None) -> UntypedStorage:
         return _new_storage(contents, dtypes.uint8, device)
@@ -232,8 +226,6 @@ class UntypedStorage(StorageBase):
         except OSError as error:
             raise RuntimeError(f"from_file: unable to open file {filename}: {error.strerror}.") from error
         if shared:
-            from rushlight._core.sharing import register_reducers
-
             register_reducers()
             mapping.filename = os.fspath(filename)
         return storage_over(np.asarray(mapping))
@@ -274,6 +266,10 @@ class UntypedStorage(StorageBase):
     def _like(self, untyped: UntypedStorage) -> UntypedStorage:
         return untyped
 
+    @property
+    def _root(self) -> Array:
+        return self._block.root
+
     def _bytes(self) -> Array:
         return storage_bytes(self._root)
 
@@ -284,16 +280,12 @@ class UntypedStorage(StorageBase):
 
     def _move_to(self, memory: Array) -> None:
         """Make `memory` this storage's, for every tensor over it too."""
-        old = weakref.ref(self._root)
-        del _BY_ROOT[id(self._root)]
-        self._root = root_of(memory)
-        _BY_ROOT[id(self._root)] = self
-        asker = None if self._asker is None else self._asker()
-        if asker is not None and root_of(asker._array) is old():
-            asker._array = same_view(asker._array, memory)
-        if (root := old()) is not None:
-            for tensor in _tensors_over(root):
-                tensor._array = same_view(tensor._array, memory)
+        self._block.move_to(memory, kind_of(dtypes.uint8, self._device))
+
+    def _reallocate(self, nbytes: int) -> None:
+        memory = _allocate(nbytes, self._device)
+        kind_of(dtypes.uint8, self._device).backend.assign(memory[: self.nbytes()], self._bytes()[:nbytes])
+        self._move_to(memory)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> UntypedStorage:
         return self.clone()
@@ -362,14 +354,17 @@ def _new_storage(contents: Any, dtype: DType, device: DeviceLike) -> UntypedStor
     return storage
 
 
-def storage_over(array: Array, device: Device = CPU) -> UntypedStorage:
-    """The storage that `array` looks into."""
-    root = root_of(array)
-    storage = _BY_ROOT.get(id(root))
+def storage_of(block: _native.Storage, device: Device) -> UntypedStorage:
+    storage = _BY_BLOCK.get(id(block))
     if storage is None:
-        storage = _BY_ROOT[id(root)] = object.__new__(UntypedStorage)
-        storage._root, storage._device = root, device
+        storage = _BY_BLOCK[id(block)] = object.__new__(UntypedStorage)
+        storage._block, storage._device = block, device
     return storage
+
+
+def storage_over(array: Array, device: Device = CPU) -> UntypedStorage:
+    """A new storage of the memory that `array` looks into."""
+    return storage_of(_native.adopt(array, kind_of(dtypes.uint8, device)).storage, device)
 
 
 def _rebuild_storage(contents: bytes | int, device: str) -> UntypedStorage:
@@ -381,23 +376,39 @@ def _rebuild_storage(contents: bytes | int, device: str) -> UntypedStorage:
 _rebuild_storage.__module__ = "rushlight.storage"
 
 
-def _tensors_over(root: Array) -> list[Tensor]:
-    """Searches the whole heap, at some 10 ms for a million objects, so that making a view need keep no list."""
-    classes = [Tensor]
-    for each in classes:
-        classes += each.__subclasses__()
-    tensors = [found for found in gc.get_referrers(*classes) if issubclass(type(found), Tensor)]
-    return [tensor for tensor in tensors if hasattr(tensor, "_array") and root_of(tensor._array) is root]
+def register_reducers() -> None:
+    """Have `multiprocessing` send tensors as shared memory. It takes as long to import as a first training step."""
+    from multiprocessing.reduction import ForkingPickler
+
+    from rushlight._memory.sharing import send_mapping
+
+    ForkingPickler.register(Mapping, send_mapping)
+    ForkingPickler.register(UntypedStorage, _send_storage)
+    ForkingPickler.register(Tensor, _send_tensor)
 
 
-def _reach(tensor: Tensor) -> int:
-    array = tensor._array
-    return array.size and byte_offset(array) + span(array.shape, strides_of(array)) * array.itemsize
+def _send_tensor(tensor: Tensor) -> Any:
+    if tensor.grad_fn is not None:
+        raise RuntimeError("multiprocessing: a non-leaf tensor's history cannot go to another process. Detach it.")
+    return tensor.__reduce_ex__(2)
 
 
-def same_view(array: Array, memory: Array) -> Array:
-    """An array that lies in the bytes `memory` as `array` does in its own storage."""
-    return type(memory)(array.shape, array.dtype, memory, min(byte_offset(array), memory.size), array.strides)
+def _send_storage(storage: UntypedStorage) -> Any:
+    if storage.is_cuda:
+        raise RuntimeError("multiprocessing: a CUDA tensor cannot be shared with another process. Send `.cpu()` of it.")
+    if storage.device is not CPU or not storage.nbytes():
+        return storage.__reduce__()
+    mapping: Any = mapping_of(storage.share_memory_()._root)
+    start = address_of(storage._root) - address_of(np.asarray(mapping))
+    return _receive_storage, (mapping, start, storage.nbytes())
+
+
+def _receive_storage(mapping: Mapping, start: int, nbytes: int) -> UntypedStorage:
+    register_reducers()
+    block = _RECEIVED.get(key := (id(mapping), start, nbytes))
+    if block is None:
+        block = _RECEIVED[key] = storage_over(adopt(np.asarray(mapping)[start : start + nbytes]))._block
+    return storage_of(block, CPU)
 
 
 class StorageType(type):

@@ -3,7 +3,7 @@
 from rushlight._dispatch.bilinear import Bilinear, conjugated
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, pull_back
 from rushlight._dispatch.mutation import Mutation, Update
-from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.primitive import Primitive, along_dims, like_input, over_leading_dims, with_batch
 from rushlight._dispatch.view import View
 

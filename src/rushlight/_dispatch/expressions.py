@@ -10,7 +10,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.vocabulary import Vocabulary
 from rushlight._dispatch.fused import narrowed, widened
 from rushlight._dispatch.levels import transforming
-from rushlight._dispatch.pointwise import Binary, Pointwise
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.rules import parameter_names
 
 
@@ -47,7 +47,7 @@ class Gradient:
 
     def __init__(self, name: str, expression: Callable[..., Any]) -> None:
         self.expression, self.parameters = expression, parameter_names(expression)[0][1:]
-        self.kernel = (Binary if len(self.parameters) == 2 else Pointwise)(name, forward=expression, numbers=True)
+        self.kernel = Pointwise(name, forward=expression, numbers=True)
 
     def __call__(self, grad: Tensor, *saved: Any) -> Tensor:
         if not current.state.grad_enabled and not transforming():

@@ -12,16 +12,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from rushlight._base.dtypes import float32
 from rushlight._base.state import current, switched
 from rushlight._core.kinds import CPU_FLOAT32
-from rushlight._core.tensor import Tensor, alias_of, new_tensor
+from rushlight._core.tensor import Tensor, alias_of
 from rushlight._dispatch.primitive import Primitive
+from rushlight._native import new_leaf_node
 from rushlight._tape.backward import gradients
 from rushlight._tape.history import node_of
-from rushlight._tape.nodes import AccumulateGrad
 
 MaybeTensor = TypeVar("MaybeTensor", bound="Tensor | None")
 
@@ -31,24 +29,6 @@ class Fused(Primitive):
 
     def __init__(self, name: str, forward: Callable[..., Any], **options: Any) -> None:
         super().__init__(name, forward=forward, exact=True, finished=True, **options)
-
-    def apply(self, *args: Any) -> Any:
-        state = current.state
-        if state.level is not None:
-            return state.level.intercept(self, args)
-        if isinstance(args[0], Tensor) and not args[0]._kind.is_cpu:
-            return Primitive.apply(self, *args)
-        arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
-        made, counter = self.forward(np, *arrays), state.counter
-        if type(made) is tuple:
-            result: Any = tuple([new_tensor(each, CPU_FLOAT32, counter) for each in made])
-        else:
-            result = new_tensor(made, CPU_FLOAT32, counter)
-        if state.grad_enabled and self.differentiable:
-            self.record(args, result)
-        return result
-
-    __call__ = apply
 
 
 def fusable(*tensors: Tensor | None) -> bool:
@@ -73,9 +53,7 @@ def serves(primitive: Primitive, first: Tensor, *others: Tensor | None) -> bool:
             return False
     if level is not None and level.transforms:
         return False
-    return kind is CPU_FLOAT32 or (
-        kind.dtype is float32 and first._array.size > 0 and kind.backend.has_kernel(primitive)
-    )
+    return kind is CPU_FLOAT32 or (kind.dtype is float32 and first._numel > 0 and kind.backend.has_kernel(primitive))
 
 
 def serves_backward(primitive: Primitive, grad: Tensor) -> bool:
@@ -106,7 +84,7 @@ def pull_back(twin: Callable[..., Tensor], grad: Tensor, needs: Sequence[bool], 
                 operands[place] = arg.view_as(arg)
             elif need:
                 operands[place] = alias_of(arg)
-                operands[place]._node = AccumulateGrad(operands[place])
+                operands[place]._node = new_leaf_node(operands[place])
         result = twin(*operands)
     wanted = [operand for operand, need in zip(operands, needs) if need]
     found = iter(gradients(result, wanted, grad, create_graph=create_graph))

@@ -7,7 +7,7 @@ which handles it by calling primitives on the level below, and so on until they 
 
 `Reverse` and `Batching` hand `f` *wrappers*: tensors whose `_wrap` names the level and the tensor that they stand for
 one level down. A level takes every other tensor as a constant, so nested transforms cannot confuse their variables.
-`Forward` needs no wrappers, and keeps a table keyed by the identity of a tensor's array.
+`Forward` needs no wrappers, and keeps a table keyed by the identity of a tensor's `_elements`.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
 from typing import Any, Self
 
+from rushlight import _native
 from rushlight._base.state import current, switched
-from rushlight._core.tensor import Tensor, is_batched, new_tensor, own_counter
+from rushlight._core.tensor import Tensor, alias_of, is_batched
 from rushlight._dispatch.primitive import Primitive
-from rushlight._memory.layout import Array
 
 
 class Level:
@@ -112,8 +112,9 @@ class WrappingLevel(Level):
     def unwrap(self, value: Any) -> Any:
         return value._wrap.inner if self.owns(value) else value
 
-    def new_wrapper(self, inner: Tensor, array: Array, batched: bool) -> Tensor:
-        wrapper = new_tensor(array, inner._kind, own_counter(inner))
+    def new_wrapper(self, inner: Tensor, elements: _native.Array, batched: bool) -> Tensor:
+        wrapper = alias_of(inner)
+        wrapper._elements = elements
         wrapper._wrap = Wrap(self, inner, batched)
         self._wrappers.append(weakref.ref(wrapper))
         return wrapper

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight._base.devices import CPU
-from rushlight._base.quiet import QUIET, quietly
+from rushlight._base.quiet import QUIET
 from rushlight._base.state import current
 from rushlight._core.backends import backend_of
 from rushlight._core.kinds import Kind, copier
 from rushlight._core.promotion import common_device
 from rushlight._core.tensor import Tensor, arrays_of, mark_written
-from rushlight._dispatch.primitive import Primitive, is_recording, like_input
+from rushlight._dispatch.primitive import MUTATION, WRITE, Primitive, is_recording, like_input
 from rushlight._dispatch.rules import parameter_names
-from rushlight._memory.layout import Array, dense_strides_like, root_of
+from rushlight._memory.layout import Array, dense_strides_like
 from rushlight._tape.history import check_history_writable, check_memory_writable, node_of, rebase
 from rushlight._tape.nodes import Edges, Node
 
@@ -28,58 +28,55 @@ class Mutation(Primitive):
         writes: `(*arguments)` to the tensors among them that are written.
     """
 
-    mutates = True
+    family, mutates = MUTATION, True
 
     def __init__(self, name: str, *, writes: Callable[..., Sequence[Tensor]], **options: Any) -> None:
         super().__init__(name, shape=lambda *args: [], **options)
         self.writes = writes
 
-    def apply(self, *args: Any) -> None:
-        state = current.state
-        if state.level is not None:
-            state.level.intercept(self, args)
-            return
+    def mutate(self, args: Sequence[Any]) -> None:
         written = self.writes(*args)
+        if any(target._is_lazy for target in written):
+            copies = {id(target): target.detach().clone() for target in written}
+            self.mutate([copies.get(id(arg), arg) for arg in args])
+            for target in written:
+                write(target.detach(), copies[id(target)])
+            return
         for target in written:
             check_memory_writable(self.name, target)
         if written and not written[0]._kind.is_meta:
-            arrays = [arg._array if isinstance(arg, Tensor) else arg for arg in args]
             if (device := common_device(self.name, args)) is not written[0]._kind.device:
                 raise RuntimeError(
                     f"{self.name}: cannot write from {device} to {written[0].device}. Move one with `.to`."
                 )
-            written[0]._kind.backend.mutate(self, self.forward, arrays)
+            written[0]._kind.backend.mutate(self, self.forward, arrays_of(args))
         for target in written:
             mark_written(target)
-
-    __call__ = apply
 
 
 class CopyBackwards(Node):
     __slots__ = ()
 
     def propagate(self, grad: Tensor, edges: Edges, keep: bool) -> Sequence[Any]:
-        return None if edges[0] is None else grad.new_zeros(grad._array.shape), grad
+        return None if edges[0] is None else grad.new_zeros(grad._shape), grad
 
 
 class Write(Mutation):
     """`copy_`, the one write that has a derivative. Under a transform, every in-place op ends in it."""
 
-    def apply(self, *args: Any) -> None:
-        state = current.state
-        if state.level is not None:
-            state.level.intercept(self, args)
-            return
+    family = WRITE
+
+    def mutate(self, args: Sequence[Any]) -> None:
         target, source = args
-        node = self.prepare_node(target, source) if state.grad_enabled else None
+        node = self.prepare_node(target, source) if current.state.grad_enabled else None
         check_memory_writable("copy_", target)
-        backend = target._kind.backend if source._kind.is_cpu else copier(target._kind, source._kind)
-        QUIET.copy().run(backend.assign, target._array, source._array)
+        if not target._kind.is_meta:
+            backend = target._kind.backend if source._kind.is_cpu else copier(target._kind, source._kind)
+            values = source._stored_like(target) if target._is_lazy else source
+            QUIET.copy().run(backend.assign, target._elements.mirror, values._array)
         mark_written(target)
         if node is not None:
             rebase(target, node)
-
-    __call__ = apply
 
     @staticmethod
     def prepare_node(target: Tensor, source: Tensor) -> Node | None:
@@ -87,11 +84,11 @@ class Write(Mutation):
         if not target._kind.differentiable:
             return None
         old, new = node_of(target), node_of(source)
-        if old is None and new is None and (target._view is None or target._view.base._node is None):
+        if old is None and new is None and not target.requires_grad:
             return None
         check_history_writable("copy_", target)
         # Through a view, the way to the old values is the base's.
-        return CopyBackwards((old if target._view is None else None, new), target)
+        return CopyBackwards((old if target._base is None else None, new), target)
 
 
 write = Write(
@@ -121,12 +118,14 @@ class Update(Primitive):
             return result
 
         options.setdefault("shape", like_input)
-        super().__init__(name, forward=forward, **options)
-        self.update, self.forward, self.finished = forward, lambda *args: quietly(on_a_copy, *args), True
+        # The rules name the parameters of `forward`, so this stands in under the same names.
+        on_a_copy.parameters, on_a_copy.variadic = parameter_names(forward)  # type: ignore[attr-defined]
+        super().__init__(name, forward=on_a_copy, finished=True, **options)
+        self.update = forward
 
-    def _compute(self, args: Sequence[Any], kind: Kind) -> Any:
+    def run_on(self, kind: Kind, args: Sequence[Any]) -> Any:
         if kind.is_cpu or kind.is_meta:
-            return super()._compute(args, kind)
+            return super().run_on(kind, args)
         input, *others = arrays_of(args)
         result = kind.backend.empty(input.shape, input.dtype, dense_strides_like(input))
         kind.backend.assign(result, input)
@@ -135,7 +134,7 @@ class Update(Primitive):
 
     def inplace(self, input: Tensor, *others: Any) -> Tensor:
         state, kind = current.state, input._kind
-        if state.level is not None or kind.is_meta or (kind.wide is not kind and not self.exact):
+        if state.level is not None or kind.is_meta or input._is_lazy or (kind.wide is not kind and not self.exact):
             return input.copy_(self(input.clone(), *others))
         if is_recording(state, (input, *others)):
             # Only a rule that reads the old values needs them kept.
@@ -145,9 +144,9 @@ class Update(Primitive):
         check_memory_writable(self.name, input)
         if common_device(self.name, (input, *others)) is not kind.device:
             return input.copy_(self(input, *others))
-        root = root_of(input._array)
+        storage = input._storage_block
         arrays = [
-            (_copy_of(arg) if root_of(arg._array) is root else arg._array) if isinstance(arg, Tensor) else arg
+            (_copy_of(arg) if arg._storage_block is storage else arg._array) if isinstance(arg, Tensor) else arg
             for arg in others
         ]
         kind.backend.mutate(self, self.update, [input._array, *arrays])
@@ -160,5 +159,5 @@ class Update(Primitive):
         if state.level is not None or input._kind.is_meta or is_recording(state, (input, *others)):
             return self(input, *others)
         self.inplace(input, *others)
-        input._counter.version = 0
+        input._counter.count = 0
         return input

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence, Set
 from typing import Any, Literal
 
+from rushlight import _native
 from rushlight._base.callers import warn
 from rushlight._base.dtypes import DType
 from rushlight._base.state import current
@@ -12,7 +13,7 @@ from rushlight._core.promotion import can_cast, promote_types
 from rushlight._core.tensor import Tensor
 
 # Passed as `out`, it asks a pointwise primitive to write into its first promoted operand.
-IN_PLACE: Any = object()
+IN_PLACE: Any = _native.IN_PLACE
 
 # What an op makes of the dtype of `out=`. `public` explains each.
 OutRule = bool | Literal["cast", "widen", "dtype"] | Set[DType]
@@ -66,12 +67,12 @@ def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = (), casts:
     _check_result_fits(op, result, out)
     if out.dtype is not result.dtype and not casts:
         raise RuntimeError(f"{op}: out must have the dtype {result.dtype} of the result, but has {out.dtype}.")
-    if out._array.shape != result._array.shape:
-        if out._array.size and any(each is out for each in _tensors_in(inputs)):
+    if out._shape != result._shape:
+        if out._numel and any(each is out for each in _tensors_in(inputs)):
             raise RuntimeError(
                 f"{op}: out is also an input, so its shape {tuple(out.shape)} cannot change to {tuple(result.shape)}."
             )
-        if out._array.size:
+        if out._numel:
             warn(
                 f"{op}: out had shape {tuple(out.shape)} and was resized to {tuple(result.shape)}. "
                 "Pass a tensor of the right shape, or an empty one."
@@ -86,13 +87,13 @@ def _check_result_fits(op: str, result: Tensor, target: Tensor) -> None:
             f"{op}: result type {result.dtype} can't be cast to the output type {target.dtype}. "
             f"Write into a tensor of {result.dtype}."
         )
-    if result.device is not target.device and result._array.ndim:
+    if result.device is not target.device and result._ndim:
         raise RuntimeError(f"{op}: the result is on {result.device}, but the output is on {target.device}.")
 
 
 def write_in_place(op: str, target: Tensor, result: Tensor) -> Tensor:
     """Make `result` the new contents of `target`, whose shape and dtype stay."""
-    if result._array.shape != target._array.shape:
+    if result._shape != target._shape:
         raise RuntimeError(
             f"{op}: the result has shape {tuple(result.shape)}, which doesn't match the shape {tuple(target.shape)} "
             "of the tensor written in place. Use the form without the underscore."
@@ -103,8 +104,6 @@ def write_in_place(op: str, target: Tensor, result: Tensor) -> Tensor:
 
 def in_place_form(name: str, function: Any) -> Callable[..., Tensor]:
     """`function` as an op that stores its result in its first argument."""
-    if "out" in (function.__kwdefaults__ or ()):
-        return lambda input, *args, **kwargs: function(input, *args, out=IN_PLACE, **kwargs)
 
     def run(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         source, state = input, current.state

@@ -1,27 +1,20 @@
 """`@public`: one definition of an op becomes its function, method, in-place and `out=` forms.
 
-Each form is a *guard* around the definition. The guard's quick path only calls it. Everything that is rare is found
-by a failed call or a process-wide switch: `__torch_function__`, autocast, NumPy's spellings such as `axis=`, `out=`,
-and the explanation of a wrong argument.
+Each form is a native *guard* around the definition, which hands any unusual call to `guards.py`.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any, Literal, NamedTuple, TypeVar, overload
+from typing import Any, TypeVar, overload
 
-import numpy as np
-
-from rushlight._base.callers import warn
-from rushlight._base.dtypes import DType
-from rushlight._base.errors import out_of_memory
-from rushlight._base.state import current, switched, watch
+from rushlight import _native
 from rushlight._core.methods import TensorMethods
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.out_forms import OutRule, call_with_out, in_place_form
-from rushlight._dispatch.overrides import Declined, hand_over, keep_subclass, overriding
+from rushlight._dispatch.guards import CastRule, Form
+from rushlight._dispatch.out_forms import IN_PLACE, OutRule, in_place_form
+from rushlight._dispatch.overrides import keep_subclass
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,47 +23,12 @@ TORCH, FUNCTIONAL, LINALG, FFT, SPECIAL, METHODS = "torch", "nn.functional", "li
 # What each namespace offers, by name.
 EXPORTS: dict[str, dict[str, Any]] = defaultdict(dict)
 
-# The precision in which autocast runs an op. `public` explains it.
-CastRule = (
-    Literal["low", "low on gpu", "float32", "float32 on cpu", "float32 on gpu"]
-    | Callable[[tuple[Any, ...], DType], DType | None]
-    | None
-)
-
-_NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "x": "input", "a": "input", "x1": "input", "x2": "other"}
-# Older code passes these keywords by position, before the tensors that they scale: `add(x, 2, y)`.
-_OLD_SCALES = {
-    **dict.fromkeys(("add", "sub"), ("alpha",)),
-    **dict.fromkeys(("addcmul", "addcdiv"), ("value",)),
-    **dict.fromkeys(("addmm", "addmv", "addr", "addbmm", "baddbmm"), ("beta", "alpha")),
-}
-_RECOVERABLE = (TypeError, AttributeError, MemoryError)
+# How a guard passes its arguments on, as in native/python/function_type.cpp.
+SWAPPED, WRITES_FIRST, _OPERATOR = 1, 2, 4
 
 
-class Form(NamedTuple):
-    name: str
-    namespace: str
-    definition: Any  # Has the signature and the docstring.
-    run: Callable[..., Any]
-    adds_out: OutRule = False
-    autocast: CastRule = None
-
-
-def _guard(form: Form) -> Any:
-    run = form.run
-
-    def guard(*args: Any, **kwargs: Any) -> Any:
-        if watch.overrides:
-            return _call_overridable(guard, form, args, kwargs)
-        try:
-            return run(args[0]) if len(args) == 1 and not kwargs else run(*args, **kwargs)
-        except _RECOVERABLE as error:
-            return _recover(guard, form, args, kwargs, error)
-
-    return _export(guard, form)
-
-
-def _export(guard: Any, form: Form) -> Any:
+def _guard(form: Form, passing: int = 0) -> Any:
+    guard: Any = _native.Function(form.run, passing)
     guard.__name__ = form.name
     guard.__qualname__ = f"Tensor.{form.name}" if form.namespace == METHODS else form.name
     guard.__module__ = "rushlight" if form.namespace in (TORCH, METHODS) else f"rushlight.{form.namespace}"
@@ -79,68 +37,6 @@ def _export(guard: Any, form: Form) -> Any:
     if form.namespace == METHODS:
         setattr(TensorMethods, form.name, guard)
     return guard
-
-
-def _call_overridable(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    state = current.state
-    overriders = overriding((*args, *kwargs.values())) if state.subclasses_enabled else []
-    if overriders or state.function_modes:
-        return hand_over(guard, overriders, args, kwargs)
-    autocast = state.autocast
-    if autocast is not None:
-        # The ops inside a composite run in the dtypes that it chose.
-        with switched(autocast=None):
-            return _call(guard, form, *autocast.cast(form, args, kwargs))
-    return _call(guard, form, args, kwargs)
-
-
-def _call(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    try:
-        return form.run(*args, **kwargs)
-    except _RECOVERABLE as error:
-        return _recover(guard, form, args, kwargs, error)
-
-
-def _recover(guard: Any, form: Form, args: tuple[Any, ...], kwargs: dict[str, Any], error: Exception) -> Any:
-    """Finish a call that its definition could not take as given, or say what is wrong with it."""
-    if isinstance(error, MemoryError):
-        raise out_of_memory(form.name, error) from None
-    if not watch.overrides and overriding((*args, *kwargs.values())):
-        watch.overrides = True
-        return guard(*args, **kwargs)
-
-    code = form.definition.__code__
-    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    if form.adds_out and "out" in kwargs:
-        rest = {name: value for name, value in kwargs.items() if name != "out"}
-        return call_with_out(form.name, form.adds_out, partial(_call, guard, form), args, rest, kwargs["out"])
-    scales = _OLD_SCALES.get(form.name.rstrip("_"), ())
-    operands = tuple(arg for arg in args if isinstance(arg, Tensor))
-    if scales and len(args) > len(operands) == code.co_argcount and len(args) - len(operands) <= len(scales):
-        warn(f"{form.name}: a scale by position is deprecated. Pass {scales[-1]}= instead.")
-        numbers = [arg for arg in args if not isinstance(arg, Tensor)]
-        return _call(guard, form, operands, dict(**dict(zip(scales, numbers)), **kwargs))
-    respelled = {name if name in names else _NUMPY_SPELLINGS.get(name, name): value for name, value in kwargs.items()}
-    if len(respelled) == len(kwargs) and respelled.keys() != kwargs.keys() and respelled.keys() <= {*names, "out"}:
-        return _call(guard, form, args, respelled)
-
-    for name, value in (*zip(names[: code.co_argcount], args), *kwargs.items()):
-        wanted = form.definition.__annotations__.get(name)
-        if wanted == "Sequence[Tensor]":
-            if not isinstance(value, tuple | list):
-                raise TypeError(f"{form.name}: {name} must be a list of tensors, not {type(value).__name__}.") from None
-            strays = [item for item in value if not isinstance(item, Tensor)]
-            if not strays:
-                continue
-            value, wanted = strays[0], "Tensor"
-        elif wanted not in ("Tensor", "Tensor | None"):
-            continue
-        if not isinstance(value, Tensor) and (value is not None or wanted == "Tensor"):
-            raise TypeError(
-                f"{form.name}: argument '{name}' must be a Tensor, not {type(value).__name__}. "
-                "Convert it with `torch.as_tensor`."
-            ) from None
-    raise error
 
 
 @overload
@@ -199,10 +95,10 @@ def public(
             if method:
                 _guard(Form(each, METHODS, function, function, autocast=autocast))
             if inplace:
-                run = in_place_form(f"{each}_", function)
-                _guard(Form(f"{each}_", METHODS, function, run))
-                if TORCH in into:
-                    _guard(Form(f"{each}_", TORCH, function, run))
+                has_out = "out" in (function.__kwdefaults__ or ())
+                run = function if has_out else in_place_form(f"{each}_", function)
+                for namespace in (METHODS, TORCH) if TORCH in into else (METHODS,):
+                    _guard(Form(f"{each}_", namespace, function, run, in_place=True), WRITES_FIRST * has_out)
         return function
 
     return register if function is None else register(function)
@@ -246,44 +142,14 @@ def attribute(function: Function, setter: Callable[[Tensor, Any], Any] | None = 
     return function
 
 
-def _with_array(name: str, tensor: Tensor, array: Any) -> tuple[Tensor, Tensor]:
-    """The operands of an operator, promoted by NumPy's rules: PyTorch leaves an operator with an array to NumPy."""
-    kinds = tensor._kind.siblings
-    dtype = kinds[array.dtype].dtype
-    if not name.startswith("__i") and tensor._array.dtype.isbuiltin == array.dtype.isbuiltin == 1:
-        dtype = kinds[np.result_type(tensor._array.dtype, array.dtype, 1.0 if "truediv" in name else False)].dtype
-        tensor = tensor.to(dtype)
-    return tensor, tensor.new_tensor(array, dtype=dtype)
-
-
-def operator(name: str, run: Callable[[Any, Any], Any], autocast: CastRule = None) -> None:
-    """Offer `run(self, other)` as one of Python's binary operators. These are hot, so the guard has a fixed arity."""
+def operator(name: str, run: Callable[..., Any], autocast: CastRule = None, passing: int = 0) -> None:
+    """Offer `run(self, other)` as a binary operator, with `SWAPPED` operands or `out=IN_PLACE` if asked."""
 
     def definition(self: Tensor, other: Any) -> Tensor:
-        if isinstance(other, np.ndarray):
-            return run(*_with_array(name, self, other))
-        try:
-            return run(self, other)
-        except TypeError:
-            if isinstance(other, Tensor | int | float | complex) or (not watch.overrides and overriding((other,))):
-                raise
-            return NotImplemented
+        operands = (other, self) if passing & SWAPPED else (self, other)
+        return run(*operands, out=IN_PLACE) if passing & WRITES_FIRST else run(*operands)
 
-    form = Form(name, METHODS, definition, definition, autocast=autocast)
-
-    def guard(self: Tensor, other: Any) -> Any:
-        if watch.overrides:
-            try:
-                return _call_overridable(guard, form, (self, other), {})
-            except Declined:
-                return NotImplemented
-        try:
-            return run(self, other)
-        except _RECOVERABLE:
-            pass
-        return _call(guard, form, (self, other), {})
-
-    _export(guard, form)
+    _guard(Form(name, METHODS, definition, run, autocast=autocast, is_operator=True), passing | _OPERATOR)
 
 
 attach("__torch_function__", classmethod(keep_subclass))

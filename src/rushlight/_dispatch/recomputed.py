@@ -25,12 +25,10 @@ class Recomputed(Primitive):
             name, forward=lambda xp, *arguments: composite(*arguments), backward=backward, registered=False
         )
 
-    def apply(self, *args: Any) -> Tensor:
+    def __call__(self, *args: Any) -> Tensor:  # type: ignore[override]
         if current.state.level is not None or not is_recording(current.state, args):
             return self.forward(None, *args)
         with switched(grad_enabled=False):
             result = self.forward(None, *args)
         self.record(args, result)
         return result
-
-    __call__ = apply

@@ -25,6 +25,6 @@ class Reduction(Primitive):
 
     def __init__(self, name: str, *, returns: DType | None = None, **options: Any) -> None:
         def describe(input: Tensor, dims: Shape, keepdim: bool, *rest: Any) -> tuple[Shape, DType]:
-            return reduced_shape(input._array.shape, dims, keepdim), returns or input.dtype
+            return reduced_shape(input._shape, dims, keepdim), returns or input.dtype
 
         super().__init__(name, shape=describe, batch=along_dims, **options)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from rushlight import _native
 from rushlight._base.lazy import load
 from rushlight._dispatch.op_index import HOMES
 
@@ -33,3 +34,6 @@ def primitive_named(name: str) -> Any:
     if name not in PRIMITIVES:
         raise KeyError(f"No primitive is named '{name}'. If it is new, run scripts/write_stubs.py.")
     return PRIMITIVES[name]
+
+
+_native.hooks.primitive_named = primitive_named

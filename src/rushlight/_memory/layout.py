@@ -1,17 +1,17 @@
 """Strides, and the block of memory behind an array.
 
-A tensor keeps no storage object. NumPy points every view's `base` at the array that holds the memory, so that
-array, the *root*, is the storage, and offsets are read from the data pointers. Strides here count elements.
+NumPy points every view's `base` at the array that holds the memory, its *root*. Strides here count elements.
 A GPU's arrays are of a subclass, which every view must keep.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from rushlight import _native
 
 Array: TypeAlias = "np.ndarray[Any, Any]"
 Shape: TypeAlias = tuple[int, ...]
@@ -62,15 +62,15 @@ def strides_of(array: Array) -> Shape:
     return tuple(strides)
 
 
-def memory_order(array: Array) -> list[int]:
+def memory_order(array: Array | _native.Array) -> list[int]:
     """The dimensions from slowest to fastest. Expanded ones say nothing about the order, and keep their place."""
     strides, shape = array.strides, array.shape
-    stepped = [dim for dim in range(array.ndim) if strides[dim]]
+    stepped = [dim for dim in range(len(shape)) if strides[dim]]
     ranked = iter(sorted(stepped, key=lambda dim: (-strides[dim], -shape[dim])))
-    return [next(ranked) if strides[dim] else dim for dim in range(array.ndim)]
+    return [next(ranked) if strides[dim] else dim for dim in range(len(shape))]
 
 
-def dense_strides_like(array: Array) -> Shape:
+def dense_strides_like(array: Array | _native.Array) -> Shape:
     return strides_in_order(array.shape, memory_order(array))
 
 
@@ -128,13 +128,23 @@ def restrided(array: Array, shape: Shape, byte_strides: Sequence[int]) -> Array:
     return type(array)(shape, array.dtype, memory, min(byte_offset(array), memory.size), byte_strides)
 
 
+class Borrowed:
+    """A part of the memory of `owner`, in a form that NumPy makes a root of."""
+
+    def __init__(self, interface: dict[str, Any], owner: Array) -> None:
+        self.__array_interface__, self.owner = interface, owner
+
+
 def adopt(array: Array) -> Array:
     """A view of someone else's `array` whose root starts at its first element and ends at its last."""
-    if array.flags.c_contiguous:
-        if array.base is None:
-            return array.view()
-        if array.size and array.dtype.kind in "biufc":
-            return np.asarray(array.data).view(array.dtype)
+    root = root_of(array)
+    if (
+        array.flags.c_contiguous
+        and root.flags.c_contiguous
+        and root.nbytes == array.nbytes
+        and root.flags.writeable == array.flags.writeable
+    ):
+        return array.view()
     strides = strides_of(array)
     interface = {
         "version": 3,
@@ -142,7 +152,9 @@ def adopt(array: Array) -> Array:
         "shape": (span(array.shape, strides) * array.itemsize,),
         "data": array.__array_interface__["data"],
     }
-    memory = np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
+    # Holding the first owner keeps round trips between the two libraries from building a chain.
+    owner = root.base.owner if type(root.base) is Borrowed else root
+    memory = np.asarray(Borrowed(interface, owner))
     return strided_view(memory, array.dtype, array.shape, strides, 0)
 
 

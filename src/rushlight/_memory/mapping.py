@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from rushlight._memory.layout import Array, adopt, root_of
+from rushlight._memory.layout import Array, Borrowed, adopt, root_of
 
 _FAILED = ctypes.c_void_p(-1).value
 _MAP_FIXED = 0x10  # on Linux and macOS alike
@@ -77,8 +77,8 @@ class Mapping:
 def mapping_of(array: Array) -> Mapping | None:
     """The mapping that the storage of `array` is, or is a part of."""
     owner = root_of(array).base
-    if isinstance(owner, memoryview) and isinstance(owner.obj, np.ndarray):
-        return mapping_of(owner.obj)
+    if isinstance(owner, Borrowed):
+        return mapping_of(owner.owner)
     return owner if isinstance(owner, Mapping) else None
 
 

@@ -2,14 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rushlight import _native
+from rushlight._base.errors import out_of_memory
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
-from rushlight._tape.engine import BackwardPass
 from rushlight._tape.history import node_of
 from rushlight._tape.nodes import AccumulateGrad, Node
+
+
+class BackwardPass:
+    """A running pass, as `current_pass()` gives it to hooks. They may add `callbacks` to run at its end."""
+
+    def __init__(self, outer: BackwardPass | None, has_targets: bool, accumulates: bool, keep: bool) -> None:
+        self.outer, self.has_targets, self.accumulates, self.keep = outer, has_targets, accumulates, keep
+        self.callbacks: list[Callable[[], Any]] = []
+
+    def finish(self) -> None:
+        for callback in self.callbacks:
+            callback()
+
+
+def _convert_gradient(grad: Tensor, node: Any) -> Tensor:
+    """Undo the promotion that the forward pass did to `node`'s tensor. The engine has undone any broadcasting."""
+    if grad._shape != node.shape:
+        raise RuntimeError(
+            f"backward: an invalid gradient reached {node.name()}: got shape {grad._shape}, but expected "
+            f"one compatible with {node.shape}. Do not change a tensor's shape between forward and backward."
+        )
+    if grad.is_complex() and not node.kind.dtype.is_complex:
+        grad = grad.real
+    return grad.to(node.kind.device, node.kind.dtype)
+
+
+_native.hooks.BackwardPass, _native.hooks.convert_gradient = BackwardPass, _convert_gradient
 
 
 class GradientEdge(NamedTuple):
@@ -42,7 +70,7 @@ def _receiver(op: str, role: str, index: int, value: Any) -> Node:
 
 def _seed(op: str, index: int, output: Any, root: Any, given: Any) -> Tensor:
     if given is None:
-        if not isinstance(output, Tensor) or output._array.size != 1 or not root.kind.dtype.is_floating_point:
+        if not isinstance(output, Tensor) or output._numel != 1 or not root.kind.dtype.is_floating_point:
             raise RuntimeError(
                 f"{op}: a gradient can be implicitly created only for real scalar outputs, but output {index} is "
                 f"{root.kind.dtype} of shape {root.shape}. Reduce it, as with `.sum()`, or pass its gradient."
@@ -50,7 +78,7 @@ def _seed(op: str, index: int, output: Any, root: Any, given: Any) -> Tensor:
         return output._unit_gradient()
     if not isinstance(given, Tensor):
         raise TypeError(f"{op}: gradients must be Tensors or None, but got {type(given).__name__}.")
-    if given._array.shape != root.shape:
+    if given._shape != root.shape:
         raise RuntimeError(
             f"{op}: mismatch in shape: gradient {index} has shape {tuple(given.shape)}, and its output {root.shape}."
         )
@@ -77,20 +105,32 @@ def _targets(op: str, inputs: tuple[Any, ...]) -> list[Node]:
     return [_receiver(op, "inputs", index, input) for index, input in enumerate(inputs)]
 
 
+def _run(
+    roots: Sequence[Node], seeds: Any, targets: Sequence[Node], keep: bool | None, create_graph: bool, accumulates: bool
+) -> Sequence[Tensor | None]:
+    try:
+        return _native.run_backward(
+            roots, seeds, targets, create_graph if keep is None else keep, create_graph, accumulates
+        )
+    except MemoryError as error:
+        raise out_of_memory("backward", error) from None
+
+
 def run_backward(outputs: Any, grads: Any, retain_graph: bool | None, create_graph: bool, inputs: Any) -> None:
-    outputs = as_tuple(outputs)
-    if current.state.level is not None and any(getattr(each, "_wrap", None) is not None for each in outputs):
-        raise RuntimeError("backward: cannot be called inside vmap or grad. Use `torch.func.grad` or `vjp` there.")
+    outputs, level = as_tuple(outputs), current.state.level
+    if level is not None:
+        if any(getattr(each, "_wrap", None) is not None for each in outputs):
+            raise RuntimeError("backward: cannot be called inside vmap or grad. Use `torch.func.grad` or `vjp` there.")
+        level.saw_backward = True
     roots, seeds = _roots_and_seeds("backward", outputs, grads)
-    targets = None
+    targets: Sequence[Node] = ()
     if inputs is not None:
         inputs = as_tuple(inputs)
-        targets = set(_targets("backward", inputs))
+        targets = _targets("backward", inputs)
         for input in inputs:
             if isinstance(input, Tensor) and type(input._node) is not AccumulateGrad:
                 input.retain_grad()
-    keep = create_graph if retain_graph is None else retain_graph
-    BackwardPass(keep, targets).run(roots, seeds, bool(create_graph))
+    _run(roots, seeds, targets, retain_graph, create_graph, True)
 
 
 def gradients(
@@ -98,7 +138,4 @@ def gradients(
 ) -> list[Tensor | None]:
     """The gradient for each of `inputs`, None for those that `outputs` do not depend on."""
     roots, seeds = _roots_and_seeds("grad", outputs, grads)
-    targets = _targets("grad", as_tuple(inputs))
-    keep = create_graph if retain_graph is None else retain_graph
-    captured = BackwardPass(keep, set(targets), accumulate=False).run(roots, seeds, bool(create_graph))
-    return [captured.get(target) for target in targets]
+    return [*_run(roots, seeds, _targets("grad", as_tuple(inputs)), retain_graph, create_graph, False)]

@@ -6,8 +6,7 @@ import functools
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
-from rushlight._base.state import current, watch
-from rushlight._base.writes import UNSHARED, UNSHARED_INFERENCE
+from rushlight._base.state import current
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -118,12 +117,11 @@ class inference_mode(Mode):
 
     def __enter__(self) -> None:
         state = current.state
-        watch.recording = True
-        self.outer.append((state.grad_enabled, state.counter))
-        state.grad_enabled, state.counter = not self.mode, UNSHARED_INFERENCE if self.mode else UNSHARED
+        self.outer.append((state.grad_enabled, state.inference))
+        state.grad_enabled, state.inference = not self.mode, self.mode
 
     def __exit__(self, *exception: Any) -> None:
-        current.state.grad_enabled, current.state.counter = self.outer.pop()
+        current.state.grad_enabled, current.state.inference = self.outer.pop()
 
     def clone(self) -> Mode:
         return type(self)(self.mode)
@@ -136,4 +134,4 @@ def is_grad_enabled() -> bool:
 
 def is_inference_mode_enabled() -> bool:
     """Return whether this thread is inside `inference_mode`."""
-    return current.state.counter.inference
+    return current.state.inference

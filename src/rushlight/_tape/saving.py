@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
 
-from rushlight._base.state import current, switched, watch
+from rushlight import _native
+from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor, alias_of
 from rushlight._tape.history import node_of
 from rushlight._tape.nodes import Node
@@ -20,19 +21,27 @@ class Packed:
         self.value, self.unpack, self.node = value, unpack, node
 
 
-def watch_recording(node: Node, saved: list[Any]) -> None:
-    """The optional work on a new node, for when `watch.recording` is set. It may replace items of `saved`."""
-    if watch.anomalies is not None:
-        watch.anomalies.note_origin(node)
-    saved[:] = [_pack(node, value) for value in saved]
+def packed(node: Node, saved: Sequence[Any]) -> list[Any]:
+    """What a new node keeps of the values that it saves. Anomaly mode hears of it too."""
+    if (detector := _native.anomaly_detector()) is not None:
+        detector.note_origin(node)
+    return [_pack(node, value) for value in saved]
+
+
+def _watch_recording(node: Node) -> None:
+    saved = node._saved or ()
+    for place, (before, after) in enumerate(zip(saved, packed(node, saved))):
+        if after is not before:
+            node._pack(place, after)
 
 
 def _pack(node: Node, value: Any) -> Any:
     if type(value) is tuple:
-        return tuple([_pack(node, each) for each in value])
+        items = tuple([_pack(node, each) for each in value])
+        return items if any(type(each) is Packed for each in items) else value
     if not isinstance(value, Tensor):
         return value
-    if value._counter.inference:
+    if value._inference:
         raise RuntimeError(
             f"{node.name()}: inference tensors cannot be saved for backward. "
             "Clone the tensor outside inference mode, or make it under `torch.no_grad()` instead."
@@ -47,6 +56,8 @@ def _pack(node: Node, value: Any) -> Any:
 
 def restore(node: Node, value: Any) -> Any:
     """A saved value as the backward pass should see it."""
+    if type(value) is tuple:
+        return tuple([restore(node, each) for each in value])
     if isinstance(value, Tensor):
         if value._counter.written_at > node.time:
             raise RuntimeError(
@@ -64,8 +75,15 @@ def restore(node: Node, value: Any) -> Any:
     return value
 
 
-def freed_error(node: Node) -> RuntimeError:
-    return RuntimeError(
+def refuse_freed(node: Node) -> NoReturn:
+    raise RuntimeError(
         f"{node.name()}: trying to backward through the graph a second time, but its saved tensors have been freed. "
         "Pass retain_graph=True to the first backward() or autograd.grad(), or detach what is carried over."
     )
+
+
+_native.hooks.watch_recording, _native.hooks.restore, _native.hooks.refuse_freed = (
+    _watch_recording,
+    restore,
+    refuse_freed,
+)

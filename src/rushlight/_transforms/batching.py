@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rushlight import _native
 from rushlight._backends.meta import arrays as meta
 from rushlight._base.devices import META
+from rushlight._base.state import switched
 from rushlight._core.kinds import kind_of
-from rushlight._core.tensor import Tensor
+from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._dispatch.levels import WrappingLevel, map_results
 from rushlight._dispatch.mutation import Mutation, write
 from rushlight._dispatch.primitive import Primitive
-from rushlight._memory.layout import strides_of
 from rushlight._ops.base.joining import stack
 
 
@@ -23,9 +24,12 @@ class Batching(WrappingLevel):
 
     def wrap(self, inner: Tensor) -> Tensor:
         """The wrapper's array is there for its shape and strides."""
-        array = inner._array
-        entry = array[0, ...] if self.size else meta.empty(array.shape[1:], array.dtype, strides_of(array)[1:])
-        return self.new_wrapper(inner, entry, True)
+        own = inner._elements
+        entry = new_tensor(own.storage.array(own.kind, own.offset, own.shape[1:], own.strides[1:]), own.kind)
+        if not self.size:
+            entry = new_tensor(meta.empty(entry._shape, own.kind.numpy, entry.stride()), own.kind)
+        with switched(level=None):
+            return self.new_wrapper(inner, entry._flagged(own.conjugated, own.negated)._elements, True)
 
     def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
         batched = [self.owns(arg) for arg in args]
@@ -69,4 +73,4 @@ class Batching(WrappingLevel):
     def close(self) -> None:
         """A wrapper that outlives the transform has no values of its own, so it becomes a meta tensor."""
         for wrapper in self.escaped():
-            wrapper._kind = kind_of(wrapper.dtype, META)
+            wrapper._elements = _native.described(kind_of(wrapper.dtype, META), wrapper._shape, wrapper.stride())

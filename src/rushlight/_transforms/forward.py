@@ -25,7 +25,7 @@ from rushlight._transforms.reverse import Reverse
 
 class _Base:
     def __init__(self, primal: Tensor, tangent: Tensor | None, writable: bool = True) -> None:
-        self.tangent, self.writable, self.shape = tangent, writable, primal._array.shape
+        self.tangent, self.writable, self.shape = tangent, writable, primal._shape
         self.strides = contiguous_strides(self.shape) if is_expanded(primal._array) else primal.stride()
 
     def laid_out(self) -> Any:
@@ -60,20 +60,20 @@ class Forward(Level):
         super().__exit__()
 
     def _file(self, tensor: Tensor, entry: _Base | _View) -> None:
-        key, entries = id(tensor._array), self._entries
-        entries[key] = weakref.ref(tensor._array, lambda _: entries.pop(key, None)), entry
+        key, entries = id(tensor._elements), self._entries
+        entries[key] = weakref.ref(tensor._elements, lambda _: entries.pop(key, None)), entry
 
     def _entry(self, tensor: Tensor) -> _Base | _View:
-        if id(tensor._array) not in self._entries:
+        if id(tensor._elements) not in self._entries:
             # The base of a view from outside would not hear of a write.
-            self._file(tensor, _Base(tensor, None, writable=tensor._view is None))
-        return self._entries[id(tensor._array)][1]
+            self._file(tensor, _Base(tensor, None, writable=tensor._base is None))
+        return self._entries[id(tensor._elements)][1]
 
     def tangent_of(self, value: Any) -> Tensor | None:
         """Call this and `set_tangent` on the level below."""
-        if not isinstance(value, Tensor) or id(value._array) not in self._entries:
+        if not isinstance(value, Tensor) or id(value._elements) not in self._entries:
             return None
-        entry = self._entries[id(value._array)][1]
+        entry = self._entries[id(value._elements)][1]
         return entry.tangent if isinstance(entry, _Base) else entry.laid_out()
 
     def set_tangent(self, primal: Tensor, tangent: Tensor) -> None:
@@ -132,7 +132,7 @@ class Forward(Level):
         old = base.tangent
         if old is None:
             # The target may be a real view of a complex base, or the reverse.
-            old = (target if target._view is None else target._view.base).new_zeros(base.shape)
+            old = (target if target._base is None else target._base).new_zeros(base.shape)
         whole = writable_copy(old, tangent)._copy_with_strides(base.strides)
         (whole if isinstance(entry, _Base) else entry.replay(whole)).copy_(0 if tangent is None else tangent)
         base.tangent = whole

@@ -10,9 +10,9 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.levels import WrappingLevel, map_results
 from rushlight._dispatch.mutation import write
 from rushlight._dispatch.primitive import Primitive
+from rushlight._native import new_leaf_node
 from rushlight._tape.backward import gradients
 from rushlight._tape.history import node_of, rebase
-from rushlight._tape.nodes import AccumulateGrad
 
 
 class Reverse(WrappingLevel):
@@ -33,11 +33,11 @@ class Reverse(WrappingLevel):
         return switched(level=self.below, grad_enabled=current.state.grad_enabled and self.outer_grad_enabled)
 
     def wrap(self, inner: Any) -> Any:
-        return self.new_wrapper(inner, inner._array, False) if isinstance(inner, Tensor) else inner
+        return self.new_wrapper(inner, inner._elements, False) if isinstance(inner, Tensor) else inner
 
     def variable(self, inner: Tensor) -> Tensor:
         wrapper = self.wrap(inner)
-        wrapper._node = AccumulateGrad(wrapper)
+        wrapper._node = new_leaf_node(wrapper)
         return wrapper
 
     def lift(self, value: Any) -> Any:
@@ -52,7 +52,7 @@ class Reverse(WrappingLevel):
         recording = current.state.grad_enabled
         lifted = [self.lift(arg) for arg in args]
         node = write.prepare_node(*lifted) if recording and primitive is write else None
-        if node is not None and (lifted[0] if lifted[0]._view is None else lifted[0]._view.base)._wrap.outside:
+        if node is not None and (lifted[0] if lifted[0]._base is None else lifted[0]._base)._wrap.outside:
             raise RuntimeError(
                 "grad: an in-place op would write a value that has a gradient into a tensor captured from outside the "
                 "transform. Pass that tensor in as an argument, or clone it inside."
@@ -85,4 +85,5 @@ class Reverse(WrappingLevel):
         """Turn the wrappers that outlive the transform into the tensors that they stand for."""
         for wrapper in self.escaped():
             inner = wrapper._wrap.inner
-            wrapper._node, wrapper._view, wrapper._wrap = inner._node, inner._view, inner._wrap
+            wrapper._node, wrapper._base, wrapper._wrap = inner._node, inner._base, inner._wrap
+            wrapper._restriction, wrapper._node_version = inner._restriction, inner._node_version

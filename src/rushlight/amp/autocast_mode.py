@@ -11,7 +11,7 @@ from typing import Any
 from rushlight._base import dtypes
 from rushlight._base.devices import Device
 from rushlight._base.dtypes import DType
-from rushlight._base.state import current, switched, watch
+from rushlight._base.state import current, switched
 from rushlight._core.backends import is_usable
 from rushlight._tape.modes import Mode
 from rushlight.amp._policy import Autocast, cast_eligible
@@ -42,7 +42,7 @@ def set_autocast_enabled(device_type: str, enabled: bool) -> None:
     state = current.state
     low = {name: dtype for name, dtype in (state.autocast.low if state.autocast else {}).items() if name != device_type}
     if enabled:
-        watch.overrides, low[device_type] = True, get_autocast_dtype(device_type)
+        low[device_type] = get_autocast_dtype(device_type)
     state.autocast = Autocast(low) if low else None
 
 

@@ -6,12 +6,13 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight._base.state import current, watch
-from rushlight._core.tensor import Tensor, alias_of
+from rushlight._base.state import current
+from rushlight._core.tensor import Tensor, alias_of, disabled_torch_function
+from rushlight._native import new_output_node
 from rushlight._ops.base.creation import filled
 from rushlight._tape.history import FROM_CUSTOM_FUNCTION, check_history_writable, node_of, rebase
-from rushlight._tape.nodes import Edges, Node, Output
-from rushlight._tape.saving import freed_error, restore, watch_recording
+from rushlight._tape.nodes import Edges, Node
+from rushlight._tape.saving import packed, refuse_freed, restore
 
 
 class FunctionCtx:
@@ -68,11 +69,11 @@ def place_among(tensor: Any, values: Sequence[Any]) -> int | None:
 
 
 class FunctionNode(Node):
-    __slots__ = ("context", "function", "layouts", "results", "saved", "saved_outputs", "tensor_places")
+    __slots__ = ("context", "function", "has_gradient", "layouts", "saved", "saved_outputs", "tensor_places")
 
-    def __init__(self, function: Any, context: FunctionCtx, args: Sequence[Any], edges: Sequence[Any]) -> None:
+    def __init__(self, function: Any, context: FunctionCtx, args: Sequence[Any], edges: Edges, count: int) -> None:
         self.tensor_places = [isinstance(arg, Tensor) for arg in args]
-        super().__init__([edge for edge, is_tensor in zip(edges, self.tensor_places) if is_tensor], None)
+        super().__init__([edge for edge, is_tensor in zip(edges, self.tensor_places) if is_tensor], count)
         self.function, self.context = function, context
 
     def name(self) -> str:
@@ -85,8 +86,8 @@ class FunctionNode(Node):
     def adopt(self, args: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
         """Become the producer of `outputs`, and return them as the caller should get them."""
         context = self.context
-        self.layouts = [(each._kind, each._array.shape) if isinstance(each, Tensor) else None for each in outputs]
-        self.results = list(self.layouts)
+        self.layouts = [(each._kind, each._shape) if isinstance(each, Tensor) else None for each in outputs]
+        self.has_gradient = [each is not None for each in self.layouts]
         adopted = [self._adopt(place, output, args, outputs) for place, output in enumerate(outputs)]
         if any(place_among(each, outputs) is None for each in context._dirty):
             raise RuntimeError(f"{self.function.__name__}: an input marked dirty must also be returned by forward.")
@@ -96,9 +97,7 @@ class FunctionNode(Node):
         ]
         self.saved_outputs = [None if each is None else place_among(each, own) for each in context._to_save]
         saved = [each if place is None else alias_of(each) for each, place in zip(context._to_save, self.saved_outputs)]
-        if watch.recording:
-            watch_recording(self, saved)
-        self.saved: list[Any] | None = saved
+        self.saved: list[Any] | None = packed(self, saved)
         context._to_save = context._dirty = context._constant = ()
         context._step = weakref.ref(self)
         return adopted
@@ -107,27 +106,29 @@ class FunctionNode(Node):
         if not isinstance(output, Tensor):
             return output
         if not output._kind.differentiable or place_among(output, self.context._constant) is not None:
-            self.results[place] = None  # type: ignore[index]
+            self.has_gradient[place] = False
             return alias_of(output) if output.requires_grad else output
         if place_among(output, self.context._dirty) is not None:
             check_history_writable(self.function.__name__, output)
-            rebase(output, Output(self, place, output))
+            rebase(output, new_output_node(self, place, output))
             return output
         if place_among(output, (*args, *outputs[:place])) is not None or node_of(output) is not None:
-            output = output.as_subclass(type(output) if watch.overrides else Tensor)
-        if output._view is not None:
-            output._view.restriction, output._view.version = FROM_CUSTOM_FUNCTION, output._counter.version
-        output._node = Output(self, place, output)
+            output = output.as_subclass(
+                Tensor if type(output).__torch_function__ is disabled_torch_function else type(output)
+            )
+        if output._base is not None:
+            output._restriction, output._node_version = FROM_CUSTOM_FUNCTION, output._version
+        output._node = new_output_node(self, place, output)
         return output
 
     def unpack(self) -> tuple[Any, ...]:
         if self.saved is None:
-            raise freed_error(self)
+            refuse_freed(self)
         tensors = [restore(self, each) for each in self.saved]
         for index, place in enumerate(self.saved_outputs):
-            if place is not None and self.results[place] is not None:
+            if place is not None and self.has_gradient[place]:
                 tensors[index] = alias_of(tensors[index])
-                tensors[index]._node = Output(self, place, tensors[index])
+                tensors[index]._node = new_output_node(self, place, tensors[index])
         return tuple(tensors)
 
     def propagate(self, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._base.callers import PACKAGE_FOLDER
-from rushlight._base.state import watch
 from rushlight._core.tensor import Tensor, is_batched
+from rushlight._native import anomaly_detector, set_anomaly_detector
 from rushlight._tape.nodes import Edges, Node
 
 
@@ -40,18 +40,17 @@ class _Detector:
 
 def set_anomaly_enabled(enabled: bool, check_nan: bool = True) -> None:
     """Switch anomaly mode on or off, for every thread."""
-    watch.recording = True
-    watch.anomalies = _Detector(check_nan) if enabled else None
+    set_anomaly_detector(_Detector(check_nan) if enabled else None)
 
 
 def is_anomaly_enabled() -> bool:
     """Return whether anomaly mode is on."""
-    return watch.anomalies is not None
+    return anomaly_detector() is not None
 
 
 def is_anomaly_check_nan_enabled() -> bool:
     """Return whether anomaly mode looks for NaN."""
-    return watch.anomalies is None or watch.anomalies.check_nan
+    return anomaly_detector() is None or anomaly_detector().check_nan
 
 
 class detect_anomaly:
@@ -61,22 +60,22 @@ class detect_anomaly:
         self.check_nan = check_nan
 
     def __enter__(self) -> None:
-        self.previous = watch.anomalies
+        self.previous = anomaly_detector()
         set_anomaly_enabled(True, self.check_nan)
 
     def __exit__(self, *exception: object) -> None:
-        watch.anomalies = self.previous
+        set_anomaly_detector(self.previous)
 
 
 class set_detect_anomaly:
     """Switch anomaly mode on or off: for good when called as a function, or for a `with` block."""
 
     def __init__(self, mode: bool, check_nan: bool = True) -> None:
-        self.previous = watch.anomalies
+        self.previous = anomaly_detector()
         set_anomaly_enabled(mode, check_nan)
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *exception: object) -> None:
-        watch.anomalies = self.previous
+        set_anomaly_detector(self.previous)

@@ -126,7 +126,7 @@ def _record(function: type[Function], context: FunctionCtx, args: Sequence[Any],
             mark_written(changed)
         if not any(edges):
             return output
-        adopted = FunctionNode(function, context, args, edges).adopt(args, as_results(output))
+        adopted = FunctionNode(function, context, args, edges, len(as_results(output))).adopt(args, as_results(output))
     return tuple(adopted) if isinstance(output, tuple) else adopted[0]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rushlight._base.state import current, watch
+from rushlight._base.state import current
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._tape.backward import GradientEdge
 from rushlight._tape.history import node_of
@@ -22,7 +22,7 @@ class saved_tensors_hooks:
         self._outer: list[Any] = []
 
     def __enter__(self) -> None:
-        state, watch.recording = current.state, True
+        state = current.state
         self._outer.append(state.saved_tensor_hooks)
         state.saved_tensor_hooks = self.pack_hook, self.unpack_hook
 

@@ -22,7 +22,9 @@ def bare(name: str, argument: str, tensor: Tensor) -> Tensor:
         raise NotImplementedError(f"{name}: `{argument}` is a meta tensor or batched by vmap. Pass one with values.")
     if (level := current.state.level) is not None:
         level.note_read(name, tensor)  # A replay would not communicate.
-    return new_tensor(tensor._array, tensor._kind)
+    alias = new_tensor(tensor._elements, tensor._kind)
+    alias._inference = False  # Another thread writes it.
+    return alias
 
 
 def flat(tensor: Tensor) -> Array:

@@ -4,7 +4,7 @@
 import multiprocessing as _multiprocessing
 from multiprocessing import *
 
-from rushlight._core.sharing import register_reducers as _register_reducers
+from rushlight._core.storages import register_reducers as _register_reducers
 from rushlight._memory import sharing as _sharing
 from rushlight.multiprocessing.spawn import (
     ProcessContext,

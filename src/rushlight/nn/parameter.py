@@ -9,7 +9,6 @@ from typing import Any, NoReturn, Self, cast
 import rushlight as rl
 from rushlight import Tensor
 from rushlight._base.lazy import known_as_in
-from rushlight._base.state import watch
 from rushlight.nn.common_types import DeviceLike, DTypeLike
 
 
@@ -150,17 +149,16 @@ def is_lazy(param: object) -> bool:
     return isinstance(param, UninitializedTensorMixin)
 
 
-class UninitializedParameter(UninitializedTensorMixin, Parameter, watched=False):  # type: ignore[misc]
+class UninitializedParameter(UninitializedTensorMixin, Parameter):  # type: ignore[misc]
     """The placeholder for a lazy module's parameter."""
 
     cls_to_become = Parameter
 
     def __new__(cls, requires_grad: bool = True, device: DeviceLike = None, dtype: DTypeLike = None) -> Self:
-        watch.overrides = True
         return Tensor._make_subclass(cls, rl.empty(0, device=device, dtype=dtype), requires_grad)
 
 
-class UninitializedBuffer(UninitializedTensorMixin, Tensor, watched=False):  # type: ignore[misc]
+class UninitializedBuffer(UninitializedTensorMixin, Tensor):  # type: ignore[misc]
     """The placeholder for a lazy module's buffer."""
 
     cls_to_become = Tensor
@@ -168,7 +166,6 @@ class UninitializedBuffer(UninitializedTensorMixin, Tensor, watched=False):  # t
     def __new__(
         cls, requires_grad: bool = False, device: DeviceLike = None, dtype: DTypeLike = None, persistent: bool = True
     ) -> Self:
-        watch.overrides = True
         buffer = Tensor._make_subclass(cls, rl.empty(0, device=device, dtype=dtype), requires_grad)
         buffer.persistent, buffer._is_buffer = persistent, True
         return buffer

@@ -11,7 +11,7 @@ from typing import IO
 
 import numpy as np
 
-from rushlight._core.sharing import register_reducers
+from rushlight._core.storages import register_reducers
 from rushlight._memory.layout import Array
 from rushlight._memory.mapping import Mapping
 

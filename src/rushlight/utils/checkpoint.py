@@ -13,6 +13,7 @@ from rushlight import Tensor
 from rushlight._base.absent import absent
 from rushlight._base.state import current, switched
 from rushlight._base.trees import leaves
+from rushlight._native import current_pass
 from rushlight.autograd import Function
 from rushlight.autograd.graph import saved_tensors_hooks
 
@@ -126,7 +127,7 @@ class CheckpointFunction(Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> Any:
-        if not current.state.whole_backward:
+        if (running := current_pass()) is not None and running.has_targets:
             raise RuntimeError("checkpoint: use_reentrant=True works with plain `.backward()` only. Pass False.")
         args = detach_variable(
             [other if saved is None else saved for saved, other in zip(ctx.saved_tensors, ctx.others)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 from functools import cached_property
-from sys import getrefcount
 from typing import Any, NoReturn
 
 import numpy as np
@@ -36,12 +35,6 @@ class Descriptor(np.ndarray[Any, Any]):
     def memory(self) -> Any:
         root: Any = root_of(self)
         return root.block
-
-    def has_memory_to_itself(self) -> bool:
-        """Whether this array fills its memory, and no other array or library can reach that."""
-        root, alone = root_of(self), object()
-        sole = root is self or (root.nbytes == self.nbytes and getrefcount(root) == getrefcount(alone) + 1)
-        return sole and not self.memory.shared
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         if function is not np.may_share_memory:

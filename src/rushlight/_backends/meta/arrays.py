@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from rushlight._memory.layout import Array, contiguous_strides, span, strided_view
+from rushlight import _native
+from rushlight._memory.layout import Array, contiguous_strides, root_of, span, strided_view
 
 
 @cache
@@ -36,3 +37,6 @@ def like(array: Array) -> Array:
     """An array with exactly the dtype, shape and strides of `array`."""
     reach = sum([size * stride for size, stride in zip(array.shape, array.strides)]) + array.itemsize
     return np.ndarray(array.shape, array.dtype, _address_space(max(reach.bit_length(), 20)), 0, array.strides)
+
+
+_native.hooks.meta_memory = lambda nbytes: root_of(empty((nbytes,), np.dtype(np.uint8)))

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from rushlight import _native
 from rushlight._backends.meta.arrays import empty
+from rushlight._base.dtypes import DType
 from rushlight._core.kinds import Kind
-from rushlight._core.promotion import broadcast_shape
-from rushlight._memory.layout import Array
 
 
 def _write_nothing(*args: Any) -> None:
@@ -30,12 +28,12 @@ class Backend:
     def run(self, primitive: Any, kind: Kind, args: Sequence[Any]) -> Any:
         described = primitive.shape(*args)
         if type(described) is list:
-            return tuple([empty(shape, dtype.numpy, *strides) for shape, dtype, *strides in described])
-        return empty(described[0], described[1].numpy, *described[2:])
+            return tuple([_described(kind, *each) for each in described])
+        return _described(kind, *described)
 
-    def pointwise_kernel(self, primitive: Any, kind: Kind, result_kind: Kind) -> Callable[..., Array]:
-        def describe(*operands: Any) -> Array:
-            shapes = [each.shape for each in operands[:-1] if type(each) is np.ndarray]
-            return empty(broadcast_shape(primitive.name, *shapes), result_kind.numpy)
+    def pointwise_kernel(self, primitive: Any, kind: Kind, result_kind: Kind) -> None:
+        """The core describes these results itself."""
 
-        return describe
+
+def _described(like: Kind, shape: Sequence[int], dtype: DType, strides: Sequence[int] | None = None) -> _native.Array:
+    return _native.described(like.with_dtype(dtype), tuple(map(int, shape)), strides)

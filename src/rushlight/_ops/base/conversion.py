@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from rushlight._base import dtypes, formats
 from rushlight._base.callers import warn
 from rushlight._base.devices import CPU, Device
 from rushlight._base.dtypes import DType, as_dtype
-from rushlight._base.quiet import QUIET
+from rushlight._base.quiet import quietly
 from rushlight._base.state import current
 from rushlight._core.kinds import Kind, copier, kind_of
-from rushlight._core.tensor import Tensor, alias_of, new_tensor
+from rushlight._core.tensor import Tensor, alias_of
 from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import member, method, public
@@ -21,11 +22,9 @@ from rushlight._memory.layout import (
     Array,
     Shape,
     contiguous_strides,
-    dense_strides_like,
     is_channels_last,
     span,
 )
-from rushlight._tape.history import node_of
 
 
 def _copied(xp: Any, input: Array, kind: Kind, strides: Shape | None) -> Array:
@@ -34,40 +33,28 @@ def _copied(xp: Any, input: Array, kind: Kind, strides: Shape | None) -> Array:
     return result
 
 
-def _copied_out(source: Kind, input: Array, kind: Kind, strides: Shape | None) -> Array:
-    """`_copied`, for an input that is not on the CPU."""
-    result = kind.backend.empty(input.shape, kind.numpy, strides)
-    copier(kind, source).assign(result, input)
-    return result
-
-
 def _copy_each(primitive: Primitive, size: int, batched: Any, input: Tensor, kind: Kind, strides: Any) -> Tensor:
     return primitive(input, kind, strides and (span(input.shape[1:], strides), *strides))
 
 
 def _described(input: Tensor, kind: Kind, strides: Shape | None) -> tuple[Any, ...]:
-    return input.shape, kind.dtype, strides
+    return input._shape, kind.dtype, strides
 
 
 class _Copy(Primitive):
     """The one primitive whose result may be on another device than its operand."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(
-            name, forward=_copied, d_input=lambda grad: grad, batch=_copy_each, linear=True, shape=_described
-        )
+        options: dict[str, Any] = {"exact": True, "finished": True, "linear": True, "shape": _described}
+        super().__init__(name, forward=_copied, d_input=lambda grad: grad, batch=_copy_each, **options)
 
-    def apply(self, input: Tensor, kind: Kind, strides: Shape | None) -> Tensor:
-        state = current.state
-        if state.level is not None:
-            return state.level.intercept(self, (input, kind, strides))
-        copy = _copied if input._kind.is_cpu else _copied_out
-        result = new_tensor(QUIET.copy().run(copy, input._kind, input._array, kind, strides), kind, state.counter)
-        if state.grad_enabled and (edge := node_of(input)) is not None:
-            self.link((input, kind, strides), (edge,), 1, result)
-        return result
-
-    __call__ = apply
+    def compute(self, args: Sequence[Any]) -> tuple[Kind, Any]:
+        input, kind, strides = args
+        if kind.is_meta:
+            return kind, self.run_on(kind, args)
+        result = quietly(kind.backend.empty, input._shape, kind.numpy, strides)
+        quietly(copier(kind, input._kind).assign, result, input._array)
+        return kind, result
 
 
 _clone, _to_copy = _Copy("clone"), _Copy("to_copy")
@@ -78,12 +65,12 @@ aliased = View("alias", forward=_detach.forward, d_input=lambda grad: grad, batc
 @public(method=True)
 def clone(input: Tensor, *, memory_format: formats.memory_format | None = None) -> Tensor:
     """Return a copy, through which gradients still flow. It keeps the memory order unless a format is named."""
-    return _clone(input, input._kind, strides_for_copy("clone", input._array, memory_format))
+    return _clone(input, input._kind, strides_for_copy("clone", input, memory_format))
 
 
 @member
 def _copy_with_strides(self: Tensor, strides: Shape) -> Tensor:
-    return _clone(self, self._kind, None if strides == contiguous_strides(self._array.shape) else strides)
+    return _clone(self, self._kind, None if strides == contiguous_strides(self._shape) else strides)
 
 
 @method
@@ -91,7 +78,7 @@ def contiguous(self: Tensor, memory_format: formats.memory_format = formats.cont
     """Return this tensor if it lies in memory in the given format, and otherwise a copy that does."""
     if self.is_contiguous(memory_format):
         return self
-    return _clone(self, self._kind, format_strides("contiguous", self._array.shape, memory_format))
+    return _clone(self, self._kind, format_strides("contiguous", self._shape, memory_format))
 
 
 @public(method=True)
@@ -113,14 +100,13 @@ def cast(input: Tensor, dtype: DType) -> Tensor:
     kind = input._kind
     if kind.dtype is dtype:
         return input
-    array = input._array
-    return _to_copy(input, kind_of(dtype, kind.device), None if array.flags.c_contiguous else dense_strides_like(array))
+    return _to_copy(input, kind_of(dtype, kind.device), strides_for_copy("to", input, None))
 
 
 @member
 def _as_kind(self: Tensor, kind: Kind) -> Tensor:
     """`to`, for promotion, which needs none of its parsing and checks."""
-    return _to_copy(self, kind, strides_for_copy("to", self._array, None))
+    return _to_copy(self, kind, strides_for_copy("to", self, None))
 
 
 def parse_destination(*args: Any, **named: Any) -> tuple[Device | None, DType | None, bool, bool]:
@@ -158,7 +144,7 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
         )
     if old.dtype.is_complex and not kind.dtype.is_complex and kind.dtype is not dtypes.bool_:
         warn(f"to: casting {old.dtype} to {kind.dtype} discards the imaginary part.")
-    strides = strides_for_copy("to", self._array, memory_format)
+    strides = strides_for_copy("to", self, memory_format)
     if non_blocking and kind.is_accelerator:
         with kind.backend.without_waiting():
             return _to_copy(self, kind, strides)

@@ -6,23 +6,19 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from rushlight._base import dtypes, formats
 from rushlight._base.devices import CPU, Device
 from rushlight._base.dtypes import DType, as_dtype
 from rushlight._base.formats import check_strided
 from rushlight._base.limits import iinfo
-from rushlight._base.quiet import QUIET, quietly
 from rushlight._base.settings import settings
 from rushlight._base.state import current
 from rushlight._core.arguments import as_ints, check_sizes, fitted_number, spread_ints
 from rushlight._core.backends import is_usable
 from rushlight._core.kinds import Kind, kind_of
 from rushlight._core.promotion import as_number, dtype_of_number
-from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._core.tensor import Tensor
 from rushlight._core.types import DeviceLike, Dims, Number, Operand
-from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.out_forms import write_out
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import member, method, public
@@ -79,20 +75,17 @@ def deliver_range(op: str, result: Tensor, requires_grad: bool, out: Tensor | No
 
 def strides_for_out(out: Tensor | None, shape: Shape) -> Shape | None:
     """The layout in which to draw for an `out` that is not contiguous, since draws follow the order of its memory."""
-    if not isinstance(out, Tensor) or out._array.shape != shape or out._array.flags.c_contiguous:
+    if not isinstance(out, Tensor) or out._shape != shape or out._contiguous:
         return None
-    return dense_strides_like(out._array)
+    return dense_strides_like(out._elements)
 
 
-def _filled_array(kind: Kind, shape: Shape, strides: Shape | None, value: Number | None) -> Array:
+def _filled_array(
+    xp: Any, like: Array | None, kind: Kind, shape: Shape, strides: Shape | None, value: Number | None
+) -> Array:
     array = kind.backend.empty(shape, kind.numpy, strides)
-    if value is None and settings.determinism:
-        value = unset_value(kind.dtype)
     if value is not None:
-        if kind.is_cpu and kind.wide is kind:
-            array.fill(value)
-        else:
-            kind.backend.assign(array, np.array(value))
+        kind.backend.fill(array, value)
     return array
 
 
@@ -105,7 +98,7 @@ def _fill_for_each(
 # `like` is there for `vmap` alone: a tensor made after a batched one is batched, so that it can be written with one.
 _full = Primitive(
     "full",
-    forward=lambda xp, like, kind, shape, strides, value: quietly(_filled_array, kind, shape, strides, value),
+    forward=_filled_array,
     exact=True,
     finished=True,
     shape=lambda like, kind, shape, strides, value: (shape, kind.dtype, strides),
@@ -118,10 +111,10 @@ def filled(
     kind: Kind, shape: Shape, value: Number | None, strides: Shape | None = None, like: Tensor | None = None
 ) -> Tensor:
     """A new tensor from checked arguments. With `value` None its memory is left as it is."""
-    state = current.state
-    if not intercepted():
-        return new_tensor(QUIET.copy().run(_filled_array, kind, shape, strides, value), kind, state.counter)
-    return _full(like if like is not None and like.device is kind.device else None, kind, shape, strides, value)
+    if value is None and settings.determinism:
+        value = unset_value(kind.dtype)
+    is_batched = like is not None and like._wrap is not None and like.device is kind.device
+    return _full(like if is_batched else None, kind, shape, strides, value)
 
 
 def _sizes(op: str, spread: Sequence[Any], size: Any) -> Shape:
@@ -144,7 +137,7 @@ def empty(
     shape = _sizes("empty", sizes, size)
     strides = None if memory_format is None else format_strides("empty", shape, memory_format)
     result = filled(requested_kind("empty", dtype, device, layout, out), shape, None, strides)
-    if isinstance(out, Tensor) and out._array.shape == shape and out._kind is result._kind:
+    if isinstance(out, Tensor) and out._shape == shape and out._kind is result._kind:
         result = out
     return deliver("empty", result, requires_grad, out, pin_memory)
 
@@ -274,8 +267,8 @@ def empty_permuted(
 def _filled_like(
     op: str, input: Tensor, value: Any, kind: Kind, memory_format: Any, requires_grad: bool, pin_memory: bool
 ) -> Tensor:
-    strides = strides_for_copy(op, input._array, memory_format)
-    return deliver(op, filled(kind, input._array.shape, value, strides, input), requires_grad, None, pin_memory)
+    strides = strides_for_copy(op, input, memory_format)
+    return deliver(op, filled(kind, input._shape, value, strides, input), requires_grad, None, pin_memory)
 
 
 @public
@@ -443,4 +436,4 @@ def new_empty_strided(
 
 @member
 def _unit_gradient(self: Tensor) -> Tensor:
-    return filled(self._kind, self._array.shape, 1)
+    return filled(self._kind, self._shape, 1)

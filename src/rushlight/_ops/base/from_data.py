@@ -120,7 +120,7 @@ def copy_of_data(op: str, data: Any, dtype: DType | None, device: DeviceLike) ->
         return data.detach().to(device, dtype, copy=True)
     state = current.state
     array = quietly(_read, op, data, None if dtype is None else as_dtype(op, dtype))
-    result = new_tensor(array, CPU_KINDS[array.dtype], state.counter)
+    result = new_tensor(array, CPU_KINDS[array.dtype])
     device = state.default_device if device is None else device
     if device is not None or intercepted():
         # A running transform has to see the tensor made, or it would take it for one from outside.
@@ -175,7 +175,7 @@ def from_numpy(ndarray: Array, /) -> Tensor:
             f"from_numpy: the strides {array.strides} are negative or no multiples of the element size. "
             "Pass `array.copy()`."
         )
-    return new_tensor(adopt(array), kind, current.state.counter)
+    return new_tensor(adopt(array), kind)
 
 
 @public
@@ -205,7 +205,7 @@ def frombuffer(buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, r
             f"{dtype} after offset {offset}."
         )
     array = adopt(memory[offset : None if count < 0 else offset + count * size]).view(kind.numpy)
-    return new_tensor(array, kind, current.state.counter).requires_grad_(requires_grad)
+    return new_tensor(array, kind).requires_grad_(requires_grad)
 
 
 def _over_gpu_memory(op: str, index: int | None, share: Callable[[Any], Any]) -> Tensor:
@@ -217,7 +217,7 @@ def _over_gpu_memory(op: str, index: int | None, share: Callable[[Any], Any]) ->
             f"{op}: the strides {array.strides} are negative or no multiples of the element size. Copy it."
         )
     kind = kind_of(CPU_KINDS[array.dtype].dtype, Device("cuda", array.device.id))
-    return new_tensor(kind.backend.adopt(array), kind, current.state.counter)
+    return new_tensor(kind.backend.adopt(array), kind)
 
 
 @public
@@ -234,7 +234,7 @@ def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None
         array, dtype = capsule_from(source).consume()
         shared = from_numpy(array)
         if dtype != array.dtype:
-            shared = new_tensor(shared._array.view(dtype), CPU_KINDS[dtype], current.state.counter)
+            shared = new_tensor(shared._array.view(dtype), CPU_KINDS[dtype])
     return asarray(shared, device=device, copy=copy)
 
 

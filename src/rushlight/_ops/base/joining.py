@@ -71,9 +71,9 @@ def _are_alike(tensors: Sequence[Tensor]) -> bool:
     """Whether there are tensors of one kind and one shape, which leaves little to check."""
     if type(tensors) not in (list, tuple) or not tensors:
         return False
-    kind, shape = tensors[0]._kind, tensors[0]._array.shape
+    kind, shape = tensors[0]._kind, tensors[0]._shape
     for each in tensors:  # noqa: SIM110 - a generator would cost as much as the join
-        if each._kind is not kind or each._array.shape != shape:
+        if each._kind is not kind or each._shape != shape:
             return False
     return True
 
@@ -104,9 +104,9 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -
     if out is not None:
         return stored("cat", out, cat(tensors, dim), *tensors, casts=True)
     if _are_alike(tensors) and 0 < (array := tensors[0]._array).ndim < 4 and array.size:
-        return _cat.apply(normalize_dim("cat", dim, array.ndim), *tensors)
+        return _cat(normalize_dim("cat", dim, array.ndim), *tensors)
     given, tensors = tensors, promoted("cat", tensors)
-    shapes = [each._array.shape for each in tensors]
+    shapes = [each._shape for each in tensors]
     if () in shapes:
         raise RuntimeError(f"cat: the zero-dimensional tensor at position {shapes.index(())} has no dim. Use `stack`.")
     first = next((shape for shape in shapes if shape != (0,)), None)
@@ -135,18 +135,18 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     if not _are_alike(tensors):
         tensors = promoted("stack", tensors)
         _check_same_shape(tensors)
-    shape = tensors[0]._array.shape
+    shape = tensors[0]._shape
     dim = normalize_dim("stack", dim, len(shape) + 1)
     if len(shape) > 3 and dim < len(shape) and _have_channels_last(given):
         return cat(given, dim).view(*shape[:dim], len(given), *shape[dim:])
-    return _stack.apply(dim, *tensors)
+    return _stack(dim, *tensors)
 
 
 def _check_same_shape(tensors: Sequence[Tensor]) -> None:
-    first = tensors[0]._array.shape
+    first = tensors[0]._shape
     for place, each in enumerate(tensors):
-        if each._array.shape != first:
+        if each._shape != first:
             raise RuntimeError(
-                f"stack: expects each tensor to be equal size, but got {first} at entry 0 and {each._array.shape} at "
+                f"stack: expects each tensor to be equal size, but got {first} at entry 0 and {each._shape} at "
                 f"entry {place}. Pad them, or use `cat`."
             )

@@ -86,7 +86,7 @@ _count_nonzero = Reduction(
 @public(method=True, out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """Return the indices of the nonzero elements: a row for each, or with `as_tuple` a vector for each dimension."""
-    return nonzero_indices(input if input._array.ndim else input[None]) if as_tuple else _nonzero(input)
+    return nonzero_indices(input if input._ndim else input[None]) if as_tuple else _nonzero(input)
 
 
 @public(method=True)
@@ -106,4 +106,4 @@ def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
 @public(method=True)
 def count_nonzero(input: Tensor, dim: Dims | None = None) -> Tensor:
     """Return how many elements are not zero, overall or along `dim`."""
-    return _count_nonzero(input, reduced_dims("count_nonzero", dim, input._array.ndim), False)
+    return _count_nonzero(input, reduced_dims("count_nonzero", dim, input._ndim), False)

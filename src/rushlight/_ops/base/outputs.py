@@ -45,12 +45,12 @@ def stored(op: str, out: Tensor | None, result: Tensor, *operands: Any, casts: b
 
 def updated(op: str, out: Tensor | None, update: Update, input: Tensor, *arguments: Any) -> Tensor:
     """Run `update` on `input` itself or on a contiguous copy, as `out` asks. A 0-d tensor is taken as a vector."""
-    table = input if input._array.ndim else input[None]
+    table = input if input._ndim else input[None]
     if out is IN_PLACE:
         check_apart(op, input, *arguments)
         update.inplace(table, *arguments)
         return input
-    result = update(table if table._array.flags.c_contiguous else table.contiguous(), *arguments)
+    result = update(table if table._contiguous else table.contiguous(), *arguments)
     return stored(op, out, result if table is input else result[0].clone(), *arguments)
 
 
@@ -62,7 +62,7 @@ def unexpanded(op: str, target: Tensor) -> Tensor:
 
 def laid_out_like(result: Tensor, model: Tensor) -> Tensor:
     """A contiguous `result`, with its dimensions in the memory order of `model`, which has the same shape."""
-    if model._array.flags.c_contiguous:
+    if model._contiguous:
         return result
-    strides = dense_strides_like(model._array)
+    strides = dense_strides_like(model._elements)
     return result if has_strides(result._array, strides) else result._copy_with_strides(strides)

@@ -93,7 +93,7 @@ def arange(
     if type(start) is type(end) is type(step) is int and step == 1 and 0 <= start <= end < 1 << 31:
         kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64)
         if kind.dtype is dtypes.int64:
-            return deliver_range("arange", _arange.apply(kind, end - start, start, 1), requires_grad, out, pin_memory)
+            return deliver_range("arange", _arange(kind, end - start, start, 1), requires_grad, out, pin_memory)
     first, last, stride = bounds = [_number("arange", each) for each in (start, end, step)]
     whole = all(isinstance(each, int) for each in bounds)
     kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64 if whole else None)

@@ -17,6 +17,7 @@ from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import attribute, method, public
 from rushlight._dispatch.view import View
 from rushlight._memory.layout import Array, Shape, restrided
+from rushlight._native import can_view, viewable_shape
 
 
 def _in_shape(xp: Any, input: Array, shape: Shape) -> Array:
@@ -36,18 +37,9 @@ def _reshaping(name: str) -> View:
 _view, _squeeze, _unsqueeze = _reshaping("view"), _reshaping("squeeze"), _reshaping("unsqueeze")
 
 
-def _can_view(array: Array, shape: Shape) -> bool:
-    try:
-        array.reshape(shape, copy=False)
-    except ValueError:
-        return False
-    return True
-
-
 def reshaped(input: Tensor, shape: Shape) -> Tensor:
     """`reshape` for a shape that is known to fit."""
-    array = input._array
-    return _view.apply(input if array.flags.c_contiguous or _can_view(array, shape) else input.contiguous(), shape)
+    return _view(input if input._contiguous or can_view(input, shape) else input.contiguous(), shape)
 
 
 def _resolved(op: str, shape: Shape, count: int) -> Shape:
@@ -64,15 +56,6 @@ def _resolved(op: str, shape: Shape, count: int) -> Shape:
     )
 
 
-def _viewable_shape(array: Array, sizes: tuple[Any, ...]) -> Shape | None:
-    """The short way for the usual call: NumPy works the shape out. None leaves it to the checks, which explain."""
-    shape = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], tuple) else sizes
-    try:
-        return array.reshape(shape, copy=False).shape if min(shape) >= -1 and array.size else None
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
 @public(method=True)
 def reshape(input: Tensor, *sizes: Dims, shape: Sequence[int] | None = None) -> Tensor:
     """Return the same elements in another shape: a view if the strides allow it, and otherwise a copy.
@@ -81,9 +64,9 @@ def reshape(input: Tensor, *sizes: Dims, shape: Sequence[int] | None = None) -> 
     tensor([[0, 1],
             [2, 3]])
     """
-    if shape is None and (found := _viewable_shape(input._array, sizes)):
-        return _view.apply(input, found)
-    return reshaped(input, _resolved("reshape", spread_ints("reshape", "shape", sizes, shape), input._array.size))
+    if shape is None and (found := viewable_shape(input, sizes)):
+        return _view(input, found)
+    return reshaped(input, _resolved("reshape", spread_ints("reshape", "shape", sizes, shape), input._numel))
 
 
 @method
@@ -91,13 +74,12 @@ def view(self: Tensor, *sizes: Any, size: Sequence[int] | None = None, dtype: DT
     """Return the same memory in another shape, or read as another dtype. Unlike `reshape` it never copies."""
     if dtype is not None or (len(sizes) == 1 and type(sizes[0]) is DType):
         return _reinterpreted(self, dtype or sizes[0])
-    array = self._array
-    if size is None and (found := _viewable_shape(array, sizes)):
-        return _view.apply(self, found)
-    shape = _resolved("view", spread_ints("view", "size", sizes, size), array.size)
-    if not array.flags.c_contiguous and not _can_view(array, shape):
+    if size is None and (found := viewable_shape(self, sizes)):
+        return _view(self, found)
+    shape = _resolved("view", spread_ints("view", "size", sizes, size), self._numel)
+    if not can_view(self, shape):
         raise RuntimeError(
-            f"view: the size {shape} is not compatible with the input's size {array.shape} and stride {self.stride()}. "
+            f"view: the size {shape} is not compatible with the input's size {self._shape} and stride {self.stride()}. "
             "Use `.reshape(...)`, which copies when it must."
         )
     return _view(self, shape)
@@ -125,19 +107,19 @@ def _reinterpreted(input: Tensor, dtype: DType) -> Tensor:
 @method
 def view_as(self: Tensor, other: Tensor) -> Tensor:
     """Return a view with the shape of `other`."""
-    return view(self, other._array.shape)
+    return view(self, other._shape)
 
 
 @method
 def reshape_as(self: Tensor, other: Tensor) -> Tensor:
     """Return this tensor in the shape of `other`."""
-    return reshape(self, other._array.shape)
+    return reshape(self, other._shape)
 
 
 @public(method=True)
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     """Merge the dimensions from `start_dim` to `end_dim`, both included, into one."""
-    shape = input._array.shape
+    shape = input._shape
     first, last = normalize_dim("flatten", start_dim, len(shape)), normalize_dim("flatten", end_dim, len(shape))
     if first > last:
         raise RuntimeError(f"flatten: start_dim {start_dim} cannot come after end_dim {end_dim}.")
@@ -149,7 +131,7 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
 @public(method=True)
 def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     """Split dimension `dim` into several, of the given sizes."""
-    shape, parts = input._array.shape, as_ints("unflatten", "sizes", sizes)
+    shape, parts = input._shape, as_ints("unflatten", "sizes", sizes)
     dim = normalize_dim("unflatten", dim, len(shape))
     if not parts or not shape:
         raise RuntimeError(f"unflatten: needs a dimension to split and some sizes, but got shape {shape} and {parts}.")
@@ -159,13 +141,13 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 @public(method=True)
 def ravel(input: Tensor) -> Tensor:
     """Return the elements as a contiguous vector."""
-    return _view(input.contiguous(), (input._array.size,))
+    return _view(input.contiguous(), (input._numel,))
 
 
 @public(method=True)
 def squeeze(input: Tensor, dim: Dims | None = None, *more: int) -> Tensor:
     """Return a view without the dimensions of length 1: all of them, or those among `dim`."""
-    shape = input._array.shape
+    shape = input._shape
     named = range(len(shape)) if dim is None else normalize_dims("squeeze", (dim, *more) if more else dim, len(shape))  # type: ignore[arg-type]
     return _squeeze(input, tuple([size for place, size in enumerate(shape) if size != 1 or place not in named]))
 
@@ -173,9 +155,9 @@ def squeeze(input: Tensor, dim: Dims | None = None, *more: int) -> Tensor:
 @public(method=True)
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """Return a view with a new dimension of length 1 at `dim`."""
-    shape = input._array.shape
+    shape = input._shape
     dim = normalize_dim("unsqueeze", dim, len(shape) + 1)
-    return _unsqueeze.apply(input, (*shape[:dim], 1, *shape[dim:]))
+    return _unsqueeze(input, (*shape[:dim], 1, *shape[dim:]))
 
 
 def _inverse(order: Shape) -> Shape:
@@ -191,7 +173,7 @@ _permute = View(
 _transpose = View(
     "transpose",
     forward=lambda xp, input, first, second: input.swapaxes(first, second),
-    d_input=lambda grad, first, second: _transpose.apply(grad, first, second),
+    d_input=lambda grad, first, second: _transpose(grad, first, second),
     batch=lambda self, size, batched, input, first, second: self(input, first + 1, second + 1),
 )
 
@@ -199,7 +181,7 @@ _transpose = View(
 @public(method=True)
 def permute(input: Tensor, *order: Dims, dims: Sequence[int] | None = None) -> Tensor:
     """Return a view whose dimension `i` is dimension `dims[i]` of `input`."""
-    named, ndim = spread_ints("permute", "dims", order, dims), input._array.ndim
+    named, ndim = spread_ints("permute", "dims", order, dims), input._ndim
     if len(named) != ndim:
         raise RuntimeError(f"permute: got {len(named)} dims, {named}, for a tensor with {ndim}. Name each once.")
     return _permute(input, normalize_dims("permute", named, ndim))
@@ -208,9 +190,9 @@ def permute(input: Tensor, *order: Dims, dims: Sequence[int] | None = None) -> T
 @public(method=True, aliases=["swapdims"])
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Return a view with two dimensions swapped."""
-    ndim = input._array.ndim
+    ndim = input._ndim
     first, second = normalize_dim("transpose", dim0, ndim), normalize_dim("transpose", dim1, ndim)
-    return _transpose.apply(input, first, second) if ndim else _permute(input, ())
+    return _transpose(input, first, second) if ndim else _permute(input, ())
 
 
 @public(method=True)
@@ -222,7 +204,7 @@ def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
 @public(method=True)
 def t(input: Tensor) -> Tensor:
     """Return the transpose of a matrix, as a view. A vector or a number stays as it is."""
-    if input._array.ndim > 2:
+    if input._ndim > 2:
         raise RuntimeError(f"t: expects at most 2 dimensions, but got shape {tuple(input.shape)}. Use `transpose`.")
     return transpose(input, 0, -1)
 
@@ -230,17 +212,17 @@ def t(input: Tensor) -> Tensor:
 @attribute
 def T(self: Tensor) -> Tensor:
     """A view with the dimensions in reverse order."""
-    ndim = self._array.ndim
-    return _transpose.apply(self, 0, 1) if ndim == 2 else _permute(self, tuple(range(ndim))[::-1])
+    ndim = self._ndim
+    return _transpose(self, 0, 1) if ndim == 2 else _permute(self, tuple(range(ndim))[::-1])
 
 
 @attribute
 def mT(self: Tensor) -> Tensor:
     """A view with the last two dimensions swapped."""
-    ndim = self._array.ndim
+    ndim = self._ndim
     if ndim == 1:
         raise RuntimeError(f"mT: needs a matrix or a batch of them, but got shape {tuple(self.shape)}.")
-    return _transpose.apply(self, ndim - 2, ndim - 1) if ndim else self
+    return _transpose(self, ndim - 2, ndim - 1) if ndim else self
 
 
 @public(method=True)
@@ -266,7 +248,7 @@ def H(self: Tensor) -> Tensor:
 @public(method=True, aliases=["moveaxis"])
 def movedim(input: Tensor, source: Dims, destination: Dims) -> Tensor:
     """Return a view with the dimensions `source` at the places `destination`, and the others in their order."""
-    ndim = input._array.ndim
+    ndim = input._ndim
     sources, places = normalize_dims("movedim", source, ndim), normalize_dims("movedim", destination, ndim)
     if len(sources) != len(places):
         raise RuntimeError(f"movedim: source {source} and destination {destination} must name as many dimensions.")
@@ -298,7 +280,7 @@ expanded = View("expand", forward=_repeated, d_input=lambda grad: grad, batch=_e
 @method
 def expand(self: Tensor, *sizes: Dims, size: Sequence[int] | None = None, implicit: bool = False) -> Tensor:
     """Return a view that repeats dimensions of length 1, and new leading ones. A size of -1 keeps a dimension."""
-    wanted, shape = spread_ints("expand", "size", sizes, size), self._array.shape
+    wanted, shape = spread_ints("expand", "size", sizes, size), self._shape
     added = len(wanted) - len(shape)
     fits = added >= 0 and all(new in (old, -1) or old == 1 for old, new in zip(shape, wanted[added:]))
     if not fits:
@@ -314,7 +296,7 @@ def expand(self: Tensor, *sizes: Dims, size: Sequence[int] | None = None, implic
 @method
 def expand_as(self: Tensor, other: Tensor) -> Tensor:
     """Return a view expanded to the shape of `other`."""
-    return expand(self, other._array.shape)
+    return expand(self, other._shape)
 
 
 @public(method=True)
@@ -330,8 +312,8 @@ def broadcast_tensors(*tensors: Any) -> tuple[Tensor, ...]:
         tensors = tuple(tensors[0])
     if not all(isinstance(each, Tensor) for each in tensors):
         raise TypeError(f"broadcast_tensors: expected tensors, but got {[type(each).__name__ for each in tensors]}.")
-    shape = broadcast_shape("broadcast_tensors", *[each._array.shape for each in tensors])
-    return tuple([each if each._array.shape == shape else expanded(each, shape) for each in tensors])
+    shape = broadcast_shape("broadcast_tensors", *[each._shape for each in tensors])
+    return tuple([each if each._shape == shape else expanded(each, shape) for each in tensors])
 
 
 @public

@@ -52,7 +52,7 @@ def _subscripting(name: str) -> View:
     return View(
         name,
         forward=lambda xp, input, key: input[key],
-        d_input=lambda grad, input_shape, key: placed.apply(grad, input_shape, "slice", (key,)),
+        d_input=lambda grad, input_shape, key: placed(grad, input_shape, "slice", (key,)),
         batch=lambda self, size, batched, input, key: self(input, (ALL, *key)),
     )
 
@@ -66,7 +66,7 @@ def along(dim: int, entry: int | slice) -> tuple[Any, ...]:
 
 
 def _length(op: str, input: Tensor, dim: int, error: type[Exception] = RuntimeError) -> tuple[int, int]:
-    shape = input._array.shape
+    shape = input._shape
     if not shape:
         raise error(f"{op}: cannot be applied to a 0-dim tensor. Give it a dimension with `.unsqueeze(0)`.")
     dim = normalize_dim(op, dim, len(shape))

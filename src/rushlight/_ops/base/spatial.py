@@ -45,5 +45,5 @@ def is_channels_last(tensor: Tensor) -> bool:
 def to_channels_last(tensor: Tensor) -> Tensor:
     """A copy, unless even the strides that are never stepped along are right."""
     wanted = formats.channels_last if tensor.ndim == 4 else formats.channels_last_3d
-    is_done = tensor.stride() == format_strides("to", tensor._array.shape, wanted)
+    is_done = tensor.stride() == format_strides("to", tensor._shape, wanted)
     return tensor if is_done else tensor.clone(memory_format=wanted)

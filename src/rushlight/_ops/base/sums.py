@@ -29,7 +29,7 @@ def with_kept_dims(reduced: Tensor, input_shape: Shape, dims: Shape, keepdim: bo
 
 
 def spread_back(grad: Tensor, input_shape: Shape, dims: Shape, keepdim: bool) -> Tensor:
-    return expanded.apply(with_kept_dims(grad, input_shape, dims, keepdim), input_shape)
+    return expanded(with_kept_dims(grad, input_shape, dims, keepdim), input_shape)
 
 
 def count_along(shape: Shape, dims: Shape) -> int:
@@ -82,7 +82,7 @@ def sum_(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype
     >>> rl.tensor([[1, 2], [3, 4]]).sum(0)
     tensor([4, 6])
     """
-    return summed.apply(accumulated("sum", input, dtype), reduced_dims("sum", dim, input._array.ndim), bool(keepdim))
+    return summed(accumulated("sum", input, dtype), reduced_dims("sum", dim, input._ndim), bool(keepdim))
 
 
 @public(method=True, out="dtype")
@@ -92,7 +92,7 @@ def mean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype
         input = accumulated("mean", input, dtype)
     if not input._kind.differentiable:
         check_floating("mean", input.dtype)
-    return averaged.apply(input, reduced_dims("mean", dim, input._array.ndim), bool(keepdim))
+    return averaged(input, reduced_dims("mean", dim, input._ndim), bool(keepdim))
 
 
 _nansum = Reduction(
@@ -106,12 +106,12 @@ _nansum = Reduction(
 @public(method=True, out="widen")
 def nansum(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Like `sum`, with NaN counted as zero."""
-    dims = reduced_dims("nansum", dim, input._array.ndim)
+    dims = reduced_dims("nansum", dim, input._ndim)
     if input._kind.dtype.is_floating_point and dtype is None:
-        return _nansum.apply(input, dims, bool(keepdim))
+        return _nansum(input, dims, bool(keepdim))
     if input._kind.differentiable:
         input = input.masked_fill(input != input, 0)
-    return summed.apply(accumulated("nansum", input, dtype), dims, bool(keepdim))
+    return summed(accumulated("nansum", input, dtype), dims, bool(keepdim))
 
 
 @public(method=True, out="widen")
@@ -120,7 +120,7 @@ def nanmean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dt
     dtype = input.dtype if dtype is None else as_dtype("nanmean", dtype)
     check_floating("nanmean", input.dtype)
     check_floating("nanmean", dtype)
-    dims = reduced_dims("nanmean", dim, input._array.ndim)
+    dims = reduced_dims("nanmean", dim, input._ndim)
     total = nansum(cast(input, dtypes.computed_in(dtype)), dims, keepdim)
     return cast(total / sum_(input == input, dims, keepdim), dtype)
 
@@ -128,7 +128,7 @@ def nanmean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dt
 @method
 def sum_to_size(self: Tensor, *sizes: Dims, size: Sequence[int] | None = None) -> Tensor:
     """Sum over the dimensions along which a tensor of the given size would be broadcast to this one's."""
-    wanted, shape = spread_ints("sum_to_size", "size", sizes, size), self._array.shape
+    wanted, shape = spread_ints("sum_to_size", "size", sizes, size), self._shape
     if not broadcasts_to(wanted, shape):
         raise RuntimeError(f"sum_to_size: the size {wanted} is not expandable to the tensor's size {shape}.")
     if wanted == shape and shape:
@@ -136,7 +136,7 @@ def sum_to_size(self: Tensor, *sizes: Dims, size: Sequence[int] | None = None) -
     added = len(shape) - len(wanted)
     dims = tuple([dim for dim in range(len(shape)) if dim < added or wanted[dim - added] != shape[dim]])
     total = summed(accumulated("sum_to_size", self, None), dims, not added)
-    return total if total._array.shape == wanted else reshaped(total, wanted)
+    return total if total._shape == wanted else reshaped(total, wanted)
 
 
 _any = Reduction(
@@ -149,7 +149,7 @@ _all = Reduction(
 
 def _test(primitive: Reduction, input: Tensor, dim: Dims | None, keepdim: bool) -> Tensor:
     # Unlike other reductions, these take an empty `dim` at its word.
-    dims = () if isinstance(dim, tuple | list) and not dim else reduced_dims(primitive.name, dim, input._array.ndim)
+    dims = () if isinstance(dim, tuple | list) and not dim else reduced_dims(primitive.name, dim, input._ndim)
     result = primitive(input, dims, bool(keepdim))
     return cast(result, dtypes.uint8) if input._kind.dtype is dtypes.uint8 else result
 

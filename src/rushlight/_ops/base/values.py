@@ -13,6 +13,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.levels import note_read
 from rushlight._dispatch.public import member, method, plain, public
 from rushlight._memory.layout import Array
+from rushlight._native import plain_item
 from rushlight._ops.base.from_data import DLPACK_CUDA, from_numpy
 
 
@@ -43,9 +44,11 @@ def _widened(op: str, tensor: Tensor) -> Array:
 
 
 def _only_element(op: str, tensor: Tensor, error: type[Exception] = ValueError) -> Any:
-    if tensor._array.size != 1:
+    if (value := plain_item(tensor)) is not None:
+        return value
+    if tensor._numel != 1:
         raise error(
-            f"{op}: a tensor with {tensor._array.size} elements is ambiguous as a single value; only one element "
+            f"{op}: a tensor with {tensor._numel} elements is ambiguous as a single value; only one element "
             "tensors convert. Reduce it first, as with `.sum()`, `.any()` or `.all()`."
         )
     return _widened(op, tensor).item()
@@ -98,7 +101,7 @@ def __complex__(self: Tensor) -> complex:
 
 @member
 def __index__(self: Tensor) -> int:
-    if self._kind.differentiable or self._array.size != 1:
+    if self._kind.differentiable or self._numel != 1:
         raise TypeError(
             f"Only integer tensors of a single element can be converted to an index, not {self.dtype} of shape "
             f"{tuple(self.shape)}."
@@ -159,14 +162,14 @@ def __dlpack_device__(self: Tensor) -> tuple[int, int]:
 
 @member
 def __iter__(self: Tensor) -> Iterator[Tensor]:
-    if not self._array.ndim:
+    if not self._ndim:
         raise TypeError("Cannot iterate over a 0-d tensor. Use `.item()`.")
     return iter(self.unbind(0))
 
 
 @method
 def __reversed__(self: Tensor) -> Tensor:
-    return self.flip(0) if self._array.ndim else self
+    return self.flip(0) if self._ndim else self
 
 
 @method
@@ -185,7 +188,7 @@ def is_tensor(obj: object, /) -> bool:
 @public
 def numel(input: Tensor) -> int:
     """Return the number of elements."""
-    return input._array.size
+    return input._numel
 
 
 @public
@@ -209,7 +212,7 @@ def is_signed(input: Tensor) -> bool:
 @public
 def is_inference(input: Tensor) -> bool:
     """Return whether the tensor was made in inference mode."""
-    return input._counter.inference
+    return input._inference
 
 
 @public
@@ -221,4 +224,4 @@ def get_device(input: Tensor) -> int:
 @public(method=True)
 def is_same_size(input: Tensor, other: Tensor) -> bool:
     """Return whether two tensors have one shape."""
-    return input._array.shape == other._array.shape
+    return input._shape == other._shape

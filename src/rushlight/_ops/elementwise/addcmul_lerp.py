@@ -74,5 +74,5 @@ _lerp = Pointwise(
 @public(method=True, inplace=True)
 def lerp(input: Tensor, end: Tensor, weight: Operand, *, out: Tensor | None = None) -> Tensor:
     """Return `input + weight * (end - input)`."""
-    check_same_dtype("lerp", input, end, weight if isinstance(weight, Tensor) and weight._array.ndim else None)
+    check_same_dtype("lerp", input, end, weight if isinstance(weight, Tensor) and weight._ndim else None)
     return _lerp(input, end, weight, out=out)

@@ -12,51 +12,51 @@ from rushlight._core.promotion import as_number, common_dtype, dtype_of_number
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
 from rushlight._dispatch.out_forms import IN_PLACE
-from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
-from rushlight._dispatch.public import CastRule, method, operator, public
+from rushlight._dispatch.pointwise import Pointwise
+from rushlight._dispatch.public import SWAPPED, WRITES_FIRST, CastRule, method, operator, public
 from rushlight._ops.elementwise.comparison import where
 
-_add = Binary(
+_add = Pointwise(
     "add",
     forward=lambda xp, input, other: input + other,
     d_input=lambda grad: grad,
     d_other=lambda grad: grad,
     numbers=True,
 )
-_sub = Binary(
+_sub = Pointwise(
     "sub",
     dtypes=NUMBERS,
     forward=lambda xp, input, other: input - other,
     d_input=lambda grad: grad,
-    d_other=lambda grad: _neg.apply(grad),
+    d_other=lambda grad: _neg(grad),
     numbers=True,
 )
 _add_scaled = Pointwise(
     "add_scaled",
     forward=lambda xp, input, other, alpha: xp.fma(other, alpha, input),
     d_input=lambda grad: grad,
-    d_other=lambda grad, alpha: _mul.apply(grad, alpha),
+    d_other=lambda grad, alpha: _mul(grad, alpha),
     numbers=True,
     shown_as="add",
 )
-_mul = Binary(
+_mul = Pointwise(
     "mul",
     forward=lambda xp, input, other: input * other,
-    d_input=lambda grad, other: _mul.apply(grad, other),
-    d_other=lambda grad, input: _mul.apply(grad, input),
+    d_input=lambda grad, other: _mul(grad, other),
+    d_other=lambda grad, input: _mul(grad, input),
     numbers=True,
 )
-_div = Binary(
+_div = Pointwise(
     "div",
     forward=lambda xp, input, other: xp.divide(input, other),
-    d_input=lambda grad, other: _div.apply(grad, other),
+    d_input=lambda grad, other: _div(grad, other),
     # Dividing twice keeps `other ** 2` from overflowing.
-    d_other=lambda grad, input, other: _mul.apply(_neg.apply(grad), _div.apply(_div.apply(input, other), other)),
+    d_other=lambda grad, input, other: _mul(_neg(grad), _div(_div(input, other), other)),
     to_float=True,
     numbers=True,
 )
-_neg = Unary(
-    "neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg.apply(grad), exact_out=True
+_neg = Pointwise(
+    "neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg(grad), exact_out=True
 )
 
 
@@ -88,7 +88,7 @@ def _subtract(input: Any, other: Any, out: Any = None) -> Tensor:
     for operand in (input, other):
         if operand._kind.dtype is dtypes.bool_ if isinstance(operand, Tensor) else type(operand) is bool:
             raise NotImplementedError("sub: subtraction with a bool is not supported. Use `~` or `^` on masks.")
-    return _sub.apply(input, other, out)
+    return _sub(input, other, out)
 
 
 @public(method=True, inplace=True, aliases=["subtract"])
@@ -133,7 +133,7 @@ def positive(input: Tensor) -> Tensor:
     return input
 
 
-conjugate = Unary(
+conjugate = Pointwise(
     "conj_physical",
     shown_as="conj",
     dtypes=COMPLEXES,
@@ -168,18 +168,18 @@ def _direction(xp: Any, input: Any) -> Any:
     return xp.where(xp.isinf(input), complex("nan+nanj"), xp.sign(input))
 
 
-_sgn = Unary(
+_sgn = Pointwise(
     "sgn",
     forward=_direction,
     d_input=_sgn_rule,
     holomorphic=False,
     exact_out=True,
 )
-_abs = Unary(
+_abs = Pointwise(
     "abs",
     dtypes=NUMBERS,
     forward=lambda xp, input: xp.abs(input),
-    d_input=lambda grad, input: _mul.apply(grad, _sgn(input)),
+    d_input=lambda grad, input: _mul(grad, _sgn(input)),
     returns=DType.to_real,
     holomorphic=False,
     exact_out=lambda input: not input.is_complex(),
@@ -200,40 +200,40 @@ def absolute(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _abs(input, out)
 
 
-_square = Unary(
+_square = Pointwise(
     "square",
     forward=lambda xp, input: input * input,
-    d_input=lambda grad, input: _mul.apply(grad, _mul.apply(input, 2)),
+    d_input=lambda grad, input: _mul(grad, _mul(input, 2)),
     shown_as="pow",
 )
-_sqrt = Unary(
+_sqrt = Pointwise(
     "sqrt",
     forward=lambda xp, input: xp.sqrt(input),
-    d_input=lambda grad, result: _div.apply(grad, _mul.apply(result, 2)),
+    d_input=lambda grad, result: _div(grad, _mul(result, 2)),
     to_float=True,
 )
-_rsqrt = Unary(
+_rsqrt = Pointwise(
     "rsqrt",
     forward=lambda xp, input: 1 / xp.sqrt(input),
     d_input=lambda grad, result: grad * -0.5 * (result * result * result),
     to_float=True,
 )
-_cube = Unary(
+_cube = Pointwise(
     "cube",
     forward=lambda xp, input: input * input * input,
-    d_input=lambda grad, input: _mul.apply(grad, _mul.apply(_square(input), 3)),
+    d_input=lambda grad, input: _mul(grad, _mul(_square(input), 3)),
     shown_as="pow",
 )
-_inverse_square = Unary(
+_inverse_square = Pointwise(
     "inverse_square",
     forward=lambda xp, input: 1 / (input * input),
-    d_input=lambda grad, input: _mul.apply(grad, _div.apply(-2, _cube(input))),
+    d_input=lambda grad, input: _mul(grad, _div(-2, _cube(input))),
     shown_as="pow",
 )
-_reciprocal = Unary(
+_reciprocal = Pointwise(
     "reciprocal",
     forward=lambda xp, input: 1 / input,
-    d_input=lambda grad, result: _mul.apply(_neg.apply(grad), _square(result)),
+    d_input=lambda grad, result: _mul(_neg(grad), _square(result)),
     to_float=True,
 )
 
@@ -259,8 +259,8 @@ def _raised(xp: Any, input: Any, exponent: Any) -> Any:
     return xp.power(input, xp.where(negative, exponent & 1, exponent)) * (~negative | (xp.abs(input) == 1))
 
 
-_pow = Binary("pow", forward=_raised, d_input=_pow_by_base, d_exponent=_pow_by_exponent, numbers=True)
-_first_power = Unary("first_power", forward=lambda xp, input: input, d_input=lambda grad: grad, shown_as="pow")
+_pow = Pointwise("pow", forward=_raised, d_input=_pow_by_base, d_exponent=_pow_by_exponent, numbers=True)
+_first_power = Pointwise("first_power", forward=lambda xp, input: input, d_input=lambda grad: grad, shown_as="pow")
 _SIMPLE_POWERS: dict[Any, Callable[..., Tensor]] = {
     1: _first_power,
     2: _square,
@@ -303,7 +303,7 @@ def float_power(input: Operand, exponent: Operand, *, out: Tensor | None = None)
 @public(method=True, inplace=True)
 def square(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `input * input`."""
-    return _square.apply(input, out) if input._kind.differentiable else power(input, 2, out=out)
+    return _square(input, out) if input._kind.differentiable else power(input, 2, out=out)
 
 
 @public(method=True, inplace=True)
@@ -327,32 +327,26 @@ def reciprocal(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def binary_operators(name: str, run: Callable[..., Tensor], autocast: CastRule = None) -> None:
     """Offer `run(input, other, out=None)` as `__name__`, its reflected form and its in-place form."""
     operator(f"__{name}__", run, autocast)
-
-    def reflected(self: Tensor, other: Any) -> Tensor:
-        if not isinstance(self, Tensor):
-            raise TypeError(f"__r{name}__: must be called on a Tensor, not on {type(self).__name__}.")
-        return run(other, self)
-
-    operator(f"__r{name}__", reflected, autocast)
-    operator(f"__i{name}__", lambda self, other: run(self, other, out=IN_PLACE))
+    operator(f"__r{name}__", run, passing=SWAPPED)
+    operator(f"__i{name}__", run, passing=WRITES_FIRST)
 
 
-binary_operators("add", _add.apply)
+binary_operators("add", _add)
 binary_operators("sub", _subtract)
-binary_operators("mul", _mul.apply)
-binary_operators("truediv", _div.apply)
-binary_operators("div", _div.apply)
+binary_operators("mul", _mul)
+binary_operators("truediv", _div)
+binary_operators("div", _div)
 binary_operators("pow", power, autocast="float32 on gpu")
 
 
 @method
 def __neg__(self: Tensor) -> Tensor:
-    return _neg.apply(self)
+    return _neg(self)
 
 
 @method
 def __abs__(self: Tensor) -> Tensor:
-    return _abs.apply(self)
+    return _abs(self)
 
 
 method(name="__pos__")(positive)

@@ -6,15 +6,15 @@ from rushlight._base.dtypes import BOOLS, INTEGERS
 from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
-from rushlight._dispatch.pointwise import Binary, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import method, public
 from rushlight._ops.elementwise.arithmetic import binary_operators
 from rushlight._ops.elementwise.comparison import boolean
 
-_logical_and = Binary("logical_and", forward=lambda xp, input, other: xp.logical_and(input, other), returns=boolean)
-_logical_or = Binary("logical_or", forward=lambda xp, input, other: xp.logical_or(input, other), returns=boolean)
-_logical_xor = Binary("logical_xor", forward=lambda xp, input, other: xp.logical_xor(input, other), returns=boolean)
-_logical_not = Unary("logical_not", forward=lambda xp, input: input == 0, returns=boolean)
+_logical_and = Pointwise("logical_and", forward=lambda xp, input, other: xp.logical_and(input, other), returns=boolean)
+_logical_or = Pointwise("logical_or", forward=lambda xp, input, other: xp.logical_or(input, other), returns=boolean)
+_logical_xor = Pointwise("logical_xor", forward=lambda xp, input, other: xp.logical_xor(input, other), returns=boolean)
+_logical_not = Pointwise("logical_not", forward=lambda xp, input: input == 0, returns=boolean)
 
 
 @public(method=True, inplace=True)
@@ -46,12 +46,12 @@ def logical_not(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 
 _BITS = BOOLS | INTEGERS
 
-_and = Binary("bitwise_and", dtypes=_BITS, forward=lambda xp, input, other: input & other, numbers=True)
-_or = Binary("bitwise_or", dtypes=_BITS, forward=lambda xp, input, other: input | other, numbers=True)
-_xor = Binary("bitwise_xor", dtypes=_BITS, forward=lambda xp, input, other: input ^ other, numbers=True)
-_not = Unary("bitwise_not", dtypes=_BITS, forward=lambda xp, input: ~input, exact_out=True)
-_left_shift = Binary("bitwise_left_shift", dtypes=INTEGERS, forward=lambda xp, input, other: input << other)
-_right_shift = Binary("bitwise_right_shift", dtypes=INTEGERS, forward=lambda xp, input, other: input >> other)
+_and = Pointwise("bitwise_and", dtypes=_BITS, forward=lambda xp, input, other: input & other, numbers=True)
+_or = Pointwise("bitwise_or", dtypes=_BITS, forward=lambda xp, input, other: input | other, numbers=True)
+_xor = Pointwise("bitwise_xor", dtypes=_BITS, forward=lambda xp, input, other: input ^ other, numbers=True)
+_not = Pointwise("bitwise_not", dtypes=_BITS, forward=lambda xp, input: ~input, exact_out=True)
+_left_shift = Pointwise("bitwise_left_shift", dtypes=INTEGERS, forward=lambda xp, input, other: input << other)
+_right_shift = Pointwise("bitwise_right_shift", dtypes=INTEGERS, forward=lambda xp, input, other: input >> other)
 
 
 @public(method=True, inplace=True)
@@ -95,15 +95,15 @@ def bitwise_right_shift(input: Operand, other: Operand, *, out: Tensor | None = 
     return _right_shift(input, other, out)
 
 
-binary_operators("and", _and.apply)
-binary_operators("or", _or.apply)
-binary_operators("xor", _xor.apply)
-binary_operators("lshift", _left_shift.apply)
-binary_operators("rshift", _right_shift.apply)
+binary_operators("and", _and)
+binary_operators("or", _or)
+binary_operators("xor", _xor)
+binary_operators("lshift", _left_shift)
+binary_operators("rshift", _right_shift)
 
 
 @method
 def __invert__(self: Tensor) -> Tensor:
     if self._kind.dtype not in _BITS:
         raise TypeError(f"`~` needs integers or bools, but got {self.dtype}. Use `logical_not`, or compare first.")
-    return _not.apply(self)
+    return _not(self)

@@ -12,7 +12,7 @@ from rushlight._core.promotion import as_number, common_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._dispatch.out_forms import IN_PLACE
-from rushlight._dispatch.pointwise import Binary, Pointwise
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.comparison import where
@@ -32,7 +32,7 @@ _clamp = Pointwise(
     numbers=True,
     exact_out=_has_plain_bounds,
 )
-_clamp_min = Binary(
+_clamp_min = Pointwise(
     "clamp_min",
     dtypes=REALS,
     forward=lambda xp, input, low: xp.maximum(input, low),
@@ -41,7 +41,7 @@ _clamp_min = Binary(
     numbers=True,
     exact_out=_has_plain_bounds,
 )
-_clamp_max = Binary(
+_clamp_max = Pointwise(
     "clamp_max",
     dtypes=REALS,
     forward=lambda xp, input, high: xp.minimum(input, high),

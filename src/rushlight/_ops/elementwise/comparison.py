@@ -12,7 +12,7 @@ from rushlight._core.promotion import as_number, common_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._dispatch.out_forms import IN_PLACE
-from rushlight._dispatch.pointwise import Binary, Pointwise
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import operator, public
 from rushlight._memory.layout import is_expanded
 from rushlight._ops.base.conversion import cast
@@ -24,15 +24,15 @@ def boolean(dtype: DType) -> DType:
     return dtypes.bool_
 
 
-_eq = Binary("eq", forward=lambda xp, input, other: input == other, returns=boolean, numbers=True)
-_ne = Binary("ne", forward=lambda xp, input, other: input != other, returns=boolean, numbers=True)
-_lt = Binary("lt", forward=lambda xp, input, other: input < other, returns=boolean, numbers=True, dtypes=REALS)
-_le = Binary("le", forward=lambda xp, input, other: input <= other, returns=boolean, numbers=True, dtypes=REALS)
-_gt = Binary("gt", forward=lambda xp, input, other: input > other, returns=boolean, numbers=True, dtypes=REALS)
-_ge = Binary("ge", forward=lambda xp, input, other: input >= other, returns=boolean, numbers=True, dtypes=REALS)
+_eq = Pointwise("eq", forward=lambda xp, input, other: input == other, returns=boolean, numbers=True)
+_ne = Pointwise("ne", forward=lambda xp, input, other: input != other, returns=boolean, numbers=True)
+_lt = Pointwise("lt", forward=lambda xp, input, other: input < other, returns=boolean, numbers=True, dtypes=REALS)
+_le = Pointwise("le", forward=lambda xp, input, other: input <= other, returns=boolean, numbers=True, dtypes=REALS)
+_gt = Pointwise("gt", forward=lambda xp, input, other: input > other, returns=boolean, numbers=True, dtypes=REALS)
+_ge = Pointwise("ge", forward=lambda xp, input, other: input >= other, returns=boolean, numbers=True, dtypes=REALS)
 
 for _comparison in (_eq, _ne, _lt, _le, _gt, _ge):
-    operator(f"__{_comparison.name}__", _comparison.apply)
+    operator(f"__{_comparison.name}__", _comparison)
 
 
 @public(method=True, inplace=True)
@@ -129,7 +129,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Tensor | No
         raise RuntimeError(f"masked_fill: the mask must be boolean, but has dtype {mask.dtype}. Use `mask.bool()`.")
     if not isinstance(value, Tensor):
         value = fitted_number("masked_fill", value, input._kind.dtype)
-    elif value._array.ndim:
+    elif value._ndim:
         raise RuntimeError(
             f"masked_fill: value must be a number or a 0-d tensor, but has shape {tuple(value.shape)}. Use `where`."
         )
@@ -148,14 +148,14 @@ def _share_of_winner(grad: Tensor, loses: Tensor, ties: Tensor) -> Tensor:
     return _where(loses, 0, _where(ties, grad / 2, grad))
 
 
-_maximum = Binary(
+_maximum = Pointwise(
     "maximum",
     dtypes=REALS,
     forward=lambda xp, input, other: xp.maximum(input, other),
     d_input=lambda grad, input, other: _share_of_winner(grad, input < other, input == other),
     d_other=lambda grad, input, other: _share_of_winner(grad, input > other, input == other),
 )
-_minimum = Binary(
+_minimum = Pointwise(
     "minimum",
     dtypes=REALS,
     forward=lambda xp, input, other: xp.minimum(input, other),
@@ -178,8 +178,8 @@ def minimum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tenso
     return _minimum(input, other, out)
 
 
-def _ignoring_nan(name: str, first_wins: Callable[[Tensor, Tensor], Tensor]) -> Binary:
-    return Binary(
+def _ignoring_nan(name: str, first_wins: Callable[[Tensor, Tensor], Tensor]) -> Pointwise:
+    return Pointwise(
         name,
         dtypes=REALS,
         forward=lambda xp, input, other: getattr(xp, name)(input, other),
@@ -209,7 +209,7 @@ def fmin(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
 @public(method=True)
 def equal(input: Tensor, other: Tensor) -> bool:
     """Return whether two tensors have the same shape and elements."""
-    return input._array.shape == other._array.shape and bool(_eq(input, other).all())
+    return input._shape == other._shape and bool(_eq(input, other).all())
 
 
 @public

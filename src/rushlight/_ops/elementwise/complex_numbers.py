@@ -10,7 +10,7 @@ from rushlight._base.dtypes import DType
 from rushlight._core.arguments import check_same_dtype, check_tensors
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.out_forms import IN_PLACE, write_out
-from rushlight._dispatch.pointwise import Binary, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.arithmetic import conjugate, flat
@@ -24,7 +24,7 @@ def _paired(xp: Any, real: Array, imag: Array) -> Array:
     return result
 
 
-_complex = Binary(
+_complex = Pointwise(
     "complex",
     forward=_paired,
     d_real=lambda grad: grad.real,
@@ -69,7 +69,9 @@ def _angle_rule(grad: Tensor, input: Tensor) -> Tensor:
     )
 
 
-_angle = Unary("angle", forward=_angle_of, d_input=_angle_rule, to_float=True, returns=DType.to_real, holomorphic=False)
+_angle = Pointwise(
+    "angle", forward=_angle_of, d_input=_angle_rule, to_float=True, returns=DType.to_real, holomorphic=False
+)
 
 
 @public(method=True)

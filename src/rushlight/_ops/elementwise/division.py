@@ -8,7 +8,7 @@ from rushlight._base.dtypes import INTEGERS, REAL_FLOATS
 from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
-from rushlight._dispatch.pointwise import Binary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.arithmetic import binary_operators, flat, true_divide
@@ -29,7 +29,7 @@ def _truncated_quotient(xp: Any, input: Array, other: Array) -> Array:
     return (input - xp.fmod(input, _divisor("div", input, other))) // other
 
 
-_floor_divide = Binary(
+_floor_divide = Pointwise(
     "floor_divide",
     dtypes=_DIVISIBLE,
     forward=lambda xp, input, other: input // _divisor("floor_divide", input, other),
@@ -38,7 +38,7 @@ _floor_divide = Binary(
     numbers=True,
     shown_as="div",
 )
-_trunc_divide = Binary(
+_trunc_divide = Pointwise(
     "trunc_divide",
     dtypes=_DIVISIBLE,
     forward=_truncated_quotient,
@@ -47,7 +47,7 @@ _trunc_divide = Binary(
     numbers=True,
     shown_as="div",
 )
-_remainder = Binary(
+_remainder = Pointwise(
     "remainder",
     dtypes=_DIVISIBLE,
     forward=lambda xp, input, other: input % _divisor("remainder", input, other),
@@ -55,7 +55,7 @@ _remainder = Binary(
     d_other=lambda grad, input, other: -grad * _floor_divide(input, other),
     numbers=True,
 )
-_fmod = Binary(
+_fmod = Pointwise(
     "fmod",
     dtypes=_DIVISIBLE,
     forward=lambda xp, input, other: xp.fmod(input, _divisor("fmod", input, other)),
@@ -63,8 +63,8 @@ _fmod = Binary(
     d_other=lambda grad, input, other: -grad * _trunc_divide(input, other),
     numbers=True,
 )
-_gcd = Binary("gcd", dtypes=INTEGERS, forward=lambda xp, input, other: xp.gcd(input, other))
-_lcm = Binary("lcm", dtypes=INTEGERS, forward=lambda xp, input, other: xp.lcm(input, other))
+_gcd = Pointwise("gcd", dtypes=INTEGERS, forward=lambda xp, input, other: xp.gcd(input, other))
+_lcm = Pointwise("lcm", dtypes=INTEGERS, forward=lambda xp, input, other: xp.lcm(input, other))
 
 
 @public(method=True, inplace=True, aliases=["divide"])
@@ -115,5 +115,5 @@ def lcm(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _lcm(input, other, out)
 
 
-binary_operators("floordiv", _floor_divide.apply)
-binary_operators("mod", _remainder.apply)
+binary_operators("floordiv", _floor_divide)
+binary_operators("mod", _remainder)

@@ -9,18 +9,20 @@ from rushlight._base.dtypes import FLOATS, REAL_FLOATS
 from rushlight._core.arguments import check_either_tensor, check_tensors
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
-from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import SPECIAL, public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.comparison import where
 
 _LOG_2, _LOG_10 = math.log(2), math.log(10)
 
-_exp = Unary("exp", forward=lambda xp, input: xp.exp(input), d_input=lambda grad, result: grad * result, to_float=True)
-_exp2 = Unary(
+_exp = Pointwise(
+    "exp", forward=lambda xp, input: xp.exp(input), d_input=lambda grad, result: grad * result, to_float=True
+)
+_exp2 = Pointwise(
     "exp2", forward=lambda xp, input: xp.exp2(input), d_input=lambda grad, result: grad * result * _LOG_2, to_float=True
 )
-_expm1 = Unary(
+_expm1 = Pointwise(
     "expm1", forward=lambda xp, input: xp.expm1(input), d_input=lambda grad, result: grad * (result + 1), to_float=True
 )
 
@@ -28,7 +30,7 @@ _expm1 = Unary(
 @public(method=True, inplace=True, autocast="float32 on gpu")
 def exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `e ** input`."""
-    return _exp.apply(input, out)
+    return _exp(input, out)
 
 
 @public(method=True, inplace=True, aliases=["special.exp2"])
@@ -52,23 +54,25 @@ def _log_of_one_plus(xp: Any, input: Array) -> Array:
     return xp.where(kept == 0, input, xp.where((kept == input) | (abs(input) > 1), plain, plain * (input / kept)))
 
 
-_log = Unary("log", forward=lambda xp, input: xp.log(input), d_input=lambda grad, input: grad / input, to_float=True)
-_log2 = Unary(
+_log = Pointwise(
+    "log", forward=lambda xp, input: xp.log(input), d_input=lambda grad, input: grad / input, to_float=True
+)
+_log2 = Pointwise(
     "log2", forward=lambda xp, input: xp.log2(input), d_input=lambda grad, input: grad / (input * _LOG_2), to_float=True
 )
-_log10 = Unary(
+_log10 = Pointwise(
     "log10",
     forward=lambda xp, input: xp.log10(input),
     d_input=lambda grad, input: grad / (input * _LOG_10),
     to_float=True,
 )
-_log1p = Unary("log1p", forward=_log_of_one_plus, d_input=lambda grad, input: grad / (input + 1), to_float=True)
+_log1p = Pointwise("log1p", forward=_log_of_one_plus, d_input=lambda grad, input: grad / (input + 1), to_float=True)
 
 
 @public(method=True, inplace=True, autocast="float32 on gpu")
 def log(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the natural logarithm of each element."""
-    return _log.apply(input, out)
+    return _log(input, out)
 
 
 @public(method=True, inplace=True, autocast="float32 on gpu")
@@ -97,14 +101,14 @@ def _log_of_sum(xp: Any, input: Array, other: Array) -> Array:
     return xp.where(low.real == -xp.inf, high, high + _log_of_one_plus(xp, xp.exp(low - high)))
 
 
-_logaddexp = Binary(
+_logaddexp = Pointwise(
     "logaddexp",
     dtypes=FLOATS,
     forward=_log_of_sum,
     d_input=lambda grad, input, other: grad / (1 + _exp(other - input)),
     d_other=lambda grad, input, other: grad / (1 + _exp(input - other)),
 )
-_logaddexp2 = Binary(
+_logaddexp2 = Pointwise(
     "logaddexp2",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: xp.logaddexp2(input, other),
@@ -127,7 +131,7 @@ def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Te
     return _logaddexp2(input, other, out)
 
 
-_xlogy = Binary(
+_xlogy = Pointwise(
     "xlogy",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: xp.xlogy(input, other),
@@ -135,7 +139,7 @@ _xlogy = Binary(
     d_other=lambda grad, input, other: grad * input / other,
     to_float=True,
 )
-_xlog1py = Binary(
+_xlog1py = Pointwise(
     "xlog1py",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: xp.where((input == 0) & (other == other), 0, input * xp.log1p(other)),
@@ -143,7 +147,7 @@ _xlog1py = Binary(
     d_other=lambda grad, input, other: grad * input / (other + 1),
     to_float=True,
 )
-_entr = Unary(
+_entr = Pointwise(
     "entr",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input: xp.where(input < 0, -xp.inf, xp.where(input == 0, 0, -input * xp.log(input))),

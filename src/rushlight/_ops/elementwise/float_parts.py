@@ -9,13 +9,13 @@ from rushlight._core.promotion import common_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._dispatch.out_forms import write_out
-from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import public
 from rushlight._dispatch.results import NamedResults, named_results
 from rushlight._ops.elementwise.arithmetic import flat, mul, power
 from rushlight._ops.elementwise.comparison import where
 
-_copysign = Binary(
+_copysign = Pointwise(
     "copysign",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: xp.copysign(input, other),
@@ -59,8 +59,8 @@ _ldexp = Pointwise(
     unpromoted=["exponent"],
     exact_out=True,
 )
-_exponent = Unary("exponent", forward=lambda xp, input: xp.frexp(input)[1], returns=lambda dtype: dtypes.int32)
-_mantissa = Unary(
+_exponent = Pointwise("exponent", forward=lambda xp, input: xp.frexp(input)[1], returns=lambda dtype: dtypes.int32)
+_mantissa = Pointwise(
     "mantissa",
     forward=lambda xp, input: xp.frexp(input)[0],
     d_input=lambda grad, input: _ldexp(grad, -_exponent(input)),

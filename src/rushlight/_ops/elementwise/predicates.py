@@ -7,18 +7,24 @@ from typing import Any
 from rushlight._base.dtypes import REALS
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.pointwise import Pointwise, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.comparison import boolean
 
-_isnan = Unary("isnan", forward=lambda xp, input: xp.isnan(input), returns=boolean)
-_isinf = Unary("isinf", forward=lambda xp, input: xp.isinf(input), returns=boolean)
-_isfinite = Unary("isfinite", forward=lambda xp, input: xp.isfinite(input), returns=boolean)
-_isposinf = Unary("isposinf", dtypes=REALS, forward=lambda xp, input: input == xp.inf, returns=boolean, exact_out=True)
-_isneginf = Unary("isneginf", dtypes=REALS, forward=lambda xp, input: input == -xp.inf, returns=boolean, exact_out=True)
-_isreal = Unary("isreal", forward=lambda xp, input: input.imag == 0, returns=boolean)
-_signbit = Unary("signbit", dtypes=REALS, forward=lambda xp, input: xp.signbit(input), returns=boolean, exact_out=True)
+_isnan = Pointwise("isnan", forward=lambda xp, input: xp.isnan(input), returns=boolean)
+_isinf = Pointwise("isinf", forward=lambda xp, input: xp.isinf(input), returns=boolean)
+_isfinite = Pointwise("isfinite", forward=lambda xp, input: xp.isfinite(input), returns=boolean)
+_isposinf = Pointwise(
+    "isposinf", dtypes=REALS, forward=lambda xp, input: input == xp.inf, returns=boolean, exact_out=True
+)
+_isneginf = Pointwise(
+    "isneginf", dtypes=REALS, forward=lambda xp, input: input == -xp.inf, returns=boolean, exact_out=True
+)
+_isreal = Pointwise("isreal", forward=lambda xp, input: input.imag == 0, returns=boolean)
+_signbit = Pointwise(
+    "signbit", dtypes=REALS, forward=lambda xp, input: xp.signbit(input), returns=boolean, exact_out=True
+)
 
 
 @public(method=True)

@@ -7,15 +7,15 @@ from typing import Any
 from rushlight._base.dtypes import INTEGERS, REAL_FLOATS, REALS
 from rushlight._core.arguments import as_int, check_same_dtype
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.arithmetic import flat
 from rushlight._ops.elementwise.comparison import where
 
 
-def _to_whole_numbers(name: str, ufunc: str) -> Unary:
-    return Unary(
+def _to_whole_numbers(name: str, ufunc: str) -> Pointwise:
+    return Pointwise(
         name,
         dtypes=INTEGERS | REAL_FLOATS,
         forward=lambda xp, input: getattr(xp, ufunc)(input) if input.dtype.kind == "f" else input,
@@ -46,15 +46,15 @@ _round_to_decimals = Pointwise(
     shown_as="round",
     exact_out=True,
 )
-_frac = Unary(
+_frac = Pointwise(
     "frac",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input: input - xp.trunc(input),
     d_input=lambda grad: grad,
     exact_out=True,
 )
-_sign = Unary("sign", dtypes=REALS, forward=_sign_of, d_input=flat, exact_out=True)
-_heaviside = Binary(
+_sign = Pointwise("sign", dtypes=REALS, forward=_sign_of, d_input=flat, exact_out=True)
+_heaviside = Pointwise(
     "heaviside",
     dtypes=REALS,
     forward=lambda xp, input, values: xp.where(input == 0, values, input > 0),

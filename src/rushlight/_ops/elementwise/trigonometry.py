@@ -8,15 +8,15 @@ from typing import Any
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.arguments import check_tensors
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.pointwise import Binary, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import public
 from rushlight._dispatch.rules import Rule
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.comparison import where
 
 
-def _analytic(name: str, ufunc: str, rule: Rule) -> Unary:
-    return Unary(name, forward=lambda xp, input: getattr(xp, ufunc)(input), d_input=rule, to_float=True)
+def _analytic(name: str, ufunc: str, rule: Rule) -> Pointwise:
+    return Pointwise(name, forward=lambda xp, input: getattr(xp, ufunc)(input), d_input=rule, to_float=True)
 
 
 def _acosh_rule(grad: Tensor, input: Tensor) -> Tensor:
@@ -108,7 +108,7 @@ def _over_squared_length(value: Tensor, input: Tensor, other: Tensor) -> Tensor:
     return value * where(length == 0, 0, length.reciprocal())
 
 
-_atan2 = Binary(
+_atan2 = Pointwise(
     "atan2",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: xp.arctan2(input, other),
@@ -116,7 +116,7 @@ _atan2 = Binary(
     d_other=lambda grad, input, other: _over_squared_length(-grad * input, input, other),
     to_float=True,
 )
-_hypot = Binary(
+_hypot = Pointwise(
     "hypot",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: xp.hypot(input, other),
@@ -152,8 +152,8 @@ def _sinc_rule(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
     return grad * where(at_zero, input * (-(math.pi**2) / 3), slope)
 
 
-def _scaling(name: str, factor: float) -> Unary:
-    return Unary(
+def _scaling(name: str, factor: float) -> Pointwise:
+    return Pointwise(
         name,
         dtypes=REAL_FLOATS,
         forward=lambda xp, input: input * factor,
@@ -162,7 +162,7 @@ def _scaling(name: str, factor: float) -> Unary:
     )
 
 
-_sinc = Unary("sinc", forward=_sine_over_angle, d_input=_sinc_rule, to_float=True)
+_sinc = Pointwise("sinc", forward=_sine_over_angle, d_input=_sinc_rule, to_float=True)
 _deg2rad = _scaling("deg2rad", math.pi / 180)
 _rad2deg = _scaling("rad2deg", 180 / math.pi)
 

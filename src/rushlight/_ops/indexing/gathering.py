@@ -105,7 +105,7 @@ _one_scattered = Fused(
 
 def _one_placed(grad: Tensor, shape: Any, index: Tensor) -> Tensor:
     if fusable(grad):
-        return _one_scattered.apply(grad, shape, index)
+        return _one_scattered(grad, shape, index)
     return added.on_fresh(grad.new_zeros(shape), 0, index[None], grad[None], "gather")
 
 
@@ -125,7 +125,7 @@ def check_int64(op: str, index: Tensor, error: type[Exception] = RuntimeError) -
 
 def element_index(op: str, input: Tensor, dim: int, index: Tensor) -> Tensor:
     """The checked index of `gather` or `scatter`, with at least one dimension. An empty one need not fit."""
-    shape, counts = input._array.shape or (1,), index._array.shape or (1,)
+    shape, counts = input._shape or (1,), index._shape or (1,)
     if 0 in counts:
         return index.new_empty((0,) * len(shape), dtype=dtypes.int64)
     if counts != shape and (
@@ -135,12 +135,12 @@ def element_index(op: str, input: Tensor, dim: int, index: Tensor) -> Tensor:
             f"{op}: an index of shape {tuple(index.shape)} must have as many dimensions as the input of shape "
             f"{tuple(input.shape)}, and be no larger except in dimension {dim}."
         )
-    return as_index(op, index if index._array.ndim else index[None])
+    return as_index(op, index if index._ndim else index[None])
 
 
 def slice_index(op: str, index: Tensor, error: type[Exception] = IndexError) -> Tensor:
     """The checked index of `index_select` or `index_add`, as a vector."""
-    ndim = index._array.ndim
+    ndim = index._ndim
     if ndim > 1:
         raise error(f"{op}: the index must be a vector, but has shape {tuple(index.shape)}. Use `.flatten()`.")
     return as_index(op, index if ndim else index[None])
@@ -156,12 +156,12 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False,
     """
     if sparse_grad:
         raise NotImplementedError("gather: there are no sparse tensors. Leave out sparse_grad for a dense gradient.")
-    ndim, shape = input._array.ndim, index._array.shape
+    ndim, shape = input._ndim, index._shape
     dim = normalize_dim("gather", dim, ndim)
     if ndim == 1 and not shape and out is None and index._kind is _CPU_INT64 and fusable(input):
-        return _one_gathered.apply(input, index)
+        return _one_gathered(input, index)
     result = gathered(input if ndim else input[None], dim, element_index("gather", input, dim, index), "gather")
-    if result._array.shape != shape:
+    if result._shape != shape:
         result = result.view(shape).clone()
     return result if out is None else stored("gather", out, result, input, index)
 
@@ -169,7 +169,7 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False,
 @public(method=True)
 def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the slices along `dim` that the vector `index` names, in its order."""
-    ndim = input._array.ndim
+    ndim = input._ndim
     dim, vector = normalize_dim("index_select", dim, ndim), slice_index("index_select", index)
     if ndim:
         result = gathered(input, dim, vector, "index_select")
@@ -184,7 +184,7 @@ def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None =
 def take(input: Tensor, index: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the elements at the positions `index` of the flattened tensor, in the shape of `index`."""
     check_int64("take", index)
-    if not input.is_contiguous() and touches_little(index._array.size, input._array.size):
+    if not input.is_contiguous() and touches_little(index._numel, input._numel):
         return stored("take", out, picked(input, 0, *coordinates(index, input.shape)).contiguous(), input, index)
     return stored("take", out, picked(input.reshape(-1).contiguous(), 0, index.contiguous()), input, index)
 

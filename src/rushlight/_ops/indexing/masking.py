@@ -20,7 +20,7 @@ from rushlight._ops.indexing.gathering import gathered
 def _with_mask(op: str, input: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
     if mask._kind.dtype is not dtypes.bool_:
         raise RuntimeError(f"{op}: the mask must be bool, but is {mask.dtype}. Convert it with `.bool()`.")
-    return (input, mask) if input._array.shape == mask._array.shape else broadcast_tensors(input, mask)
+    return (input, mask) if input._shape == mask._shape else broadcast_tensors(input, mask)
 
 
 @public(method=True)

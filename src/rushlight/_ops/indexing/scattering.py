@@ -83,10 +83,10 @@ def _number_for(op: str, input: Tensor, value: Any) -> Tensor:
 
 def checked_elements(op: str, input: Tensor, dim: int, index: Tensor, src: Tensor) -> tuple[int, Tensor, Tensor]:
     """The checked arguments of `scatter`, with `src` cut down to the shape of the index."""
-    dim = normalize_dim(op, dim, input._array.ndim)
+    dim = normalize_dim(op, dim, input._ndim)
     check_same_dtype(op, input, src)
     index = element_index(op, input, dim, index)
-    counts, shape = index._array.shape, src._array.shape or (1,)
+    counts, shape = index._shape, src._shape or (1,)
     if counts == shape:
         return dim, index, src
     if 0 in counts:
@@ -101,10 +101,10 @@ def checked_elements(op: str, input: Tensor, dim: int, index: Tensor, src: Tenso
 
 def checked_slices(op: str, input: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[int, Tensor, Tensor]:
     """The checked arguments of `index_add`."""
-    dim, index = normalize_dim(op, dim, input._array.ndim), slice_index(op, index)
+    dim, index = normalize_dim(op, dim, input._ndim), slice_index(op, index)
     check_same_dtype(op, input, source)
-    shape, wanted = source._array.shape or (1,), moved_shape(input._array.shape or (1,), dim, index._array.shape)
-    if shape != wanted or (op != "index_copy" and source._array.ndim != input._array.ndim):
+    shape, wanted = source._shape or (1,), moved_shape(input._shape or (1,), dim, index._shape)
+    if shape != wanted or (op != "index_copy" and source._ndim != input._ndim):
         miscounted = op == "index_copy" and (len(shape) != len(wanted) or shape[dim] != wanted[dim])
         raise (IndexError if miscounted else RuntimeError)(
             f"{op}: {len(index)} indices along dimension {dim} of shape {tuple(input.shape)} need a source of shape "
@@ -136,7 +136,7 @@ def scatter(
     update = chosen_update("scatter", reduce, _OLD_REDUCERS)
     if isinstance(src, Tensor):
         return updated("scatter", out, update, input, *checked_elements("scatter", input, dim, index, src), "scatter")
-    dim = normalize_dim("scatter", dim, input._array.ndim)
+    dim = normalize_dim("scatter", dim, input._ndim)
     number = _number_for("scatter", input, value if src is None else src)
     return updated("scatter", out, update, input, dim, element_index("scatter", input, dim, index), number, "scatter")
 
@@ -209,7 +209,7 @@ def put_(self: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) 
     if self.is_contiguous():
         put_at.inplace(self.view(-1), *arguments)
         return self
-    if touches_little(index._array.size, self._array.size):
+    if touches_little(index._numel, self._numel):
         return put_at.inplace(self, *arguments[:-1], *coordinates(arguments[-1], self.shape))
     return self.copy_(put_at(self.reshape(-1), *arguments).view(self.shape))
 

@@ -146,7 +146,7 @@ def _as_entry(entry: Any) -> Any:
         entry = entry if entry.dtype is dtypes.bool_ else cast(entry, dtypes.int64)
     dtype = entry._kind.dtype
     is_mask = dtype is dtypes.bool_ or dtype is dtypes.uint8
-    if not entry._array.ndim and not entry._kind.differentiable and not is_batched(entry) and not entry.is_meta:
+    if not entry._ndim and not entry._kind.differentiable and not is_batched(entry) and not entry.is_meta:
         return bool(entry) if is_mask else operator.index(entry)
     if not is_mask and dtype is not dtypes.int64 and dtype is not dtypes.int32:
         raise IndexError(f"Tensors used as indices must be long, int, byte or bool, not {dtype}. Use `.long()`.")
@@ -178,7 +178,7 @@ def _as_entries(index: Any) -> Sequence[Any]:
 
 def _split_index(input: Tensor, index: Any) -> tuple[Tensor, dict[int, Tensor]]:
     """The view that the simple entries make, and the tensors that pick from it, by dimension."""
-    shape, entries, used = input._array.shape, [], 0
+    shape, entries, used = input._shape, [], 0
     for entry in _as_entries(index):
         if type(entry) is slice:
             entry, used = _checked_slice(entry), used + 1
@@ -214,7 +214,7 @@ def _split_index(input: Tensor, index: Any) -> tuple[Tensor, dict[int, Tensor]]:
                 count, used = len(shape) - used, len(shape)
             else:
                 pickers[made], count = entry, entry.ndim if entry._kind.dtype is dtypes.bool_ else 1
-                if entry._kind.dtype is dtypes.bool_ and entry._array.shape != shape[dim : dim + count]:
+                if entry._kind.dtype is dtypes.bool_ and entry._shape != shape[dim : dim + count]:
                     raise IndexError(
                         f"The shape of the mask {tuple(entry.shape)} does not match the shape {shape} of the indexed "
                         f"tensor at dimension {dim}."
@@ -223,7 +223,7 @@ def _split_index(input: Tensor, index: Any) -> tuple[Tensor, dict[int, Tensor]]:
             dim, made = dim + count, made + count
     if pickers and all([entry is ALL for entry in key]):
         return input, pickers
-    return (selected if key and type(key[-1]) is int else sliced).apply(input, (*key, ...)), pickers
+    return (selected if key and type(key[-1]) is int else sliced)(input, (*key, ...)), pickers
 
 
 def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, list[Tensor]]:
@@ -236,7 +236,7 @@ def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, lis
         indices += found
     if len(indices) > 1:
         try:
-            broadcast_shape("index", *[index._array.shape for index in indices])
+            broadcast_shape("index", *[index._shape for index in indices])
         except RuntimeError as mismatch:
             raise IndexError(f"Indexing tensors could not be broadcast together: {mismatch}") from None
     if not view._kind.is_cpu:
@@ -248,17 +248,17 @@ def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, lis
 
 @method
 def __getitem__(self: Tensor, index: Any) -> Tensor:
-    shape = self._array.shape
+    shape = self._shape
     if shape:
         if type(index) is int and -shape[0] <= index < shape[0]:
-            return selected.apply(self, (index, ...))
+            return selected(self, (index, ...))
         if type(index) is slice:
-            return sliced.apply(self, (_checked_slice(index), ...))
-        if type(index) is Tensor and index._array.ndim and self._kind.is_cpu:
+            return sliced(self, (_checked_slice(index), ...))
+        if type(index) is Tensor and index._ndim and self._kind.is_cpu:
             if index._kind.dtype is dtypes.int64:
-                return picked.apply(self, 0, index)
-            if index._kind.dtype is dtypes.bool_ and index._array.shape == shape:
-                return picked.apply(self, 0, *nonzero_indices.apply(index))
+                return picked(self, 0, index)
+            if index._kind.dtype is dtypes.bool_ and index._shape == shape:
+                return picked(self, 0, *nonzero_indices(index))
     view, pickers = _split_index(self, index)
     if not pickers:
         return view
@@ -267,7 +267,7 @@ def __getitem__(self: Tensor, index: Any) -> Tensor:
 
 
 def _without_leading_ones(value: Tensor, ndim: int) -> Tensor:
-    extra = value._array.ndim - ndim
+    extra = value._ndim - ndim
     return value.view(value.shape[extra:]) if extra > 0 and set(value.shape[:extra]) == {1} else value
 
 
@@ -299,9 +299,9 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
         copy_(view, where(mask.clone() if view.requires_grad else mask, values.reshape(()), view))
         return
     view, dim, indices = _line_up(view, pickers)
-    shape = _picked_shape(view._array.shape, dim, indices)
+    shape = _picked_shape(view._shape, dim, indices)
     values = _without_leading_ones(values, len(shape))
-    if not broadcasts_to(values._array.shape, shape):
+    if not broadcasts_to(values._shape, shape):
         raise RuntimeError(
             f"{op}: shape mismatch: values of shape {tuple(values.shape)} cannot be broadcast to the indexing result "
             f"of shape {tuple(shape)}."
@@ -319,7 +319,7 @@ def __setitem__(self: Tensor, index: Any, value: Operand) -> None:
             value = filled(self._kind, (), fitted_number("index_put_", value, self.dtype))
         _write_picked("index_put_", view, pickers, value, False)
     elif isinstance(value, Tensor):
-        copy_(view, _without_leading_ones(value, view._array.ndim))
+        copy_(view, _without_leading_ones(value, view._ndim))
     else:
         fill_(view, value)
 

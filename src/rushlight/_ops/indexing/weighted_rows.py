@@ -26,7 +26,7 @@ def mix_along(xp: Any, input: Array, dim: int, sources: Array, targets: Array, w
 
 def numbered(entries: Tensor) -> Tensor:
     """0, 1, 2 and so on: one number for each element of `entries`."""
-    return arange(entries._array.size, device=entries.device)
+    return arange(entries._numel, device=entries.device)
 
 
 def _by_weights(grad: Tensor, rows: Tensor, sources: Tensor, targets: Tensor) -> Tensor:

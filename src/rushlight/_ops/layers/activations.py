@@ -14,7 +14,7 @@ from rushlight._base.limits import finfo
 from rushlight._core.arguments import check_dtype, check_same_dtype, fitted_number, normalize_dim
 from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch import Binary, Pointwise, Unary
+from rushlight._dispatch import Pointwise
 from rushlight._dispatch.expressions import Gradient
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 from rushlight._dispatch.out_forms import IN_PLACE
@@ -40,7 +40,7 @@ def _activation(
     """An op `(input, *numbers, out=None)`, from the expressions for it and for its gradient."""
     rule, options = Gradient(f"{name}_backward", d_input), parameter_names(forward)[0][2:]
     if not options:
-        return Unary(name, forward=forward, d_input=rule, dtypes=accepted)
+        return Pointwise(name, forward=forward, d_input=rule, dtypes=accepted)
     primitive = Pointwise(name, forward=forward, d_input=rule, dtypes=accepted, unpromoted=options)
 
     def run(input: Tensor, *numbers: Any, out: Any = None) -> Tensor:
@@ -240,7 +240,7 @@ def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tenso
 @public(into=FUNCTIONAL, out=True)
 def logsigmoid(input: Tensor) -> Tensor:
     """Return `log(sigmoid(input))`, which stays finite for very negative inputs."""
-    return _log_sigmoid(input if input._array.flags.c_contiguous else input.contiguous())
+    return _log_sigmoid(input if input._contiguous else input.contiguous())
 
 
 def _held(input: Tensor, low: float, high: float, inplace: bool) -> Tensor:
@@ -319,7 +319,7 @@ def tanhshrink(input: Tensor) -> Tensor:
     return input - input.tanh()
 
 
-_prelu = Binary(
+_prelu = Pointwise(
     "prelu",
     dtypes=dtypes.REAL_FLOATS,
     forward=_leaky,
@@ -332,9 +332,9 @@ _prelu = Binary(
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
     """Return a `leaky_relu` with the slopes `weight`: one for all, or one for each entry of dimension 1."""
     check_same_dtype("prelu", input, weight)
-    shape, count = input._array.shape, weight._array.size
+    shape, count = input._shape, weight._numel
     channels = shape[1] if len(shape) > 1 else 1
-    if weight._array.ndim > 1 or count not in (1, channels):
+    if weight._ndim > 1 or count not in (1, channels):
         raise RuntimeError(
             f"prelu: weight has shape {tuple(weight.shape)}, but input of shape {shape} takes 1 slope or {channels}."
         )
@@ -376,7 +376,7 @@ def functional_rrelu(
     return (rrelu_ if inplace else rrelu)(input, lower, upper, training)
 
 
-_gated = Binary(
+_gated = Pointwise(
     "gated",
     forward=lambda xp, value, gate: value / (1 + xp.exp(-gate)),
     d_value=lambda grad, gate: _gated(grad, gate),
@@ -423,7 +423,7 @@ _glu = Fused(
 @public(into=FUNCTIONAL)
 def glu(input: Tensor, dim: int = -1) -> Tensor:
     """Return the first half of `input` along `dim`, times the sigmoid of the second half."""
-    shape = input._array.shape
+    shape = input._shape
     dim = normalize_dim("glu", dim, len(shape))
     if not shape or shape[dim] % 2:
         raise RuntimeError(f"glu: cannot halve dimension {dim} of shape {shape}. Its size must be even.")

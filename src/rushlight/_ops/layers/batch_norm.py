@@ -151,7 +151,7 @@ def _track(means: Tensor, variances: Tensor, mean: Tensor, variance: Tensor, mom
 
 
 def _check_statistics(op: str, input: Tensor, means: Tensor | None, variances: Tensor | None, needed: bool) -> None:
-    if input._array.ndim < 2 and input._array.size:
+    if input._ndim < 2 and input._numel:
         raise RuntimeError(f"{op}: input of shape {tuple(input.shape)} must be (batch, channels, ...).")
     if means is None or variances is None:
         if needed:
@@ -159,7 +159,7 @@ def _check_statistics(op: str, input: Tensor, means: Tensor | None, variances: T
         if means is not variances:
             raise ValueError(f"{op}: got only one of running_mean and running_var. Pass both, or neither.")
         return
-    check_parameters(op, input, input._array.shape[1:2] or (0,), running_mean=means, running_var=variances)
+    check_parameters(op, input, input._shape[1:2] or (0,), running_mean=means, running_var=variances)
     if not needed and is_recording(current.state, (means, variances)):
         raise RuntimeError(f"{op}: running statistics are updated in place, so they cannot require grad. Detach them.")
 
@@ -176,20 +176,20 @@ def _batch_norm(
 ) -> tuple[Tensor, Tensor | None, Tensor | None]:
     """The result and, in training, the batch's mean and biased variance."""
     _check_statistics("batch_norm", input, means, variances, not training)
-    check_parameters("batch_norm", input, input._array.shape[1:2], weight=weight, bias=bias)
+    check_parameters("batch_norm", input, input._shape[1:2], weight=weight, bias=bias)
     given, fused = input, fusable(input, weight, bias, means, variances)
     if not fused:
         check_dtype("batch_norm", input.dtype, dtypes.REAL_FLOATS)
         input, weight, bias = widened(input), widened(weight), widened(bias)
         fused = fusable(input, weight, bias)
     mean = variance = None
-    if not input._array.size:
+    if not input._numel:
         result = scale_and_shift(input.clone(), weight, bias, input.ndim - 2)
     elif training:
         run = _fused if serves(_fused, input, weight, bias) else _twin
         result, mean, variance = run(input, weight, bias, float(eps))
         if means is not None and variances is not None:
-            _track(means, variances, mean, variance, momentum, input._array.size // input._array.shape[1])
+            _track(means, variances, mean, variance, momentum, input._numel // input._shape[1])
     elif means is not None and variances is not None:
         frozen = [widened(means), widened(variances)]
         if is_recording(current.state, (input, weight, bias)):
@@ -220,7 +220,7 @@ def functional_batch_norm(
         momentum: The share of the way that they move.
         eps: Added to the variance.
     """
-    shape = input._array.shape
+    shape = input._shape
     if training and len(shape) > 1 and shape[0] == 1 and math.prod(shape[2:]) == 1:
         raise ValueError(
             f"batch_norm: Expected more than 1 value per channel when training, got input size {input.shape}. "
@@ -292,9 +292,9 @@ def instance_norm(
 ) -> Tensor:
     """See `nn.functional.instance_norm`. `cudnn_enabled` chooses a kernel in PyTorch, and has no effect here."""
     _check_statistics("instance_norm", input, running_mean, running_var, not use_input_stats)
-    if not use_input_stats or not input._array.size:
+    if not use_input_stats or not input._numel:
         return _batch_norm(input, weight, bias, running_mean, running_var, use_input_stats, momentum, eps)[0]
-    result, mean, _ = normalize_groups("instance_norm", input, input._array.shape[1], weight, bias, eps)
+    result, mean, _ = normalize_groups("instance_norm", input, input._shape[1], weight, bias, eps)
     if running_mean is not None and running_var is not None:
         planes = widened(input.detach()).reshape(*mean.shape, -1)
         variance = (planes - mean[..., None]).square().mean((0, 2))
@@ -314,7 +314,7 @@ def functional_instance_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Like `batch_norm`, with statistics from each sample alone. The running ones follow their mean over the batch."""
-    if use_input_stats and math.prod(input._array.shape[2:]) == 1:
+    if use_input_stats and math.prod(input._shape[2:]) == 1:
         raise ValueError(
             f"instance_norm: Expected more than 1 spatial element when training, got input size {input.shape}. "
             "Pass (batch, channels, ...) with larger planes."

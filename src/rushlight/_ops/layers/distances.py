@@ -15,7 +15,7 @@ from rushlight._core.arguments import check_same_dtype, normalize_dim
 from rushlight._core.promotion import broadcast_shape, common_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
-from rushlight._dispatch import Binary, Unary
+from rushlight._dispatch import Pointwise
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._dispatch.recomputed import Recomputed
@@ -41,7 +41,7 @@ def normalize(input: Tensor, p: float = 2.0, dim: Dims | None = 1, eps: float = 
 
 
 # Like `clamp(min=least)`, but the gradient passes through unchanged.
-floored = Binary(
+floored = Pointwise(
     "floored", forward=lambda xp, input, least: xp.maximum(input, least), d_input=lambda grad: grad, numbers=True
 )
 
@@ -55,7 +55,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     if eps < 0:
         raise RuntimeError(f"cosine_similarity: eps must be non-negative, but is {eps}.")
     first, second = (widened(each if each._kind.dtype is dtype else each.to(dtype)) for each in (x1, x2))
-    if first._array.shape != second._array.shape:
+    if first._shape != second._shape:
         first, second = _along_same_length(first, second, dim)
     lengths = [floored(vector_norm(each, 2, dim), eps) for each in (first, second)]
     return ((first * second).sum(dim) / lengths[0] / lengths[1]).to(dtype)
@@ -126,7 +126,7 @@ _fused = Fused(
     shape=lambda x1, x2, p: ((*x1.shape[:-1], x2.shape[-2]), x1.dtype),
 )
 # Rounding may leave a squared distance below zero.
-_root = Unary(
+_root = Pointwise(
     "distance_root",
     forward=lambda xp, input: xp.sqrt(xp.maximum(input, 0)),
     d_input=lambda grad, result: grad / (2 * result).masked_fill(result == 0, math.inf),
@@ -140,10 +140,10 @@ def _by_products(x1: Tensor, x2: Tensor) -> Tensor:
 
 
 def _by_differences(x1: Tensor, x2: Tensor, p: float) -> Tensor:
-    if x1._array.shape[:-2] != x2._array.shape[:-2]:
+    if x1._shape[:-2] != x2._shape[:-2]:
         batch = broadcast_shape("cdist", x1.shape[:-2], x2.shape[:-2])
         x1, x2 = x1.expand(*batch, -1, -1), x2.expand(*batch, -1, -1)
-    if fusable(x1, x2) and x1._array.size and x2._array.size:
+    if fusable(x1, x2) and x1._numel and x2._numel:
         return _fused(x1, x2, p)
     return _twin(x1, x2, p) if x1.shape[-1] else x1 @ x2.mT
 
@@ -164,7 +164,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_fo
     """
     if compute_mode not in _COMPUTE_MODES:
         raise ValueError(f"cdist: {compute_mode!r} is not a valid compute_mode. Use one of {_COMPUTE_MODES}.")
-    left, right = x1._array.shape, x2._array.shape
+    left, right = x1._shape, x2._shape
     if min(len(left), len(right)) < 2 or left[-1] != right[-1]:
         raise RuntimeError(
             f"cdist: got shapes {left} and {right}, but both must be (..., rows, columns) with "
@@ -253,5 +253,5 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
         raise RuntimeError(f"pdist: expected a matrix with a point in each row, but got shape {tuple(input.shape)}.")
     _check_points("pdist", input, p)
     points = widened(input)
-    run = _fused_pairs if fusable(points) and points._array.size else _pairs_twin
+    run = _fused_pairs if fusable(points) and points._numel else _pairs_twin
     return narrowed(run(points, float(p)), input)

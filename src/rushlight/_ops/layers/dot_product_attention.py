@@ -183,7 +183,7 @@ def _batch_shape(query: Shape, key: Shape, value: Shape, enable_gqa: bool) -> Sh
 
 
 def _check_mask(mask: Tensor, query: Tensor, scores: Shape) -> None:
-    if not broadcasts_to(mask._array.shape, scores):
+    if not broadcasts_to(mask._shape, scores):
         raise RuntimeError(f"{_OP}: attn_mask of shape {tuple(mask.shape)} does not broadcast to the scores, {scores}.")
     if mask.dtype not in (dtypes.bool_, dtypes.float32, query.dtype):
         raise RuntimeError(f"{_OP}: attn_mask is {mask.dtype}, but must be bool, float32 or the query's {query.dtype}.")
@@ -216,7 +216,7 @@ def scaled_dot_product_attention(
         scale: By default, one over the square root of the last size of `query`.
         enable_gqa: Neighbouring query heads (dimension -3) may share a head of keys and values.
     """
-    queries, keys, values = query._array.shape, key._array.shape, value._array.shape
+    queries, keys, values = query._shape, key._shape, value._shape
     batch = _batch_shape(queries, keys, values, enable_gqa)
     check_same_dtype(_OP, query, key, value)
     check_dtype(_OP, query._kind.dtype, dtypes.REAL_FLOATS)

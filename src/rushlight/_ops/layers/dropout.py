@@ -32,7 +32,7 @@ def _mask(op: str, input: Tensor, p: float, value: float, channel_dims: int | No
         raise RuntimeError(f"{op}: cannot rescale a tensor of {input.dtype}. Convert it, as with `.float()`.")
     if channel_dims is None:
         return MASK.like(op, input, None, 1 - p, value)
-    shape: Shape = input._array.shape
+    shape: Shape = input._shape
     if len(shape) < channel_dims:
         raise RuntimeError(f"{op}: needs at least 2 dimensions, for the batch and the channels, but got shape {shape}.")
     shape = shape[:channel_dims] + (1,) * (len(shape) - channel_dims)
@@ -40,7 +40,7 @@ def _mask(op: str, input: Tensor, p: float, value: float, channel_dims: int | No
 
 
 def _drop(op: str, input: Tensor, p: float, train: bool, inplace: bool, channel_dims: int | None = None) -> Tensor:
-    if not (input._array.size and train and p):
+    if not (input._numel and train and p):
         return input
     if p == 1:
         factor = input.new_zeros(())
@@ -54,7 +54,7 @@ def _drop(op: str, input: Tensor, p: float, train: bool, inplace: bool, channel_
 def _drop_alpha(
     op: str, input: Tensor, p: float, train: bool, inplace: bool, channel_dims: int | None = None
 ) -> Tensor:
-    if not (input._array.size and train and 0 < p < 1):
+    if not (input._numel and train and 0 < p < 1):
         return _drop(op, input, p, train, inplace)
     # This scale and shift bring the mean back to 0 and the variance to 1.
     scale = ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
@@ -133,9 +133,9 @@ for _suffix in ("", "_"):
 @public
 def native_dropout(input: Tensor, p: float, train: bool | None) -> tuple[Tensor, Tensor]:
     """Return the result of `dropout`, and the mask of the elements that it kept. A `train` of None counts as true."""
-    array, kind = input._array, input._kind.with_dtype(dtypes.bool_)
-    p, strides = _checked("native_dropout", p), strides_for_copy("native_dropout", array, None)
+    kind = input._kind.with_dtype(dtypes.bool_)
+    p, strides = _checked("native_dropout", p), strides_for_copy("native_dropout", input, None)
     if train is not None and not train:
-        return input.clone(), input.new_ones(array.shape, dtype=dtypes.bool_)
-    kept = MASK.new("native_dropout", kind, array.shape, strides, None, 1 - p, 1.0)
+        return input.clone(), input.new_ones(input._shape, dtype=dtypes.bool_)
+    kept = MASK.new("native_dropout", kind, input._shape, strides, None, 1 - p, 1.0)
     return (input * kept).mul_(1 / (1 - p) if p < 1 else 0.0), kept

@@ -96,7 +96,7 @@ def _as_indices(op: str, name: str, indices: Tensor) -> Tensor:
 
 
 def _check_table(op: str, weight: Tensor, sparse: bool = False, error: type[Exception] = RuntimeError) -> None:
-    if weight._array.ndim != 2:
+    if weight._ndim != 2:
         raise error(f"{op}: weight must be 2-D, with a row for each index, but has shape {tuple(weight.shape)}.")
     if sparse and is_recording(current.state, (weight,)):
         raise NotImplementedError(f"{op}: sparse gradients are not supported. Pass sparse=False.")
@@ -130,7 +130,7 @@ def embedding(
     """`nn.functional.embedding` with the table first, and a negative `padding_idx` for none."""
     _check_table("embedding", weight, sparse)
     indices = _as_indices("embedding", "indices", indices)
-    return _look_up.apply(weight, indices, as_int("embedding", "padding_idx", padding_idx), bool(scale_grad_by_freq))
+    return _look_up(weight, indices, as_int("embedding", "padding_idx", padding_idx), bool(scale_grad_by_freq))
 
 
 @public(name="embedding", into=FUNCTIONAL)

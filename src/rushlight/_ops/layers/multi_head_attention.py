@@ -21,7 +21,7 @@ _OP = "multi_head_attention_forward"
 
 
 def _check_inputs(query: Tensor, key: Tensor, value: Tensor, embed_dim: int, heads: int) -> None:
-    queries, keys, values = query._array.shape, key._array.shape, value._array.shape
+    queries, keys, values = query._shape, key._shape, value._shape
     if len(queries) not in (2, 3) or len(keys) != len(queries) or keys[:-1] != values[:-1] or queries[-1] != embed_dim:
         raise AssertionError(
             f"{_OP}: got query {queries}, key {keys} and value {values}, but was expecting an embedding dimension of "
@@ -38,7 +38,7 @@ def _heads_of(input: Tensor, weight: Tensor, bias: Tensor | None, heads: int, co
     by_batch = input.transpose(0, 1)
     parts = (count, heads, weight.shape[0] // (count * heads))
     # The product runs over the rows in the order in which they lie.
-    if by_batch._array.flags.c_contiguous:
+    if by_batch._contiguous:
         projected = linear(by_batch, weight, bias).unflatten(2, parts).permute(2, 0, 3, 1, 4)
     else:
         projected = linear(input, weight, bias).unflatten(2, parts).permute(2, 1, 3, 0, 4)

@@ -34,7 +34,7 @@ def check_parameters(op: str, input: Tensor, shape: Shape, **parameters: Tensor 
     for name, parameter in parameters.items():
         if parameter is None:
             continue
-        if parameter._array.shape != shape:
+        if parameter._shape != shape:
             raise RuntimeError(
                 f"{op}: {name} has shape {tuple(parameter.shape)}, but input of shape {tuple(input.shape)} needs "
                 f"{shape}. Build the layer for that size."
@@ -107,7 +107,7 @@ _fused_layer = Fused(
 
 def _trailing_shape(op: str, input: Tensor, normalized_shape: Sequence[int]) -> Shape:
     shape = as_ints(op, "normalized_shape", normalized_shape)
-    if not shape or input._array.shape[-len(shape) :] != shape:
+    if not shape or input._shape[-len(shape) :] != shape:
         error = ValueError if op == "rms_norm" and len(shape) > input.ndim else RuntimeError
         raise error(
             f"{op}: normalized_shape {shape} must be the last one or more sizes of the input, "
@@ -195,7 +195,7 @@ def _group_backward(
     eps: float,
     extras: tuple[Tensor, Tensor],
 ) -> Sequence[Tensor | None]:
-    if serves_backward(_group_gradients, grad) and input._array.size:
+    if serves_backward(_group_gradients, grad) and input._numel:
         return _group_gradients(grad, input, weight, *extras, needs[0], groups)
     return pull_back(lambda *args: _group_twin(*args)[0], grad, needs, input, weight, bias, groups, eps)
 
@@ -219,7 +219,7 @@ _fused_group = Fused(
 def normalize_groups(
     op: str, input: Tensor, groups: int, weight: Tensor | None, bias: Tensor | None, eps: float
 ) -> Normalized:
-    shape, groups = input._array.shape, as_int(op, "num_groups", groups)
+    shape, groups = input._shape, as_int(op, "num_groups", groups)
     if len(shape) < 2 or groups < 1 or shape[1] % groups:
         raise RuntimeError(
             f"{op}: cannot split input of shape {shape} into {groups} groups. "
@@ -237,11 +237,11 @@ def normalize_groups(
 
 def in_format_of(input: Tensor, result: Tensor) -> Tensor:
     """`result` with its channels last, if the input has them so, and otherwise contiguous."""
-    if not input._array.flags.c_contiguous:
+    if not input._contiguous:
         for memory_format in formats.CHANNELS_LAST_RANK:
             if input.is_contiguous(memory_format=memory_format):
                 return result.contiguous(memory_format=memory_format)
-    return result if result._array.flags.c_contiguous else result.contiguous()
+    return result if result._contiguous else result.contiguous()
 
 
 @public(autocast="float32 on gpu")
@@ -265,7 +265,7 @@ def functional_group_norm(
     input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
 ) -> Tensor:
     """Bring each group of a sample's channels to mean 0 and variance 1; then scale and shift each channel."""
-    if input._array.size == num_groups and input.shape[:2] == (1, num_groups):
+    if input._numel == num_groups and input.shape[:2] == (1, num_groups):
         raise ValueError(
             f"group_norm: Expected more than 1 value per channel, but got input of shape {tuple(input.shape)} in "
             f"{num_groups} groups. Use fewer groups."

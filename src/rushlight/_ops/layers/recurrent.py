@@ -23,14 +23,14 @@ def _check_layer(
     """`weights` are those of the input and the state, their two biases or None, and the projection or None."""
     if len(states) != 1 + (mode == "lstm"):
         raise RuntimeError(f"{op}: expects the two states (h, c), but got {len(states)}.")
-    if rows._array.ndim != 2 or weights[1]._array.ndim != 2:
+    if rows._ndim != 2 or weights[1]._ndim != 2:
         raise RuntimeError(f"{op}: input {tuple(rows.shape)} and weight {tuple(weights[1].shape)} must be matrices.")
-    gates, outputs = weights[1]._array.shape
+    gates, outputs = weights[1]._shape
     width = outputs if weights[4] is None else gates // GATES[mode]
     gates = GATES[mode] * width
-    wanted = ((gates, rows._array.shape[1]), (gates, outputs), (gates,), (gates,), (outputs, width))
+    wanted = ((gates, rows._shape[1]), (gates, outputs), (gates,), (gates,), (outputs, width))
     for place, (tensor, shape) in enumerate(zip((*weights, *states), (*wanted, (batch, outputs), (batch, width)))):
-        if tensor is not None and (tensor._array.shape != shape or tensor._kind is not rows._kind):
+        if tensor is not None and (tensor._shape != shape or tensor._kind is not rows._kind):
             check_same_dtype(op, rows, tensor)
             name = ("w_ih", "w_hh", "b_ih", "b_hh", "w_hr", "the hidden state", "the cell state")[place]
             raise RuntimeError(
@@ -177,7 +177,7 @@ def rnn_relu(*args: Any, **kwargs: Any) -> tuple[Tensor, ...]:
 
 
 def _one_step(mode: str, input: Tensor, states: Sequence[Tensor], *weights: Tensor | None) -> tuple[Tensor, ...]:
-    batch_sizes, weights = input._array.shape[:1] or (1,), (*weights, None)
+    batch_sizes, weights = input._shape[:1] or (1,), (*weights, None)
     _check_layer(f"{mode}_cell", mode, input, batch_sizes[0], states, weights)
     results = _run_layer(mode, input, states, weights, batch_sizes, False)[1:]
     return tuple([each.clone() if each.requires_grad else each for each in results])

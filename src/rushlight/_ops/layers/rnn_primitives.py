@@ -124,6 +124,6 @@ def recur(
     """The output rows, then the last states. Backward may check that these are unchanged, so hand users copies."""
     w_ih, w_hh, b_ih, b_hh, projection = weights
     operands = (rows, w_ih, b_ih, states[0], states[1] if mode == "lstm" else None, w_hh, b_hh)
-    if projection is not None or not rows._array.size or not states[0]._array.size or not fusable(*operands):
+    if projection is not None or not rows._numel or not states[0]._numel or not fusable(*operands):
         return _twin(mode, linear(rows, w_ih, b_ih), states, (w_hh, b_hh, projection), batch_sizes, reverse)
     return _fused(*operands, mode, batch_sizes, reverse, is_recording(current.state, operands))[: 1 + len(states)]

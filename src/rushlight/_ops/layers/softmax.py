@@ -89,7 +89,7 @@ _fused_log_softmax = Fused(
 def _along(fused: Primitive, twin: Primitive, input: Tensor, dim: int, dtype: DType | None) -> Tensor:
     if dtype is not None:
         input = input.to(dtype)
-    dim = normalize_dim(twin.name, dim, input._array.ndim)
+    dim = normalize_dim(twin.name, dim, input._ndim)
     if fusable(input):
         return fused(input, dim)
     return twin(input, dim) if input.ndim else twin(input[None], 0)[0].clone()

@@ -98,4 +98,4 @@ def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool = False)
     """Solve `A @ X = B`, given `ldl_factor(A)`."""
     factors, sides = system("linalg.ldl_solve", LD, B)
     check_pivots("linalg.ldl_solve", LD, pivots, dtypes.INTEGERS)
-    return _ldl_solve(factors, with_batch_shape(pivots, factors._array.shape[:-2], 1), sides, hermitian)
+    return _ldl_solve(factors, with_batch_shape(pivots, factors._shape[:-2], 1), sides, hermitian)

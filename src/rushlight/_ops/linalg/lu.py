@@ -143,7 +143,7 @@ def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoin
     check_pivots("linalg.lu_solve", LU, pivots)
     if not left:
         return lu_solve(LU, pivots, B.mH, adjoint=not adjoint).mH
-    pivots = with_batch_shape(pivots, factors._array.shape[:-2], 1)
+    pivots = with_batch_shape(pivots, factors._shape[:-2], 1)
     if adjoint:
         factors = factors.mH
         return _swapped(substituted(factors, substituted(factors, sides, False, False), True, True), pivots, True)

@@ -24,12 +24,12 @@ EXPORTS[LINALG]["LinAlgError"] = LinAlgError
 
 
 def check_rank(op: str, matrices: Tensor) -> None:
-    if matrices._array.ndim < 2:
+    if matrices._ndim < 2:
         raise RuntimeError(f"{op}: a matrix needs at least 2 dimensions, but got shape {tuple(matrices.shape)}.")
 
 
 def check_square_shape(op: str, matrices: Tensor) -> None:
-    shape = matrices._array.shape
+    shape = matrices._shape
     if len(shape) < 2 or shape[-1] != shape[-2]:
         raise RuntimeError(f"{op}: expected a square matrix or a batch of them, but got shape {shape}.")
 
@@ -49,7 +49,7 @@ def check_square(op: str, matrices: Tensor) -> None:
 
 
 def with_batch_shape(tensor: Tensor, batch: Shape, rank: int = 2) -> Tensor:
-    shape = tensor._array.shape
+    shape = tensor._shape
     return tensor if shape[:-rank] == batch else tensor.expand(*batch, *shape[-rank:])
 
 
@@ -58,7 +58,7 @@ def system(op: str, matrices: Tensor, sides: Tensor, left: bool = True) -> tuple
     check_square(op, matrices)
     check_rank(op, sides)
     check_same_dtype(op, matrices, sides)
-    shape, sides_shape = matrices._array.shape, sides._array.shape
+    shape, sides_shape = matrices._shape, sides._shape
     if shape[-1] != sides_shape[-2 if left else -1]:
         raise RuntimeError(
             f"{op}: A of shape {shape} and B of shape {sides_shape} do not fit the equation "
@@ -72,14 +72,14 @@ def system(op: str, matrices: Tensor, sides: Tensor, left: bool = True) -> tuple
 
 def holds_vectors(matrices: Tensor, sides: Tensor) -> bool:
     """Whether the right-hand sides are one vector, or one for each matrix."""
-    return sides._array.ndim == 1 or sides._array.shape == matrices._array.shape[:-1]
+    return sides._ndim == 1 or sides._shape == matrices._shape[:-1]
 
 
 def identity_like(matrices: Tensor, columns: int | None = None) -> Tensor:
     """Identity matrices with the batch shape of `matrices`, and by default their size too. They share memory."""
     rows = matrices.shape[-2]
     identity = eye(rows, rows if columns is None else columns, dtype=matrices.dtype, device=matrices.device)
-    return with_batch_shape(identity, matrices._array.shape[:-2])
+    return with_batch_shape(identity, matrices._shape[:-2])
 
 
 def diagonals(matrices: Any) -> Any:

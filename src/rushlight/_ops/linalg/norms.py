@@ -64,7 +64,7 @@ def norm(
     dtype: DType | None = None,
 ) -> Tensor:
     """Return `vector_norm` over one dimension or `matrix_norm` over two; by default, the 2-norm of all elements."""
-    count = input._array.ndim if dim is None else len(as_ints("linalg.norm", "dim", dim))
+    count = input._ndim if dim is None else len(as_ints("linalg.norm", "dim", dim))
     if count not in (1, 2) and (dim is not None or ord is not None):
         raise RuntimeError(
             f"linalg.norm: a norm is over 1 or 2 dimensions, but got shape {tuple(input.shape)} and dim={dim}. "

@@ -85,7 +85,7 @@ def _solved(op: str, A: Tensor, B: Tensor, left: bool, check_errors: bool) -> tu
     vectors = holds_vectors(A, B)
     matrices, sides = system(op, A, B.unsqueeze(-1) if vectors else B, left)
     factors, pivots, info = factored(A.detach(), op if check_errors else None)
-    batch = matrices._array.shape[:-2]
+    batch = matrices._shape[:-2]
     factors, pivots = with_batch_shape(factors, batch), with_batch_shape(pivots, batch, 1)
     if left:
         solution = _solve(matrices, sides, factors, pivots, False)

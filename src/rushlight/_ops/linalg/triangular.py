@@ -14,7 +14,7 @@ from rushlight._ops.linalg.matrices import system, warn_deprecated
 
 
 def _rule(grad: Tensor, needs: Sequence[bool], triangles: Tensor, upper: bool, unit: bool, result: Tensor) -> Any:
-    by_sides = substituted.apply(triangles.mH, grad, not upper, unit)
+    by_sides = substituted(triangles.mH, grad, not upper, unit)
     if not needs[0]:
         return None, by_sides, None, None
     by_matrix = -(by_sides @ result.mH)

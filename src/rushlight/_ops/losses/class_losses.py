@@ -128,9 +128,9 @@ def _check_label_shape(op: str, scores: tuple[int, ...], labels: tuple[int, ...]
 def _label_loss(
     op: str, input: Tensor, target: Tensor, weight: Tensor | None, ignore_index: int, smoothing: float, reduction: str
 ) -> Tensor:
-    shape = input._array.shape
-    if len(shape) != 2 or target._array.shape != shape[:1]:
-        _check_label_shape(op, shape, target._array.shape)
+    shape = input._shape
+    if len(shape) != 2 or target._shape != shape[:1]:
+        _check_label_shape(op, shape, target._shape)
         rows = input.movedim(1, -1).flatten(0, -2) if len(shape) > 1 else input[None]
         losses = _label_loss(op, rows, target.reshape(-1), weight, ignore_index, smoothing, reduction)
         return losses.view(target.shape if len(shape) > 1 else ()) if reduction == "none" else losses
@@ -149,7 +149,7 @@ def _label_loss(
         return _fused(input, target, weight, *options)[0]
     check_dtype(op, input.dtype, dtypes.REAL_FLOATS)
     if input._kind.wide is not input._kind:
-        if op == "nll_loss" and touches_little(shape[0], input._array.size):
+        if op == "nll_loss" and touches_little(shape[0], input._numel):
             return narrowed(_twin(input, target, widened(weight), *options), input)
         losses = _label_loss(op, widened(input), target, widened(weight), ignore_index, smoothing, reduction)
         return narrowed(losses, input)
@@ -209,7 +209,7 @@ def cross_entropy(
     reduction = chosen_reduction(op, reduction, size_average, reduce)
     if not 0 <= label_smoothing <= 1:
         raise RuntimeError(f"{op}: label_smoothing must be between 0.0 and 1.0, but is {label_smoothing}.")
-    if input._array.shape != target._array.shape:
+    if input._shape != target._shape:
         return _label_loss(op, input, target, weight, ignore_index, float(label_smoothing), reduction)
     if not target.is_floating_point():
         raise RuntimeError(

@@ -51,7 +51,7 @@ class _Loss:
         )
 
     def __call__(self, input: Tensor, target: Tensor, reduction: str, *options: float) -> Tensor:
-        if fusable(input, target) and input._array.shape == target._array.shape and input._array.size:
+        if fusable(input, target) and input._shape == target._shape and input._numel:
             return self.fused(input, target, reduction, *options)
         losses = reduced(self.twin(widened(input), widened(target), *options), reduction)
         return losses.to(common_dtype((input, target)))
@@ -66,7 +66,7 @@ class _Loss:
     def _backward(
         self, grad: Tensor, needs: Sequence[bool], input: Tensor, target: Tensor, reduction: str, options: Any
     ) -> Sequence[Tensor | None]:
-        share = grad / input._array.size if reduction == "mean" else grad
+        share = grad / input._numel if reduction == "mean" else grad
         rules: tuple[Rule, Rule] = self.d_input, self.d_target
         return [rule(share, input, target, *options) if need else None for rule, need in zip(rules, needs)]
 
@@ -137,7 +137,7 @@ _kl_div = _Loss(
 
 
 def _warn_of_broadcast(op: str, input: Tensor, target: Tensor) -> None:
-    if input._array.shape != target._array.shape:
+    if input._shape != target._shape:
         warn(
             f"{op}: Using a target size ({target.shape}) that is different to the input size ({input.shape}). "
             "They are broadcast, which is rarely meant. Reshape one to match the other."
@@ -146,7 +146,7 @@ def _warn_of_broadcast(op: str, input: Tensor, target: Tensor) -> None:
 
 
 def _check_same_shape(op: str, input: Tensor, name: str, other: Tensor) -> None:
-    if input._array.shape != other._array.shape:
+    if input._shape != other._shape:
         raise ValueError(
             f"{op}: the {name} size {tuple(other.shape)} must be the same as the input size {tuple(input.shape)}. "
             "Reshape one to match the other."
@@ -242,7 +242,7 @@ def soft_margin_loss(
 ) -> Tensor:
     """Return the logistic loss `log(1 + exp(-input * target))`, for targets of 1 and -1."""
     reduction = chosen_reduction("soft_margin_loss", reduction, size_average, reduce)
-    if input._array.shape != target._array.shape:
+    if input._shape != target._shape:
         _check_fits("soft_margin_loss", input, "target", target)
     return _soft_margin(input, narrowed(target, input), reduction)
 

@@ -15,7 +15,7 @@ from rushlight._ops.losses.loss_reduction import chosen_reduction, reduced
 
 
 def _check_same_rank(op: str, **tensors: Tensor) -> None:
-    if len({tensor._array.ndim for tensor in tensors.values()}) > 1:
+    if len({tensor._ndim for tensor in tensors.values()}) > 1:
         shapes = ", ".join(f"{name} {tuple(tensor.shape)}" for name, tensor in tensors.items())
         raise RuntimeError(f"{op}: got {shapes}, but all must have the same number of dimensions.")
 

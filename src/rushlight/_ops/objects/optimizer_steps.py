@@ -14,7 +14,6 @@ from typing import Any
 
 from rushlight import _native
 from rushlight._base.state import current
-from rushlight._core.fields import TENSORS
 from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._dispatch import Mutation, fusable
@@ -45,13 +44,13 @@ class _Step:
     ) -> bool:
         state = current.state
         # A parameter that is listed twice is stepped twice, which threads must not do at once. `gather` refuses it.
-        gathered = None if state.grad_enabled else TENSORS.gather(params, states, names, CPU_FLOAT32)
+        gathered = None if state.grad_enabled else _native.gather_for_step(params, states, names, CPU_FLOAT32)
         if gathered is None:
             elsewhere = params and params[0]._kind.is_accelerator and not state.grad_enabled and not intercepted()
             return bool(elsewhere) and self._step_on_accelerator(params, states, names, settings, switches)
         if not intercepted():
             self.kernel(*gathered[0], *map(float, settings), *map(bool, switches))
-            TENSORS.mark_written(gathered[1])
+            _native.mark_all_written(gathered[1])
             return True
         params = [param for param in params if param._grad is not None]
         lists: list[list[Any]] = [params, [param._grad for param in params]]
@@ -74,7 +73,7 @@ class _Step:
         lists += [[states.get(param, {}).get(name) for param in params] if name else [] for name in names]
         # The counts of steps follow three lists of state, and stay on the CPU.
         everything, on_device, counts = [*chain(*lists)], [*chain(*lists[:5])], [*chain(*lists[5:])]
-        if not all([isinstance(each, Tensor) and not each._counter.inference for each in everything]):
+        if not all([isinstance(each, Tensor) and not each._inference for each in everything]):
             return False
         if not params or len({*map(id, params)}) < len(params):
             return False

@@ -14,12 +14,11 @@ from typing import Any
 from rushlight._base.devices import META
 from rushlight._base.dtypes import DType, as_dtype
 from rushlight._base.lazy import known_as_in
-from rushlight._base.state import current
 from rushlight._core.kinds import kind_of
-from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage, same_view
-from rushlight._core.tensor import Tensor, new_tensor
+from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage
+from rushlight._core.tensor import Tensor, alias_of, new_tensor
 from rushlight._dispatch.public import member, method
-from rushlight._memory.layout import contiguous_strides, span, strides_of
+from rushlight._memory.layout import contiguous_strides, span
 from rushlight._ops.objects.storage import storage, untyped_storage, window
 
 
@@ -53,13 +52,10 @@ def _rebuild_tensor_v3(
     metadata: dict[str, bool] | None = None,
 ) -> Tensor:
     kind = kind_of(as_dtype("load", dtype), storage.device)
-    array = window("load", storage.untyped(), kind.dtype, storage_offset, size, stride)
-    tensor = new_tensor(array, kind, current.state.counter)
+    tensor = window("load", storage.untyped(), kind.dtype, storage_offset, size, stride)
     # PyTorch saves these two operations as flags, without having done them.
-    if metadata and metadata.get("conj"):
-        tensor = tensor.conj()
-    if metadata and metadata.get("neg"):
-        tensor = -tensor
+    if metadata:
+        tensor = tensor._flagged(bool(metadata.get("conj")) and tensor.is_complex(), bool(metadata.get("neg"))).detach()
     return tensor.requires_grad_() if requires_grad else tensor
 
 
@@ -109,11 +105,11 @@ def __setstate__(self: Tensor, state: Any) -> None:
 def __reduce_ex__(self: Tensor, protocol: Any) -> Any:
     if self._wrap is not None and self._wrap.batched:
         raise RuntimeError(
-            f"save: a tensor of shape {tuple(self._array.shape)} was made inside vmap, and has no values of its own. "
+            f"save: a tensor of shape {tuple(self._shape)} was made inside vmap, and has no values of its own. "
             "Return it from the mapped function instead of keeping it."
         )
-    array, dtype = self._array, self._kind.dtype
-    layout = array.shape, strides_of(array), self.requires_grad
+    dtype, layout = self._kind.dtype, (self._shape, self.stride(), self.requires_grad)
+    flags = {"conj": self._elements.conjugated, "neg": self._elements.negated}
     rebuild: Any
     arguments: tuple[Any, ...]
     if self._kind.is_meta:
@@ -123,6 +119,8 @@ def __reduce_ex__(self: Tensor, protocol: Any) -> Any:
     else:
         rebuild = _rebuild_tensor_v3
         arguments = (untyped_storage(self), self.storage_offset(), *layout, OrderedDict(), dtype)
+    if self._is_lazy and not self._kind.is_meta:
+        arguments += ({name: True for name, is_set in flags.items() if is_set},)
     state = self.__getstate__()
     if type(self) is Tensor and state is None:
         return rebuild, arguments
@@ -137,13 +135,14 @@ def __deepcopy__(self: Tensor, memo: dict[int, Any]) -> Tensor:
         return memo[id(self)]
     if not self.is_leaf:
         raise RuntimeError(
-            f"deepcopy: only graph leaves can be copied, and this tensor of shape {tuple(self._array.shape)} is the "
+            f"deepcopy: only graph leaves can be copied, and this tensor of shape {tuple(self._shape)} is the "
             "result of an op. Copy `tensor.detach()`."
         )
-    array = self._array
     # Through the memo, tensors that share a storage share its copy.
     memory = deepcopy(untyped_storage(self), memo)
-    twin = memo[id(self)] = new_tensor(same_view(array, memory._bytes()), self._kind, current.state.counter, type(self))
+    own = self._elements
+    plain = new_tensor(memory._block.array(own.kind, own.offset, own.shape, own.strides), own.kind)
+    twin = memo[id(self)] = alias_of(plain._flagged(own.conjugated, own.negated), type(self))
     if self._chosen_grad_dtype is not None:
         twin._chosen_grad_dtype = self._chosen_grad_dtype
     if self.requires_grad:

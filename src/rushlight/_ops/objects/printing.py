@@ -160,6 +160,6 @@ def __repr__(self: Tensor, *, tensor_contents: str | None = None) -> str:
 
 @member
 def __format__(self: Tensor, format_spec: str) -> str:
-    if self._array.ndim == 0 and not self.is_meta and self._wrap is None and (format_spec or type(self) is Tensor):
+    if self._ndim == 0 and not self.is_meta and self._wrap is None and (format_spec or type(self) is Tensor):
         return format(self.item(), format_spec)
     return object.__format__(self, format_spec)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,14 +11,15 @@ from rushlight._base.devices import CPU
 from rushlight._base.dtypes import DType
 from rushlight._base.state import current
 from rushlight._core.arguments import as_int, as_ints, check_sizes
-from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage, storage_over
-from rushlight._core.tensor import Tensor
+from rushlight._core.kinds import kind_of
+from rushlight._core.storages import STORAGE_TYPES, StorageBase, TypedStorage, UntypedStorage, storage_of
+from rushlight._core.tensor import Tensor, strided_tensor
 from rushlight._core.types import DeviceLike
 from rushlight._dispatch.levels import note_read
 from rushlight._dispatch.public import EXPORTS, TORCH, member, method, plain, public
-from rushlight._memory.layout import Array, contiguous_strides, span, strided_view
+from rushlight._memory.layout import contiguous_strides, span
 from rushlight._ops.base.creation import requested_kind
-from rushlight._ops.base.restriding import replace_array
+from rushlight._ops.base.restriding import replace_elements
 
 EXPORTS[TORCH].update(
     {legacy.__name__: legacy for legacy in STORAGE_TYPES.values()},
@@ -36,9 +36,7 @@ def untyped_storage(self: Tensor) -> UntypedStorage:
     if self._wrap is not None:
         raise NotImplementedError("untyped_storage: a tensor inside vmap, grad or jvp has none. Return it first.")
     note_read("untyped_storage", self)
-    found = storage_over(self._array, self._kind.device)
-    found._asker = weakref.ref(self)
-    return found
+    return storage_of(self._storage_block, self._kind.device)
 
 
 @member
@@ -92,8 +90,8 @@ def from_file(
 
 def window(
     op: str, memory: UntypedStorage, dtype: DType, offset: Any, size: Any, stride: Any, grow: bool = False
-) -> Array:
-    """An array over `memory`. The offset, sizes and strides count elements, and may have come from anywhere."""
+) -> Tensor:
+    """A tensor over `memory`. The offset, sizes and strides count elements, and may have come from anywhere."""
     offset, shape = as_int(op, "storage_offset", offset), check_sizes(op, as_ints(op, "size", size))
     strides = as_ints(op, "stride", stride) if stride else contiguous_strides(shape)
     if len(strides) != len(shape) or min(offset, *strides, 0) < 0:
@@ -110,8 +108,8 @@ def window(
             )
         memory.resize_(needed)
     try:
-        return strided_view(memory._bytes(), dtype.numpy, shape, strides, offset * dtype.itemsize)
-    except (ValueError, OverflowError) as error:
+        return strided_tensor(memory._block, kind_of(dtype, memory.device), offset, shape, strides)
+    except (RuntimeError, OverflowError) as error:
         raise RuntimeError(f"{op}: sizes {shape} with strides {strides} are too large: {error}") from None
 
 
@@ -146,4 +144,6 @@ def set_(
         source, storage_offset = untyped_storage(source), source.storage_offset() + storage_offset
     elif size is None:
         size = (source.nbytes() // dtype.itemsize,)
-    return replace_array("set_", self, window("set_", source.untyped(), dtype, storage_offset, size, stride, grow=True))
+    return replace_elements(
+        "set_", self, window("set_", source.untyped(), dtype, storage_offset, size, stride, grow=True)
+    )

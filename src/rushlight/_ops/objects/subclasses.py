@@ -14,7 +14,8 @@ def as_subclass(self: Tensor, cls: type[Tensor]) -> Any:
     """Return a view of this tensor that is an instance of `cls`."""
     view = aliased(self)
     result = alias_of(view, _tensor_class("as_subclass", cls))
-    result._node, result._view = view._node, view._view
+    result._node, result._base = view._node, view._base
+    result._restriction, result._node_version = view._restriction, view._node_version
     return result
 
 

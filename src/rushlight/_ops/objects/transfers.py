@@ -6,7 +6,6 @@ from typing import Any
 
 from rushlight._base import dtypes, formats
 from rushlight._base.devices import Device
-from rushlight._base.state import current
 from rushlight._core.backends import is_usable
 from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor, new_tensor
@@ -75,6 +74,6 @@ def pin_memory(self: Tensor, device: DeviceLike = None) -> Tensor:
     array = self._array
     memory = kind_of(dtypes.uint8, Device("cuda")).backend.pinned_bytes(array.nbytes)
     pinned = strided_view(memory, array.dtype, array.shape, dense_strides_like(array), 0)
-    result = new_tensor(pinned, self._kind, current.state.counter).copy_(self)
-    result._counter.version = 0
+    result = new_tensor(pinned, self._kind).copy_(self)
+    result._counter.count = 0
     return result

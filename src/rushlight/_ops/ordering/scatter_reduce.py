@@ -52,7 +52,7 @@ def _reduce(op: str, out: Any, input: Tensor, where_and_what: Any, reduce: str, 
     if include_self and reduce != "mean":
         return updated(op, out, REDUCERS[reduce], input, dim, index, source, op)
     is_plain = input._kind.is_cpu and not intercepted() and not is_recording(current.state, (input, source))
-    if is_plain and out is IN_PLACE and touches_little(source._array.size, input._array.size):
+    if is_plain and out is IN_PLACE and touches_little(source._numel, input._numel):
         check_apart(op, input, source)
         slots = _first_alike(index, dim if index.ndim > 1 else 0)
         part = _reduce(op, None, gathered(input, dim, index, op), (dim, slots, source), reduce, include_self)

@@ -56,7 +56,7 @@ ranked = Primitive(
 
 def _ordered_along(op: str, input: Tensor, dim: int) -> tuple[Tensor, int, int]:
     """`input` with at least one dimension, the dimension to order, and its size."""
-    shape = input._array.shape
+    shape = input._shape
     dim = normalize_dim(op, dim, len(shape))
     if input._kind.dtype.is_complex:
         raise NotImplementedError(f"{op}: numbers of {input.dtype} have no order. Order `.abs()` or `.real` instead.")
@@ -64,7 +64,7 @@ def _ordered_along(op: str, input: Tensor, dim: int) -> tuple[Tensor, int, int]:
 
 
 def _with_values(op: str, input: Tensor, dim: int, indices: Tensor, keepdim: bool = True) -> tuple[Tensor, Tensor]:
-    if not input._array.ndim:
+    if not input._ndim:
         return input.clone(), input.new_zeros((), dtype=dtypes.int64)
     values = gathered(input, dim, indices, op)
     return (values, indices) if keepdim else (values.squeeze(dim).clone(), indices.squeeze(dim))

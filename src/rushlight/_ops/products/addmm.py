@@ -46,8 +46,8 @@ def _add_product(
 @public(method=True, inplace=True, out=True, autocast="low")
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * (mat1 @ mat2)`, for two matrices."""
-    left, right = mat1._array.shape, mat2._array.shape
-    is_layer = len(left) == 2 and (left[1], *input._array.shape) == right and len(right) == 2
+    left, right = mat1._shape, mat2._shape
+    is_layer = len(left) == 2 and (left[1], *input._shape) == right and len(right) == 2
     if is_layer and beta == 1 and alpha == 1 and input._kind is mat1._kind is mat2._kind:
         return linear(mat1, mat2.t(), input)
     return _add_product("addmm", lambda a, b: strict_product("addmm", a, b, (2, 2)), (input, mat1, mat2), beta, alpha)
@@ -56,7 +56,7 @@ def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha:
 @public(method=True, inplace=True, out=True, autocast="low on gpu")
 def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * (mat @ vec)`, for a matrix and a vector."""
-    is_layer = mat._array.ndim == 2 and (*input._array.shape, *vec._array.shape) == mat._array.shape and vec.ndim == 1
+    is_layer = mat._ndim == 2 and (*input._shape, *vec._shape) == mat._shape and vec.ndim == 1
     if is_layer and beta == 1 and alpha == 1 and input._kind is mat._kind is vec._kind:
         return linear(vec, mat, input)
     return _add_product("addmv", lambda a, b: strict_product("addmv", a, b, (2, 1)), (input, mat, vec), beta, alpha)
@@ -87,7 +87,7 @@ def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, a
 @method
 def addbmm_(self: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Store `self.addbmm(batch1, batch2)` in `self`. Alone among the products, it grows a `self` that broadcasts."""
-    if self._array.shape == (*batch1.shape[1:2], *batch2.shape[2:]):
+    if self._shape == (*batch1.shape[1:2], *batch2.shape[2:]):
         return in_place_form("addbmm_", addbmm)(self, batch1, batch2, beta=beta, alpha=alpha)
     result = addbmm(self, batch1, batch2, beta=beta, alpha=alpha)
     return self.resize_(result.shape).copy_(result)

@@ -234,7 +234,7 @@ def einsum(*args: Any) -> Tensor:
     elif len(operands) == 1 and isinstance(operands[0], tuple | list):
         operands = tuple(operands[0])
     try:
-        plan = _plan_equation(equation, tuple([each._array.shape for each in operands]))
+        plan = _plan_equation(equation, tuple([each._shape for each in operands]))
     except AttributeError:
         kinds = [type(each).__name__ for each in (equation, *operands)]
         raise TypeError(f"einsum: expected a string and then tensors, but got {kinds}.") from None
@@ -252,7 +252,7 @@ def _contract(op: str, a: Tensor, b: Tensor, a_dims: Sequence[int], b_dims: Sequ
             )
         right[theirs] = mine
     output = tuple(label for label in (*left, *right) if label not in a_dims)
-    plan = _plan(op, (tuple(left), tuple(right)), output, (a._array.shape, b._array.shape))
+    plan = _plan(op, (tuple(left), tuple(right)), output, (a._shape, b._shape))
     return cast(_carry_out(plan, (a, b)), a.dtype).contiguous()
 
 

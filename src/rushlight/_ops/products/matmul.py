@@ -35,20 +35,20 @@ def _batch_stacks(primitive: Bilinear, size: int, batched: Sequence[bool], *oper
 
 def _product_summed_to(shape: Shape, left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`, as the gradient of an operand of `shape` that may have been broadcast."""
-    (*own, rows, columns), depth = shape, left._array.shape[-1]
+    (*own, rows, columns), depth = shape, left._shape[-1]
     # Where a matrix for each sample is smaller than the operands, the engine may as well add them up.
-    if left._array.shape[:-2] == right._array.shape[:-2] == shape[:-2] or rows * columns <= depth * (rows + columns):
-        return _matmul.apply(left, right)
+    if left._shape[:-2] == right._shape[:-2] == shape[:-2] or rows * columns <= depth * (rows + columns):
+        return _matmul(left, right)
     batch = broadcast_shape("matmul", left.shape[:-2], right.shape[:-2])
     dims = [dim for dim, size in enumerate([*[1] * (len(batch) - len(own)), *own]) if size != batch[dim]]
     if not dims:
-        return _matmul.apply(left, right)
+        return _matmul(left, right)
     # The samples join the dimension that the product sums over.
     left, right = (reshaped(each, (*[1] * (len(batch) + 2 - each.ndim), *each.shape)) for each in (left, right))
     count = len(dims)
     left = left.movedim(dims, tuple(range(-1 - count, -1))).flatten(-1 - count)
     right = right.movedim(dims, tuple(range(-2 - count, -2))).flatten(-2 - count, -2)
-    return reshaped(_matmul.apply(left, right), shape)
+    return reshaped(_matmul(left, right), shape)
 
 
 _matmul: Bilinear = Bilinear(
@@ -97,15 +97,15 @@ def _batch_outer_sums(primitive: Bilinear, size: int, batched: Sequence[bool], *
 
 
 def _row_sum(grad: Tensor) -> Tensor:
-    rank = grad._array.ndim
-    return grad if rank == 1 else summed.apply(grad, (0,) if rank == 2 else tuple(range(rank - 1)), False)
+    rank = grad._ndim
+    return grad if rank == 1 else summed(grad, (0,) if rank == 2 else tuple(range(rank - 1)), False)
 
 
 _linear: Bilinear = Bilinear(
     "linear",
     forward=kernels.linear,
-    d_input=lambda grad, weight: _rows_by_matrix.apply(grad, conjugated(weight)),
-    d_weight=lambda grad, input: _outer_sum.apply(grad, conjugated(input)),
+    d_input=lambda grad, weight: _rows_by_matrix(grad, conjugated(weight)),
+    d_weight=lambda grad, input: _outer_sum(grad, conjugated(input)),
     d_bias=_row_sum,
     dtypes=NUMBERS,
     exact=True,
@@ -118,8 +118,8 @@ _linear: Bilinear = Bilinear(
 _rows_by_matrix: Bilinear = Bilinear(
     "mm",
     forward=lambda xp, rows, matrix: kernels.linear(xp, rows, matrix.T, None),
-    d_rows=lambda grad, matrix: _linear.apply(grad, conjugated(matrix), None),
-    d_matrix=lambda grad, rows: _outer_sum.apply(conjugated(rows), grad),
+    d_rows=lambda grad, matrix: _linear(grad, conjugated(matrix), None),
+    d_matrix=lambda grad, rows: _outer_sum(conjugated(rows), grad),
     dtypes=NUMBERS,
     exact=True,
     finished=True,
@@ -130,8 +130,8 @@ _rows_by_matrix: Bilinear = Bilinear(
 _outer_sum: Bilinear = Bilinear(
     "outer_sum",
     forward=kernels.outer_sum,
-    d_left=lambda grad, right: _linear.apply(conjugated(right), grad, None),
-    d_right=lambda grad, left: _rows_by_matrix.apply(conjugated(left), grad),
+    d_left=lambda grad, right: _linear(conjugated(right), grad, None),
+    d_right=lambda grad, left: _rows_by_matrix(conjugated(left), grad),
     exact=True,
     finished=True,
     shape=lambda left, right: ((left.shape[-1], right.shape[-1]), left.dtype),
@@ -145,8 +145,8 @@ def _vector_product(xp: Any, rows: Any, vector: Any) -> Any:
 
 
 def _by_vector(grad: Tensor, rows: Tensor) -> Tensor:
-    if rows._array.ndim == 2:
-        return _rows_by_matrix.apply(grad, rows)
+    if rows._ndim == 2:
+        return _rows_by_matrix(grad, rows)
     return grad * rows
 
 
@@ -154,7 +154,7 @@ def _by_vector(grad: Tensor, rows: Tensor) -> Tensor:
 _rows_by_vector = Primitive(
     "mv",
     forward=_vector_product,
-    d_rows=lambda grad, vector: (grad.unsqueeze(1) if grad._array.ndim else grad) * vector,
+    d_rows=lambda grad, vector: (grad.unsqueeze(1) if grad._ndim else grad) * vector,
     d_vector=_by_vector,
     finished=True,
     shape=lambda rows, vector: (rows.shape[:-1], rows.dtype),
@@ -162,7 +162,7 @@ _rows_by_vector = Primitive(
 
 
 def _product(op: str, input: Tensor, other: Tensor) -> Tensor:
-    left, right = input._array.shape, other._array.shape
+    left, right = input._shape, other._shape
     if input._kind is not other._kind:
         check_same_dtype(op, input, other)
     if not left or not right or left[-1] != right[-2 if len(right) > 1 else 0]:
@@ -171,16 +171,16 @@ def _product(op: str, input: Tensor, other: Tensor) -> Tensor:
             "has rows."
         )
     if len(right) == 2:
-        return _rows_by_matrix.apply(input, other)
+        return _rows_by_matrix(input, other)
     if len(right) == 1:
         if len(left) < 3 and input._kind in (CPU_FLOAT32, CPU_FLOAT64) and not intercepted():
-            return _rows_by_vector.apply(input, other)
-        return reshaped(_linear.apply(input, reshaped(other, (1, *right)), None), left[:-1])
+            return _rows_by_vector(input, other)
+        return reshaped(_linear(input, reshaped(other, (1, *right)), None), left[:-1])
     if len(left) == 1:
-        return _matmul.apply(input.unsqueeze(0), other).squeeze(-2)
+        return _matmul(input.unsqueeze(0), other).squeeze(-2)
     if left[:-2] != right[:-2]:
         broadcast_shape(op, left[:-2], right[:-2])
-    return _matmul.apply(input, other)
+    return _matmul(input, other)
 
 
 @public(method=True, out=True, aliases=["linalg.matmul"], autocast="low")
@@ -195,7 +195,7 @@ operator("__rmatmul__", lambda self, other: matmul(other, self), autocast="low")
 
 def strict_product(op: str, input: Tensor, other: Tensor, ranks: tuple[int, int]) -> Tensor:
     """The product of operands that have exactly these numbers of dimensions, and are not broadcast."""
-    left, right = input._array.shape, other._array.shape
+    left, right = input._shape, other._shape
     if (len(left), len(right)) != ranks:
         raise RuntimeError(
             f"{op}: needs operands with {ranks[0]} and {ranks[1]} dimensions, but got shapes {left} and {right}. "
@@ -239,7 +239,7 @@ def vdot(input: Tensor, other: Tensor) -> Tensor:
 @public(method=True, out="cast", aliases=["ger"])
 def outer(input: Tensor, vec2: Tensor) -> Tensor:
     """Return the matrix of `input[i] * vec2[j]`."""
-    if input._array.ndim != 1 or vec2._array.ndim != 1:
+    if input._ndim != 1 or vec2._ndim != 1:
         raise RuntimeError(
             f"outer: needs two vectors, but got shapes {tuple(input.shape)} and {tuple(vec2.shape)}. Flatten them."
         )
@@ -249,7 +249,7 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 @public(into=FUNCTIONAL, out=True, autocast="low")
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input @ weight.T + bias`."""
-    shape, weight_shape, kind = input._array.shape, weight._array.shape, input._kind
+    shape, weight_shape, kind = input._shape, weight._shape, input._kind
     if not shape or len(weight_shape) not in (1, 2) or shape[-1] != weight_shape[-1]:
         raise RuntimeError(
             f"linear: input of shape {shape} and weight of shape {weight_shape} cannot be multiplied. "
@@ -257,8 +257,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         )
     if weight._kind is not kind or (bias is not None and bias._kind is not kind):
         check_same_dtype("linear", input, weight, bias)
-    if len(weight_shape) == 2 and (bias is None or bias._array.shape == weight_shape[:1]):
-        return _linear.apply(input, weight, bias)
+    if len(weight_shape) == 2 and (bias is None or bias._shape == weight_shape[:1]):
+        return _linear(input, weight, bias)
     product = matmul(input, weight.t())
     return product if bias is None else product + bias.expand_as(product)
 
@@ -266,13 +266,13 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 @public(into=(TORCH, FUNCTIONAL))
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input1 @ weight[k] @ input2 + bias[k]` for each `k`, and each pair of rows of the two inputs."""
-    left, right, shape = input1._array.shape, input2._array.shape, weight._array.shape
+    left, right, shape = input1._shape, input2._shape, weight._shape
     if len(shape) != 3 or left[-1:] != shape[1:2] or right != (*left[:-1], shape[2]):
         raise RuntimeError(
             "bilinear: expected inputs of shapes (..., m) and (..., n) and a weight of shape (out, m, n), but got "
             f"{left}, {right} and {shape}."
         )
-    if bias is not None and bias._array.shape != shape[:1]:
+    if bias is not None and bias._shape != shape[:1]:
         raise RuntimeError(f"bilinear: bias has shape {tuple(bias.shape)}, but must have {shape[:1]}.")
     check_same_dtype("bilinear", input1, input2, weight, bias)
     matrices = reshaped(linear(input2, weight.flatten(0, 1)), (*left[:-1], *shape[:2]))

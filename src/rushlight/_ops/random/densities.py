@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from rushlight._base.state import watch
+from rushlight._base.state import current
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.expressions import ON_TENSORS, Gradient
 from rushlight._dispatch.levels import transforming
+from rushlight._dispatch.overrides import overriding
 from rushlight._dispatch.pointwise import Pointwise
 from rushlight._ops.elementwise.comparison import where
 
@@ -18,7 +19,8 @@ LOG_SQRT_TAU = math.log(math.tau) / 2
 
 def _fusable(value: Any, first: Any, second: Any) -> bool:
     """Whether a kernel can take the three as they are. Subclasses and transforms get the formula's own ops."""
-    if watch.overrides or not (isinstance(value, Tensor) and isinstance(first, Tensor) and isinstance(second, Tensor)):
+    operands = value, first, second
+    if not all([isinstance(each, Tensor) for each in operands]) or current.state.function_modes or overriding(operands):
         return False
     kind = value._kind
     same = first._kind is kind and second._kind is kind
@@ -42,7 +44,7 @@ _normal = Pointwise(
 
 def normal_log_density(value: Tensor, loc: Tensor, scale: Tensor) -> Tensor:
     if _fusable(value, loc, scale):
-        return _normal.apply(value, loc, scale)
+        return _normal(value, loc, scale)
     return _normal.forward(ON_TENSORS, value, loc, scale)
 
 
@@ -66,5 +68,5 @@ _gamma = Pointwise(
 
 def gamma_log_density(value: Tensor, concentration: Tensor, rate: Tensor) -> Tensor:
     if _fusable(value, concentration, rate):
-        return _gamma.apply(value, concentration, rate)
+        return _gamma(value, concentration, rate)
     return _gamma.forward(ON_TENSORS, value, concentration, rate)

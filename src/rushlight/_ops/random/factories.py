@@ -126,8 +126,8 @@ def rand_like(
 ) -> Tensor:
     """Return `rand` with the shape, dtype, device and memory order of `input`."""
     kind = requested_kind("rand_like", dtype, device, layout, input)
-    strides = strides_for_copy("rand_like", input._array, memory_format)
-    result = UNIFORM.new("rand_like", kind, input._array.shape, strides, generator, 0.0, 1.0)
+    strides = strides_for_copy("rand_like", input, memory_format)
+    result = UNIFORM.new("rand_like", kind, input._shape, strides, generator, 0.0, 1.0)
     return deliver("rand_like", result, requires_grad, None, pin_memory)
 
 
@@ -145,7 +145,7 @@ def randn_like(
 ) -> Tensor:
     """Return `randn` with the shape, dtype, device and memory order of `input`."""
     kind = requested_kind("randn_like", dtype, device, layout, input)
-    shape, strides = input._array.shape, strides_for_copy("randn_like", input._array, memory_format)
+    shape, strides = input._shape, strides_for_copy("randn_like", input, memory_format)
     in_blocks = strides is None or strides == contiguous_strides(shape)
     result = NORMAL.new("randn_like", kind, shape, strides, generator, 0.0, 1.0, in_blocks)
     return deliver("randn_like", result, requires_grad, None, pin_memory)
@@ -167,7 +167,7 @@ def randint_like(
 ) -> Tensor:
     """Return `randint` with the shape, dtype, device and memory order of `input`. A single bound is `high`."""
     kind = requested_kind("randint_like", dtype, device, layout, input)
-    strides = strides_for_copy("randint_like", input._array, memory_format)
+    strides = strides_for_copy("randint_like", input, memory_format)
     parameters = integer_parameters("randint_like", kind.dtype, *_bounds("randint_like", low, high))
-    result = INTEGERS.new("randint_like", kind, input._array.shape, strides, generator, *parameters)
+    result = INTEGERS.new("randint_like", kind, input._shape, strides, generator, *parameters)
     return deliver("randint_like", result, requires_grad, None, pin_memory)

@@ -20,7 +20,7 @@ from rushlight._core.arguments import as_int, check_dtype
 from rushlight._core.generators import Generator, generator_or_default
 from rushlight._core.kinds import Kind
 from rushlight._core.promotion import as_number
-from rushlight._core.tensor import Tensor, mark_written, new_tensor
+from rushlight._core.tensor import Tensor, mark_written
 from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import method
@@ -47,23 +47,23 @@ class Law(Primitive):
     def __init__(
         self, name: str, fill: Callable[..., None], accepted: Collection[DType], elementwise: bool = True
     ) -> None:
-        def draw(kind: Kind, shape: Shape, strides: Shape | None, generator: Generator, *parameters: Any) -> Array:
+        def draw(
+            xp: Any, kind: Kind, shape: Shape, strides: Shape | None, generator: Generator, *parameters: Any
+        ) -> Array:
             array = cpu.empty(shape, kind.numpy, strides)
             fill(generator._state, array if strides is None else array.transpose(memory_order(array)), *parameters)
             return array
 
         super().__init__(
             name,
-            forward=lambda xp, kind, shape, strides, generator, *parameters: QUIET.copy().run(
-                draw, kind, shape, strides, generator, *parameters
-            ),
+            forward=draw,
             exact=True,
             finished=True,
             random=True,
             shape=lambda kind, shape, strides, *others: (shape, kind.dtype, strides),
             batch=_draw_for_all if elementwise else None,
         )
-        self.draw, self.fill, self.accepted = draw, fill, accepted
+        self.fill, self.accepted = fill, accepted
 
     def new(
         self, op: str, kind: Kind, shape: Shape, strides: Shape | None, generator: Generator | None, *parameters: Any
@@ -71,26 +71,20 @@ class Law(Primitive):
         """Draw a tensor whose `strides`, if given, leave no gaps."""
         if kind.dtype not in self.accepted:
             check_dtype(op, kind.dtype, self.accepted)
-        generator, state = generator_or_default(op, generator), current.state
-        if intercepted() or not kind.is_cpu:
-            return self(kind, shape, strides, generator, *parameters)
-        return new_tensor(
-            QUIET.copy().run(self.draw, kind, shape, strides, generator, *parameters), kind, state.counter
-        )
+        return self(kind, shape, strides, generator_or_default(op, generator), *parameters)
 
     def like(self, op: str, model: Tensor, generator: Generator | None, *parameters: Any) -> Tensor:
-        array = model._array
-        return self.new(op, model._kind, array.shape, strides_for_copy(op, array, None), generator, *parameters)
+        return self.new(op, model._kind, model._shape, strides_for_copy(op, model, None), generator, *parameters)
 
     def overwrite(self, op: str, target: Tensor, generator: Generator | None, *parameters: Any) -> Tensor:
-        array, kind, state = target._array, target._kind, current.state
+        kind, state = target._kind, current.state
         check_memory_writable(op, target)
-        tracked = state.grad_enabled and (target._node is not None or target._view is not None)
-        if tracked or intercepted() or not kind.is_cpu or not array.flags.c_contiguous:
+        tracked = state.grad_enabled and (target._node is not None or target._base is not None)
+        if tracked or intercepted() or not kind.is_cpu or not target._contiguous or target._is_lazy:
             return target.copy_(self.like(op, target, generator, *parameters))
         if kind.dtype not in self.accepted:
             check_dtype(op, kind.dtype, self.accepted)
-        QUIET.copy().run(self.fill, generator_or_default(op, generator)._state, array, *parameters)
+        QUIET.copy().run(self.fill, generator_or_default(op, generator)._state, target._array, *parameters)
         mark_written(target)
         return target
 
@@ -161,7 +155,7 @@ def normal_parameters(op: str, mean: Any, std: Any) -> tuple[float, float]:
 @method
 def normal_(self: Tensor, mean: float = 0.0, std: float = 1.0, *, generator: Generator | None = None) -> Tensor:
     """Fill the tensor with normal draws."""
-    in_blocks = self._array.flags.c_contiguous
+    in_blocks = self._contiguous
     return NORMAL.overwrite("normal_", self, generator, *normal_parameters("normal_", mean, std), in_blocks)
 
 

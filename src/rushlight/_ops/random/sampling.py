@@ -37,7 +37,7 @@ from rushlight._ops.random.fills import (
 
 
 def _no_slope(grad: Tensor) -> Tensor:
-    return grad.new_zeros(grad._array.shape)
+    return grad.new_zeros(grad._shape)
 
 
 def _sampler(name: str, **options: Any) -> Primitive:
@@ -74,12 +74,12 @@ def bernoulli(
 ) -> Tensor:
     """Return ones with the chances in `input`, and else zeros. With `p`, that is the chance of every element."""
     if out is not None:
-        shape = input._array.shape
+        shape = input._shape
         draws = filled(out._kind, shape, None, strides_for_out(out, shape))
         return deliver("bernoulli", bernoulli_(draws, input if p is None else p, generator=generator), out=out)
     if p is None:
         return _bernoulli(input, generator_or_default("bernoulli", generator))
-    return MASK.new("bernoulli", input._kind, input._array.shape, None, generator, _probability("bernoulli", p), 1.0)
+    return MASK.new("bernoulli", input._kind, input._shape, None, generator, _probability("bernoulli", p), 1.0)
 
 
 @method
@@ -87,10 +87,10 @@ def bernoulli_(self: Tensor, p: float | Tensor = 0.5, *, generator: Generator | 
     """Fill the tensor with ones with the chance `p`, and else zeros. A tensor `p` is broadcast to fit."""
     if not isinstance(p, Tensor):
         return MASK.overwrite("bernoulli_", self, generator, _probability("bernoulli_", p), 1.0)
-    shape = self._array.shape
-    if not broadcasts_to(p._array.shape, shape):
+    shape = self._shape
+    if not broadcasts_to(p._shape, shape):
         raise RuntimeError(f"bernoulli_: p of shape {tuple(p.shape)} does not broadcast to the shape {shape}.")
-    order = memory_order(self._array)
+    order = memory_order(self._elements)
     draws = _bernoulli(p.expand(shape).permute(order), generator_or_default("bernoulli_", generator))
     return self.copy_(draws.permute([order.index(dim) for dim in range(len(order))]))
 
@@ -142,7 +142,7 @@ def multinomial(
 
     Without `replacement` no index repeats, and those of weight zero come only after all the others.
     """
-    shape, count = input._array.shape, as_int("multinomial", "num_samples", num_samples)
+    shape, count = input._shape, as_int("multinomial", "num_samples", num_samples)
     if len(shape) not in (1, 2) or not shape[-1]:
         raise RuntimeError(f"multinomial: needs a vector or matrix with at least one category, but got shape {shape}.")
     if count < 1 or (count > shape[-1] and not replacement):
@@ -207,7 +207,7 @@ def normal(
         deviation, mean = 1.0, mean if isinstance(mean, Tensor) else as_real("normal", "mean", mean)
     else:
         deviation, std = normal_parameters("normal", 0.0, std)[1], 1.0
-    shape = broadcast_shape("normal", *(each._array.shape for each in tensors))
+    shape = broadcast_shape("normal", *(each._shape for each in tensors))
     kind, strides = (tensors[0] if out is None else out)._kind, strides_for_out(out, shape)
     noise = NORMAL.new("normal", kind, shape, strides, generator, 0.0, deviation, strides is None)
     return deliver("normal", _normal(noise, mean, std), out=out)
@@ -244,7 +244,7 @@ def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) ->
     if not (count.is_floating_point() and prob.is_floating_point()):
         raise ValueError(f"binomial: needs floating point tensors, but got {count.dtype} and {prob.dtype}.")
     check_same_dtype("binomial", count, prob)
-    shape = broadcast_shape("binomial", count._array.shape, prob._array.shape)
+    shape = broadcast_shape("binomial", count._shape, prob._shape)
     return _binomial(count.expand(shape), prob.expand(shape), generator_or_default("binomial", generator))
 
 
@@ -327,9 +327,9 @@ def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, eps: floa
     """
     if eps != 1e-10:
         warn("gumbel_softmax: eps is deprecated and has no effect. Leave it out.")
-    waits = EXPONENTIAL.new("gumbel_softmax", logits._kind, logits._array.shape, None, None, 1.0)
+    waits = EXPONENTIAL.new("gumbel_softmax", logits._kind, logits._shape, None, None, 1.0)
     soft = ((logits - waits.log()) / tau).softmax(dim)
     if not hard:
         return soft
-    winners = soft.new_zeros(soft._array.shape).scatter(dim, soft.argmax(dim, keepdim=True), 1.0)
+    winners = soft.new_zeros(soft._shape).scatter(dim, soft.argmax(dim, keepdim=True), 1.0)
     return winners + (soft - soft.detach())

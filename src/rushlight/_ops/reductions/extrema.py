@@ -23,7 +23,7 @@ from rushlight._ops.elementwise.comparison import maximum, minimum, where
 
 def share_among_ties(grad: Tensor, input: Tensor, dims: Shape, keepdim: bool, result: Tensor) -> Tensor:
     """The reverse rule of a reduction whose result is one of the elements."""
-    shape = input._array.shape
+    shape = input._shape
     chosen = with_kept_dims(result, shape, dims, keepdim)
     winners = (input == chosen) | ((input != input) & (chosen != chosen))
     count = summed(winners.to(grad._kind.wide.dtype), dims, True)
@@ -91,7 +91,7 @@ _MaxResults, _MinResults = named_results("max", "values", "indices"), named_resu
 
 def nonempty_dims(op: str, input: Tensor, dim: Dims | None, whole_error: type[Exception] = RuntimeError) -> Shape:
     """The dimensions to reduce, for an op that has no answer for no elements."""
-    shape = input._array.shape
+    shape = input._shape
     dims = reduced_dims(op, dim, len(shape))
     if 0 in shape and any(shape[each] == 0 for each in dims):
         error = whole_error if dim in (None, (), []) else IndexError
@@ -123,7 +123,7 @@ def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False, out
 
 def _with_indices(primitive: Primitive, input: Tensor, dim: int, keepdim: bool) -> tuple[Tensor, Tensor]:
     dims = nonempty_dims(primitive.name, input, as_int(primitive.name, "dim", dim))
-    return primitive.apply(input, dims, bool(keepdim)) if dims else primitive(input[None], (0,), False)
+    return primitive(input, dims, bool(keepdim)) if dims else primitive(input[None], (0,), False)
 
 
 @public(name="max", method=True)
@@ -153,7 +153,7 @@ def min_(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Tensor
 def _find(primitive: Reduction, input: Tensor, dim: int | None, keepdim: bool) -> Tensor:
     if dim is not None:
         dim = as_int(primitive.name, "dim", dim)
-    return primitive.apply(input, nonempty_dims(primitive.name, input, dim, IndexError), bool(keepdim))
+    return primitive(input, nonempty_dims(primitive.name, input, dim, IndexError), bool(keepdim))
 
 
 @public(method=True, out=True)

@@ -28,7 +28,7 @@ def _raised(logs: Tensor) -> Tensor:
 
 
 def _logsumexp_rule(grad: Tensor, input: Tensor, dims: Shape, keepdim: bool, result: Tensor) -> Tensor:
-    shape = input._array.shape
+    shape = input._shape
     shares = (input - with_kept_dims(_raised(result), shape, dims, keepdim)).exp()
     return shares * with_kept_dims(grad, shape, dims, keepdim)
 
@@ -48,11 +48,11 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     >>> rl.tensor([1000.0, 1000.0]).logsumexp(0)
     tensor(1000.6932)
     """
-    dims, keepdim = reduced_dims("logsumexp", dim, input._array.ndim), bool(keepdim)
+    dims, keepdim = reduced_dims("logsumexp", dim, input._ndim), bool(keepdim)
     if not input._kind.differentiable:
         input = cast(input, floating(input.dtype))
     if not input._kind.dtype.is_complex:
-        return _logsumexp.apply(input, dims, keepdim)
+        return _logsumexp(input, dims, keepdim)
     shift = _logsumexp(input.real.detach(), dims, keepdim).nan_to_num(0, 0, 0)
     return summed((input - with_kept_dims(shift, input.shape, dims, keepdim)).exp(), dims, keepdim).log() + shift
 

@@ -24,7 +24,7 @@ from rushlight._ops.reductions.vector_norms import over_nonzero, vector_norm
 
 
 def _scaled_deviations(scale: Tensor, input: Tensor, dims: Shape, keepdim: bool, freedom: float) -> Tensor:
-    scale = with_kept_dims(scale, input._array.shape, dims, keepdim)
+    scale = with_kept_dims(scale, input._shape, dims, keepdim)
     deviations = input - averaged(input, dims, True)
     # With no degrees of freedom the slope is infinite, and PyTorch drops the deviation's sign.
     return deviations * (scale / freedom) if freedom else deviations.abs() * (scale * math.inf)
@@ -63,7 +63,7 @@ def _spread(
         if type(unbiased) is not bool or correction is not None:
             raise TypeError(f"{op}: give either unbiased, a bool, or correction; got {unbiased!r} and {correction!r}.")
         correction = unbiased
-    kind, shape = input._kind, input._array.shape
+    kind, shape = input._kind, input._shape
     if not kind.differentiable:
         check_floating(op, kind.dtype)
     dims = reduced_dims(op, dim, len(shape))
@@ -74,7 +74,7 @@ def _spread(
             _warn_of_no_freedom(op, count, count - freedom)
         freedom = 0
     if not kind.dtype.is_complex:
-        return primitive.apply(input, dims, bool(keepdim), float(freedom)), dims
+        return primitive(input, dims, bool(keepdim), float(freedom)), dims
     parts = primitive(view_as_real(input), dims, bool(keepdim), float(freedom))
     return parts.sum(-1) if primitive is _var else vector_norm(parts, 2, -1), dims
 

@@ -22,10 +22,10 @@ from rushlight._ops.base.sums import accumulated, with_kept_dims
 
 def scan(primitive: Primitive, input: Tensor, dim: int, *options: Any) -> Any:
     """Apply a primitive that takes `(input, dim, *options)`. A 0-d tensor is a line of one element."""
-    ndim = input._array.ndim
+    ndim = input._ndim
     dim = normalize_dim(primitive.name, dim, ndim)
     if ndim:
-        return primitive.apply(input, dim, *options)
+        return primitive(input, dim, *options)
     lines = primitive(input[None], 0, *options)
     return [line[0] for line in lines] if type(lines) is tuple else lines[0]
 
@@ -77,7 +77,7 @@ def _cumprod_rule(grad: Tensor, input: Tensor, dim: int, result: Tensor) -> Tens
 _cumsum = Primitive(
     "cumsum",
     forward=_running_sums,
-    d_input=lambda grad, dim, reverse: _cumsum.apply(grad, dim, not reverse),
+    d_input=lambda grad, dim, reverse: _cumsum(grad, dim, not reverse),
     dtypes=NUMBERS,
     finished=True,
     linear=True,
@@ -136,7 +136,7 @@ _prod = Reduction("prod", forward=_product, d_input=_prod_rule, finished=True)
 @public(method=True, out="dtype", autocast="float32")
 def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the product of all elements, or along `dim`."""
-    dims = reduced_dims("prod", None if dim is None else as_int("prod", "dim", dim), input._array.ndim)
+    dims = reduced_dims("prod", None if dim is None else as_int("prod", "dim", dim), input._ndim)
     return _prod(accumulated("prod", input, dtype), dims, bool(keepdim))
 
 

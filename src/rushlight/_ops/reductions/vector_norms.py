@@ -43,7 +43,7 @@ def _norm_forward(xp: Any, input: Array, dims: Shape, keepdim: bool, order: floa
 
 
 def _norm_rule(grad: Tensor, input: Tensor, dims: Shape, keepdim: bool, order: float, result: Tensor) -> Tensor:
-    shape = input._array.shape
+    shape = input._shape
     if order == 2:
         return input * with_kept_dims(over_nonzero(grad, result), shape, dims, keepdim)
     if order == 0:
@@ -93,7 +93,7 @@ def vector_norm(
     >>> rl.linalg.vector_norm(rl.tensor([3.0, -4.0]))
     tensor(5.)
     """
-    op, shape = "linalg.vector_norm", x._array.shape
+    op, shape = "linalg.vector_norm", x._shape
     if dtype is not None or not x._kind.differentiable:
         x = norm_operand(op, x, dtype)
     order = ord if type(ord) is int else real_order(op, ord)
@@ -111,7 +111,7 @@ def vector_norm(
             )
         if math.isinf(order):
             return (amax if order > 0 else amin)(x.abs(), dims, keepdim)
-    return _norm.apply(x, dims, keepdim, order)
+    return _norm(x, dims, keepdim, order)
 
 
 @public(method=True, autocast="float32 on gpu")

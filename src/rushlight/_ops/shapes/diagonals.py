@@ -47,7 +47,7 @@ _triangle = Primitive(
 
 
 def _triangle_of(op: str, input: Tensor, diagonal: int, upper: bool) -> Tensor:
-    if input._array.ndim < 2:
+    if input._ndim < 2:
         raise RuntimeError(f"{op}: the input must have at least 2 dimensions, but has shape {tuple(input.shape)}.")
     return _triangle(input, as_int(op, "diagonal", diagonal), upper)
 
@@ -136,7 +136,7 @@ def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -
     if not input.ndim:
         raise IndexError("diag_embed: a 0-dim tensor has no dimension to embed. Give it one with `.unsqueeze(0)`.")
     offset, dims = as_int("diag_embed", "offset", offset), normalize_dims("diag_embed", (dim1, dim2), input.ndim + 1)
-    *shape, length = input._array.shape
+    *shape, length = input._shape
     for dim in sorted(dims):
         shape.insert(dim, length + abs(offset))
     return placed(input, check_sizes("diag_embed", tuple(shape)), "diagonal", (offset, *dims))

@@ -76,8 +76,8 @@ def unfold(input: Tensor, kernel_size: Dims, dilation: Dims = 1, padding: Dims =
     """
     _check_input("unfold", input, ("channels", "height", "width"))
     kernel = _pair("unfold", "kernel_size", kernel_size, 1)
-    positions, sliding = _placement("unfold", input._array.shape[-2:], kernel, dilation, padding, stride)
-    check_size("unfold", input._array.shape[:-2] + kernel, positions)
+    positions, sliding = _placement("unfold", input._shape[-2:], kernel, dilation, padding, stride)
+    check_size("unfold", input._shape[:-2] + kernel, positions)
     return _extract(input, kernel, positions, sliding).flatten(-5, -3).flatten(-2)
 
 

@@ -108,7 +108,7 @@ _unpad: Primitive = Primitive(
 
 
 def _pad_in_format(input: Tensor, margins: Margins, mode: str, value: Number = 0) -> Tensor:
-    if input._array.ndim not in (4, 5) or not is_channels_last(input):
+    if input._ndim not in (4, 5) or not is_channels_last(input):
         return _pad(input, margins, mode, value)
     batch, channels, *spatial = ((0, 0),) * (input.ndim - len(margins)) + margins
     return _pad(input.movedim(1, -1), (batch, *spatial, channels), mode, value).movedim(-1, 1)
@@ -140,7 +140,7 @@ def _margins(shape: Shape, amounts: Shape, mode: str) -> Margins:
 @public
 def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Number = 0) -> Tensor:
     """`nn.functional.pad` with a constant `value`."""
-    margins = _margins(input._array.shape, as_ints("pad", "pad", pad), "constant")
+    margins = _margins(input._shape, as_ints("pad", "pad", pad), "constant")
     return _pad_in_format(input, margins, "constant", fitted_number("pad", value, input.dtype))
 
 
@@ -158,7 +158,7 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
     """
     if mode == "constant":
         return constant_pad_nd(input, pad, 0 if value is None else value)
-    margins = _margins(input._array.shape, as_ints("pad", "pad", pad), mode)
+    margins = _margins(input._shape, as_ints("pad", "pad", pad), mode)
     if value:
         raise RuntimeError(f"pad: mode {mode!r} takes no value, but got {value}. Leave it out.")
     cuts = tuple([(min(before, 0), min(after, 0)) for before, after in margins])

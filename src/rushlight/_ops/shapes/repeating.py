@@ -43,7 +43,7 @@ _flip = Primitive(
     d_input=lambda grad, dims: _flip(grad, dims),
     exact=True,
     finished=True,
-    shape=lambda input, dims: (input.shape, input.dtype, dense_strides_like(input._array)),
+    shape=lambda input, dims: (input.shape, input.dtype, dense_strides_like(input._elements)),
     batch=along_dims,
     linear=True,
 )
@@ -52,7 +52,7 @@ _flip = Primitive(
 @public(method=True)
 def flip(input: Tensor, *spread: Dims, dims: Sequence[int] | None = None) -> Tensor:
     """Return a copy with the order of the elements reversed along each of `dims`."""
-    return _flip(input, normalize_dims("flip", spread_ints("flip", "dims", spread, dims), input._array.ndim))
+    return _flip(input, normalize_dims("flip", spread_ints("flip", "dims", spread, dims), input._ndim))
 
 
 def _flip_one(op: str, input: Tensor, dim: int) -> Tensor:
@@ -148,7 +148,7 @@ _repeat = Primitive(
 def _tiled(op: str, input: Tensor, counts: Shape) -> Tensor:
     if min(counts, default=0) < 0:
         raise RuntimeError(f"{op}: the repeats {counts} cannot be negative.")
-    sizes = (1,) * (len(counts) - input._array.ndim) + input._array.shape
+    sizes = (1,) * (len(counts) - input._ndim) + input._shape
     single: list[int] = []
     repeated: list[int] = []
     for count, size in zip(counts, sizes):
@@ -166,7 +166,7 @@ def _tiled(op: str, input: Tensor, counts: Shape) -> Tensor:
 def repeat(self: Tensor, *counts: Dims, repeats: Sequence[int] | None = None) -> Tensor:
     """Return copies of the whole tensor side by side, so many along each dimension. Extra counts add leading ones."""
     times = spread_ints("repeat", "repeats", counts, repeats)
-    if len(times) < self._array.ndim:
+    if len(times) < self._ndim:
         raise RuntimeError(f"repeat: got the repeats {times} for shape {tuple(self.shape)}. Give one for each dim.")
     return _tiled("repeat", self, times)
 
@@ -227,7 +227,7 @@ def repeat_interleave(
         return _positions(counts, output_size)
     if dim is None:
         input, dim = input.reshape(-1), 0
-    shape = input._array.shape
+    shape = input._shape
     if not shape:
         raise IndexError(f"{op}: got dim={dim}, but a 0-dim tensor has no dimensions. Leave it out.")
     dim = normalize_dim(op, dim, len(shape))

@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Any
 
 from rushlight._base import dtypes
-from rushlight._base.writes import WriteCounter
 from rushlight._core.arguments import as_int, as_ints, normalize_dim
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.levels import intercepted
@@ -179,7 +178,7 @@ def dsplit(input: Tensor, sections: Any = None, *, indices: Sequence[int] | None
 def _disowned(pieces: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
     if not intercepted():
         for piece in pieces:
-            piece._view, piece._counter = None, WriteCounter(piece._counter.inference)
+            piece._base = piece._counter = None
     return pieces
 
 

@@ -49,7 +49,7 @@ def _lengths(op: str, input: Tensor, s: Dims | None, dim: Dims | None, halved: b
         raise RuntimeError(f"fft.{op}: s={s} and dim={dim} must be equally long.")
     lengths = {}
     for each, size in zip(dims, sizes or [-1] * len(dims)):
-        held = input._array.shape[each]
+        held = input._shape[each]
         lengths[each] = size if size != -1 else 2 * (held - 1) if halved and each == dims[-1] else held
         if lengths[each] < 1:
             raise RuntimeError(
@@ -68,7 +68,7 @@ def _one_length(op: str, n: int | None) -> int | None:
 
 def _resized(input: Tensor, lengths: dict[int, int]) -> Tensor:
     for dim, length in lengths.items():
-        held = input._array.shape[dim]
+        held = input._shape[dim]
         if held > length:
             input = narrow(input, dim, 0, length)
         elif held < length:

@@ -8,7 +8,7 @@ from typing import Any
 from rushlight._backends.cpu.special import bessel_i, scipy_special
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.pointwise import Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import SPECIAL, public
 from rushlight._memory.layout import Array
 from rushlight._ops.elementwise.comparison import where
@@ -31,14 +31,14 @@ def _i1e_rule(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
     return grad * (zeroth - _over_input(result, zeroth, input) - input.sign() * result)
 
 
-_i0 = Unary(
+_i0 = Pointwise(
     "i0",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input: bessel_i(0, input),
     d_input=lambda grad, input: grad * _i1(input),
     to_float=True,
 )
-_i1 = Unary("i1", dtypes=REAL_FLOATS, forward=lambda xp, input: bessel_i(1, input), d_input=_i1_rule, to_float=True)
+_i1 = Pointwise("i1", dtypes=REAL_FLOATS, forward=lambda xp, input: bessel_i(1, input), d_input=_i1_rule, to_float=True)
 _i0e = native_function("i0e", lambda grad, input, result: grad * (_i1e(input) - input.sign() * result))
 _i1e = native_function("i1e", _i1e_rule)
 
@@ -68,7 +68,7 @@ def i1e(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 
 
 def _offer(name: str, what: str, forward: Callable[[Any, Array], Array]) -> None:
-    primitive = Unary(name, dtypes=REAL_FLOATS, forward=forward, to_float=True)
+    primitive = Pointwise(name, dtypes=REAL_FLOATS, forward=forward, to_float=True)
 
     def function(input: Tensor, *, out: Tensor | None = None) -> Tensor:
         return primitive(input, out)

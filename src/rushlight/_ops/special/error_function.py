@@ -6,7 +6,7 @@ import math
 
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.pointwise import Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import SPECIAL, public
 from rushlight._ops.special.gamma import native_function
 
@@ -19,7 +19,7 @@ _erfc = native_function("erfc", lambda grad, input: grad * -_SLOPE_AT_ZERO * (-i
 _erfcx = native_function("erfcx", lambda grad, input, result: grad * (2 * input * result - _SLOPE_AT_ZERO))
 _erfinv = native_function("erfinv", lambda grad, result: grad / _SLOPE_AT_ZERO * (result * result).exp())
 
-_ndtr = Unary(
+_ndtr = Pointwise(
     "ndtr",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input: xp.normal_cdf(input),

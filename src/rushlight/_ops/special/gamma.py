@@ -12,16 +12,16 @@ from rushlight._core.promotion import floating
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
 from rushlight._dispatch.out_forms import IN_PLACE
-from rushlight._dispatch.pointwise import Binary, Pointwise, Unary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import SPECIAL, method, public
 from rushlight._dispatch.rules import Rule
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.ranges import arange
 
 
-def native_function(name: str, rule: Rule) -> Unary:
+def native_function(name: str, rule: Rule) -> Pointwise:
     """A function of real numbers that NumPy lacks, computed by the native kernel of this name."""
-    return Unary(
+    return Pointwise(
         name, dtypes=REAL_FLOATS, forward=lambda xp, input: xp.special(name, input), d_input=rule, to_float=True
     )
 
@@ -88,19 +88,19 @@ def _gamma_density(a: Tensor, x: Tensor) -> Tensor:
     return ((a - 1) * x.log() - x - _lgamma(a)).exp()
 
 
-_igamma = Binary(
+_igamma = Pointwise(
     "igamma",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: native("igamma", input, other),
     d_other=lambda grad, input, other: grad * _gamma_density(input, other),
 )
-_igammac = Binary(
+_igammac = Pointwise(
     "igammac",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: native("igammac", input, other),
     d_other=lambda grad, input, other: -grad * _gamma_density(input, other),
 )
-_zeta = Binary(
+_zeta = Pointwise(
     "zeta",
     dtypes=REAL_FLOATS,
     forward=lambda xp, input, other: native("zeta", input, other),

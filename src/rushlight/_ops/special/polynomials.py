@@ -10,13 +10,13 @@ from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.arguments import check_either_tensor
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Operand
-from rushlight._dispatch.pointwise import Binary
+from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import SPECIAL, public
 from rushlight._memory.layout import Array
 
 
 def _offer(name: str, what: str, forward: Callable[[Any, Array, Array], Array]) -> None:
-    primitive = Binary(name, dtypes=REAL_FLOATS, forward=forward, to_float=True)
+    primitive = Pointwise(name, dtypes=REAL_FLOATS, forward=forward, to_float=True)
 
     def function(input: Operand, n: Operand, *, out: Tensor | None = None) -> Tensor:
         check_either_tensor(name, input, n)

@@ -24,7 +24,7 @@ from rushlight._ops.products.matmul import linear
 
 
 def _bias_gradient(grad: Tensor) -> Tensor:
-    return grad.sum((0, *range(2, grad._array.ndim)))
+    return grad.sum((0, *range(2, grad._ndim)))
 
 
 def _into_channels(images: Tensor) -> Tensor:
@@ -127,7 +127,7 @@ def _check_dtypes(op: str, first: Tensor, second: Tensor, bias: Tensor | None = 
 
 
 def _check_bias(op: str, bias: Tensor | None, channels: int) -> None:
-    if bias is not None and bias._array.shape != (channels,):
+    if bias is not None and bias._shape != (channels,):
         raise RuntimeError(
             f"{op}: bias has shape {tuple(bias.shape)}, but needs one value for each of {channels} channels."
         )
@@ -169,7 +169,7 @@ def _convolution(
     dilation: Dims,
     groups: int,
 ) -> Tensor:
-    shape, filters, groups = input._array.shape, weight._array.shape, as_int(op, "groups", groups)
+    shape, filters, groups = input._shape, weight._shape, as_int(op, "groups", groups)
     if len(shape) == dims + 1:
         return _convolution(op, dims, input.unsqueeze(0), weight, bias, stride, padding, dilation, groups).squeeze(0)
     _check_shapes(op, dims, shape, filters, groups)
@@ -200,7 +200,7 @@ def _transposed_convolution(
     groups: int,
     dilation: Dims,
 ) -> Tensor:
-    shape, filters, groups = input._array.shape, weight._array.shape, as_int(op, "groups", groups)
+    shape, filters, groups = input._shape, weight._shape, as_int(op, "groups", groups)
     if len(shape) == dims + 1:
         options = stride, padding, output_padding, groups, dilation
         return _transposed_convolution(op, dims, input.unsqueeze(0), weight, bias, *options).squeeze(0)
@@ -333,8 +333,8 @@ def convolution(
     groups: int,
 ) -> Tensor:
     """Apply a plain or transposed convolution to a batch. Only a transposed one has a use for `output_padding`."""
-    op, dims = "convolution", weight._array.ndim - 2
-    if not 1 <= dims <= 3 or input._array.ndim != dims + 2:
+    op, dims = "convolution", weight._ndim - 2
+    if not 1 <= dims <= 3 or input._ndim != dims + 2:
         raise RuntimeError(
             f"{op}: input and weight need the same number of dimensions, 3 to 5, but have shapes "
             f"{tuple(input.shape)} and {tuple(weight.shape)}."

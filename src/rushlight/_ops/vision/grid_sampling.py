@@ -59,7 +59,7 @@ def _neighbours(coordinates: Tensor, size: int, mode: str, padding_mode: str, al
 
 
 def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -> None:
-    op, shape, grid_shape = "grid_sample", input._array.shape, grid._array.shape
+    op, shape, grid_shape = "grid_sample", input._shape, grid._shape
     if mode not in _MODES or padding_mode not in _PADDING_MODES:
         raise ValueError(
             f"{op}: got {mode=} and {padding_mode=}, but must have one of {_MODES} and one of {_PADDING_MODES}."
@@ -135,8 +135,8 @@ def grid_sample(
         align_corners: -1 and 1 are the centres of the corner pixels, rather than their outer edges.
     """
     _check_sampling(input, grid, mode, padding_mode)
-    aligned, shape = _given_alignment("grid_sample", align_corners), input._array.shape
-    fits = len(shape) == 4 and input._array.size and grid._array.size and shape[2] * shape[3] <= _MOST_PIXELS
+    aligned, shape = _given_alignment("grid_sample", align_corners), input._shape
+    fits = len(shape) == 4 and input._numel and grid._numel and shape[2] * shape[3] <= _MOST_PIXELS
     if mode == "bilinear" and fits and fusable(input, grid):
         return _fused(input, grid, _PADDING_MODES.index(padding_mode), aligned)
     return _twin(input, grid, padding_mode, aligned, mode)

@@ -104,7 +104,7 @@ def interpolate(
     >>> F.interpolate(rl.tensor([[[0.0, 4.0]]]), 5, mode="linear", align_corners=True)
     tensor([[[0., 1., 2., 3., 4.]]])
     """
-    shape, dtype = input._array.shape, input._kind.dtype
+    shape, dtype = input._shape, input._kind.dtype
     spatial = shape[2:]
     sizes, factors = _sizes_and_factors(spatial, size, scale_factor, recompute_scale_factor)
     _check_mode(mode, len(shape) - 2, align_corners, antialias)

@@ -25,7 +25,7 @@ _ORDERED, _AVERAGED = REALS - BOOLS, REAL_FLOATS | {int64}
 
 
 def _resized(input: Tensor, size: Shape) -> Shape:
-    return (*input._array.shape[: -len(size)], *size)
+    return (*input._shape[: -len(size)], *size)
 
 
 def _pooled(input: Tensor, plan: Plan) -> tuple[Shape, DType]:
@@ -83,7 +83,7 @@ _mean_gradient: Primitive = Primitive(
 
 
 def pooled_size(op: str, input: Tensor, dims: int, empty_channels: bool = False) -> Shape:
-    shape = input._array.shape
+    shape = input._shape
     if not dims < len(shape) <= dims + 2 or 0 in shape[-dims if empty_channels else -dims - 1 :]:
         # PyTorch's class depends on which of its checks comes first.
         raise (IndexError if op == "avg_pool2d" and len(shape) < 3 else RuntimeError)(
@@ -107,7 +107,7 @@ def window_options(
 
 def _max_over(input: Tensor, plan: Plan, with_indices: bool, keeps_format: bool) -> Any:
     state = current.state
-    reorder = keeps_format and input._array.ndim == len(plan[0]) + 2 and is_channels_last(input)
+    reorder = keeps_format and input._ndim == len(plan[0]) + 2 and is_channels_last(input)
     if with_indices:
         results = _maximum_with_indices(input, plan)
         return tuple(map(to_channels_last, results)) if reorder else results
@@ -168,14 +168,14 @@ def _adaptive_size(op: str, input: Tensor, dims: int, output_size: AdaptiveSize)
         raise RuntimeError(f"{op}: output_size must be one int or {dims} of them, but got {output_size}.")
     if input.ndim <= dims:
         raise ValueError(f"{op}: the input needs at least {dims + 1} dimensions, but has shape {tuple(input.shape)}.")
-    sizes = [kept if wanted is None else wanted for wanted, kept in zip(output_size, input._array.shape[-dims:])]
+    sizes = [kept if wanted is None else wanted for wanted, kept in zip(output_size, input._shape[-dims:])]
     return per_dim(op, "output_size", sizes, dims, 0)
 
 
 def _adaptive_max_pool(dims: int, input: Tensor, output_size: AdaptiveSize, with_indices: bool) -> Any:
     op = f"adaptive_max_pool{dims}d"
     wanted = _adaptive_size(op, input, dims, output_size)
-    check_size(op, input._array.shape[:-dims], wanted)
+    check_size(op, input._shape[:-dims], wanted)
     plan = pooled_size(op, input, dims, empty_channels=input.ndim == dims + 1), wanted
     check_dtype(op, input._kind.dtype, REAL_FLOATS)
     return _max_over(input, plan, with_indices, keeps_format=dims == 2)
@@ -184,7 +184,7 @@ def _adaptive_max_pool(dims: int, input: Tensor, output_size: AdaptiveSize, with
 def _adaptive_avg_pool(dims: int, input: Tensor, output_size: AdaptiveSize) -> Tensor:
     op = f"adaptive_avg_pool{dims}d"
     wanted = _adaptive_size(op, input, dims, output_size)
-    check_size(op, input._array.shape[:-dims], wanted)
+    check_size(op, input._shape[:-dims], wanted)
     if wanted == (1,) * dims and input.ndim >= max(dims, 2):
         result = input.mean(tuple(range(-dims, 0)), keepdim=True)
         return to_channels_last(result) if input.ndim == dims + 2 and is_channels_last(input) else result

@@ -6,13 +6,13 @@ import operator
 from collections import deque
 from typing import Any
 
+from rushlight import _native
 from rushlight._base.trees import join_node, leaves, map_leaves, split_node
-from rushlight._core.fields import TENSORS
 from rushlight._core.tensor import Tensor, alias_of
 from rushlight._tape.nodes import AccumulateGrad
 
 # Any other tensor, as one that requires grad, is no input: like a parameter, it is part of the record.
-is_input = TENSORS.is_plain
+is_input = _native.is_plain_tensor
 
 
 class _ByIdentity:
@@ -45,7 +45,7 @@ def signature_of(args: Any, kwargs: Any) -> tuple[Any, tuple[Tensor, ...]]:
             # 0.0 equals -0.0, and NaN nothing.
             parts.append((type(value), repr(value) if isinstance(value, float | complex) else value))
     nesting = repr(map_leaves(lambda _: 0, (args, kwargs)))
-    return (*parts, nesting, TENSORS.layouts(tuple(inputs))), tuple(inputs)
+    return (*parts, nesting, _native.layouts(tuple(inputs))), tuple(inputs)
 
 
 class StandIns:
@@ -54,8 +54,8 @@ class StandIns:
     def __init__(self, inputs: tuple[Tensor, ...]) -> None:
         self._inputs, self.tensors = inputs, [alias_of(input) for input in inputs]
         for stand_in in self.tensors:
-            stand_in._array = stand_in._array.view()
-        self._arrays = [stand_in._array for stand_in in self.tensors]
+            stand_in._elements = stand_in._elements.viewed(stand_in._array.view())
+        self._arrays = [stand_in._elements for stand_in in self.tensors]
         self._of_input = dict(zip(map(id, inputs), self.tensors))
         self._originals: dict[int, Any] = dict(zip(map(id, self.tensors), inputs))
         # The containers that the step gets, each with what it held at first.
@@ -82,13 +82,14 @@ class StandIns:
         """Give the arguments what the step did to their stand-ins, values aside, and return whether it did anything."""
         changed = False
         for input, stand_in, array in zip(self._inputs, self.tensors, self._arrays):
-            if stand_in._array is not array or not is_input(stand_in):
+            if stand_in._elements is not array or not is_input(stand_in):
                 changed = True
-                input._array, input._kind = stand_in._array, stand_in._kind
+                input._elements = stand_in._elements
                 input._node, input._grad = stand_in._node, stand_in._grad
                 vars(input).update(vars(stand_in))
                 if type(input._node) is AccumulateGrad:
-                    input._node.__init__(input)  # type: ignore[misc]
+                    input._node = _native.new_leaf_node(input)
+                    input._node.hooks = stand_in._node.hooks
         for copy, (first_children, first_context) in self._containers:
             children, context = split_node(copy) or ([], None)
             if context != first_context or not _are_same(children, first_children):

@@ -19,7 +19,7 @@ from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._dispatch.fused import Fused
 from rushlight._dispatch.mutation import write
 from rushlight._dispatch.pointwise import Pointwise
-from rushlight._dispatch.primitive import Primitive
+from rushlight._dispatch.primitive import GENERAL, Primitive
 from rushlight._dispatch.reduction import reduced_shape
 from rushlight._dispatch.registry import primitive_named
 from rushlight._ops.base import checks, conversion, creation, joining, slicing, sums
@@ -185,16 +185,17 @@ def _call(step: Step) -> Instruction:
     primitive, arguments = step.primitive, step.arguments
     kinds = [each.kind if type(each) is Place else None for each in arguments]
     present = [kind for kind in kinds if kind is not None]
-    plain = type(primitive).apply is Primitive.apply and all(kind.wide is kind for kind in present)
+    plain = primitive.family == GENERAL and all(kind.wide is kind for kind in present)
     function: Callable[..., Any]
     finished = True
-    if isinstance(primitive, Fused) or (plain and primitive.finished):
+    if isinstance(primitive, Fused):
         function, arguments = primitive.forward, [np, *arguments]
     elif plain:
         # A context of its own will do for good, since a program never runs twice at once.
-        function, arguments, finished = QUIET.copy().run, [primitive.forward, np, *arguments], False
-    elif isinstance(primitive, Pointwise) and len(set(present)) == 1 and present[0] in primitive.kernels:
-        function, arguments = primitive.kernels[present[0]][0], [*arguments, None]
+        function, arguments, finished = QUIET.copy().run, [primitive.forward, np, *arguments], primitive.finished
+    elif isinstance(primitive, Pointwise) and len(set(present)) == 1:
+        function = present[0].backend.pointwise_kernel(primitive, present[0], step.results[0].kind)
+        arguments = [*arguments, None]
     else:
         function = functools.partial(_on_tensors, primitive, kinds)
     # Any call may raise for bad data, as an index check does, and eager would.

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from rushlight import _native
 from rushlight._base.errors import out_of_memory
 from rushlight._base.trees import leaves, map_leaves
-from rushlight._base.writes import UNSHARED, UNSHARED_INFERENCE, WriteCounter
-from rushlight._core.fields import TENSORS
 from rushlight._core.generators import Generator
 from rushlight._core.kinds import Kind
-from rushlight._core.tensor import Tensor, new_tensor, own_counter
+from rushlight._core.tensor import Tensor, alias_of, new_tensor
 from rushlight._native import first_change
 from rushlight._tape.nodes import AccumulateGrad, Edges, Node
 from rushlight.compiler._capture.assembly import Assembly
@@ -34,12 +33,12 @@ class Replayed(Node):
 
 
 def _layout(tensor: Any) -> tuple[Any, ...]:
-    return tensor._kind, tensor._array.shape, tensor._array.strides, tensor._node
+    return tensor._kind, tensor._shape, tensor._array.strides, tensor._node
 
 
 class _Output(NamedTuple):
     kind: Kind
-    counter: WriteCounter
+    inference: bool
     # Whose memory it is in, unless the step's own: a tensor, or the position of an input.
     owner: Tensor | int | None
     is_owner: bool
@@ -84,9 +83,8 @@ class Record:
         for place, tensor in zip(self.steps[-1].results, [x for x in leaves(result) if isinstance(x, Tensor)]):
             at, is_outside = positions.get(place.origin), id(tensor) in recording.used
             owner = at if place.origin.fixed is None else tensor if is_outside else self._sources[place.origin][0]
-            counter = UNSHARED_INFERENCE if tensor._counter.inference else UNSHARED
             is_owner = is_outside or (at is not None and inputs[at] is tensor)
-            self._outputs.append(_Output(place.kind, counter, owner, is_owner, tensor._node is not None))
+            self._outputs.append(_Output(place.kind, tensor._inference, owner, is_owner, tensor._node is not None))
         self.skeleton = map_leaves(lambda each: Tensor if isinstance(each, Tensor) else each, result)
 
     def _is_exposed(self, tensor: Tensor) -> bool:
@@ -133,7 +131,7 @@ class Record:
         changed = first_change(self.guards)
         if changed >= 0:
             return f"{self.guards[changed].name} changed"
-        if TENSORS.have_grads(self._leaves) != self._have_grads:
+        if _native.have_grads(self._leaves) != self._have_grads:
             return "other gradients were present"
         for leaf, layout in self._accumulating:
             if _layout(leaf._grad) != layout:
@@ -146,14 +144,14 @@ class Record:
         program = self.assembly.replay
         if self._accumulating:
             inputs = (*inputs, *[leaf._grad for leaf, _ in self._accumulating])
-        arrays = TENSORS.arrays(inputs)
+        arrays = [input._array for input in inputs]
         self.replays += 1
-        TENSORS.drop_grads(self._replaced)
+        _native.drop_grads(self._replaced)
         try:
             for bounds, given, kinds, others, call, guards in self._stretches:
                 exported, arrays = program.run(arrays, *bounds), []
                 if given:
-                    TENSORS.set_grads(given, kinds, exported)
+                    _native.set_grads(given, kinds, exported)
                     del exported[: len(given)]
                 for leaf, grad in others:
                     leaf._grad = grad
@@ -169,7 +167,7 @@ class Record:
         finally:
             program.finish()
             if self._written or self._written_inputs:
-                TENSORS.mark_written(self._written + [inputs[at] for at in self._written_inputs])
+                _native.mark_all_written(self._written + [inputs[at] for at in self._written_inputs])
         if self.skeleton is Tensor:
             return _result(exported[0], self._outputs[0], inputs)
         results = iter([_result(array, output, inputs) for array, output in zip(exported, self._outputs)])
@@ -186,13 +184,16 @@ class Record:
 
 
 def _result(array: Any, output: _Output, inputs: tuple[Tensor, ...]) -> Tensor:
-    kind, counter, owner, is_owner, tracked = output
-    if owner is not None:
+    kind, inference, owner, is_owner, tracked = output
+    if owner is None:
+        result = new_tensor(array, kind)
+        result._inference = inference
+    else:
         source = inputs[owner] if isinstance(owner, int) else owner
         if is_owner:
             return source
-        counter = own_counter(source)
-    result = new_tensor(array, kind, counter)
+        result = alias_of(source)
+        result._elements = source._elements.viewed(array)
     if tracked:
         result._node = Replayed((), result)
     return result

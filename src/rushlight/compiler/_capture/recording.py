@@ -66,7 +66,7 @@ def obstacle_here(reason: str) -> Obstacle:
 
 
 def _modes() -> dict[str, Any]:
-    return {name: getattr(current.state, name) for name in ("grad_enabled", "counter", "autocast", "default_device")}
+    return {name: getattr(current.state, name) for name in ("grad_enabled", "inference", "autocast", "default_device")}
 
 
 def _call_in(modes: dict[str, Any], call: Callable[[], Any]) -> None:
@@ -133,6 +133,8 @@ class Recording(Level):
     def _check_device(self, tensor: Tensor) -> None:
         if tensor._kind.device is not CPU:
             self.refuse(f"it uses a tensor on {tensor.device}, and replay is for the CPU")
+        if tensor._is_lazy:
+            self.refuse("it uses a tensor that is lazily conjugated or negated")
 
     def add_input(self, tensor: Tensor) -> Place:
         self._check_device(tensor)
@@ -186,6 +188,7 @@ class Recording(Level):
             parent, start = arguments[0], address_of(args[0]._array)
             self.uses_offsets |= primitive is primitive_named("as_strided") and parent.origin.is_input
             for view in as_results(results):
+                self._check_device(view)
                 offset = parent.offset + address_of(view._array) - start
                 self._file(view, Place(parent.origin, offset, meta.like(view._array), view._kind))
         else:

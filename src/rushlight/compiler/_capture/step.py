@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from rushlight import _native
 from rushlight._base import dtypes
-from rushlight._base.state import current, watch
+from rushlight._base.state import current
 from rushlight._base.trees import leaves
-from rushlight._core.fields import TENSORS
 from rushlight._core.tensor import Tensor
 from rushlight._native import first_change
 from rushlight._tape.nodes import AccumulateGrad
@@ -58,15 +58,15 @@ class CapturedStep:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         state = current.state
-        watched = state.level or state.function_modes or state.saved_tensor_hooks or watch.anomalies
+        watched = state.level or state.function_modes or state.saved_tensor_hooks or _native.anomaly_detector()
         if watched or self._given_up or not self._busy.acquire(False):
             return self._step(*args, **kwargs)
         try:
-            signature, inputs = None if kwargs else TENSORS.layouts(args), args
+            signature, inputs = None if kwargs else _native.layouts(args), args
             if signature is None:
                 signature, inputs = signature_of(args, kwargs)
             autocast = state.autocast and repr(state.autocast)
-            key = signature, state.grad_enabled, state.counter, state.default_device, dtypes.default.dtype, autocast
+            key = signature, state.grad_enabled, state.inference, state.default_device, dtypes.default.dtype, autocast
             try:
                 records = self._records.get(key, ())
             except TypeError:

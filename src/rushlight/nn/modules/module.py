@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rushlight import Tensor
+from rushlight import Tensor, _native
 from rushlight._tape.handles import RemovableHandle
 from rushlight.nn.modules._conversion import ConvertibleModule
 from rushlight.nn.modules._hooks import (
@@ -24,7 +24,6 @@ from rushlight.nn.modules._hooks import (
     register_module_full_backward_hook,
     register_module_full_backward_pre_hook,
 )
-from rushlight.nn.modules._shortcut import MemberShortcut, add_shortcut
 from rushlight.nn.modules._state import _EXTRA_STATE_KEY_SUFFIX, StatefulModule, _IncompatibleKeys, _WrappedHook
 from rushlight.nn.parameter import Buffer, Parameter
 
@@ -128,26 +127,10 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
                 state[name] = state[name].detach().requires_grad_()
         return state
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        state = self.__dict__
-        try:
-            hooked = (
-                state["_forward_hooks"]
-                or state["_forward_pre_hooks"]
-                or state["_backward_hooks"]
-                or state["_backward_pre_hooks"]
-            )
-        except KeyError:
-            raise AttributeError(f"cannot call {type(self).__name__} before Module.__init__() call") from None
-        if (
-            hooked
-            or _global_forward_hooks
-            or _global_forward_pre_hooks
-            or _global_backward_hooks
-            or _global_backward_pre_hooks
-        ):
-            return self._call_impl(*args, **kwargs)
-        return self.forward(*args, **kwargs)
+    if TYPE_CHECKING:  # These two are native.
+
+        def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+        def __getattr__(self, name: str) -> Any: ...
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """Leave the module as it is: like `compile`, this promises only the results of eager execution."""
@@ -174,15 +157,6 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
     def register_module(self, name: str, module: Module | None) -> None:
         """Add a child module, as `add_module` does."""
         self.add_module(name, module)
-
-    def __getattr__(self, name: str) -> Any:
-        owner = type(self)
-        for store in _KINDS:
-            if name in (members := self.__dict__.get(store, {})):
-                if name not in vars(owner) and name.isidentifier() and owner.__getattr__ is Module.__getattr__:
-                    add_shortcut(owner, store, name)
-                return members[name]
-        raise AttributeError(f"'{owner.__name__}' object has no attribute '{name}'")
 
     def __setattr__(self, name: str, value: Any) -> None:
         state = self.__dict__
@@ -212,9 +186,7 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
         super().__delattr__(name)
 
     def __dir__(self) -> list[str]:
-        shortcuts = {name for base in type(self).__mro__ for name, v in vars(base).items() if type(v) is MemberShortcut}
-        names = {name for name in dir(type(self)) if name not in shortcuts or hasattr(type(self), name)}
-        names.update(self.__dict__, self._parameters, self._buffers, self._modules)
+        names = {*dir(type(self)), *self.__dict__, *self._parameters, *self._buffers, *self._modules}
         return sorted(name for name in names if not name[0].isdigit())
 
     def extra_repr(self) -> str:
@@ -230,6 +202,11 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
             return f"{self._get_name()}({extra})"
         body = "\n".join([extra, *children] if extra else children)
         return f"{self._get_name()}(\n  {_addindent(body, 2)}\n)"
+
+
+_native.equip_module_class(
+    Module, (_global_forward_hooks, _global_forward_pre_hooks, _global_backward_hooks, _global_backward_pre_hooks)
+)
 
 
 def _require_init(module: Module, store: str) -> None:

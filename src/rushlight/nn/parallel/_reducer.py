@@ -15,8 +15,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._base.state import current
-from rushlight._tape.early_leaves import finish_leaves_early
+from rushlight._native import current_pass
 from rushlight._tape.leaves import grad_kind
 from rushlight.distributed import ProcessGroup, ReduceOp
 from rushlight.distributed._groups import resolve
@@ -42,7 +41,7 @@ class Bucket:
         for parameter, slot in zip(self.parameters, self.slots):
             if (grad := parameter._grad) is None:
                 slot.zero_()
-            elif grad._kind is self.kind and grad._array.shape == slot._array.shape:
+            elif grad._kind is self.kind and grad._shape == slot._shape:
                 slot.copy_(bare(_NAME, "grad", grad))
             else:
                 raise RuntimeError(
@@ -114,23 +113,21 @@ class Reducer:
         return False
 
     def _enter_through_output(self, grad: Tensor) -> None:
-        backward = current.state.backward
-        if backward.targets is None and self._join() and len(self.buckets) > 1:
-            finish_leaves_early(backward)
+        if not current_pass().has_targets:
+            self._join()
 
-    def _join(self) -> bool:
-        """Have the outermost running pass end with the average. Return whether that is news."""
-        backward = current.state.backward
+    def _join(self) -> None:
+        """Have the outermost running pass end with the average."""
+        backward = current_pass()
         while backward.outer is not None:
             backward = backward.outer
         if backward.callbacks is self._callbacks:
-            return False
+            return
         resolve(_NAME, self.group)._gradient_lane.drain()  # A pass that raised may have left buckets on their way.
         self._callbacks, self._sent, self._expecting = backward.callbacks, 0, True
         self._awaited = [set(range(len(used))) for used in self._used]
         self._stale = [False] * len(self.buckets)
         backward.callbacks.append(self._finish)
-        return True
 
     def _arrive(self, number: int, place: int) -> None:
         self._used[number][place] = True

@@ -35,6 +35,9 @@ def _along(dim: int, part: slice) -> tuple[Any, ...]:
     return (*[slice(None)] * dim, part, ...)
 
 
+forward("fill_")(fill)
+
+
 @forward("full", as_stored=True)
 def filled(like: OnGpu, kind: Any, shape: Shape, strides: Shape | None, value: Any) -> OnGpu:
     result = empty(shape, kind.numpy, strides)

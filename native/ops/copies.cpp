@@ -1,0 +1,263 @@
+#include "ops/copies.h"
+
+#include <complex>
+#include <limits>
+
+#include "kernels/elementwise/copy.h"
+#include "ops/elementwise.h"
+#include "ops/registry.h"
+#include "runtime/buffers.h"
+
+namespace rushlight::core {
+namespace {
+
+// Calls `use` with a value of the C++ type of `dtype`, or returns false if this file has no loops for that.
+template <class Use>
+bool with_type(DType dtype, const Use& use) {
+  switch (dtype) {
+      // clang-format off
+    case DType::kBool: return use(bool{}), true;
+    case DType::kUInt8: return use(uint8_t{}), true;
+    case DType::kInt8: return use(int8_t{}), true;
+    case DType::kInt16: return use(int16_t{}), true;
+    case DType::kInt32: return use(int32_t{}), true;
+    case DType::kInt64: return use(int64_t{}), true;
+    case DType::kFloat32: return use(float{}), true;
+    case DType::kFloat64: return use(double{}), true;
+    default: return false;
+      // clang-format on
+  }
+}
+
+template <class To, class From>
+To cast(From value) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+    // By way of the integer that PyTorch's cast passes through, which is the lowest for a value out of its range.
+    using Through = std::conditional_t<sizeof(To) == 8 || std::is_unsigned_v<To>, int64_t, int32_t>;
+    constexpr From kLowest = std::numeric_limits<Through>::min();
+    return To(Through(value >= kLowest && value < -kLowest ? value : kLowest));
+  } else {
+    return To(value);
+  }
+}
+
+template <class To, class From>
+__attribute__((always_inline)) inline void cast_row(char* to, int64_t to_step, const char* from, int64_t from_step,
+                                                    int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    std::conditional_t<std::is_same_v<From, bool>, uint8_t, From> stored;  // Any byte may stand for true.
+    std::memcpy(&stored, from + i * from_step, sizeof stored);
+    const To value = cast<To>(From(stored));
+    std::memcpy(to + i * to_step, &value, sizeof value);
+  }
+}
+
+using CastRow = void (*)(char* to, int64_t to_step, const char* from, int64_t from_step, int64_t count);
+
+CastRow find_cast(DType to, DType from) {
+  CastRow found = nullptr;
+  with_type(to, [&]<class To>(To) {
+    with_type(from, [&]<class From>(From) {
+      found = [](char* to, int64_t to_step, const char* from, int64_t from_step, int64_t count) {
+        const bool dense = to_step == sizeof(To) && from_step == sizeof(From);
+        dense ? cast_row<To, From>(to, sizeof(To), from, sizeof(From), count)
+              : cast_row<To, From>(to, to_step, from, from_step, count);
+      };
+    });
+  });
+  return found;
+}
+
+bool is_half(const Kind& kind) { return kind.dtype == DType::kFloat16 || kind.dtype == DType::kBFloat16; }
+
+void copy_disjoint(const Operand& target, const Operand& source) {
+  Loop<2> loop;
+  fill_loop(loop, target, {&source, 1});
+  if (const int64_t size = loop.size()) run_kernel(size, [&] { copy_strided(loop, target.item_size); });
+}
+
+// A fresh array's memory may have gaps, which stay as they are.
+bool fill(const Array& array, Object* number) {
+  alignas(16) char element[16];
+  if (!store_number(*array.kind, number, false, element)) return false;
+  if (array.size == 1) return std::memcpy(array.data(), element, array.kind->item_size);
+  copy_disjoint(Operand(array), Operand(element, array.kind->item_size));
+  return true;
+}
+
+bool copied(Args args, Results& results) {
+  const Ref<Array> input = array_at(args, 0);
+  Kind& kind = kind_at(args, 1);
+  if (!input->is_plain() || !can_convert(kind, *input->kind)) return false;
+  results.give(new_array(kind, input->shape(), StridesAt(args, 2, input->ndim, kind).in_bytes()));
+  convert(*results.arrays[0], *input);
+  return true;
+}
+
+// Joins the arguments from the second on, along an old dimension or a new one.
+bool joined(Args args, Results& results, bool adds_dim) {
+  Small<Ref<Array>, 8> parts;
+  for (size_t place = 1; place < args.size(); ++place) parts.push_back(array_at(args, place));
+  const Ref<Array> first = array_at(args, 1);
+  const int dim = dim_at(args, 0, first->ndim + adds_dim);
+  Dims shape(first->shape().first(dim));
+  shape.push_back(0), shape.append(first->shape().subspan(dim + !adds_dim));
+  for (const Array* part : parts) {
+    if (!part->is_plain() || part->kind != first->kind || part->ndim != first->ndim) return false;
+    for (int d = 0; d < part->ndim; ++d) {
+      if (part->shape()[d] != first->shape()[d] && (adds_dim || d != dim)) return false;
+    }
+    if (__builtin_add_overflow(shape[dim], adds_dim ? 1 : part->shape()[dim], &shape[dim])) return false;
+  }
+  const Ref<Array> whole = new_array(*first->kind, shape);
+  Dims strides(whole->strides().first(dim + !adds_dim));
+  strides.append(whole->strides().subspan(dim + 1));
+  char* place = whole->data();
+  for (const Array* part : parts) {
+    if (!part->fits()) fail("cat: another thread has resized the storage of a tensor that was being joined.");
+    Operand target(*part);
+    target.data = place, target.strides = strides.data();
+    if (part->size) copy_disjoint(target, Operand(*part));
+    if (part->size) place += whole->strides()[dim] * (adds_dim ? 1 : part->shape()[dim]);
+  }
+  return results.give(whole);
+}
+
+}  // namespace
+
+void copy_items(const Operand& target, const Operand& source) {
+  if (!clobbers(target, source)) {
+    // Operands that start together are the same elements.
+    if (target.data != source.data) copy_disjoint(target, source);
+    return;
+  }
+  Dims strides(source.ndim);
+  int64_t bytes = source.item_size;
+  for (int d = source.ndim - 1; d >= 0; bytes *= source.shape[d--]) strides[d] = bytes;
+  const Scratch<char> memory(bytes);
+  Operand spare = source;
+  spare.data = memory.data(), spare.strides = strides.data();
+  // Both copies in one kernel, so that no other thread can move the operands in between.
+  Loop<2> out, back;
+  fill_loop(out, spare, {&source, 1}), fill_loop(back, target, {&spare, 1});
+  if (back.size())
+    run_kernel(back.size(), [&] { copy_strided(out, spare.item_size), copy_strided(back, spare.item_size); });
+}
+
+bool can_convert(const Kind& to, const Kind& from) {
+  const bool through_float =
+      (is_half(to) && from.dtype == DType::kFloat32) || (is_half(from) && to.dtype == DType::kFloat32);
+  return to.is_cpu && from.is_cpu && (&to == &from || through_float || find_cast(to.dtype, from.dtype));
+}
+
+void convert(const Array& target, const Array& source) {
+  const Operand out(target), input(source);
+  if (target.kind == source.kind) {
+    constexpr int64_t kFewBytes = 16384;
+    const bool alike = target.contiguous && source.contiguous && target.size == source.size;
+    const int64_t bytes = target.size * out.item_size;
+    return alike && bytes <= kFewBytes ? void(std::memmove(out.data, input.data, bytes)) : copy_items(out, input);
+  }
+  if (is_half(*target.kind) || is_half(*source.kind)) return convert_half(target, source);
+  const CastRow cast = find_cast(target.kind->dtype, source.kind->dtype);
+  Loop<2> loop;
+  fill_loop(loop, out, {&input, 1});
+  if (target.size == 0) return;
+  loop.simplify(0);
+  run_kernel(target.size, [&] {
+    for_each_tile(loop, 4096, kStreamingGrain, [&](char* const* data, int64_t rows, int64_t columns) {
+      const int64_t *along = loop.dims[0].stride, *down = loop.dims[1].stride;
+      for (int64_t row = 0; row < rows; ++row) {
+        cast(data[0] + row * down[0], along[0], data[1] + row * down[1], along[1], columns);
+      }
+    });
+  });
+}
+
+Ref<Array> contiguous_copy(const Array& array) {
+  Ref<Array> copy = new_array(*array.kind, array.shape());
+  convert(*copy, array);
+  return copy;
+}
+
+bool store_number(const Kind& kind, Object* object, bool wraps, void* element) {
+  const Sort sort = host::sort_of(object);
+  if (sort != Sort::kBool && sort != Sort::kInt && sort != Sort::kFloat) return false;
+  const Number number = host::read_number(object);
+  if (sort == Sort::kInt && !number.is_whole) return false;
+  const auto store = [&](auto value) { return std::memcpy(element, &value, sizeof value), true; };
+  if (kind.dtype == DType::kComplex64) return store(std::complex<float>(number.real));
+  if (kind.dtype == DType::kComplex128) return store(std::complex<double>(number.real));
+  if (is_half(kind) && number.real == 0) return store(uint16_t(std::signbit(number.real) << 15));
+  if (is_half(kind) && number.real == 1) return store(uint16_t(kind.dtype == DType::kFloat16 ? 0x3c00 : 0x3f80));
+  bool stored = false;
+  with_type(kind.dtype, [&]<class T>(T) {
+    if constexpr (std::is_floating_point_v<T>) {
+      stored = store(T(number.real));
+    } else if (number.is_whole && (wraps || int64_t(T(number.whole)) == number.whole)) {
+      stored = store(T(number.whole));
+    }
+  });
+  return stored;
+}
+
+RUSHLIGHT_OP(clone) { return copied(args, results); }
+RUSHLIGHT_OP(to_copy) { return copied(args, results); }
+RUSHLIGHT_OP(cat) { return joined(args, results, false); }
+RUSHLIGHT_OP(stack) { return joined(args, results, true); }
+
+RUSHLIGHT_OP(full) {
+  Kind& kind = kind_at(args, 1);
+  const IntsAt shape(args, 2);
+  Ref<Array> array = new_array(kind, shape, StridesAt(args, 3, shape.size(), kind).in_bytes());
+  return (argument(args, 4) == host::none || fill(*array, args[4])) && results.give(std::move(array));
+}
+
+RUSHLIGHT_OP(fill_) {
+  const Ref<Array> target = array_at(args, 0);
+  return target->is_plain() && fill(*target, argument(args, 1));
+}
+
+RUSHLIGHT_OP(copy_) {
+  const Ref<Array> target = array_at(args, 0), source = array_at(args, 1);
+  if (!target->is_plain() || !source->is_plain() || !can_convert(*target->kind, *source->kind)) return false;
+  if (!broadcasts_to(source->shape(), target->shape())) return false;
+  if (target->kind != source->kind && clobbers(Operand(*target), Operand(*source))) return false;
+  convert(*target, *source);
+  return true;
+}
+
+// `input[..., index]` with one index, where both are contiguous: a copy of blocks.
+RUSHLIGHT_OP(index) {
+  if (args.size() != 3) return false;
+  const Ref<Array> input = array_at(args, 0), index = array_at(args, 2);
+  if (!input->is_plain() || !input->contiguous || input->size == 0) return false;
+  if (!index->is_plain() || !index->contiguous || !index->is_aligned() || index->kind->dtype != DType::kInt64)
+    return false;
+  const int dim = dim_at(args, 1, input->ndim);
+  Dims shape(input->shape().first(dim));
+  shape.append(index->shape()), shape.append(input->shape().subspan(dim + 1));
+  int64_t block = input->kind->item_size;
+  for (int64_t length : input->shape().subspan(dim + 1)) block *= length;
+  const Ref<Array> result = new_array(*input->kind, shape);
+  const int64_t length = input->shape()[dim], count = index->size, blocks = result->reach / block;
+  const auto* const places = reinterpret_cast<const int64_t*>(index->data());
+  char *const from = input->data(), *const to = result->data();
+  std::atomic<bool> in_range = true;
+  run_kernel(result->size, [&] {
+    parallel_for(blocks, ceil_div(8 * kStreamingGrain, block + 16), [&](int64_t begin, int64_t end) {
+      for (int64_t next = begin, outer = begin / count, inner = begin % count; next < end; ++next) {
+        const int64_t place = places[inner];
+        if (place < -length || place >= length) return void(in_range = false);
+        const char* source = from + (outer * length + (place < 0 ? place + length : place)) * block;
+        block == 4   ? std::memcpy(to + next * 4, source, 4)
+        : block == 8 ? std::memcpy(to + next * 8, source, 8)
+                     : std::memcpy(to + next * block, source, block);
+        if (++inner == count) inner = 0, ++outer;
+      }
+    });
+  });
+  return in_range && results.give(result);
+}
+
+}  // namespace rushlight::core
