@@ -14,7 +14,6 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from types import CodeType
 from typing import Any, Self
 
 from rushlight import _native
@@ -59,15 +58,6 @@ class Level:
     def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
         """Handle one call. Ops in here go to the level below."""
         raise NotImplementedError
-
-    def call_live(self, owner: Any, call: Callable[[], Any], repeatable: bool) -> Any:
-        """Run a call that depends on `owner`'s Python state. If `repeatable`, its arguments would suit later too."""
-        return call()
-
-    def note_dependence(self, owner: Any, reader: CodeType) -> None:
-        """`reader` uses an attribute of `owner` that live calls change."""
-        if self.below is not None:
-            self.below.note_dependence(owner, reader)
 
     def note_read(self, op: str, tensor: Tensor) -> None:
         """Python is about to look at the values of `tensor`."""

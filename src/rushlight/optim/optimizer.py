@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rushlight import Tensor, dtype
-from rushlight._dispatch.live import LiveAttribute, runs_live
 from rushlight._tape.handles import RemovableHandle
 
 ParamsT = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
@@ -49,7 +48,6 @@ class Optimizer:
 
     _has_stepped = False  # Schedulers read this to notice that they are one step ahead.
     _running_hooks = False
-    param_groups: list[dict[str, Any]] = LiveAttribute()  # type: ignore[assignment]
 
     def __init__(self, params: ParamsT, defaults: dict[str, Any]) -> None:
         if isinstance(params, Tensor):
@@ -59,7 +57,7 @@ class Optimizer:
             )
         self.defaults = defaults
         self.state: defaultdict[Tensor, Any] = defaultdict(dict)
-        self.param_groups = []
+        self.param_groups: list[dict[str, Any]] = []
         self._prepare_hooks()
         items: list[Any] = list(params)
         if not items:
@@ -83,12 +81,6 @@ class Optimizer:
         # Not in `__init_subclass__`: wrappers that subclass Optimizer without initializing it have no hook tables.
         if not hasattr(type(self).step, "hooked"):
             type(self).step = _with_hooks(type(self).step)  # type: ignore[method-assign]
-
-    def _runs_users_code(self) -> bool:
-        """Whether a step may look at more than the parameters, their gradients and this optimizer."""
-        hooks = self._optimizer_step_pre_hooks or self._optimizer_step_post_hooks
-        is_ours = type(self).__module__.startswith("rushlight.")
-        return bool(hooks or _global_step_pre_hooks or _global_step_post_hooks or not is_ours)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update the parameters once. `closure`, if given, recomputes the gradients and its result is returned."""
@@ -240,7 +232,6 @@ def _register(hooks: OrderedDict[int, Hook], hook: Hook, prepend: bool = False) 
 
 
 def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
-    @runs_live
     @functools.wraps(step)
     def hooked_step(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
         self._has_stepped = True

@@ -8,7 +8,6 @@ from types import FunctionType
 from typing import Any
 
 from rushlight import Tensor
-from rushlight._dispatch.live import LiveAttribute, runs_live
 from rushlight.optim.optimizer import Optimizer
 
 Rate = Any  # A float, or a tensor of one element.
@@ -22,13 +21,8 @@ class LRScheduler:
     """
 
     _is_initial = False
-    last_epoch: Any = LiveAttribute()
-    _last_lr: Any = LiveAttribute()
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        if isinstance(vars(cls).get("step"), FunctionType):
-            cls.step = runs_live(cls.step)  # type: ignore[method-assign]
+    last_epoch: Any
+    _last_lr: Any
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         self._attach(optimizer)
@@ -62,7 +56,6 @@ class LRScheduler:
         """Return the rates that this scheduler last set."""
         return self._last_lr
 
-    @runs_live
     def step(self, epoch: int | None = None) -> None:
         """Advance by one step or, though that is deprecated, jump to step `epoch`."""
         # Wrappers around an optimizer have no hook tables, and we cannot tell whether they have stepped.
