@@ -59,6 +59,10 @@ class Level:
         """Handle one call. Ops in here go to the level below."""
         raise NotImplementedError
 
+    def has_tangent(self, tensor: Tensor) -> bool:
+        """Whether this level or one below carries a tangent for `tensor`."""
+        return self.below is not None and self.below.has_tangent(tensor)
+
     def note_read(self, op: str, tensor: Tensor) -> None:
         """Python is about to look at the values of `tensor`."""
         if self.below is not None:

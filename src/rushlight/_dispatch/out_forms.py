@@ -64,6 +64,10 @@ def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = (), casts:
                 f"{op}: out= cannot be differentiated, but an argument requires grad. "
                 "Use the returned tensor instead, or call it under `torch.no_grad()`."
             )
+    if (level := current.state.level) is not None and (level.has_tangent(result) or level.has_tangent(out)):
+        raise NotImplementedError(
+            f"{op}: an out= function has no forward derivative, but an argument has a tangent. Use the returned tensor."
+        )
     _check_result_fits(op, result, out)
     if out.dtype is not result.dtype and not casts:
         raise RuntimeError(f"{op}: out must have the dtype {result.dtype} of the result, but has {out.dtype}.")

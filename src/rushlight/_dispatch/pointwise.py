@@ -142,8 +142,10 @@ class Pointwise(Primitive):
         shape, index_kind = target._shape, kind_of(all_dtypes.int64)
         others = [each.clone().expand(shape) if isinstance(each, Tensor) else each for each in operands]
         others[self.promoted[0]] = target
-        layout = _native.empty_like_result(bool, *[each._array for each in others if isinstance(each, Tensor)])
-        for turn in write_turns(target._array, memory_order(layout)):
+        layout = _native.empty_like_result(
+            bool, *[each._elements.mirror for each in others if isinstance(each, Tensor)]
+        )
+        for turn in write_turns(target._elements.mirror, memory_order(layout)):
             index = tuple([new_tensor(each, index_kind) for each in turn])
             target[index] = self(*[x[index] if isinstance(x, Tensor) else x for x in others], IN_PLACE)
         return target

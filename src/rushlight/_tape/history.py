@@ -53,10 +53,13 @@ def base_of(view: Tensor) -> Tensor | None:
     return view._base
 
 
-def _route(view: Tensor, base: Tensor) -> Route:
-    part, whole = view._elements, base._elements
-    flags = [(each.conjugated, each.negated) for each in (whole, part)]
-    return Route(view._shape, view.stride(), part.offset - whole.offset, view.is_complex(), *flags)
+def flags_of(tensor: Tensor) -> tuple[bool, bool]:
+    return tensor._elements.conjugated, tensor._elements.negated
+
+
+def route_to(view: Tensor, base: Tensor) -> Route:
+    offset = view._elements.offset - base._elements.offset
+    return Route(view._shape, view.stride(), offset, view.is_complex(), flags_of(base), flags_of(view))
 
 
 def _refresh_view(view: Tensor) -> None:
@@ -71,7 +74,7 @@ def _refresh_view(view: Tensor) -> None:
     with switched(
         grad_enabled=True, level=base._wrap and base._wrap.level, subclasses_enabled=False, function_modes=()
     ):
-        replace_node(view, base._retraced(_route(view, base))._node)
+        replace_node(view, base._retraced(route_to(view, base))._node)
     view._node_version = view._version
 
 
@@ -131,7 +134,7 @@ def rebase(target: Tensor, node: Node) -> None:
     if base is None:
         replace_node(target, node)
     else:
-        replace_node(base, CopySlices(base, _route(target, base), node))
+        replace_node(base, CopySlices(base, route_to(target, base), node))
         target._node_version = -1
 
 
@@ -143,7 +146,7 @@ class CopySlices(Node):
         self.route, self.strides = route, base.stride()
 
     def propagate(self, grad: Tensor, edges: Edges, keep: bool) -> Sequence[Any]:
-        rest = grad._copy_with_strides(self.strides)
+        rest = grad._copy_laid_out(self.strides, self.route.base_flags)
         region = rest._retraced(self.route)
         if edges[0] is None:
             return None, region

@@ -2,6 +2,9 @@
 
 Only a base has a tangent of its own. A view's is the same view of that, and a write replaces the base's tangent with
 a changed copy, so tangents can be shared freely and are never written behind anyone's back.
+
+`forward_ad` also hands tangents to its user, for whom they are live: a write to a dual tensor reaches the tangent that
+`make_dual` took or `unpack_dual` gave. So its level shares no tangents, and writes into those that it has *exposed*.
 """
 
 from __future__ import annotations
@@ -11,7 +14,7 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from rushlight._core.tensor import Tensor
+from rushlight._core.tensor import Tensor, is_batched
 from rushlight._dispatch.levels import Level, as_results, map_results
 from rushlight._dispatch.mutation import Mutation, write
 from rushlight._dispatch.pointwise import Pointwise
@@ -20,29 +23,39 @@ from rushlight._memory.layout import contiguous_strides, has_strides, is_expande
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.indexing.subscripts import writable_copy
 from rushlight._tape.backward import gradients
+from rushlight._tape.history import base_of, flags_of, route_to
 from rushlight._transforms.reverse import Reverse
 
 
 class _Base:
-    def __init__(self, primal: Tensor, tangent: Tensor | None, writable: bool = True) -> None:
-        self.tangent, self.writable, self.shape = tangent, writable, primal._shape
-        self.strides = contiguous_strides(self.shape) if is_expanded(primal._array) else primal.stride()
+    def __init__(self, primal: Tensor, tangent: Tensor | None) -> None:
+        self.tangent, self.exposed = tangent, False
+        self.shape, self.kind, self.flags = primal._shape, primal._kind, flags_of(primal)
+        self.strides = contiguous_strides(self.shape) if is_expanded(primal._elements.mirror) else primal.stride()
+
+    @property
+    def base(self) -> _Base:
+        return self
 
     def laid_out(self) -> Any:
-        """The tangent with the primal's strides, so that the primal's views apply to it."""
-        if self.tangent is not None and not has_strides(self.tangent._array, self.strides):
-            self.tangent = self.tangent._copy_with_strides(self.strides)
+        """The tangent with the primal's strides and flags, so that the primal's views apply to it."""
+        own = self.tangent
+        if own is not None and not (has_strides(own._elements.mirror, self.strides) and flags_of(own) == self.flags):
+            self.tangent = own._copy_laid_out(self.strides, self.flags)
         return self.tangent
+
+    def replay(self, whole: Tensor) -> Any:
+        return whole
 
 
 class _View:
     def __init__(self, parent: _Base | _View, step: Callable[[Any], Any]) -> None:
-        self.base: _Base = parent if isinstance(parent, _Base) else parent.base
+        self.base: _Base = parent.base
         self.parent, self.step = parent, step
         self.source = self.cached = None
 
     def replay(self, whole: Tensor) -> Any:
-        return self.step(whole if isinstance(self.parent, _Base) else self.parent.replay(whole))
+        return self.step(self.parent.replay(whole))
 
     def laid_out(self) -> Any:
         whole = self.base.laid_out()
@@ -52,7 +65,8 @@ class _View:
 
 
 class Forward(Level):
-    def __init__(self) -> None:
+    def __init__(self, exposes: bool = False) -> None:
+        self.exposes = exposes
         self._entries: dict[int, tuple[Any, _Base | _View]] = {}
 
     def __exit__(self, *exception: object) -> None:
@@ -65,27 +79,52 @@ class Forward(Level):
 
     def _entry(self, tensor: Tensor) -> _Base | _View:
         if id(tensor._elements) not in self._entries:
-            # The base of a view from outside would not hear of a write.
-            self._file(tensor, _Base(tensor, None, writable=tensor._base is None))
+            base = base_of(tensor)
+            if base is None or base._elements is tensor._elements or is_expanded(base._elements.mirror):
+                self._file(tensor, _Base(tensor, None))
+            else:  # A view that was made before the level.
+                route = route_to(tensor, base)
+                self._file(tensor, _View(self._entry(base), lambda whole: whole._retraced(route)))
         return self._entries[id(tensor._elements)][1]
 
     def tangent_of(self, value: Any) -> Tensor | None:
         """Call this and `set_tangent` on the level below."""
-        if not isinstance(value, Tensor) or id(value._elements) not in self._entries:
+        if not isinstance(value, Tensor):
             return None
-        entry = self._entries[id(value._elements)][1]
+        if id(value._elements) not in self._entries and self.tangent_of(value._base) is None:
+            return None
+        entry = self._entry(value)
         return entry.tangent if isinstance(entry, _Base) else entry.laid_out()
 
-    def set_tangent(self, primal: Tensor, tangent: Tensor) -> None:
-        if tangent.is_complex() and not primal.is_complex():
-            tangent = tangent.real
-        tangent = cast(tangent, primal.dtype)
-        self._file(primal, _Base(primal, tangent if tangent.shape == primal.shape else tangent.expand_as(primal)))
+    def has_tangent(self, tensor: Tensor) -> bool:
+        with self.lowered():
+            return self.tangent_of(tensor) is not None or super().has_tangent(tensor)
 
-    def dual(self, primal: Tensor, tangent: Tensor) -> Tensor:
+    def expose(self, tensor: Tensor) -> Tensor | None:
+        """The tangent, for a user who may keep it or write to it."""
+        if not self.exposes or (tangent := self.tangent_of(tensor)) is None:
+            return self.tangent_of(tensor)
+        entry = self._entry(tensor)
+        entry.base.exposed = True
+        return entry.laid_out() if tangent._numel else tangent
+
+    def set_tangent(self, primal: Tensor, tangent: Tensor | None, others: Sequence[Any] = ()) -> None:
+        """`others` are the tensors whose memory `tangent` may have by accident."""
+        if tangent is not None:
+            if tangent.is_complex() and not primal.is_complex():
+                tangent = tangent.real
+            tangent = cast(tangent, primal.dtype)
+            if self.exposes and any(shares_memory(tangent, other) for other in others):
+                tangent = tangent.clone()
+            tangent = tangent if tangent.shape == primal.shape else tangent.expand_as(primal)
+        self._file(primal, _Base(primal, tangent))
+
+    def dual(self, primal: Tensor, tangent: Tensor | None) -> Tensor:
+        """A view of `primal` with a tangent of its own, or with none."""
         with self.lowered():
             fresh = primal.view_as(primal)
             self.set_tangent(fresh, tangent)
+            self.expose(fresh)
         return fresh
 
     def process(self, primitive: Primitive, args: Sequence[Any]) -> Any:
@@ -105,9 +144,11 @@ class Forward(Level):
         varying = [each for each in as_results(results) if each._kind.differentiable]
         if varying and any(tangent is not None for tangent in tangents):
             pushed = as_results(_push_forward(primitive, args, tangents, results))
+            others = [*tangents, *args, *varying]
             for result, tangent in zip(as_results(results)[: 1 if primitive.auxiliary else None], pushed):
                 if tangent is not None and result._kind.differentiable:
-                    self.set_tangent(result, tangent)
+                    self.set_tangent(result, tangent, others)
+                    others.append(tangent)
         return results
 
     def _mutate(self, primitive: Mutation, args: Sequence[Any]) -> None:
@@ -124,18 +165,23 @@ class Forward(Level):
         if not target._kind.differentiable or (tangent is None and self.tangent_of(target) is None):
             return
         entry = self._entry(target)
-        base = entry if isinstance(entry, _Base) else entry.base
-        if not base.writable:
-            raise RuntimeError(
-                "jvp: cannot write a dual tensor into a view made outside the transform. Make it inside."
-            )
-        old = base.tangent
+        base, old = entry.base, entry.base.tangent
+        if old is not None and base.exposed and (tangent is None or is_batched(old) or not is_batched(tangent)):
+            entry.laid_out().copy_(0 if tangent is None else tangent.clone())
+            return
         if old is None:
-            # The target may be a real view of a complex base, or the reverse.
-            old = (target if target._base is None else target._base).new_zeros(base.shape)
-        whole = writable_copy(old, tangent)._copy_with_strides(base.strides)
-        (whole if isinstance(entry, _Base) else entry.replay(whole)).copy_(0 if tangent is None else tangent)
+            old = target.new_zeros(base.shape, dtype=base.kind.dtype)
+        whole = writable_copy(old, tangent)._copy_laid_out(base.strides, base.flags)
+        entry.replay(whole).copy_(0 if tangent is None else tangent)
         base.tangent = whole
+
+
+def shares_memory(tensor: Tensor, other: Any) -> bool:
+    while tensor._wrap is not None:
+        tensor = tensor._wrap.inner
+    while isinstance(other, Tensor) and other._wrap is not None:
+        other = other._wrap.inner
+    return isinstance(other, Tensor) and tensor._storage_block is other._storage_block
 
 
 def _push_forward(primitive: Primitive, args: Sequence[Any], tangents: Sequence[Any], results: Any) -> Any:

@@ -28,7 +28,7 @@ def enter_dual_level() -> int:
     """Start a level in which dual tensors can be made, and return its number."""
     if _running("dual_level") is not None:
         raise RuntimeError("dual_level: nested forward mode AD is not supported here. Nest `func.jvp` instead.")
-    Forward().__enter__()
+    Forward(exposes=True).__enter__()
     return 0
 
 
@@ -51,7 +51,7 @@ class dual_level(Mode):
 
 
 def make_dual(tensor: Tensor, tangent: Tensor, *, level: int | None = None) -> Tensor:
-    """Return a view of `tensor` that carries `tangent` through every op."""
+    """Return a view of `tensor` that carries `tangent` through every op. Writing to it updates `tangent` too."""
     running = _running("make_dual", level)
     if running is None:
         raise RuntimeError("make_dual: no level exists. Call it inside `with dual_level():`.")
@@ -59,6 +59,9 @@ def make_dual(tensor: Tensor, tangent: Tensor, *, level: int | None = None) -> T
         raise ValueError(f"make_dual: expected floating point or complex, but got {tensor.dtype} and {tangent.dtype}.")
     if tensor.shape != tangent.shape:
         raise RuntimeError(f"make_dual: the tangent's size {tangent.shape} differs from the primal's {tensor.shape}.")
+    with running.lowered():
+        if running.tangent_of(tangent) is not None:
+            raise RuntimeError("make_dual: the tangent has a forward gradient at the same level. Unpack it first.")
     return running.dual(tensor, tangent)
 
 
@@ -68,4 +71,4 @@ def unpack_dual(tensor: Tensor, *, level: int | None = None) -> UnpackedDualTens
     if running is None:
         return UnpackedDualTensor(tensor, None)
     with running.lowered():
-        return UnpackedDualTensor(tensor.view_as(tensor), running.tangent_of(tensor))
+        return UnpackedDualTensor(running.dual(tensor, None), running.expose(tensor))

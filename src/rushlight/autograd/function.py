@@ -13,7 +13,7 @@ from rushlight._core.tensor import Tensor, mark_written
 from rushlight._dispatch.levels import as_results, map_results
 from rushlight._tape.nodes import Edges, Node
 from rushlight._transforms.batching import Batching
-from rushlight._transforms.forward import Forward
+from rushlight._transforms.forward import Forward, shares_memory
 from rushlight._transforms.reverse import Reverse
 from rushlight.autograd._context import FunctionCtx, FunctionNode, edges_of, place_among
 
@@ -145,7 +145,7 @@ def _apply_reverse(level: Any, function: type[Function], args: Sequence[Any]) ->
 
 def _apply_forward(level: Forward, function: type[Function], args: Sequence[Any]) -> Any:
     with level.lowered():
-        tangents = [level.tangent_of(arg) for arg in args]
+        tangents = [level.expose(arg) for arg in args]
         versions = [arg._version if isinstance(arg, Tensor) else None for arg in args]
         output, context = _apply(function, args)
         if all(tangent is None for tangent in tangents):
@@ -159,23 +159,47 @@ def _apply_forward(level: Forward, function: type[Function], args: Sequence[Any]
         seen = FunctionCtx()
         vars(seen).update(vars(context), _step=None, _to_save=context._saved_for_forward)
         context._saved_for_forward = ()
-        for place, arg in enumerate(args):
-            if tangents[place] is None and isinstance(arg, Tensor) and seen._materialize:
-                tangents[place] = arg.new_zeros(arg.shape)
-        pushed, results = as_results(function.jvp(seen, *tangents)), list(as_results(output))
+        dirty = [isinstance(arg, Tensor) and arg._version != version for arg, version in zip(args, versions)]
+        given = [_tangent_for_jvp(*each, seen._materialize) for each in zip(args, tangents, dirty)]
+        counts = [None if each is None else each._version for each in given]
+        pushed, results = as_results(function.jvp(seen, *given)), list(as_results(output))
         if len(pushed) != len(results):
             raise RuntimeError(f"{function.__name__}.jvp returned {len(pushed)} tangents for {len(results)} outputs.")
+        others = [*given, *args, *results]
         for place, (result, tangent) in enumerate(zip(results, pushed)):
-            if isinstance(result, Tensor) and result._kind.differentiable:
-                source = place_among(result, args)
-                if source is not None and result._version != versions[source]:
-                    level.write_tangent(result, tangent)
-                    continue
-                if source is not None:
-                    results[place] = result.view_as(result)
-                if tangent is not None:
-                    level.set_tangent(results[place], tangent)
+            if not isinstance(result, Tensor) or not result._kind.differentiable:
+                continue
+            source = place_among(result, args)
+            if source is not None and dirty[source]:
+                if level.exposes and tangents[source] is not None and given[source]._version == counts[source]:
+                    raise RuntimeError(
+                        f"{function.__name__}: forward changes input {source} in place, so jvp must change its "
+                        "tangent in place too, and return that."
+                    )
+                level.write_tangent(result, tangent)
+                continue
+            viewed = [own for arg, own in zip(args, tangents) if own is not None and shares_memory(result, arg)]
+            if source is not None:
+                results[place] = result.view_as(result)
+            if level.exposes and viewed and tangent is not None and result._numel:
+                if tangent._base is None or not any(shares_memory(tangent, own) for own in viewed):
+                    raise RuntimeError(
+                        f"{function.__name__}: output {place} is an input or a view of one, so jvp must return the "
+                        "same view of that input's tangent. Otherwise return a clone from forward."
+                    )
+                level.set_tangent(results[place], tangent)
+                level.expose(results[place])
+            else:
+                level.set_tangent(results[place], tangent, others)
+            others.append(tangent)
     return tuple(results) if isinstance(output, tuple) else results[0]
+
+
+def _tangent_for_jvp(arg: Any, tangent: Tensor | None, is_dirty: bool, materialize: bool) -> Any:
+    if tangent is not None:
+        # Other tensors may share a tangent that `jvp` is about to write.
+        return tangent.clone() if is_dirty else tangent
+    return arg.new_zeros(arg.shape) if materialize and isinstance(arg, Tensor) and arg._kind.differentiable else None
 
 
 class VmapInfo(NamedTuple):

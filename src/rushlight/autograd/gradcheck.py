@@ -33,7 +33,8 @@ def _as_tuple(value: Any) -> tuple[Any, ...]:
 
 
 def _numbers(tensors: Sequence[Tensor]) -> Array:
-    parts = [(view_as_real(each) if each.is_complex() else each).detach().double().cpu().numpy() for each in tensors]
+    reals = [view_as_real(each.resolve_conj()) if each.is_complex() else each for each in tensors]
+    parts = [each.double().numpy(force=True) for each in reals]
     return np.concatenate([np.zeros(0), *[part.ravel() for part in parts]])
 
 
@@ -85,7 +86,14 @@ class _Problem:
         def outputs_at(shift: Array) -> Array:
             for variable, original, step in zip(self.variables, originals, _shaped_like(originals, shift)):
                 variable.data.copy_(original + step)
-            return _numbers(self.evaluate(self.inputs))
+            outputs = self.evaluate(self.inputs)
+            found, usual = ([(each.shape, each.dtype) for each in tensors] for tensors in (outputs, self.outputs))
+            if found != usual:
+                raise AssertionError(
+                    f"gradcheck: a step of {eps} changes the outputs' shapes or dtypes from {usual} to {found}. "
+                    "Check at a point where the function is smooth."
+                )
+            return _numbers(outputs)
 
         try:
             return self._from_columns([(outputs_at(eps * d) - outputs_at(-eps * d)) / (2 * eps) for d in self.columns])
@@ -111,7 +119,7 @@ class _Problem:
         return np.array([_numbers(row) for row in rows]) @ np.array(self.columns).T
 
     def push(self, tangents: Sequence[Tensor]) -> list[Tensor]:
-        with Forward() as level:
+        with Forward(exposes=True) as level:
             duals = {id(x): level.dual(x, tangent) for x, tangent in zip(self.variables, tangents)}
             outputs = self.evaluate([duals.get(id(each), each) for each in self.inputs])
             with level.lowered():
@@ -134,11 +142,14 @@ class _Problem:
             backward = staticmethod(lambda ctx, grad: None)
 
         tracked = [each for each in self.outputs if each.requires_grad]
-        for silent in range(len(tracked) if len(tracked) > 1 else 0):
-            roots = [SendsNone.apply(each) if place == silent else each for place, each in enumerate(tracked)]
+        places = range(len(tracked))
+        # Each output alone, and all together.
+        for silent in {*[(place,) for place in places], tuple(places)} - {()}:
+            roots = [SendsNone.apply(each) if place in silent else each for place, each in enumerate(tracked)]
             try:
                 found = gradients(roots, self.variables, [zeros_like(each) for each in roots], retain_graph=True)
-            except (TypeError, AttributeError) as error:
+            except (TypeError, AttributeError, RuntimeError) as error:
+                warnings.warn("gradcheck: `check_undefined_grad=False` skips the check that failed.", stacklevel=3)
                 raise GradcheckError(
                     f"gradcheck: backward cannot take an undefined output gradient: {error}"
                 ) from error

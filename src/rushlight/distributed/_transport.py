@@ -51,7 +51,7 @@ class Transport(abc.ABC):
 
     def stage(self, tensor: Tensor, dtype: rl.dtype | None = None) -> Tensor:
         """`tensor` as the library needs it, which is the tensor itself if possible."""
-        return tensor.to(self.device, dtype).contiguous()
+        return tensor.to(self.device, dtype).contiguous().resolve_conj().resolve_neg()
 
     @contextlib.contextmanager
     def writing(self, tensor: Tensor, dtype: rl.dtype | None = None) -> Iterator[Tensor]:

@@ -121,7 +121,7 @@ class RuleOptimizer(Optimizer):
             if "step" in state:
                 state["step"].add_(1)
             if param.is_complex():
-                param, grad = rl.view_as_real(param), rl.view_as_real(grad)
+                param, grad = rl.view_as_real(param), rl.view_as_real(grad.resolve_conj())
                 state = {key: rl.view_as_real(value) if value.is_complex() else value for key, value in state.items()}
             self._update(param, -grad if group.get("maximize") else grad, state, group)
 

@@ -120,7 +120,7 @@ class RestrictedUnpickler(BoundedUnpickler):
             return False
         for each in rest[1:]:  # After the hooks come the dtype and the flags.
             if type(each) is dict and {bool}.issuperset(map(type, each.values())):
-                # A conjugated or negated tensor is computed, and an expanded one then takes its full size.
+                # Any look at a conjugated or negated tensor computes it, and an expanded one at its full size.
                 self.charge_items(len(each))
                 self.limits.spend(max(math.prod(size), 0) * _LARGEST_ELEMENT * sum(each.values()))
             elif not isinstance(each, DType | None):

@@ -155,7 +155,7 @@ def _has_format(input: Tensor, wanted: formats.memory_format | None) -> bool:
     """Gaps do not matter here, but the strides of dimensions of size 1 do: convolutions read the format from them."""
     if wanted is None or wanted is formats.preserve_format:
         return True
-    if is_channels_last(input._array):
+    if is_channels_last(input._elements.mirror):
         return formats.CHANNELS_LAST_RANK.get(wanted) == input.ndim
     return wanted is formats.contiguous_format
 

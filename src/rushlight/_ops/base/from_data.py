@@ -226,7 +226,7 @@ def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None
     from rushlight._backends.cpu.dlpack import Capsule, capsule_from
 
     source = ext_tensor if hasattr(ext_tensor, "__dlpack__") else Capsule(ext_tensor)
-    if isinstance(ext_tensor, Tensor) and not ext_tensor.requires_grad:
+    if isinstance(ext_tensor, Tensor) and not (ext_tensor.requires_grad or ext_tensor._is_lazy):
         shared = ext_tensor.data
     elif hasattr(source, "__dlpack_device__") and (place := source.__dlpack_device__())[0] == DLPACK_CUDA:
         shared = _over_gpu_memory("from_dlpack", place[1], lambda cupy: cupy.from_dlpack(source))

@@ -79,7 +79,7 @@ def _are_alike(tensors: Sequence[Tensor]) -> bool:
 
 
 def _have_channels_last(tensors: Sequence[Tensor]) -> bool:
-    return is_channels_last(tensors[0]._array) and all(is_channels_last(each._array) for each in tensors[1:])
+    return all(is_channels_last(each._elements.mirror) for each in tensors)
 
 
 def promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:

@@ -22,10 +22,10 @@ def check_apart(op: str, target: Tensor, *operands: Any, resized: bool = False) 
     """
     if intercepted() or target._kind.is_meta:
         return
-    written = target._array
+    written = target._elements.mirror
     root = root_of(written)
     for operand in operands:
-        if isinstance(operand, Tensor) and root_of(read := operand._array) is root:
+        if isinstance(operand, Tensor) and root_of(read := operand._elements.mirror) is root:
             if resized or (is_dense(written) and is_dense(read) and np.may_share_memory(written, read)):
                 raise RuntimeError(
                     f"{op}: some elements of an input and of the written tensor refer to a single memory location. "
@@ -57,7 +57,7 @@ def updated(op: str, out: Tensor | None, update: Update, input: Tensor, *argumen
 def unexpanded(op: str, target: Tensor) -> Tensor:
     """A view of an expanded `target` with each location once, for the few writes that PyTorch allows there."""
     warn(f"{op}: writing into an expanded tensor is deprecated, as it changes every repeat. Call `.clone()` first.")
-    return target[tuple([slice(None if stride else 1) for stride in target._array.strides])]
+    return target[tuple([slice(None if stride else 1) for stride in target._elements.mirror.strides])]
 
 
 def laid_out_like(result: Tensor, model: Tensor) -> Tensor:
@@ -65,4 +65,4 @@ def laid_out_like(result: Tensor, model: Tensor) -> Tensor:
     if model._contiguous:
         return result
     strides = dense_strides_like(model._elements)
-    return result if has_strides(result._array, strides) else result._copy_with_strides(strides)
+    return result if has_strides(result._elements.mirror, strides) else result._copy_with_strides(strides)

@@ -18,6 +18,7 @@ from rushlight._dispatch.public import attribute, method, public
 from rushlight._dispatch.view import View
 from rushlight._memory.layout import Array, Shape, restrided
 from rushlight._native import can_view, viewable_shape
+from rushlight._ops.base.lazy_flags import check_resolved, conj, negated_view
 
 
 def _in_shape(xp: Any, input: Array, shape: Shape) -> Array:
@@ -39,7 +40,12 @@ _view, _squeeze, _unsqueeze = _reshaping("view"), _reshaping("squeeze"), _reshap
 
 def reshaped(input: Tensor, shape: Shape) -> Tensor:
     """`reshape` for a shape that is known to fit."""
-    return _view(input if input._contiguous or can_view(input, shape) else input.contiguous(), shape)
+    if input._contiguous or can_view(input, shape):
+        return _view(input, shape)
+    copy = _view(input.contiguous(), shape)
+    # Nobody else has its base, so the rules for writing to views do not apply.
+    copy._base, copy._restriction = None, 0
+    return copy
 
 
 def _resolved(op: str, shape: Shape, count: int) -> Shape:
@@ -93,6 +99,8 @@ _view_dtype = View(
 
 
 def _reinterpreted(input: Tensor, dtype: DType) -> Tensor:
+    if dtype is not input.dtype:
+        check_resolved("view", input)
     old, new = input.itemsize, dtype.itemsize
     if old != new:
         spans = (*input.shape[-1:], *input.stride()[:-1], input.storage_offset())
@@ -227,8 +235,8 @@ def mT(self: Tensor) -> Tensor:
 
 @public(method=True)
 def adjoint(input: Tensor) -> Tensor:
-    """Return the conjugate transpose of the last two dimensions."""
-    return mT(input).conj() if input._kind.dtype.is_complex else mT(input)
+    """Return a view of the conjugate transpose of the last two dimensions."""
+    return conj(mT(input))
 
 
 @attribute
@@ -336,7 +344,7 @@ _view_as_real = View(
 _view_as_complex = View(
     "view_as_complex",
     forward=lambda xp, input, dtype: input.view(dtype.numpy)[..., 0],
-    d_input=lambda grad: _view_as_real(grad),
+    d_input=lambda grad: _view_as_real(grad.resolve_conj()),
     batch=lambda self, size, batched, input, dtype: self(input, dtype),
 )
 
@@ -346,6 +354,8 @@ def view_as_real(input: Tensor) -> Tensor:
     """Return a view of complex numbers as real ones, with the two parts along a new last dimension."""
     if not input.is_complex():
         raise RuntimeError(f"view_as_real: only supported for complex tensors, but got {input.dtype}.")
+    if input._elements.conjugated:
+        check_resolved("view_as_real", input)
     return _view_as_real(input)
 
 
@@ -364,10 +374,14 @@ def view_as_complex(input: Tensor) -> Tensor:
     return _view_as_complex(input, dtype)
 
 
+def _stored_pairs(input: Tensor) -> Tensor:
+    return _view_as_real(conj(input) if input._elements.conjugated else input)
+
+
 @public
 def real(input: Tensor) -> Tensor:
     """Return a view of the real parts."""
-    return _view_as_real(input)[..., 0] if input._kind.dtype.is_complex else input
+    return _stored_pairs(input)[..., 0] if input._kind.dtype.is_complex else input
 
 
 @public
@@ -375,7 +389,8 @@ def imag(input: Tensor) -> Tensor:
     """Return a view of the imaginary parts."""
     if not input._kind.dtype.is_complex:
         raise RuntimeError(f"imag: a tensor of {input.dtype} has no imaginary part. Check `is_complex()` first.")
-    return _view_as_real(input)[..., 1]
+    parts = _stored_pairs(input)[..., 1]
+    return negated_view(parts) if input._elements.conjugated else parts
 
 
 attribute(real, lambda self, value: real(self).copy_(value))

@@ -154,7 +154,7 @@ def replace_elements(op: str, tensor: Tensor, model: Tensor) -> Tensor:
 
 
 def _resize(self: Tensor, shape: Shape, strides: Shape) -> Tensor:
-    if self.requires_grad:
+    if self.requires_grad and not self._inference:
         raise RuntimeError(f"resize_: cannot resize variables that require grad, here to {shape}. Use `.detach()`.")
     block = self._storage_block
     resized = strided_tensor(block, self._kind, self.storage_offset(), shape, strides)

@@ -39,7 +39,7 @@ def check_size(op: str, leading: Shape, size: Shape) -> None:
 
 
 def is_channels_last(tensor: Tensor) -> bool:
-    return layout.is_channels_last(tensor._array)
+    return layout.is_channels_last(tensor._elements.mirror)
 
 
 def to_channels_last(tensor: Tensor) -> Tensor:

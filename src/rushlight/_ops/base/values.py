@@ -15,6 +15,7 @@ from rushlight._dispatch.public import member, method, plain, public
 from rushlight._memory.layout import Array
 from rushlight._native import plain_item
 from rushlight._ops.base.from_data import DLPACK_CUDA, from_numpy
+from rushlight._ops.base.lazy_flags import check_resolved
 
 
 def read_array(op: str, tensor: Tensor) -> Array:
@@ -122,6 +123,10 @@ def numpy(self: Tensor, *, force: bool = False) -> Array:
         raise RuntimeError("numpy: this tensor requires grad, and NumPy cannot record. Use `.detach().numpy()`.")
     if self._kind.wide is not self._kind and self._array.dtype != np.float16:
         raise TypeError(f"numpy: NumPy has no type for {self.dtype}. Convert the tensor first, as with `.float()`.")
+    if self._is_lazy:
+        if force:
+            return read_array("numpy", self).copy("K")
+        check_resolved("numpy", self)
     return read_array("numpy", self).view()
 
 
@@ -141,6 +146,7 @@ def __dlpack__(
 ) -> Any:
     if self.requires_grad:
         raise BufferError("__dlpack__: a tensor that requires grad cannot be exported. Use `.detach()`.")
+    check_resolved("__dlpack__", self, BufferError)
     array = exposed("__dlpack__", self)
     if self._kind.is_accelerator:
         backend = self._kind.backend

@@ -135,19 +135,12 @@ def positive(input: Tensor) -> Tensor:
 
 conjugate = Pointwise(
     "conj_physical",
-    shown_as="conj",
     dtypes=COMPLEXES,
     forward=lambda xp, input: xp.conjugate(input),
     d_input=lambda grad: conjugate(grad),
     holomorphic=False,
     exact_out=True,
 )
-
-
-@public(method=True)
-def conj(input: Tensor) -> Tensor:
-    """Return the complex conjugate, as a new tensor. A real tensor is returned itself."""
-    return conjugate(input) if input._kind.dtype.is_complex else input
 
 
 def flat(grad: Tensor) -> Tensor:
@@ -158,7 +151,7 @@ def flat(grad: Tensor) -> Tensor:
 def _sgn_rule(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
     if not input.is_complex():
         return flat(grad)
-    return where(input == 0, 0, 1j * result * (conj(result) * grad).imag / _abs(input))
+    return where(input == 0, 0, 1j * result * (conjugate(result) * grad).imag / _abs(input))
 
 
 def _direction(xp: Any, input: Any) -> Any:

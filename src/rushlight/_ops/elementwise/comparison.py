@@ -137,7 +137,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Tensor | No
         if value.is_complex() and not input.is_complex():
             fitted_number("masked_fill", value, input.dtype)
         value = cast(value, input._kind.dtype)
-    if out is IN_PLACE and is_expanded(input._array):
+    if out is IN_PLACE and is_expanded(input._elements.mirror):
         once = unexpanded("masked_fill_", input)
         _masked_fill(mask.expand(input.shape).sum_to_size(once.shape) != 0, once, value, out=out)
         return input

@@ -1,4 +1,4 @@
-"""Making complex numbers, and their angles and conjugates. Conjugation copies, so no tensor has one pending."""
+"""Making complex numbers, and their angles and conjugates."""
 
 from __future__ import annotations
 
@@ -82,19 +82,7 @@ def angle(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 
 @public(method=True, inplace=True)
 def conj_physical(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the complex conjugate, as `conj` does."""
+    """Return the complex conjugate, computed at once. `conj` returns a view."""
     if input.is_complex():
         return conjugate(input, out)
     return input if out is None or out is IN_PLACE else write_out("conj_physical", out, input, (input,))
-
-
-@public(method=True, aliases=["is_neg"])
-def is_conj(input: Tensor) -> bool:
-    """Return False: no tensor has a conjugation or a negation pending."""
-    return False
-
-
-@public(method=True, aliases=["resolve_neg"])
-def resolve_conj(input: Tensor) -> Tensor:
-    """Return `input` itself: no tensor has a conjugation or a negation pending."""
-    return input

@@ -182,7 +182,7 @@ def index_fill_(self: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor
         )
     check_apart(op, self, index)
     table, value = self if self.ndim else self[None], cast(value, self.dtype)
-    if value.requires_grad or is_expanded(table._array):
+    if value.requires_grad or is_expanded(table._elements.mirror):
         # A slice that is named twice must count once in the gradient.
         named = put_at(index.new_zeros(table.shape[dim]), index.new_ones(()), False, 0, index) != 0
         table.masked_fill_(named.view(-1, *[1] * (table.ndim - dim - 1)), value)

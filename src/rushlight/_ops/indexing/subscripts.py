@@ -289,7 +289,7 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
                 f"Convert the values with `.to({view.dtype})`."
             )
         values = cast(values, view.dtype)
-    if is_expanded(view._array):
+    if is_expanded(view._elements.mirror):
         view, pickers = _unexpanded_pickers(op, view, pickers)
     (dim, mask), *others = pickers.items()
     if not others and not accumulate and mask.dtype is dtypes.bool_ and values.numel() == 1:

@@ -33,7 +33,7 @@ def svd_lowrank(
     for _ in range(2 if niter is None else niter):
         basis = qr(A @ qr(A.mH @ basis).Q).Q
     u, values, vh = svd(basis.mH @ A, False)
-    return basis @ u, values, vh.mH
+    return basis @ u, values, vh.mT.conj_physical()
 
 
 @public

@@ -142,7 +142,7 @@ def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoin
     factors, sides = system("linalg.lu_solve", LU, B, left)
     check_pivots("linalg.lu_solve", LU, pivots)
     if not left:
-        return lu_solve(LU, pivots, B.mH, adjoint=not adjoint).mH
+        return lu_solve(LU, pivots, B.mH, adjoint=not adjoint).mT.conj_physical()
     pivots = with_batch_shape(pivots, factors._shape[:-2], 1)
     if adjoint:
         factors = factors.mH

@@ -137,4 +137,4 @@ def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool = True, tran
             f"shape {tuple(input3.shape)} from the {'left' if left else 'right'}. Pass both results of `geqrf`."
         )
     product = _reflect("ormqr", input, input2, target, bool(transpose) == bool(left))
-    return product if left else product.mH
+    return product if left else product.mT.conj_physical()

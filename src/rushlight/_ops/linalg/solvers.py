@@ -90,7 +90,7 @@ def _solved(op: str, A: Tensor, B: Tensor, left: bool, check_errors: bool) -> tu
     if left:
         solution = _solve(matrices, sides, factors, pivots, False)
     else:
-        solution = _solve(matrices, sides.mH, factors, pivots, True).mH
+        solution = _solve(matrices, sides.mH, factors, pivots, True).mT.conj_physical()
     return solution.squeeze(-1) if vectors else solution, info
 
 

@@ -100,7 +100,7 @@ def older_svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
     """An older spelling of `linalg.svd`, which returns `V` in place of `Vh`, and zeros without `compute_uv`."""
     if compute_uv:
         u, values, vh = svd(input, not some)
-        return _OlderResults((u, values, vh.mH))
+        return _OlderResults((u, values, vh.mT.conj_physical()))
     values = svdvals(input)
     u, v = (input.new_zeros(*input.shape[:-2], size, size) for size in input.shape[-2:])
     return _OlderResults((u, values, v))

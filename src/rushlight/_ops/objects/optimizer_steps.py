@@ -73,7 +73,7 @@ class _Step:
         lists += [[states.get(param, {}).get(name) for param in params] if name else [] for name in names]
         # The counts of steps follow three lists of state, and stay on the CPU.
         everything, on_device, counts = [*chain(*lists)], [*chain(*lists[:5])], [*chain(*lists[5:])]
-        if not all([isinstance(each, Tensor) and not each._inference for each in everything]):
+        if not all([isinstance(each, Tensor) and not (each._inference or each._is_lazy) for each in everything]):
             return False
         if not params or len({*map(id, params)}) < len(params):
             return False

@@ -18,6 +18,7 @@ from rushlight._memory.layout import (
 )
 from rushlight._memory.mapping import PinnedBlock
 from rushlight._ops.base.conversion import to
+from rushlight._ops.base.lazy_flags import check_resolved
 from rushlight._ops.base.values import exposed
 
 
@@ -40,6 +41,7 @@ def _cuda_array_interface(self: Tensor) -> dict[str, Any]:
         raise AttributeError(f"A tensor on {self.device} has no __cuda_array_interface__. Move it with `.cuda()`.")
     if self.requires_grad:
         raise RuntimeError("__cuda_array_interface__: a tensor that requires grad cannot be exported. Use `.detach()`.")
+    check_resolved("__cuda_array_interface__", self)
     backend, array = self._kind.backend, exposed("__cuda_array_interface__", self)
     return backend.within(lambda: backend.export(array).__cuda_array_interface__)
 
@@ -52,14 +54,14 @@ def record_stream(self: Tensor, stream: Any) -> None:
     """Keep the memory from being reused, once it is freed, until `stream` has done the work that it has then."""
     if not self._kind.is_cuda:
         raise NotImplementedError(f"record_stream: only CUDA tensors have streams, but this is on {self.device}.")
-    array: Any = self._array
+    array: Any = self._elements.mirror
     array.memory.streams |= {(stream.device_index, stream._cupy)}
 
 
 @method
 def is_pinned(self: Tensor, device: DeviceLike = None) -> bool:
     """Return whether the memory is page-locked for quick copies to a GPU."""
-    return isinstance(root_of(self._array).base, PinnedBlock)
+    return isinstance(root_of(self._elements.mirror).base, PinnedBlock)
 
 
 @method
@@ -71,7 +73,7 @@ def pin_memory(self: Tensor, device: DeviceLike = None) -> Tensor:
         raise RuntimeError(f"pin_memory: cannot pin a tensor on {self.device}; only dense CPU tensors can be pinned.")
     if not is_usable("cuda"):
         raise RuntimeError("pin_memory: there is no accelerator to pin memory for. Leave the call out.")
-    array = self._array
+    array = self._elements.mirror
     memory = kind_of(dtypes.uint8, Device("cuda")).backend.pinned_bytes(array.nbytes)
     pinned = strided_view(memory, array.dtype, array.shape, dense_strides_like(array), 0)
     result = new_tensor(pinned, self._kind).copy_(self)

@@ -75,7 +75,7 @@ def _spread(
         freedom = 0
     if not kind.dtype.is_complex:
         return primitive(input, dims, bool(keepdim), float(freedom)), dims
-    parts = primitive(view_as_real(input), dims, bool(keepdim), float(freedom))
+    parts = primitive(view_as_real(input.resolve_conj()), dims, bool(keepdim), float(freedom))
     return parts.sum(-1) if primitive is _var else vector_norm(parts, 2, -1), dims
 
 
@@ -203,5 +203,5 @@ def corrcoef(input: Tensor) -> Tensor:
     deviations = covariance.diagonal().real.sqrt()
     correlation = covariance / deviations[:, None] / deviations
     if correlation.is_complex():
-        return view_as_complex(view_as_real(correlation.contiguous()).clamp(-1, 1))
+        return view_as_complex(view_as_real(correlation.resolve_conj().contiguous()).clamp(-1, 1))
     return correlation.clamp(-1, 1)

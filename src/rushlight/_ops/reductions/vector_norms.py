@@ -100,7 +100,7 @@ def vector_norm(
     dims, keepdim = reduced_dims(op, dim, len(shape)), bool(keepdim)
     if x._kind.dtype.is_complex:
         if order == 2:
-            norm = _norm(view_as_real(x), (*dims, len(shape)), keepdim, 2)
+            norm = _norm(view_as_real(x.resolve_conj()), (*dims, len(shape)), keepdim, 2)
             return norm.squeeze(-1) if keepdim else norm
         x = x.abs()
     if not 0 <= order < math.inf:

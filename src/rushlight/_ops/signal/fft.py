@@ -102,7 +102,7 @@ def _to_half(op: str, input: Tensor, s: Dims | None, dim: Dims | None, norm: str
     others, last = _last_dim(op, lengths)
     spectrum = _along_each(real_to_complex(_resized(input, lengths), last, power), others, False, power)
     # For a real signal the two directions differ by a conjugate.
-    return spectrum.conj() if inverse else spectrum
+    return spectrum.conj_physical() if inverse else spectrum
 
 
 def _from_half(op: str, input: Tensor, s: Dims | None, dim: Dims | None, norm: str | None, inverse: bool) -> Tensor:
