@@ -1,116 +1,113 @@
-#include "kernels/optimizers/optimizers.h"
+// An optimizer's loops over its parameters. On a small model, Python would spend longer on these than the step takes.
+#include "python/core.h"
 
-#include <vector>
-
-#include "python/broadcast.h"
-
-namespace rushlight {
+namespace rushlight::core {
 namespace {
 
-// The checked arrays of one step. Nothing is written until all of them have passed.
-class Step {
- public:
-  // An empty list stands for a state, or for step counts, that are not in use. The first `required` states are.
-  Step(const char* op, nb::list params, nb::list grads, std::initializer_list<nb::list> states, size_t required,
-       nb::list counts)
-      : op_(op), list_(params.size()) {
-    const auto check_length = [&](const nb::list& list, bool optional) {
-      if (list.size() != list_.size() && !(optional && list.size() == 0)) {
-        fail<std::invalid_argument>(op, ": got ", list_.size(), " parameters, but a list of ", list.size(),
-                                    " beside them");
-      }
-    };
-    check_length(grads, false);
-    check_length(counts, required == 0);
-    for (size_t k = 0; k < states.size(); ++k) check_length(states.begin()[k], k >= required);
+// A subclass may keep its gradient in a way of its own.
+bool has_usual_grad(Object* param) {
+  static PyObject* const name = py(host::intern("grad"));
+  return as_tensor(param) && _PyType_Lookup(Py_TYPE(py(param)), name) == _PyType_Lookup(&tensor_base_type, name);
+}
 
-    held_.reserve(list_.size() * (3 + states.size()));
-    for (size_t i = 0; i < list_.size(); ++i) {
-      PyArrayObject* param = hold(params[i], NPY_ARRAY_WRITEABLE, "a parameter");
-      PyArrayObject* model = PyArray_IS_C_CONTIGUOUS(param) ? param : dense_like(param);
-      Trained& trained = list_[i];
-      size_ += trained.size = PyArray_SIZE(param);
-      trained.param = laid_out_like(model, param, true);
-      trained.grad = laid_out_like(model, hold(grads[i], 0, "a gradient"), false);
-      for (size_t k = 0; k < states.size(); ++k) {
-        const nb::list& state = states.begin()[k];
-        if (state.size()) trained.state[k] = laid_out_like(model, hold(state[i], NPY_ARRAY_WRITEABLE, "a state"), true);
-      }
-      if (counts.size() == 0) continue;
-      PyArrayObject* count = hold(counts[i], NPY_ARRAY_WRITEABLE, "a step count");
-      if (PyArray_SIZE(count) != 1) fail(op, ": a step count must be one number, not ", PyArray_SIZE(count));
-      counts_.push_back(laid_out_like(count, count, true));
-    }
+bool is_float_scalar(const Tensor* tensor) {
+  if (!tensor || tensor->array->size != 1 || !tensor->array->is_plain() || !tensor->array->is_aligned()) return false;
+  return tensor->kind().dtype == DType::kFloat32 || tensor->kind().dtype == DType::kFloat64;
+}
+
+// The items of a list or a tuple, held in case Python's code changes it.
+struct Items : Small<Ref<Object>, 16> {
+  bool read(Object* sequence) {
+    Args items;
+    if (!host::read_items(sequence, items)) return false;
+    for (Object* item : items) push_back(item);
+    return true;
   }
-
-  template <class Kernel, class Options>
-  void run(const Kernel& kernel, const Options& options) {
-    for (size_t i = 0; i < counts_.size(); ++i) list_[i].step = ++*counts_[i];
-    run_kernel(size_, [&] { kernel(TrainedList(list_), options); });
-    for (const auto& [array, stand_in] : stand_ins_) copy_into(array, stand_in);
-  }
-
- private:
-  PyArrayObject* hold(nb::handle object, int flags, const char* name) {
-    return as_numpy(held_.emplace_back(checked_array(object, NPY_FLOAT32, flags | kAnyAddress, op_, name)));
-  }
-
-  PyArrayObject* dense_like(PyArrayObject* array) {
-    const Operand operand = operand_of(array);
-    return as_numpy(held_.emplace_back(allocate_result(NPY_FLOAT32, {&operand, 1}, op_)));
-  }
-
-  static void copy_into(PyArrayObject* destination, PyArrayObject* source) {
-    if (PyArray_CopyInto(destination, source) < 0) throw nb::python_error();
-  }
-
-  // The elements of `array` in the order of the dense `model`: where they lie, or else in a copy that stands in.
-  float* laid_out_like(PyArrayObject* model, PyArrayObject* array, bool written) {
-    const Operand wanted = operand_of(model), found = operand_of(array);
-    check_shape(found.dims(), wanted.dims(), op_, "a gradient or state");
-    bool alike = PyArray_ISALIGNED(array);
-    for (int d = 0; d < wanted.ndim; ++d)
-      alike = alike && (wanted.shape[d] == 1 || wanted.strides[d] == found.strides[d]);
-    if (alike) return reinterpret_cast<float*>(found.data);
-    for (int d = 0; written && d < found.ndim; ++d) {
-      if (found.shape[d] > 1 && found.strides[d] == 0 && PyArray_SIZE(array)) {
-        fail(op_, ": more than one element of a parameter or state refers to a single memory location. Clone it.");
-      }
-    }
-    PyArrayObject* stand_in = dense_like(model);
-    copy_into(stand_in, array);
-    if (written) stand_ins_.emplace_back(array, stand_in);
-    return static_cast<float*>(PyArray_DATA(stand_in));
-  }
-
-  const char* op_;
-  std::vector<Trained> list_;
-  std::vector<float*> counts_;
-  std::vector<nb::object> held_;
-  std::vector<std::pair<PyArrayObject*, PyArrayObject*>> stand_ins_;
-  int64_t size_ = 0;
 };
+
+// `(params, states, names, scalar_names, settings)`
+Ref<Object> step_arguments(Args args) {
+  Items params, names, scalar_names, settings;
+  if (!params.read(args[0]) || !PyDict_Check(py(args[1])) || !names.read(args[2]) || !scalar_names.read(args[3]) ||
+      !settings.read(args[4])) {
+    return host::none;
+  }
+  const ThreadState& thread = thread_state();
+  const Kind* kind = nullptr;
+  const auto is_alike = [&](const Tensor* tensor) {
+    return tensor && &tensor->kind() == kind && !tensor->array->is_lazy() && tensor->array->fits();
+  };
+  Small<Ref<Object>, 96> found(2);
+  Small<Object*, 16> stepped;
+  for (Object* each : params) {
+    if (!has_usual_grad(each)) return host::none;
+    const Tensor& param = *static_cast<Tensor*>(each);
+    if (!param.grad) continue;
+    if (!kind) kind = &param.kind();
+    if (!is_alike(param.grad) || !is_alike(&param) || !param.is_plainly_writable(thread)) return host::none;
+    stepped.push_back(each), found.push_back(param.grad), found.push_back(each);
+    const Ref<Object> state = ours(PyDict_GetItem(py(args[1]), py(each)));
+    const auto take = [&](Object* name, const auto& fits) {
+      Object* const value = state ? ours(PyDict_GetItem(py(state), py(name))) : nullptr;
+      if (!value || !fits(as_tensor(value)) || !as_tensor(value)->is_plainly_writable(thread)) return false;
+      return found.push_back(value), true;
+    };
+    for (Object* name : names) {
+      if (name == host::none) found.push_back(host::none);
+      if (name != host::none && !take(name, is_alike)) return host::none;
+    }
+    for (Object* name : scalar_names) {
+      if (!take(name, is_float_scalar)) return host::none;
+    }
+  }
+  // A parameter that is listed twice is stepped twice, which threads must not do at once.
+  std::ranges::sort(stepped);
+  if (!kind || std::ranges::adjacent_find(stepped) != stepped.end()) return host::none;
+  found[0] = make_int(stepped.size()), found[1] = make_int(2 + names.size() + scalar_names.size());
+  for (Object* setting : settings) {
+    const bool is_ready = PyBool_Check(py(setting)) || is_float_scalar(as_tensor(setting));
+    found.push_back(is_ready ? Ref(setting) : checked(PyNumber_Float(py(setting))));
+  }
+  return host::make_tuple(as_args(found));
+}
+
+// `(primitive, arguments)`
+Ref<Object> take_step(Args args) {
+  const Primitive& primitive = as<Primitive>(args[0], primitive_type);
+  Args arguments;
+  host::read_items(&as<Object>(args[1], PyTuple_Type), arguments);
+  Results nothing;
+  if (!primitive.name.ends_with("_step") || !primitive.kernel || !primitive.kernel(arguments, nothing)) {
+    fail<WrongType>(primitive.name, " is no optimizer's step.");
+  }
+  const int64_t count = read_int(arguments[0]), width = read_int(arguments[1]);
+  for (int64_t row = 0; row < count; ++row) {
+    for (Object* written : arguments.subspan(3 + row * width, width - 1)) {
+      if (written != host::none) tensor_of(written).mark_written();
+    }
+  }
+  return host::none;
+}
+
+Ref<Object> drop_grads(Args args) {
+  Items params;
+  if (!params.read(args[0])) params.read(checked(PySequence_List(py(args[0]))));
+  for (Object* param : params) {
+    if (has_usual_grad(param) && Py_TYPE(py(param))->tp_setattro == tensor_base_type.tp_setattro) {
+      static_cast<Tensor*>(param)->grad = nullptr;
+    } else {
+      check(PyObject_SetAttrString(py(param), "grad", Py_None));
+    }
+  }
+  return host::none;
+}
 
 }  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
-  module.def("sgd_step", [](nb::list params, nb::list grads, nb::list buffers, double lr, double momentum,
-                            double dampening, double weight_decay, bool nesterov, bool maximize) {
-    Step("sgd_step", params, grads, {buffers}, 0, nb::list())
-        .run(sgd_step, SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize});
-  });
-  module.def("adam_step",
-             [](nb::list params, nb::list grads, nb::list averages, nb::list squares, nb::list largest, nb::list counts,
-                double lr, double beta1, double beta2, double eps, double weight_decay, bool decoupled, bool maximize) {
-               Step("adam_step", params, grads, {averages, squares, largest}, 2, counts)
-                   .run(adam_step, AdamOptions{lr, beta1, beta2, eps, weight_decay, decoupled, maximize});
-             });
-  module.def("rmsprop_step",
-             [](nb::list params, nb::list grads, nb::list squares, nb::list averages, nb::list buffers, nb::list counts,
-                double lr, double alpha, double eps, double weight_decay, double momentum, bool maximize) {
-               Step("rmsprop_step", params, grads, {squares, averages, buffers}, 1, counts)
-                   .run(rmsprop_step, RmspropOptions{lr, alpha, eps, weight_decay, momentum, maximize});
-             });
+  define<5>(module, "step_arguments", [](Args args) { return step_arguments(args); });
+  define<2>(module, "take_step", [](Args args) { return take_step(args); });
+  define<1>(module, "drop_grads", [](Args args) { return drop_grads(args); });
 }
 
-}  // namespace rushlight
+}  // namespace rushlight::core

@@ -42,58 +42,15 @@ Ref<Object> layouts(Args args) {
   return checked(PyBytes_FromStringAndSize(reinterpret_cast<char*>(words.data()), words.size() * sizeof(int64_t)));
 }
 
-Ref<Object> new_list() { return checked(PyList_New(0)); }
-void append(Object* list, Object* item) { check(PyList_Append(py(list), py(item))); }
-
-// `gather(params, states, names, kind)`: the arrays of the parameters that have a gradient, of those gradients and of
-// each named state; and the tensors that a step writes. None if anything is missing or of another kind.
-Ref<Object> gather(Args args) {
-  Args names;
-  if (!PyList_Check(py(args[0])) || !PyDict_Check(py(args[1])) || !host::read_items(args[2], names)) return host::none;
-  Small<Ref<Object>, 8> columns;
-  while (columns.size() < 2 + names.size()) columns.push_back(new_list());
-  const Ref<Object> written = new_list();
-  const auto take = [&](size_t column, Object* value) {
-    const Tensor* const tensor = value ? as_tensor(value) : nullptr;
-    if (!tensor || &tensor->kind() != args[3] || tensor->inference || tensor->array->is_lazy()) return false;
-    if (column != 1) append(written, value);
-    append(columns[column], mirror_of(*Ref(tensor->array)));
-    return true;
-  };
-  const Tensors params(args[0]);
-  static PyObject* const grad_name = py(host::intern("grad"));
-  for (Tensor* param : params) {
-    // A subclass may find its gradient in a way of its own.
-    if (_PyType_Lookup(Py_TYPE(py(param)), grad_name) != _PyType_Lookup(&tensor_base_type, grad_name))
-      return host::none;
-    if (!param->grad) continue;
-    if (!take(0, param) || !take(1, Ref(param->grad))) return host::none;
-    const Ref<Object> state = ours(PyDict_GetItem(py(args[1]), py(param)));
-    for (size_t k = 0; k < names.size(); ++k) {
-      if (names[k] != host::none && (!state || !take(2 + k, ours(PyDict_GetItem(py(state), py(names[k]))))))
-        return host::none;
-    }
-  }
-  if (params.has_repeats()) return host::none;
-  const Ref<Object> lists = host::make_tuple(as_args(columns));
-  Object* const pair[] = {lists, written};
-  return host::make_tuple(pair);
-}
-
 }  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
   define<1>(module, "is_plain_tensor", [](Args args) { return host::make_bool(is_plain(args[0])); });
   define<1>(module, "layouts", [](Args args) { return layouts(args); });
-  define<4>(module, "gather_for_step", [](Args args) { return gather(args); });
   define<1>(module, "have_grads", [](Args args) {
     std::string flags;
     for (const Tensor* tensor : Tensors(args[0])) flags.push_back(tensor->grad != nullptr);
     return checked(PyBytes_FromStringAndSize(flags.data(), flags.size()));
-  });
-  define<1>(module, "drop_grads", [](Args args) {
-    for (Tensor* tensor : Tensors(args[0])) tensor->grad = nullptr;
-    return host::none;
   });
   // `set_grads(tensors, kinds, arrays)`
   define<3>(module, "set_grads", [](Args args) {

@@ -227,12 +227,8 @@ def layouts(tensors: tuple[Any, ...], /) -> bytes | None:
     """Their kinds, shapes, strides and inference flags. None unless they are plain and distinct."""
 
 def have_grads(tensors: list[Any], /) -> bytes: ...
-def drop_grads(tensors: list[Any], /) -> None: ...
 def set_grads(tensors: list[Any], kinds: list[Any], arrays: list[_Array], /) -> None: ...
 def mark_all_written(tensors: list[Any], /) -> None: ...
-def gather_for_step(
-    params: Any, states: Any, names: tuple[str | None, ...], kind: Any, /
-) -> tuple[list[list[_Array]], list[Any]] | None: ...
 
 # Runtime
 
@@ -437,51 +433,15 @@ def ctc(
     zero_infinity: bool,
 ) -> _Array: ...
 
-# Optimizer steps, in place: float32. The list of a state that is not in use is empty. Step counts go up by one.
+# Optimizers. See `_ops/objects/optimizer_steps.py`.
 
-def sgd_step(
-    params: list[_Array],
-    grads: list[_Array],
-    buffers: list[_Array],
-    lr: float,
-    momentum: float,
-    dampening: float,
-    weight_decay: float,
-    nesterov: bool,
-    maximize: bool,
-    /,
-) -> None: ...
-def adam_step(
-    params: list[_Array],
-    grads: list[_Array],
-    averages: list[_Array],
-    squares: list[_Array],
-    largest_squares: list[_Array],
-    counts: list[_Array],
-    lr: float,
-    beta1: float,
-    beta2: float,
-    eps: float,
-    weight_decay: float,
-    decoupled: bool,
-    maximize: bool,
-    /,
-) -> None: ...
-def rmsprop_step(
-    params: list[_Array],
-    grads: list[_Array],
-    squares: list[_Array],
-    averages: list[_Array],
-    buffers: list[_Array],
-    counts: list[_Array],
-    lr: float,
-    alpha: float,
-    eps: float,
-    weight_decay: float,
-    momentum: float,
-    maximize: bool,
-    /,
-) -> None: ...
+def step_arguments(
+    params: Any, states: Any, names: tuple[str | None, ...], scalars: tuple[str, ...], settings: tuple[Any, ...], /
+) -> tuple[Any, ...] | None:
+    """None if no parameter has a gradient, or if a tensor is missing, unlike the others or not plainly writable."""
+
+def take_step(step: PrimitiveBase, arguments: tuple[Any, ...], /) -> None: ...
+def drop_grads(tensors: Any, /) -> None: ...
 
 # Indexed moves. An index has the shape of the moved items, or one dimension, and then names whole slices.
 def gather(table: _Array, dim: int, index: _Array, /) -> _Array | None:

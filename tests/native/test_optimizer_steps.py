@@ -1,94 +1,97 @@
+"""Each optimizer's kernel against its rule in Tensor ops, which tests/parity compares with PyTorch."""
+
 import numpy as np
 import pytest
-from awkward_arrays import noise
 
-from rushlight import _native
+import rushlight as rl
+from rushlight._ops.objects.optimizer_steps import adam_step
 
 SHAPES = [(), (3,), (0, 2), (17, 33), (40_001,), (4, 5, 3, 3)]
-LR, DECAY, EPS = 0.1, 0.3, 1e-3
+DECAYING = {"weight_decay": 0.3, "maximize": True}
+DECOUPLED = {"weight_decay": 0.3, "decoupled_weight_decay": True}
+CASES = [
+    ("SGD", {}),
+    ("SGD", {"momentum": 0.9, "dampening": 0.2, **DECAYING}),
+    ("SGD", {"momentum": 0.9, "nesterov": True}),
+    ("Adam", {"eps": 1e-3, **DECAYING}),
+    ("Adam", {"betas": (0.4, 0.7), "amsgrad": True, **DECOUPLED}),
+    ("NAdam", {"eps": 1e-3, "momentum_decay": 0.5, **DECAYING}),
+    ("NAdam", DECOUPLED),
+    ("RAdam", {"eps": 1e-3, "betas": (0.8, 0.95), **DECAYING}),
+    ("RAdam", DECOUPLED),
+    ("Adamax", {"eps": 1e-2, **DECAYING}),
+    ("RMSprop", {"eps": 1e-2, **DECAYING}),
+    ("RMSprop", {"eps": 1e-3, "momentum": 0.5, "centered": True, "alpha": 0.9}),
+    ("Adagrad", {"lr_decay": 0.2, "initial_accumulator_value": 0.5, **DECAYING}),
+    ("Adadelta", {"eps": 1e-2, "rho": 0.8, **DECAYING}),
+    ("ASGD", {"lambd": 0.2, "t0": 2, **DECAYING}),
+    ("Rprop", {"etas": (0.4, 1.5), "step_sizes": (0.02, 0.3), "maximize": True}),
+]
 
 
-def lists(count):
-    """Return `count` lists of positive arrays, each in a layout of its own, and float64 copies of them."""
+def noise(rng, shape, dtype):
+    """Return normal values whose dimensions lie in a random order in memory, some of them with gaps."""
+    order, steps = rng.permutation(len(shape)), rng.choice([1, 1, 1, 2], len(shape))
+    room = rl.tensor(rng.standard_normal([shape[d] * steps[d] for d in order]), dtype=dtype)
+    return room.permute(np.argsort(order).tolist())[tuple([slice(None, None, int(step)) for step in steps])].detach()
+
+
+def trained(kind, options, dtype, **overrides):
     rng = np.random.default_rng(0)
-    made = [[noise(rng, *shape) for shape in SHAPES] for _ in range(count)]
-    for array in (array for each in made[2:] for array in each):
-        np.abs(array, out=array)
-    return made, [joined(each) for each in made]
+    params = [noise(rng, shape, dtype) for shape in SHAPES]
+    optimizer = type("Changed", (kind,), overrides)(params, lr=0.1, **options)
+    for step in range(8):
+        for place, param in enumerate(params):
+            param.grad = None if place == step else noise(rng, param.shape, dtype)
+        optimizer.step()
+    return params, [optimizer.state[param] for param in params]
 
 
-def joined(arrays):
-    return np.concatenate([array.ravel() for array in arrays], dtype=np.float64)
+@pytest.mark.parametrize(("dtype", "tolerance"), [(rl.float32, 1e-4), (rl.float64, 1e-11)], ids=["float32", "float64"])
+@pytest.mark.parametrize(("name", "options"), CASES)
+def test_a_kernel_agrees_with_its_rule(isa, threads, name, options, dtype, tolerance):
+    kind, served = getattr(rl.optim, name), []
+
+    def watched(self, group):
+        served.append(kind._step_fused(self, group))
+        return served[-1]
+
+    found = trained(kind, options, dtype, _step_fused=watched)
+    assert sum(served) >= 6
+    expected = trained(kind, options, dtype, _step_fused=lambda self, group: False)
+    rl.testing.assert_close(found, expected, rtol=tolerance, atol=tolerance)
 
 
-def assert_all_close(found, expected):
-    for arrays, values in zip(found, expected, strict=True):
-        np.testing.assert_allclose(joined(arrays), values, rtol=2e-5, atol=2e-6)
+def test_a_step_counts_as_a_write_to_all_but_the_gradient():
+    param = rl.ones(3, requires_grad=True)
+    optimizer, param.grad = rl.optim.NAdam([param], lr=rl.tensor(0.1)), rl.ones(3)
+    optimizer.step()
+    assert [each._version for each in (param.grad, param, *optimizer.state[param].values())] == [0, 1, 1, 1, 1, 1]
 
 
-@pytest.mark.parametrize(("nesterov", "maximize"), [(False, False), (True, True)])
-def test_sgd_with_momentum(isa, threads, nesterov, maximize):
-    arrays, (param, grad, velocity) = lists(3)
-    _native.sgd_step(*arrays, LR, 0.9, 0.2, DECAY, nesterov, maximize)
-    descent = (-grad if maximize else grad) + DECAY * param
-    velocity = 0.9 * velocity + 0.8 * descent
-    assert_all_close(arrays, [param - LR * (descent + 0.9 * velocity if nesterov else velocity), grad, velocity])
-
-
-def test_plain_sgd(isa, threads):
-    arrays, (param, grad) = lists(2)
-    _native.sgd_step(*arrays, [], LR, 0, 0, 0, False, False)
-    assert_all_close(arrays, [param - LR * grad, grad])
-
-
-@pytest.mark.parametrize(("amsgrad", "decoupled"), [(False, False), (True, True)])
-def test_adam(isa, threads, amsgrad, decoupled):
-    arrays, (param, grad, average, square, largest) = lists(5)
-    counts = [np.array(place, np.float32) for place in range(len(SHAPES))]
-    _native.adam_step(*arrays[:4], arrays[4] * amsgrad, counts, LR, 0.9, 0.99, EPS, DECAY, decoupled, False)
-    assert counts == list(range(1, len(SHAPES) + 1))
-    step = joined([np.full(shape, count) for shape, count in zip(SHAPES, counts)])
-    descent = grad if decoupled else grad + DECAY * param
-    average, square = 0.9 * average + 0.1 * descent, 0.99 * square + 0.01 * descent**2
-    largest = np.maximum(largest, square) if amsgrad else largest
-    root = np.sqrt((largest if amsgrad else square) / (1 - 0.99**step)) + EPS
-    param = param * (1 - LR * DECAY * decoupled) - LR * average / (1 - 0.9**step) / root
-    assert_all_close(arrays, [param, grad, average, square, largest])
-
-
-@pytest.mark.parametrize("extras", [False, True])
-def test_rmsprop(isa, threads, extras):
-    arrays, (param, grad, square, average, velocity) = lists(5)
-    for array in arrays[2]:
-        array += 30  # Keeps the centered variance positive.
-    counts = [np.zeros((), np.float32) for _ in SHAPES]
-    _native.rmsprop_step(*arrays[:3], arrays[3] * extras, arrays[4] * extras, counts, LR, 0.9, EPS, DECAY, 0.5, False)
-    descent = grad + DECAY * param
-    square = 0.9 * (square + 30) + 0.1 * descent**2
-    move = descent / (np.sqrt(square) + EPS)
-    if extras:
-        average = 0.9 * average + 0.1 * descent
-        move = velocity = 0.5 * velocity + descent / (np.sqrt(square - average**2) + EPS)
-    assert_all_close(arrays, [param - LR * move, grad, square, average, velocity])
+def test_rprop_does_not_decay_weights():
+    param = rl.ones(1)
+    param.grad = -rl.ones(1)
+    rl.optim.Rprop([{"params": [param], "weight_decay": 5.0}], lr=0.5).step()
+    assert param.item() == 1.5
 
 
 def test_denormals_work_again_after_a_step(isa):
-    _native.sgd_step([np.ones(1, np.float32)], [np.ones(1, np.float32)], [], LR, 0, 0, 0, False, False)
+    trained(rl.optim.Adam, {}, rl.float32)
     assert (np.full(1, 1e-30, np.float32) * np.float32(1e-10)).view(np.int32) > 0
 
 
 def test_a_refused_step_changes_nothing():
-    good, count = np.ones(3, np.float32), np.zeros((), np.float32)
-    for params, grads, error in [
-        ([good, good], [good], ValueError),
-        ([good, good], [good, good[:2]], RuntimeError),
-        ([good, np.ones(3)], [good, good], TypeError),
-        ([good, np.broadcast_to(good, (3,))], [good, good], RuntimeError),
-        ([good, np.ndarray(3, np.float32, good, strides=(0,))], [good, good], RuntimeError),
-        ([good, None], [good, good], TypeError),
+    good, count = rl.ones(3), rl.zeros(())
+    row, settings = [good, good, good, good, None, count], [0.1, 0, False, False, 1e-8, 0.9, 0.9]
+    for second, error in [
+        (row[:-1], TypeError),
+        ([good[:2], *row[1:]], RuntimeError),
+        ([good, good.double(), *row[2:]], TypeError),
+        ([good, rl.ones(1).expand(3), *row[2:]], RuntimeError),
+        ([*row[:-1], rl.zeros(2)], RuntimeError),
+        ([good, good, None, *row[3:]], TypeError),
     ]:
-        with pytest.raises(error, match="adam_step"):
-            _native.adam_step(
-                params, grads, [good] * 2, [good] * 2, [], [count] * 2, LR, 0.9, 0.9, EPS, 0, False, False
-            )
-        assert (good.tolist(), count) == ([1, 1, 1], 0)
+        with pytest.raises(error):
+            adam_step(2, 6, *row, *second, *settings)
+        assert (good.tolist(), count.item()) == ([1, 1, 1], 0)

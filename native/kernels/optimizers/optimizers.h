@@ -1,6 +1,7 @@
-// One step of an optimizer over all of its parameters, in one pass over memory.
+// One step of an optimizer over all of its parameters, in one pass over memory. Each rule's twin is in `optim`.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -8,37 +9,26 @@
 
 namespace rushlight {
 
-// A parameter, its gradient and its state, each `size` contiguous floats. A state that is not in use is null.
+// A parameter, its gradient and its state, each `size` contiguous elements. A state that is not in use is null.
 struct Trained {
   int64_t size;
-  float* param;
-  const float* grad;
-  float* state[3];
-  double step;  // Counting this one.
+  void* param;
+  const void* grad;
+  void* state[3];
+  double step;      // Counting this one.
+  double notes[2];  // The rule's other scalar state.
 };
 
 using TrainedList = std::span<const Trained>;
 
-struct SgdOptions {
-  double lr, momentum, dampening, weight_decay;
-  bool nesterov, maximize;
-};
+enum class StepRule { kSgd, kAdam, kNadam, kRadam, kAdamax, kRmsprop, kAdagrad, kAdadelta, kAsgd, kRprop };
 
-struct AdamOptions {
-  double lr, beta1, beta2, eps, weight_decay;
+struct StepOptions {
+  double lr, weight_decay;
   bool decoupled, maximize;
+  std::array<double, 4> own;  // Each rule names its own.
 };
 
-struct RmspropOptions {
-  double lr, alpha, eps, weight_decay, momentum;
-  bool maximize;
-};
-
-// State: the momentum buffer (optional).
-RUSHLIGHT_KERNEL(sgd_step, void(TrainedList list, const SgdOptions& options));
-// State: the averages of the gradient and of its square, and the largest of the latter (optional).
-RUSHLIGHT_KERNEL(adam_step, void(TrainedList list, const AdamOptions& options));
-// State: the average square, the average gradient (optional) and the momentum buffer (optional).
-RUSHLIGHT_KERNEL(rmsprop_step, void(TrainedList list, const RmspropOptions& options));
+RUSHLIGHT_KERNEL(optimizer_step, void(StepRule rule, int64_t item_size, TrainedList list, const StepOptions& options));
 
 }  // namespace rushlight

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rushlight import Tensor
+from rushlight._ops.objects.optimizer_steps import adadelta_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -40,6 +41,11 @@ class Adadelta(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param, "square_avg", "acc_delta")
+
+    def _step_fused(self, group: Group) -> bool:
+        return adadelta_step.on_group(
+            group, self.state, ("square_avg", "acc_delta"), ("step",), group["eps"], group["rho"]
+        )
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         rho, eps = group["rho"], group["eps"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rushlight import Tensor
+from rushlight._ops.objects.optimizer_steps import adagrad_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -51,6 +52,9 @@ class Adagrad(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param) | {"sum": filled_like(param, group["initial_accumulator_value"])}
+
+    def _step_fused(self, group: Group) -> bool:
+        return adagrad_step.on_group(group, self.state, ("sum",), ("step",), group["eps"], group["lr_decay"])
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         grad = decay_weights(param, grad, group)

@@ -57,10 +57,8 @@ class Adam(RuleOptimizer):
         return zero_state(param, "exp_avg", "exp_avg_sq", *["max_exp_avg_sq"] * bool(group["amsgrad"]))
 
     def _step_fused(self, group: Group) -> bool:
-        names = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq" if group["amsgrad"] else None, "step")
-        settings = (group["lr"], *group["betas"], group["eps"], group["weight_decay"])
-        switches = (group["decoupled_weight_decay"], group["maximize"])
-        return adam_step(group["params"], self.state, names, settings, switches)
+        names = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq" if group["amsgrad"] else None)
+        return adam_step.on_group(group, self.state, names, ("step",), group["eps"], *group["betas"])
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]

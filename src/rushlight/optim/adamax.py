@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.objects.optimizer_steps import adamax_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -42,6 +43,9 @@ class Adamax(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param, "exp_avg", "exp_inf")
+
+    def _step_fused(self, group: Group) -> bool:
+        return adamax_step.on_group(group, self.state, ("exp_avg", "exp_inf"), ("step",), group["eps"], *group["betas"])
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.objects.optimizer_steps import asgd_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -44,6 +45,10 @@ class ASGD(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param, "ax") | {"eta": scalar(group["lr"]), "mu": scalar(1)}
+
+    def _step_fused(self, group: Group) -> bool:
+        own = group["lambd"], group["alpha"], group["t0"]
+        return asgd_step.on_group(group, self.state, ("ax",), ("step", "eta", "mu"), *own)
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         lr, lambd = group["lr"], group["lambd"]

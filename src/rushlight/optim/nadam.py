@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rushlight import Tensor
+from rushlight._ops.objects.optimizer_steps import nadam_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -47,6 +48,10 @@ class NAdam(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param, "exp_avg", "exp_avg_sq") | {"mu_product": scalar(1)}
+
+    def _step_fused(self, group: Group) -> bool:
+        own = group["eps"], *group["betas"], group["momentum_decay"]
+        return nadam_step.on_group(group, self.state, ("exp_avg", "exp_avg_sq"), ("step", "mu_product"), *own)
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]

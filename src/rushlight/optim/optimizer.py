@@ -8,7 +8,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rushlight import Tensor, dtype
+from rushlight import Tensor, _native, dtype
 from rushlight._tape.handles import RemovableHandle
 
 ParamsT = Iterable[Tensor] | Iterable[dict[str, Any]] | Iterable[tuple[str, Tensor]]
@@ -89,10 +89,11 @@ class Optimizer:
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Drop every gradient, or with `set_to_none=False` fill it with zeros. A step skips only dropped ones."""
         for group in self.param_groups:
+            if set_to_none:
+                _native.drop_grads(group["params"])
+                continue
             for param in group["params"]:
-                if set_to_none:
-                    param.grad = None
-                elif (grad := param.grad) is not None:
+                if (grad := param.grad) is not None:
                     (grad.requires_grad_(False) if grad.grad_fn is None else grad.detach_()).zero_()
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.objects.optimizer_steps import radam_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -49,6 +50,11 @@ class RAdam(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param, "exp_avg", "exp_avg_sq")
+
+    def _step_fused(self, group: Group) -> bool:
+        return radam_step.on_group(
+            group, self.state, ("exp_avg", "exp_avg_sq"), ("step",), group["eps"], *group["betas"]
+        )
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]

@@ -47,9 +47,10 @@ class RMSprop(RuleOptimizer):
 
     def _step_fused(self, group: Group) -> bool:
         average, velocity = "grad_avg" if group["centered"] else None, is_on(group["momentum"])
-        names = ("square_avg", average, "momentum_buffer" if velocity else None, "step")
-        settings = (group["lr"], group["alpha"], group["eps"], group["weight_decay"], group["momentum"])
-        return rmsprop_step(group["params"], self.state, names, settings, (group["maximize"],))
+        names = ("square_avg", average, "momentum_buffer" if velocity else None)
+        return rmsprop_step.on_group(
+            group, self.state, names, ("step",), group["eps"], group["alpha"], group["momentum"]
+        )
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         grad = decay_weights(param, grad, group)

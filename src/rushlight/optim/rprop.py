@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.objects.optimizer_steps import rprop_step
 from rushlight.optim._rule import (
     Group,
     RuleOptimizer,
@@ -43,6 +44,10 @@ class Rprop(RuleOptimizer):
 
     def _initial_state(self, param: Tensor, group: Group) -> State:
         return zero_state(param, "prev") | {"step_size": filled_like(param, float(group["lr"]))}
+
+    def _step_fused(self, group: Group) -> bool:
+        own = *group["etas"], *group["step_sizes"]
+        return rprop_step.on_group(group, self.state, ("prev", "step_size"), ("step",), *own)
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         shrink, grow = group["etas"]

@@ -50,8 +50,9 @@ class SGD(RuleOptimizer):
 
     def _step_fused(self, group: Group) -> bool:
         names = ("momentum_buffer" if is_on(group["momentum"]) else None,)
-        settings = (group["lr"], group["momentum"], group["dampening"], group["weight_decay"])
-        return sgd_step(group["params"], self.state, names, settings, (group["nesterov"], group["maximize"]))
+        return sgd_step.on_group(
+            group, self.state, names, (), group["momentum"], group["dampening"], bool(group["nesterov"])
+        )
 
     def _start(self, group: Group) -> bool:
         return False  # A velocity starts as the first gradient, in `_step_group`.

@@ -17,6 +17,7 @@ from rushlight._backends.cuda.forwards import pointwise, table
 from rushlight._dispatch import Fused, Pointwise, Primitive, View
 from rushlight._dispatch.recomputed import Recomputed
 from rushlight._ops.layers import distances, dot_product_attention
+from rushlight._ops.objects import optimizer_steps
 
 TOLERANCES = {"float32": 1e-4, "complex64": 1e-4, "float16": 1e-2, "bfloat16": 6e-2}
 ROWS = [
@@ -160,7 +161,7 @@ def test_every_primitive_has_a_forward():
         importlib.import_module(module.name)
     # Copies and optimizer steps call the back end themselves, and a fused op that has no kernel here has its twin.
     # "mv" is a shortcut that only the CPU takes.
-    elsewhere = {"mv", "clone", "to_copy", "copy_", "sgd_step", "adam_step", "rmsprop_step"}
+    elsewhere = {"mv", "clone", "to_copy", "copy_", *[name for name in vars(optimizer_steps) if name.endswith("_step")]}
     found = [each for each in gc.get_objects() if issubclass(type(each), Primitive)]
     general = [x for x in found if not isinstance(x, Pointwise | View | Fused | Recomputed) and x.name not in elsewhere]
     assert len(general) > 100 and all(table.forward_of(each).function for each in general)

@@ -85,9 +85,9 @@ class Backend:
         """Run a primitive that writes into its arrays. `forward` is how it does so on the CPU."""
         self.within(_mutate, primitive, forward, arrays)
 
-    def step(self, name: str, lists: list[list[Array]], settings: list[float], switches: Sequence[bool]) -> bool:
+    def step(self, name: str, rows: Sequence[Sequence[Any]], settings: list[float]) -> bool:
         """An optimizer's fused step, as in `_ops/objects/optimizer_steps.py`."""
-        return self.within(optimizers.step, name, lists, settings, switches)
+        return self.within(optimizers.step, name, rows, settings)
 
 
 def _with_scalars_moved(arrays: Sequence[Any]) -> list[Any]:

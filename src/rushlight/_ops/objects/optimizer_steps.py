@@ -1,92 +1,79 @@
-"""Optimizer steps that update all parameters in one native call.
+"""Optimizer steps that update all parameters in one call of a kernel in native/ops/optimizers.cpp.
 
-Each is called as `step(params, states, names, settings, switches)`. `states` maps a parameter to its state, `names`
-picks from that the lists of its kernel in `_native.pyi` (None for one not in use), and the kernel's options follow.
-It returns False, having changed nothing, where the kernel cannot serve; the rule in `optim` is then its twin. Step
-counts go up by one inside the call, and any setting may be a tensor, so a traced step stays right when it is replayed.
+A step's arguments are `count` and `width`, a row of `width` operands for each of `count` parameters, and the settings.
+A row is the gradient, the parameter, its states (None for one not in use) and its scalars, of which the first counts
+steps. All but the gradient are written. The settings are `lr`, `weight_decay`, `decoupled_weight_decay`, `maximize`
+and the rule's own. Counts go up inside the call and any setting may be a tensor, so a traced step can be replayed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
 
 from rushlight import _native
+from rushlight._base.dtypes import float32
 from rushlight._base.state import current
-from rushlight._core.kinds import CPU_FLOAT32
-from rushlight._core.tensor import Tensor, mark_written
-from rushlight._dispatch import Mutation, fusable
-from rushlight._dispatch.fused import serves
-from rushlight._dispatch.levels import intercepted
-from rushlight._memory.layout import Array
+from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
+from rushlight._core.tensor import Tensor, arrays_of, mark_written
+from rushlight._dispatch import Mutation
 
 
-class _Step:
-    def __init__(self, name: str, kernel: Callable[..., None]) -> None:
-        def forward(xp: Any, lengths: tuple[int, ...], switches: tuple[bool, ...], *operands: Array) -> None:
-            supply = iter(operands)
-            lists = [list(islice(supply, length)) for length in lengths]
-            kernel(*lists, *[xp.asarray(setting).item() for setting in supply], *switches)
+def _written(count: int, width: int, *operands: Any) -> Sequence[Tensor]:
+    return [each for place, each in enumerate(operands[: count * width]) if place % width and each is not None]
 
-        def writes(lengths: tuple[int, ...], switches: tuple[bool, ...], *operands: Tensor) -> Sequence[Tensor]:
-            return (*operands[: lengths[0]], *operands[2 * lengths[0] : sum(lengths)])
 
-        self.kernel, self.primitive = kernel, Mutation(name, forward=forward, writes=writes, operands="operands?")
+def _refuse_arrays(xp: Any, count: int, width: int, *operands: Any) -> NoReturn:
+    raise NotImplementedError("An optimizer's step has only kernels, which take tensors. Call its `mutate`.")
 
-    def __call__(
+
+class _Step(Mutation):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, forward=_refuse_arrays, writes=_written, operands="operands?")
+
+    def mutate(self, args: Any) -> None:
+        _native.take_step(self, args)
+
+    def on_group(
         self,
-        params: list[Tensor],
+        group: dict[str, Any],
         states: Mapping[Tensor, Any],
         names: tuple[str | None, ...],
-        settings: Sequence[Any],
-        switches: Sequence[Any],
+        scalars: tuple[str, ...],
+        *own: Any,
     ) -> bool:
+        """Step the parameters that have a gradient. False, with nothing changed, where only the twin in `optim` can."""
         state = current.state
-        # A parameter that is listed twice is stepped twice, which threads must not do at once. `gather` refuses it.
-        gathered = None if state.grad_enabled else _native.gather_for_step(params, states, names, CPU_FLOAT32)
-        if gathered is None:
-            elsewhere = params and params[0]._kind.is_accelerator and not state.grad_enabled and not intercepted()
-            return bool(elsewhere) and self._step_on_accelerator(params, states, names, settings, switches)
-        if not intercepted():
-            self.kernel(*gathered[0], *map(float, settings), *map(bool, switches))
-            _native.mark_all_written(gathered[1])
+        level = state.level
+        if state.grad_enabled or (level is not None and level.transforms):
+            return False
+        decoupled, maximize = bool(group.get("decoupled_weight_decay")), bool(group.get("maximize"))
+        settings = (group["lr"], group.get("weight_decay", 0.0), decoupled, maximize, *own)
+        args = _native.step_arguments(group["params"], states, names, scalars, settings)
+        if args is None:
+            return False
+        kind = args[2]._kind
+        if kind is CPU_FLOAT32 or kind is CPU_FLOAT64:
+            self(*args)
             return True
-        params = [param for param in params if param._grad is not None]
-        lists: list[list[Any]] = [params, [param._grad for param in params]]
-        lists += [[states[param][name] for param in params] if name else [] for name in names]
-        if not (params and fusable()):
+        if level is not None or not (kind.is_accelerator and kind.dtype is float32 and kind.backend.has_kernel(self)):
             return False
-        self.primitive(tuple(map(len, lists)), tuple(map(bool, switches)), *chain(*lists), *settings)
-        return True
-
-    def _step_on_accelerator(
-        self,
-        params: list[Tensor],
-        states: Mapping[Tensor, Any],
-        names: tuple[str | None, ...],
-        settings: Sequence[Any],
-        switches: Sequence[Any],
-    ) -> bool:
-        params = [param for param in params if param._grad is not None]
-        lists: list[list[Any]] = [params, [param._grad for param in params]]
-        lists += [[states.get(param, {}).get(name) for param in params] if name else [] for name in names]
-        # The counts of steps follow three lists of state, and stay on the CPU.
-        everything, on_device, counts = [*chain(*lists)], [*chain(*lists[:5])], [*chain(*lists[5:])]
-        if not all([isinstance(each, Tensor) and not (each._inference or each._is_lazy) for each in everything]):
+        count, width = args[:2]
+        rows = [arrays_of(args[start : start + width]) for start in range(2, 2 + count * width, width)]
+        if not kind.backend.step(self.name, rows, [*map(float, settings)]):
             return False
-        if not params or len({*map(id, params)}) < len(params):
-            return False
-        if not (serves(self.primitive, *on_device) and fusable(*counts)):
-            return False
-        arrays, backend = [[each._array for each in tensors] for tensors in lists], params[0]._kind.backend
-        if not backend.step(self.primitive.name, arrays, [*map(float, settings)], [*map(bool, switches)]):
-            return False
-        for written in chain(params, *lists[2:]):
+        for written in _written(*args):
             mark_written(written)
         return True
 
 
-sgd_step = _Step("sgd_step", _native.sgd_step)
-adam_step = _Step("adam_step", _native.adam_step)
-rmsprop_step = _Step("rmsprop_step", _native.rmsprop_step)
+adadelta_step = _Step("adadelta_step")
+adagrad_step = _Step("adagrad_step")
+adam_step = _Step("adam_step")
+adamax_step = _Step("adamax_step")
+asgd_step = _Step("asgd_step")
+nadam_step = _Step("nadam_step")
+radam_step = _Step("radam_step")
+rmsprop_step = _Step("rmsprop_step")
+rprop_step = _Step("rprop_step")
+sgd_step = _Step("sgd_step")

@@ -1,4 +1,4 @@
-"""Optimizer steps that update many parameters in one launch. The arguments are those of `_native.pyi`."""
+"""Optimizer steps that update many parameters in one launch. `_ops/objects/optimizer_steps.py` has the arguments."""
 
 from __future__ import annotations
 
@@ -16,16 +16,19 @@ _PER_LAUNCH, _WORDS_EACH = 44, 10
 Options = tuple[Sequence[Any], Callable[[float], tuple[float, float]]]
 
 
-def _sgd(lr: float, momentum: float, dampening: float, decay: float, nesterov: bool, maximize: bool) -> Options:
-    return (momentum, dampening, decay, nesterov, maximize), lambda step: (lr, 1.0)
+def _sgd(
+    lr: float, decay: float, kept: float, maximize: bool, momentum: float, damping: float, ahead: float
+) -> Options:
+    return (momentum, damping, decay, bool(ahead), maximize), lambda step: (lr, 1.0)
 
 
-def _adam(lr: float, beta1: float, beta2: float, eps: float, decay: float, decoupled: bool, maximize: bool) -> Options:
-    decays = (0.0, 1 - lr * decay) if decoupled else (decay, 1.0)
-    return (beta1, beta2, eps, *decays, maximize), lambda step: (lr / (1 - beta1**step), (1 - beta2**step) ** -0.5)
+def _adam(lr: float, decay: float, kept: float, maximize: bool, eps: float, beta1: float, beta2: float) -> Options:
+    return (beta1, beta2, eps, decay, kept, maximize), lambda step: (lr / (1 - beta1**step), (1 - beta2**step) ** -0.5)
 
 
-def _rmsprop(lr: float, alpha: float, eps: float, decay: float, momentum: float, maximize: bool) -> Options:
+def _rmsprop(
+    lr: float, decay: float, kept: float, maximize: bool, eps: float, alpha: float, momentum: float
+) -> Options:
     return (alpha, eps, decay, momentum, maximize), lambda step: (lr, 1.0)
 
 
@@ -38,13 +41,16 @@ def _in_one_order(param: Array, others: Sequence[Array]) -> bool:
     return is_dense(param) and all(x.shape == param.shape and has_strides(x, strides_of(param)) for x in others)
 
 
-def step(name: str, lists: list[list[Any]], settings: list[float], switches: Sequence[bool]) -> bool:
+def step(name: str, given: Sequence[Sequence[Any]], settings: list[float]) -> bool:
     """False, with nothing changed, if a parameter's arrays differ in layout. The counts of steps are on the host."""
-    params, grads, states, counts = lists[0], lists[1], lists[2:5], lists[5] if len(lists) > 5 else []
-    rows = list(zip(params, grads, *[each or [None] * len(params) for each in (*states, [], [])[:3]]))
-    if not all([_in_one_order(row[0], [each for each in row[1:] if each is not None]) for row in rows]):
+    rows = [(param, grad, *[*states, None, None][:3]) for grad, param, *states in given]
+    counts = [row[5] for row in given if len(row) > 5]
+    if not all([_in_one_order(row[0], [x for x in row[1:] if x is not None]) for row in rows]):
         return False
-    arguments, rates = _OPTIONS[name](*settings, *switches)
+    lr, decay, decoupled, maximize, *own = settings
+    if decoupled and name != "adam_step":
+        return False
+    arguments, rates = _OPTIONS[name](lr, *((0.0, 1 - lr * decay) if decoupled else (decay, 1.0)), bool(maximize), *own)
     for start in range(0, len(rows), _PER_LAUNCH):
         fields: list[Any] = []
         blocks = 0
@@ -54,5 +60,8 @@ def step(name: str, lists: list[list[Any]], settings: list[float], switches: Seq
             own = blocks_for(-(-row[0].size // 4))
             fields += (*row, row[0].size, blocks, own, *rates(counts[place].item() if counts else 0))
             blocks += own
-        KERNELS[name].launch(blocks, THREADS, params[0].dtype, by_value(fields, _PER_LAUNCH * _WORDS_EACH), *arguments)
+        if blocks:
+            KERNELS[name].launch(
+                blocks, THREADS, rows[0][0].dtype, by_value(fields, _PER_LAUNCH * _WORDS_EACH), *arguments
+            )
     return True
