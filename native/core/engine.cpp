@@ -53,12 +53,29 @@ void propagate(Node& node, const Grads& arriving, std::span<Node* const> edges, 
   if (is_idle) return;
   const Ref<Object> grad = node.kind ? Ref<Object>(arriving[0]) : tuple_of(arriving), keeps = host::make_bool(keep);
   const Ref<Object> wanted = host::make_tuple({reinterpret_cast<Object* const*>(edges.data()), edges.size()});
+  // The method is the class's, since users set what attributes they like on the node of a custom function.
   read_grads(anomaly_detector ? host::ask<"propagate">(Ref(anomaly_detector), &node, grad, wanted, keeps)
-                              : host::ask<"propagate">(&node, grad, wanted, keeps),
+                              : host::ask<"propagate">(static_cast<Object*>(node.type), &node, grad, wanted, keeps),
              leaving);
 }
 
+// One result may have several output nodes, so its whole gradient is known only at the producer.
+Node& producer_of(Node& node) { return node.role == Node::kOutput ? *node.edges[0] : node; }
+
 }  // namespace
+
+void bequeath(Tensor& leaf, void* heir_type) {
+  const Ref<Tensor> heir = new_tensor(leaf.array, leaf.inference, heir_type);
+  heir->version = leaf.version, heir->grad = leaf.grad, heir->attributes = leaf.attributes;
+  (heir->weak_self = std::move(leaf.weak_self))->target = heir;
+  leaf.node->saved.push_back({Saved::kPlain, heir});
+}
+
+Ref<Tensor> leaf_of(Node& node) {
+  Ref<Tensor> leaf = node.leaf ? node.leaf->lock() : nullptr;
+  if (leaf && !node.saved.empty()) leaf->node = &node, node.saved.clear();
+  return leaf;
+}
 
 Ref<Tensor> conform(Ref<Tensor> grad, Node& node) {
   const Shape wanted = node.shape;
@@ -80,15 +97,16 @@ Pass::Pass(std::span<Node* const> roots, std::span<Node* const> targets, Options
     : options(options), has_targets(!targets.empty()), captured(targets.size()), state_(thread_state()) {
   // Nothing older than every target can lead to one.
   int64_t oldest = has_targets ? std::numeric_limits<int64_t>::max() : 0;
-  for (Node* target : targets) oldest = std::min(oldest, target->time);
+  for (Node* target : targets) oldest = std::min(oldest, producer_of(*target).time);
   for (Node* root : roots) roots_.push_back(task_of(*root));
   for (size_t next = 0; next < tasks_.size(); ++next) {
     tasks_[next].first_link = links_.size();
     for (Node* edge : tasks_[next].node->edges) links_.push_back(edge && edge->time >= oldest ? task_of(*edge) : -1);
   }
   for (Node* target : targets) {
-    targets_.push_back(target->surveyed_at == surveyed_at_ ? target->task : -1);
-    if (target->surveyed_at == surveyed_at_) tasks_[target->task].is_target = true;
+    const Node& producer = producer_of(*target);
+    targets_.push_back({producer.surveyed_at == surveyed_at_ ? producer.task : -1, target->index});
+    if (producer.surveyed_at == surveyed_at_) tasks_[producer.task].is_target = true;
   }
   if (has_targets) keep_only_useful();
   for (int link : links_) {
@@ -120,8 +138,8 @@ void Pass::keep_only_useful() {
   }
 }
 
-bool Pass::will_run(const Node& node) const {
-  return std::ranges::any_of(tasks_, [&](const Task& task) { return task.node == &node && task.runs; });
+bool Pass::will_reach(const Node& node) const {
+  return std::ranges::any_of(tasks_, [&](const Task& task) { return task.node == &node && task.is_useful; });
 }
 
 void Pass::run(std::span<Tensor* const> seeds) {
@@ -175,7 +193,7 @@ void Pass::execute(int index) {
   for (int k = 0; k < node.result_count; ++k) arriving.push_back(std::move(grads_[task.first_grad + k]));
   if (node.hooks) read_grads(host::ask<"on_arrival">(Ref(node.hooks), &node, tuple_of(arriving)), arriving);
   for (size_t k = 0; task.is_target && !options.accumulates && k < targets_.size(); ++k) {
-    if (targets_[k] == index) captured[k] = arriving[0];
+    if (targets_[k].first == index) captured[k] = arriving[targets_[k].second];
   }
   if (!task.runs) return;
 
@@ -204,7 +222,7 @@ void Pass::execute(int index) {
 }
 
 void Pass::accumulate(Node& node, Ref<Tensor> grad) {
-  const Ref<Tensor> leaf = node.leaf->lock();
+  const Ref<Tensor> leaf = leaf_of(node);
   if (!grad || !leaf || !leaf->node) return;
   if (leaf->node != &node) grad = conform(std::move(grad), *Ref(leaf->node));
   // Passes in other threads may be adding to the same leaf. They cannot come in during a kernel, but they can during

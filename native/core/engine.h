@@ -21,7 +21,8 @@ class Pass {
   Pass(std::span<Node* const> roots, std::span<Node* const> targets, Options options);
   void run(std::span<Tensor* const> seeds);
 
-  bool will_run(const Node& node) const;
+  // Whether the pass brings a gradient to `node`.
+  bool will_reach(const Node& node) const;
 
   const Options options;
   const bool has_targets;
@@ -50,10 +51,16 @@ class Pass {
   const int64_t surveyed_at_ = tick();
   Small<Task, 32> tasks_;
   Small<int, 96> links_;  // For each edge of each task, the task that it leads to, or -1.
-  Small<int, 4> roots_, targets_;
+  Small<int, 4> roots_;
+  Small<std::pair<int, int>, 4> targets_;  // A task or -1, and which of its results.
   Small<Ref<Tensor>, 32> grads_;
   Small<std::pair<int64_t, int>, 16> ready_;
 };
+
+// A leaf holds its node, so the node cannot hold the leaf. When a leaf ends before its graph, it leaves its contents to
+// an heir, which the node does hold, and which `leaf_of` turns into the leaf again.
+void bequeath(Tensor& leaf, void* heir_type);
+Ref<Tensor> leaf_of(Node& node);
 
 // Undoes the broadcasting and promotion that the forward pass did to the tensor of `node`.
 Ref<Tensor> conform(Ref<Tensor> grad, Node& node);

@@ -65,6 +65,15 @@ Ref<Object> pack(Node& node, Args args) {
   return host::none;
 }
 
+// `_reroute(place, edge)`, for a node that nothing leads to yet.
+Ref<Object> reroute(Node& node, Args args) {
+  const size_t place = read_int(args[0]);
+  Node& edge = node_from(args[1]);
+  if (node.surveyed_at || place >= node.edges.size() || !edge.time) fail("Only a new node can be given another edge.");
+  node.time = tick(), node.edges[place] = &edge;
+  return host::none;
+}
+
 PyGetSetDef node_attributes[] = {
     property<Node>("edges", [](Node& self) { return host::make_tuple(as_args(self.edges)); }),
     property<Node>("shape", [](Node& self) { return self.kind ? host::make_ints(self.shape) : Ref(host::none); }),
@@ -72,7 +81,7 @@ PyGetSetDef node_attributes[] = {
     property<Node>("index", [](Node& self) { return make_int(self.index); }),
     property<Node>("result_count", [](Node& self) { return make_int(self.result_count); }),
     property<Node>("recipe", [](Node& self) { return or_none(self.recipe ? self.recipe->description : nullptr); }),
-    property<Node>("leaf", [](Node& self) { return or_none(self.leaf ? self.leaf->lock() : nullptr); }),
+    property<Node>("leaf", [](Node& self) { return or_none(leaf_of(self)); }),
     property<Node>("_saved", [](Node& self) { return saved_values(self); }),
     property<Node>(
         "kind", [](Node& self) { return or_none(self.kind); },
@@ -90,6 +99,7 @@ PyMethodDef node_methods[] = {
     method<Node, 3>(
         "propagate", [](Node& self, Args args) { return propagate(self, args); },
         "propagate($self, grad, edges, keep)\n--\n\nReturn a gradient for each of `edges`."),
+    method<Node, 2>("_reroute", [](Node& self, Args args) { return reroute(self, args); }),
     method<Node, 1>("_unpack", [](Node& self, Args args) { return unpack(self, read_int(args[0])); }),
     method<Node, 2>("_pack", [](Node& self, Args args) { return pack(self, args); }),
     {},
@@ -184,7 +194,8 @@ RUSHLIGHT_BINDINGS(module) {
   define<6>(module, "run_backward", [](Args args) { return run_backward(args); });
   define<0>(module, "current_pass", [](Args) { return face_of(thread_state().pass); });
   define<0>(module, "running_node", [](Args) { return or_none(running_pass().running); });
-  define<1>(module, "will_run", [](Args args) { return host::make_bool(running_pass().will_run(node_from(args[0]))); });
+  define<1>(module, "will_reach",
+            [](Args args) { return host::make_bool(running_pass().will_reach(node_from(args[0]))); });
   define<0>(module, "anomaly_detector", [](Args) { return or_none(anomaly_detector); });
   define<1>(module, "set_anomaly_detector", [](Args args) {
     Ref<Object> detector = args[0] == host::none ? nullptr : args[0];

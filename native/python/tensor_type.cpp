@@ -1,4 +1,5 @@
 // The base class of `Tensor`: its fields, and the attributes that only read them.
+#include "core/engine.h"
 #include "python/core.h"
 
 namespace rushlight::core {
@@ -179,9 +180,20 @@ int clear_tensor(PyObject* object) {
   return 0;
 }
 
+void keep_for_graph(Tensor& dying) {
+  const Node* const node = dying.node;
+  if (!node || node->references == 1 || !node->leaf || node->leaf->target != &dying || dying.wrap) return;
+  try {
+    bequeath(dying, Py_TYPE(py(&dying))->tp_finalize ? host::tensor_type : dying.type);
+  } catch (std::exception&) {
+    // Without memory for an heir, the graph goes on without its leaf.
+  }
+}
+
 void destroy_tensor(PyObject* self) {
   PyObject_GC_UnTrack(self);
   if (reinterpret_cast<Tensor*>(self)->weak_references) PyObject_ClearWeakRefs(self);
+  keep_for_graph(*reinterpret_cast<Tensor*>(self));
   destruct<Tensor>(self);
   Py_TYPE(self)->tp_free(self);
 }

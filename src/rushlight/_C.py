@@ -5,9 +5,11 @@ from __future__ import annotations
 from enum import Enum
 from typing import Any
 
+from rushlight import _native
 from rushlight._base.lazy import load
 from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor, disabled_torch_function
+from rushlight._tape.nodes import Node
 
 _SUBMODULES = {
     "_distributed_c10d": "distributed._c10d",
@@ -46,6 +48,21 @@ def __getattr__(name: str) -> Any:
 
 def _are_functorch_transforms_active() -> bool:
     return current.state.level is not None and __getattr__("_functorch").get_interpreter_stack() is not None
+
+
+def _current_graph_task_id() -> int:
+    running = _native.current_pass()
+    return -1 if running is None else running.number
+
+
+def _current_autograd_node() -> Any:
+    return None if _native.current_pass() is None else _native.running_node()
+
+
+def _will_engine_execute_node(node: Any) -> bool:
+    if not isinstance(node, Node):
+        raise RuntimeError(f"_will_engine_execute_node: expected a grad_fn, but got {type(node).__name__}.")
+    return _native.will_reach(node)
 
 
 def _len_torch_dispatch_stack() -> int:

@@ -7,6 +7,8 @@ class _Settings:
         "determinism",
         "fills_empty",
         "matmul_precision",
+        "overwrites_parameters",
+        "swaps_parameters",
         "tf32_convolutions",
         "tf32_products",
         "warn_only",
@@ -16,6 +18,7 @@ class _Settings:
         # With `determinism` a GPU sums into shared elements in a fixed order, and `fills_empty` takes effect.
         self.determinism, self.warn_only, self.fills_empty = False, False, True
         self.attention_fast_path = True
+        self.overwrites_parameters = self.swaps_parameters = False
         self.matmul_precision = "highest"
         # Whether float32 may be rounded to TF32's 10 bits before it is multiplied. These are PyTorch's defaults.
         self.tf32_products, self.tf32_convolutions = False, True

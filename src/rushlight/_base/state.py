@@ -10,10 +10,11 @@ from rushlight import _native
 class ThreadState(_native.ThreadState):
     """The core's switches, which `_native.pyi` lists, and those that only Python reads."""
 
-    __slots__ = ("default_device",)
+    __slots__ = ("default_device", "saved_tensor_hooks_refusal")
 
     def __init__(self) -> None:
         self.default_device: Any = None
+        self.saved_tensor_hooks_refusal: str | None = None
 
 
 _native.hooks.ThreadState = ThreadState

@@ -58,13 +58,13 @@ def draw(tensor: Tensor, names: Any = None) -> Drawing:
     order: list[Node] = [tensor.grad_fn]
     numbers = {tensor.grad_fn: 0}
     for number, node in enumerate(order):
-        shape = [] if node.shape is None else [str(list(node.shape))]
+        shape = [] if node._result_shape is None else [str(list(node._result_shape))]
         if isinstance(node, AccumulateGrad):
             lines.append(
                 f'{number} [label={_quoted(labels.get(id(node.variable), "leaf"), *shape)}, fillcolor="#f6d9b0"];'
             )
         else:
-            lines.append(f"{number} [label={_quoted(node.name(), *shape)}];")
+            lines.append(f"{number} [label={_quoted(type(node).__name__, *shape)}];")
         for source, _ in node.next_functions:
             if source is not None:
                 if source not in numbers:

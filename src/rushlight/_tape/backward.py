@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import rushlight
 from rushlight import _native
 from rushlight._base.errors import out_of_memory
 from rushlight._base.state import current
+from rushlight._core.kinds import CPU_FLOAT32, Kind
 from rushlight._core.tensor import Tensor
 from rushlight._tape.history import node_of
-from rushlight._tape.nodes import AccumulateGrad, Node
+from rushlight._tape.nesting import is_stack_deep, on_fresh_stack
+from rushlight._tape.nodes import AccumulateGrad, Node, producer_of
+
+_pass_numbers = itertools.count()
 
 
 class BackwardPass:
@@ -18,6 +25,7 @@ class BackwardPass:
 
     def __init__(self, outer: BackwardPass | None, has_targets: bool, accumulates: bool, keep: bool) -> None:
         self.outer, self.has_targets, self.accumulates, self.keep = outer, has_targets, accumulates, keep
+        self.number = next(_pass_numbers)
         self.callbacks: list[Callable[[], Any]] = []
 
     def finish(self) -> None:
@@ -25,11 +33,15 @@ class BackwardPass:
             callback()
 
 
+def _producer_name(node: Node) -> str:
+    return type(producer_of(node)[0]).__name__
+
+
 def _convert_gradient(grad: Tensor, node: Any) -> Tensor:
     """Undo the promotion that the forward pass did to `node`'s tensor. The engine has undone any broadcasting."""
     if grad._shape != node.shape:
         raise RuntimeError(
-            f"backward: an invalid gradient reached {node.name()}: got shape {grad._shape}, but expected "
+            f"backward: an invalid gradient reached {_producer_name(node)}: got shape {grad._shape}, but expected "
             f"one compatible with {node.shape}. Do not change a tensor's shape between forward and backward."
         )
     if grad.is_complex() and not node.kind.dtype.is_complex:
@@ -54,9 +66,23 @@ def as_tuple(values: Any) -> tuple[Any, ...]:
     return tuple(values.values() if isinstance(values, Mapping) else values)
 
 
-def _receiver(op: str, role: str, index: int, value: Any) -> Node:
+def _edge_receiver(op: str, edge: GradientEdge, grad: Any) -> Node:
+    """An edge made by hand knows no shape for one result among several, so that is taken from its `grad`."""
+    node, place = edge.node, edge.output_nr
+    if not isinstance(node, Node) or not 0 <= place < node._result_count:
+        raise RuntimeError(f"{op}: {node!r} has no result {place}. Make the edge with `get_gradient_edge`.")
+    if edge.receiver is not None or node._result_shape is not None:
+        return edge.receiver or node
+    return _native.new_output_node(node, place, grad if isinstance(grad, Tensor) else _one(CPU_FLOAT32))
+
+
+def _one(kind: Kind) -> Tensor:
+    return rushlight.ones((), dtype=kind.dtype, device=kind.device)
+
+
+def _receiver(op: str, role: str, index: int, value: Any, grad: Any = None) -> Node:
     if isinstance(value, GradientEdge):
-        return value.receiver or value.node
+        return _edge_receiver(op, value, grad)
     if not isinstance(value, Tensor):
         raise TypeError(f"{op}: element {index} of {role} must be a Tensor, not {type(value).__name__}.")
     node = node_of(value)
@@ -70,12 +96,13 @@ def _receiver(op: str, role: str, index: int, value: Any) -> Node:
 
 def _seed(op: str, index: int, output: Any, root: Any, given: Any) -> Tensor:
     if given is None:
-        if not isinstance(output, Tensor) or output._numel != 1 or not root.kind.dtype.is_floating_point:
+        is_tensor = isinstance(output, Tensor)
+        if (output._numel if is_tensor else math.prod(root.shape)) != 1 or not root.kind.dtype.is_floating_point:
             raise RuntimeError(
                 f"{op}: a gradient can be implicitly created only for real scalar outputs, but output {index} is "
                 f"{root.kind.dtype} of shape {root.shape}. Reduce it, as with `.sum()`, or pass its gradient."
             )
-        return output._unit_gradient()
+        return output._unit_gradient() if is_tensor else _one(root.kind).view(root.shape)
     if not isinstance(given, Tensor):
         raise TypeError(f"{op}: gradients must be Tensors or None, but got {type(given).__name__}.")
     if given._shape != root.shape:
@@ -95,7 +122,7 @@ def _roots_and_seeds(op: str, outputs: Any, grads: Any) -> tuple[list[Node], lis
     grads = (None,) * len(outputs) if grads is None else as_tuple(grads)
     if len(grads) != len(outputs):
         raise RuntimeError(f"{op}: got {len(outputs)} outputs but {len(grads)} gradients. Pass one for each.")
-    roots = [_receiver(op, "tensors", index, output) for index, output in enumerate(outputs)]
+    roots = [_receiver(op, "tensors", index, *each) for index, each in enumerate(zip(outputs, grads))]
     return roots, [_seed(op, index, *each) for index, each in enumerate(zip(outputs, roots, grads))]
 
 
@@ -108,10 +135,11 @@ def _targets(op: str, inputs: tuple[Any, ...]) -> list[Node]:
 def _run(
     roots: Sequence[Node], seeds: Any, targets: Sequence[Node], keep: bool | None, create_graph: bool, accumulates: bool
 ) -> Sequence[Tensor | None]:
+    arguments = roots, seeds, targets, create_graph if keep is None else keep, create_graph, accumulates
     try:
-        return _native.run_backward(
-            roots, seeds, targets, create_graph if keep is None else keep, create_graph, accumulates
-        )
+        if _native.current_pass() is not None and is_stack_deep():
+            return on_fresh_stack(_native.run_backward, arguments)
+        return _native.run_backward(*arguments)
     except MemoryError as error:
         raise out_of_memory("backward", error) from None
 

@@ -13,6 +13,7 @@ route again from the new base.
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor
 from rushlight._memory.layout import Shape
 from rushlight._native import node_of as node_of
-from rushlight._tape.nodes import AccumulateGrad, Edges, Node
+from rushlight._tape.nodes import AccumulateGrad, Edges, Node, producer_of
 
 # Why a view's history cannot be rebuilt, which forbids in-place writes that would need that. By `_restriction`.
 _RESTRICTIONS = (
@@ -78,11 +79,20 @@ def _refresh_view(view: Tensor) -> None:
     view._node_version = view._version
 
 
+def retain_at(node: Node, tensor: Tensor) -> None:
+    """Have the gradient that arrives at `node` stored in `tensor.grad`."""
+    producer, place = producer_of(node)
+    producer.own_hooks().retained[place] = weakref.ref(tensor)
+    # The core leaves an in-place write to `rebase` only if the tensor's own node has hooks.
+    node.own_hooks()
+
+
 def replace_node(tensor: Tensor, node: Node) -> None:
-    old = tensor._node
+    old, place = producer_of(tensor._node)
     # `retain_grad` follows the tensor; hooks stay with the value that they were registered on.
-    if old is not None and old.hooks is not None and old.hooks.retained is not None:
-        node.own_hooks().retained, old.hooks.retained = old.hooks.retained, None
+    if old is not None and old._hooks is not None and place in old._hooks.retained:
+        del old._hooks.retained[place]
+        retain_at(node, tensor)
     tensor._node = node
 
 
@@ -134,8 +144,17 @@ def rebase(target: Tensor, node: Node) -> None:
     if base is None:
         replace_node(target, node)
     else:
+        _bypass_hooks(target, base, node)
         replace_node(base, CopySlices(base, route_to(target, base), node))
         target._node_version = -1
+
+
+def _bypass_hooks(view: Tensor, base: Tensor, written: Node) -> None:
+    """A write through a view reads the old values from the base, so the view's hooks do not hear of that use."""
+    old = view._node
+    if old is not None and old._hooks is not None and base._node is not None and written._edges[:1] == (old,):
+        with switched(level=base._wrap and base._wrap.level, subclasses_enabled=False, function_modes=()):
+            written._reroute(0, base._retraced(route_to(view, base))._node)
 
 
 class CopySlices(Node):

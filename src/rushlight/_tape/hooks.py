@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections import defaultdict
 from typing import Any
 
 from rushlight._core.tensor import Tensor
@@ -14,36 +15,44 @@ class Hooks:
     """What few nodes have, kept apart so that the others are quick to make."""
 
     def __init__(self) -> None:
-        self.tensor: dict[int, Any] = {}
+        # These two are by the place of a result among the node's.
+        self.tensor: defaultdict[int, dict[int, Any]] = defaultdict(dict)
+        self.retained: dict[int, weakref.ref[Tensor]] = {}
         self.before: dict[int, Any] = {}
         self.after: dict[int, Any] = {}
         self.accumulated: dict[int, Any] = {}
-        self.retained: weakref.ref[Tensor] | None = None
         self.metadata: dict[str, Any] = {}
+        # From anomaly mode: the lines of the forward call, and the node whose backward made this one.
+        self.origin: list[str] | None = None
+        self.parent: Any = None
 
     def on_arrival(self, node: Any, grads: Grads) -> Grads:
         """The node's gradient is complete, though the node may not run."""
-        if node.kind is None:
-            return grads
-        (grad,) = grads
-        for hook in list(self.tensor.values()):
-            grad = _checked_replacement(hook, grad, hook(grad))
-        retained = None if self.retained is None else self.retained()
-        if retained is not None and grad is not None:
-            retained._grad = grad.clone() if retained._grad is None else retained._grad + grad
-        return (grad,)
+        updated = list(grads)
+        for place, hooks in list(self.tensor.items()):
+            for hook in list(hooks.values()):
+                updated[place] = _checked_replacement(hook, updated[place], hook(updated[place]))
+        for place, reference in list(self.retained.items()):
+            tensor, grad = reference(), updated[place]
+            if tensor is not None and grad is not None:
+                tensor._grad = grad.clone() if tensor._grad is None else tensor._grad + grad
+        return tuple(updated)
 
     def before_running(self, node: Any, grads: Grads) -> Grads:
         return _apply_hooks(self.before, grads)
 
     def after_running(self, node: Any, leaving: Grads, arriving: Grads) -> Grads:
-        leaf = node.leaf
+        leaf = node._leaf
         if leaf is not None and leaf._grad is not None:
             for hook in list(self.accumulated.values()):
                 if hook(leaf) is not None:
                     raise RuntimeError("A post-accumulate-grad hook must return None. Change `.grad` in place instead.")
             arriving = (leaf._grad,)
-        return _apply_hooks(self.after, leaving, arriving)
+        if not self.after:
+            return leaving
+        places = node._operand_places()
+        replaced = _apply_hooks(self.after, tuple([leaving[place] for place in places]), arriving)
+        return tuple(map(dict(zip(places, replaced)).get, range(len(leaving))))
 
 
 def _checked_replacement(hook: Any, old: Tensor | None, new: Any) -> Any:

@@ -10,7 +10,7 @@ from rushlight._base.state import current
 from rushlight._core.kinds import Kind, kind_of
 from rushlight._core.tensor import Tensor, is_batched
 from rushlight._tape.history import node_of
-from rushlight._tape.nodes import AccumulateGrad
+from rushlight._tape.nodes import AccumulateGrad, producer_of
 
 
 def grad_kind(tensor: Tensor) -> Kind:
@@ -40,8 +40,8 @@ def is_leaf(self: Tensor) -> bool:
 
 def retains_grad(self: Tensor) -> bool:
     """Whether `retain_grad` was called on this non-leaf."""
-    node = self._node
-    return node is not None and node.hooks is not None and node.hooks.retained is not None
+    node, place = producer_of(self._node)
+    return node is not None and node._hooks is not None and place in node._hooks.retained
 
 
 def set_requires_grad(self: Tensor, wanted: bool) -> None:

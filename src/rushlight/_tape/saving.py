@@ -43,15 +43,57 @@ def _pack(node: Node, value: Any) -> Any:
         return value
     if value._inference:
         raise RuntimeError(
-            f"{node.name()}: inference tensors cannot be saved for backward. "
+            f"{type(node).__name__}: inference tensors cannot be saved for backward. "
             "Clone the tensor outside inference mode, or make it under `torch.no_grad()` instead."
         )
     hooks = current.state.saved_tensor_hooks
     if hooks is None or value._wrap is not None:
         return value
-    pack, unpack = hooks
+    return _packed_by(value, *hooks)
+
+
+def _packed_by(tensor: Tensor, pack: Callable[[Tensor], Any], unpack: Callable[[Any], Tensor]) -> Packed:
+    node, version = node_of(tensor), tensor._version
     with switched(grad_enabled=False, saved_tensor_hooks=None):
-        return Packed(pack(value), unpack, node_of(value))
+        value = pack(tensor)
+    if tensor._version != version:
+        raise RuntimeError("A pack hook has changed its tensor in place, which others may need. Change a clone.")
+    return Packed(value, unpack, node)
+
+
+class SavedTensor:
+    """One tensor that a node has saved, as its `_raw_saved_*` attributes give it."""
+
+    def __init__(self, node: Any = None, place: int = 0) -> None:
+        if node is None:
+            raise RuntimeError("A SavedTensor cannot be made by hand. Take one from `grad_fn._raw_saved_*`.")
+        self._node, self._place = node, place
+
+    def _held(self) -> Any:
+        if self._node._saved is None:
+            refuse_freed(self._node)
+        return self._node._saved[self._place]
+
+    @property
+    def data(self) -> Any:
+        """The tensor without history, or what a pack hook made of it."""
+        held = self._held()
+        return held.value if type(held) is Packed else None if held is None else alias_of(held)
+
+    @property
+    def unpack_hook(self) -> Callable[[Any], Tensor] | None:
+        """The hook that will restore the tensor, if any."""
+        return held.unpack if type(held := self._held()) is Packed else None
+
+    def register_hooks(self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]) -> None:
+        """Keep `pack_hook(tensor)` in place of the tensor, and restore it with `unpack_hook` when it is needed."""
+        if not callable(pack_hook) or not callable(unpack_hook):
+            raise TypeError(f"register_hooks: both hooks must be callable, but got {pack_hook!r} and {unpack_hook!r}.")
+        held = self._held()
+        if not isinstance(held, Tensor):
+            problem = "has hooks already" if type(held) is Packed else f"is {held!r}, and no tensor"
+            raise RuntimeError(f"register_hooks: this saved value {problem}.")
+        self._node._pack(self._place, _packed_by(self._node._unpack(self._place), pack_hook, unpack_hook))
 
 
 def restore(node: Node, value: Any) -> Any:
@@ -59,26 +101,29 @@ def restore(node: Node, value: Any) -> Any:
     if type(value) is tuple:
         return tuple([restore(node, each) for each in value])
     if isinstance(value, Tensor):
-        if value._counter.written_at > node.time:
+        if value._counter.written_at > node._made_at:
             raise RuntimeError(
-                f"{node.name()}: a {value.dtype} tensor of shape {tuple(value.shape)} that is needed for the gradient "
-                f"has been modified by an inplace operation, and is now at version {value._version}. "
+                f"{type(node).__name__}: a {value.dtype} tensor of shape {tuple(value.shape)} that is needed for "
+                f"the gradient has been modified by an inplace operation, and is now at version {value._version}. "
                 "Use the op without the underscore, or write into a clone."
             )
     elif type(value) is Packed:
         unpacked = value.unpack(value.value)
         if not isinstance(unpacked, Tensor):
-            raise TypeError(f"{node.name()}: an unpack hook must return a Tensor, not {type(unpacked).__name__}.")
-        unpacked = alias_of(unpacked)
-        unpacked._node = value.node
+            raise TypeError(
+                f"{type(node).__name__}: an unpack hook must return a Tensor, not {type(unpacked).__name__}."
+            )
+        if value.node is not None or unpacked.requires_grad:
+            unpacked = alias_of(unpacked)
+            unpacked._node = value.node
         return unpacked
     return value
 
 
 def refuse_freed(node: Node) -> NoReturn:
     raise RuntimeError(
-        f"{node.name()}: trying to backward through the graph a second time, but its saved tensors have been freed. "
-        "Pass retain_graph=True to the first backward() or autograd.grad(), or detach what is carried over."
+        f"{type(node).__name__}: trying to backward through the graph a second time, but its saved tensors have "
+        "been freed. Pass retain_graph=True to the first backward() or autograd.grad(), or detach what is carried over."
     )
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from rushlight._base.lazy import lazy_attributes
 from rushlight._tape.modes import enable_grad, inference_mode, no_grad, set_grad_enabled
+from rushlight._tape.saving import SavedTensor
 from rushlight.autograd._passes import backward, grad
 from rushlight.autograd.anomaly_mode import detect_anomaly, set_detect_anomaly
 from rushlight.autograd.function import Function
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Function",
+    "SavedTensor",
     "Variable",
     "backward",
     "detect_anomaly",

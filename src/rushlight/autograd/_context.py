@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import weakref
+import warnings
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor, alias_of, disabled_torch_function
-from rushlight._native import new_output_node
+from rushlight._native import anomaly_detector, new_output_node
 from rushlight._ops.base.creation import filled
 from rushlight._tape.history import FROM_CUSTOM_FUNCTION, check_history_writable, node_of, rebase
-from rushlight._tape.nodes import Edges, Node
-from rushlight._tape.saving import packed, refuse_freed, restore
+from rushlight._tape.nodes import Edges, Node, producer_of
+from rushlight._tape.saving import SavedTensor, packed, refuse_freed, restore
 
 
 class FunctionCtx:
@@ -24,7 +25,6 @@ class FunctionCtx:
     _dirty: tuple[Tensor, ...] = ()
     _constant: tuple[Tensor, ...] = ()
     _materialize = True
-    _step: weakref.ref[FunctionNode] | None = None
 
     def save_for_backward(self, *tensors: Tensor | None) -> None:
         """Keep tensors for `backward`, which finds them in `saved_tensors`, checked against in-place changes."""
@@ -49,10 +49,13 @@ class FunctionCtx:
     @property
     def saved_tensors(self) -> tuple[Any, ...]:
         """The tensors given to `save_for_backward`."""
-        node = None if self._step is None else self._step()
-        return self._to_save if node is None else node.unpack()
+        return self._to_save
 
-    saved_variables = saved_tensors
+    @property
+    def saved_variables(self) -> tuple[Any, ...]:
+        """An old name for `saved_tensors`."""
+        warnings.warn("saved_variables is deprecated. Use saved_tensors.", DeprecationWarning, stacklevel=2)
+        return self.saved_tensors
 
 
 def _only_tensors(op: str, values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -65,54 +68,61 @@ def _only_tensors(op: str, values: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def place_among(tensor: Any, values: Sequence[Any]) -> int | None:
-    return next((place for place, value in enumerate(values) if value is tensor), None)
+    for place, value in enumerate(values):
+        if value is tensor:
+            return place
+    return None
 
 
-class FunctionNode(Node):
-    __slots__ = ("context", "function", "has_gradient", "layouts", "saved", "saved_outputs", "tensor_places")
+class _Vacant:
+    """Hides a field of the node, so that the name is free for the user: `ctx.shape = x.shape`."""
 
-    def __init__(self, function: Any, context: FunctionCtx, args: Sequence[Any], edges: Edges, count: int) -> None:
-        self.tensor_places = [isinstance(arg, Tensor) for arg in args]
-        super().__init__([edge for edge, is_tensor in zip(edges, self.tensor_places) if is_tensor], count)
-        self.function, self.context = function, context
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
 
-    def name(self) -> str:
-        return f"{self.function.__name__}Backward"
+    def __get__(self, context: Any, owner: type | None = None) -> Any:
+        raise AttributeError(f"ctx has no attribute '{self.name}'. Set it in forward.")
 
-    def __getattr__(self, name: str) -> Any:
-        """In PyTorch `ctx` is the `grad_fn` itself."""
-        return getattr(object.__getattribute__(self, "context"), name)
 
-    def adopt(self, args: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
+class BackwardCFunction(FunctionCtx, Node):
+    """The `ctx` of one call, which joins the graph as the outputs' `grad_fn`. Each Function has a subclass.
+
+    It is allocated before `forward` runs, and `_adopt` runs its constructor once the outputs are known.
+    """
+
+    _forward_cls: Any
+    edges, hooks, index, kind, leaf, recipe, result_count, shape, time = (_Vacant() for _ in range(9))  # type: ignore[assignment]
+    _saved: Any = ()
+    # For each saved tensor that is an output with a gradient: its place among the saved, and among the outputs.
+    _saved_outputs: Sequence[tuple[int, int]] = ()
+
+    def _adopt(self, args: Sequence[Any], edges: Edges, outputs: Sequence[Any]) -> list[Any]:
         """Become the producer of `outputs`, and return them as the caller should get them."""
-        context = self.context
-        self.layouts = [(each._kind, each._shape) if isinstance(each, Tensor) else None for each in outputs]
-        self.has_gradient = [each is not None for each in self.layouts]
-        adopted = [self._adopt(place, output, args, outputs) for place, output in enumerate(outputs)]
-        if any(place_among(each, outputs) is None for each in context._dirty):
-            raise RuntimeError(f"{self.function.__name__}: an input marked dirty must also be returned by forward.")
-        # A saved output would point back here, so it is kept without its history, and gets that back when unpacked.
-        own = [
-            None if place_among(x, args) is not None and place_among(x, context._dirty) is None else x for x in outputs
-        ]
-        self.saved_outputs = [None if each is None else place_among(each, own) for each in context._to_save]
-        saved = [each if place is None else alias_of(each) for each, place in zip(context._to_save, self.saved_outputs)]
-        self.saved: list[Any] | None = packed(self, saved)
-        context._to_save = context._dirty = context._constant = ()
-        context._step = weakref.ref(self)
+        self._are_tensors = are_tensors = [isinstance(arg, Tensor) for arg in args]
+        Node.__init__(self, edges if all(are_tensors) else [*compress(edges, are_tensors)], len(outputs))
+        self._layouts = [(each._kind, each._shape) if isinstance(each, Tensor) else None for each in outputs]
+        for each in self._dirty:
+            if place_among(each, outputs) is None:
+                raise RuntimeError(f"{self._forward_cls.__name__}: an input marked dirty must be returned by forward.")
+        adopted = [self._adopt_one(place, output, args) for place, output in enumerate(outputs)]
+        if self._to_save:
+            self._save(args, outputs, adopted)
+        elif anomaly_detector() is not None:
+            packed(self, ())
         return adopted
 
-    def _adopt(self, place: int, output: Any, args: Sequence[Any], outputs: Sequence[Any]) -> Any:
+    def _adopt_one(self, place: int, output: Any, args: Sequence[Any]) -> Any:
         if not isinstance(output, Tensor):
             return output
-        if not output._kind.differentiable or place_among(output, self.context._constant) is not None:
-            self.has_gradient[place] = False
+        if not output._kind.differentiable or (self._constant and place_among(output, self._constant) is not None):
             return alias_of(output) if output.requires_grad else output
-        if place_among(output, self.context._dirty) is not None:
-            check_history_writable(self.function.__name__, output)
+        if self._dirty and place_among(output, self._dirty) is not None:
+            check_history_writable(self._forward_cls.__name__, output)
             rebase(output, new_output_node(self, place, output))
             return output
-        if place_among(output, (*args, *outputs[:place])) is not None or node_of(output) is not None:
+        # A tensor that is returned twice stays one object, and the last of its places gets the gradient.
+        earlier = node_of(output)
+        if (earlier is not None and producer_of(earlier)[0] is not self) or place_among(output, args) is not None:
             output = output.as_subclass(
                 Tensor if type(output).__torch_function__ is disabled_torch_function else type(output)
             )
@@ -121,37 +131,71 @@ class FunctionNode(Node):
         output._node = new_output_node(self, place, output)
         return output
 
-    def unpack(self) -> tuple[Any, ...]:
-        if self.saved is None:
+    def _save(self, args: Sequence[Any], outputs: Sequence[Any], adopted: Sequence[Any]) -> None:
+        saved, self._to_save = list(self._to_save), ()
+        self._saved_outputs = own = []
+        for index, tensor in enumerate(saved):
+            place = None if tensor is None else place_among(tensor, outputs)
+            if place is None or (place_among(tensor, args) is not None and place_among(tensor, self._dirty) is None):
+                continue
+            # A saved output would point back here, so it is kept without its history, which it gets back later.
+            saved[index] = alias_of(tensor)
+            if adopted[place].requires_grad:
+                producer, last = producer_of(adopted[place]._node)
+                own.append((index, last if producer is self else place))
+        self._saved = packed(self, saved)
+
+    def _unpack(self, place: int, /) -> Any:
+        return restore(self, self._saved[place])
+
+    def _pack(self, place: int, value: Any, /) -> None:
+        self._saved[place] = value
+
+    @property
+    def saved_tensors(self) -> tuple[Any, ...]:
+        """The tensors given to `save_for_backward`."""
+        saved = self._saved
+        if saved is None:
             refuse_freed(self)
-        tensors = [restore(self, each) for each in self.saved]
-        for index, place in enumerate(self.saved_outputs):
-            if place is not None and self.has_gradient[place]:
-                tensors[index] = alias_of(tensors[index])
-                tensors[index]._node = new_output_node(self, place, tensors[index])
+        if not saved:
+            return self._to_save
+        tensors = [restore(self, each) for each in saved]
+        for index, place in self._saved_outputs:
+            tensors[index] = alias_of(tensors[index])
+            tensors[index]._node = new_output_node(self, place, tensors[index])
         return tuple(tensors)
 
+    @property
+    def _raw_saved_tensors(self) -> tuple[SavedTensor, ...]:
+        if self._saved is None:
+            refuse_freed(self)
+        return tuple(SavedTensor(self, place) for place in range(len(self._saved)))
+
+    def apply(self, *grads: Any) -> Any:
+        """Run the Function's `backward`."""
+        return self._forward_cls._reverse_rule()(self, *grads)
+
     def propagate(self, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:
-        if self.context._materialize:
-            grad = [filled(*layout, 0) if each is None and layout else each for each, layout in zip(grad, self.layouts)]
-        returned = self.function._reverse_rule()(self.context, *grad)
-        if self.saved and not keep:
-            self.saved = None
+        if self._materialize:
+            grad = [filled(*like, 0) if each is None and like else each for each, like in zip(grad, self._layouts)]
+        returned = self._forward_cls._reverse_rule()(self, *grad)
+        if self._saved and not keep:
+            self._saved = None
         return self._checked(returned if isinstance(returned, tuple) else (returned,))
 
     def _checked(self, grads: tuple[Any, ...]) -> list[Any]:
-        count = len(self.tensor_places)
-        if len(grads) < count or any(each is not None for each in grads[count:]):
+        name, count = type(self).__name__, len(self._are_tensors)
+        if len(grads) != count and (len(grads) < count or any(each is not None for each in grads[count:])):
             raise RuntimeError(
-                f"{self.name()} returned an incorrect number of gradients: expected {count}, got {len(grads)}. "
+                f"{name} returned an incorrect number of gradients: expected {count}, got {len(grads)}. "
                 "Return one for each argument of forward, with None for those that need none."
             )
-        for place, (each, is_tensor) in enumerate(zip(grads, self.tensor_places)):
+        for place, (each, is_tensor) in enumerate(zip(grads, self._are_tensors)):
             if each is not None and not is_tensor:
-                raise RuntimeError(f"{self.name()} returned a gradient for argument {place}, which is no tensor.")
+                raise RuntimeError(f"{name} returned a gradient for argument {place}, which is no tensor.")
             if each is not None and not isinstance(each, Tensor):
-                raise TypeError(f"{self.name()} must return tensors or None, but returned {type(each).__name__}.")
-        return [each for each, is_tensor in zip(grads, self.tensor_places) if is_tensor]
+                raise TypeError(f"{name} must return tensors or None, but returned {type(each).__name__}.")
+        return [*compress(grads, self._are_tensors)]
 
 
 def edges_of(args: Sequence[Any]) -> list[Node | None]:

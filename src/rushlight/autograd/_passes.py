@@ -52,6 +52,8 @@ def grad(
     found = run(outputs, wanted, grad_outputs, retain_graph, create_graph)
     for place, input in enumerate(wanted):
         if found[place] is None and materialize_grads:
+            if not isinstance(input, Tensor):
+                raise RuntimeError(f"grad: input {place} is an unused GradientEdge, which has no zeros. Pass a tensor.")
             batch = as_tuple(grad_outputs)[0].shape[:1] if is_grads_batched else ()
             found[place] = input.new_zeros(batch + input.shape, requires_grad=create_graph)
         elif found[place] is None and not allow_unused:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rushlight._base.callers import PACKAGE_FOLDER
 from rushlight._core.tensor import Tensor, is_batched
-from rushlight._native import anomaly_detector, set_anomaly_detector
+from rushlight._native import anomaly_detector, current_pass, running_node, set_anomaly_detector
 from rushlight._tape.nodes import Edges, Node
 
 
@@ -20,22 +20,37 @@ class _Detector:
         import traceback
 
         frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(PACKAGE_FOLDER)]
-        node.metadata["traceback_"] = traceback.format_list(frames)
+        notes = node.own_hooks()
+        notes.origin, notes.parent = traceback.format_list(frames), running_node() if current_pass() else None
+        if type(notes.metadata) is dict:
+            notes.metadata["traceback_"] = notes.origin
+            if notes.parent is not None:
+                notes.metadata["parent_"] = notes.parent
 
     def propagate(self, node: Node, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:
+        name = type(node).__name__
         try:
-            grads = node.propagate(grad, edges, keep)
-            for place, (edge, each) in enumerate(zip(edges, grads)):
+            grads = type(node).propagate(node, grad, edges, keep)
+            for number, place in enumerate(node._operand_places()):
+                edge, each = edges[place], grads[place]
                 readable = isinstance(each, Tensor) and not each.is_meta and not is_batched(each)
                 if self.check_nan and edge is not None and readable and (each != each).any():
-                    raise RuntimeError(f"Function '{node.name()}' returned nan values in its {place}th output.")
+                    raise RuntimeError(f"Function '{name}' returned nan values in its {number}th output.")
         except Exception as error:
-            lines = node.metadata.get("traceback_", ["  (made before anomaly mode began)\n"])
-            origin = f"Error detected in {node.name()}. The forward call that led to it:\n{''.join(lines)}"
-            warnings.warn(origin, stacklevel=1)
-            error.add_note(f"{node.name()} came from:\n{''.join(lines[-1:])}")
+            lines = _origin_of(node)
+            warnings.warn(f"Error detected in {name}. The forward call that led to it:\n{''.join(lines)}", stacklevel=1)
+            parent = node.own_hooks().parent
+            while parent is not None:
+                calls = "".join(_origin_of(parent))
+                warnings.warn(f"That ran in {type(parent).__name__}, whose forward call was:\n{calls}", stacklevel=1)
+                parent = parent.own_hooks().parent
+            error.add_note(f"{name} came from:\n{''.join(lines[-1:])}")
             raise
         return grads
+
+
+def _origin_of(node: Node) -> list[str]:
+    return node.own_hooks().origin or ["  (made before anomaly mode began)\n"]
 
 
 def set_anomaly_enabled(enabled: bool, check_nan: bool = True) -> None:
@@ -58,6 +73,7 @@ class detect_anomaly:
 
     def __init__(self, check_nan: bool = True) -> None:
         self.check_nan = check_nan
+        warnings.warn("Anomaly detection is on. It slows every op, so use it only to debug.", stacklevel=2)
 
     def __enter__(self) -> None:
         self.previous = anomaly_detector()

@@ -15,9 +15,9 @@ from rushlight._tape.nodes import Edges, Node
 from rushlight._transforms.batching import Batching
 from rushlight._transforms.forward import Forward, shares_memory
 from rushlight._transforms.reverse import Reverse
-from rushlight.autograd._context import FunctionCtx, FunctionNode, edges_of, place_among
+from rushlight.autograd._context import BackwardCFunction, FunctionCtx, edges_of, place_among
 
-__all__ = ["Function", "FunctionCtx", "once_differentiable"]
+__all__ = ["BackwardCFunction", "Function", "FunctionCtx", "InplaceFunction", "once_differentiable"]
 
 
 class Function:
@@ -29,6 +29,12 @@ class Function:
     """
 
     generate_vmap_rule = False
+    _backward_cls: type[BackwardCFunction]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        members = {"_forward_cls": cls, "__module__": cls.__module__}
+        cls._backward_cls = type(f"{cls.__name__}Backward", (BackwardCFunction,), members)
 
     @staticmethod
     def forward(*args: Any, **kwargs: Any) -> Any:
@@ -61,7 +67,7 @@ class Function:
     def apply(cls, *args: Any, **kwargs: Any) -> Any:
         """Run `forward`, and record `backward` as its derivative."""
         if _has_setup(cls):
-            if kwargs or getattr(cls.forward, "__defaults__", None):
+            if kwargs or (getattr(cls.forward, "__defaults__", None) and len(args) < cls.forward.__code__.co_argcount):
                 bound = inspect.signature(cls.forward).bind(*args, **kwargs)
                 bound.apply_defaults()
                 args, kwargs = bound.args, bound.kwargs
@@ -86,6 +92,16 @@ class Function:
         )
 
 
+Function._backward_cls = type("FunctionBackward", (BackwardCFunction,), {"_forward_cls": Function})
+
+
+class InplaceFunction(Function):
+    """An old base class. Derive from `Function`, and call `ctx.mark_dirty`."""
+
+    def __init__(self, inplace: bool = False) -> None:
+        self.inplace = inplace
+
+
 def _has_setup(function: type[Function]) -> bool:
     return function.setup_context is not Function.setup_context
 
@@ -96,15 +112,25 @@ def _new_context(edges: Edges) -> FunctionCtx:
     return context
 
 
+def _new_node(function: type[Function], edges: Edges) -> BackwardCFunction:
+    node = Node.__new__(function._backward_cls)
+    node.needs_input_grad = tuple([edge is not None for edge in edges])
+    return node
+
+
 def _apply(function: type[Function], args: Sequence[Any]) -> tuple[Any, FunctionCtx | None]:
     """The outputs; and the context, if it describes these very arguments."""
-    level = current.state.level
+    state = current.state
+    level = state.level
     if level is None or not level.transforms:
         edges = edges_of(args)
-        context = _new_context(edges)
-        with switched(grad_enabled=False):
+        context = _new_node(function, edges)
+        recording, state.grad_enabled = state.grad_enabled, False
+        try:
             output = function.forward(*args) if _has_setup(function) else function.forward(context, *args)
-        return _record(function, context, args, edges, output), context
+            return _record(function, context, args, edges, output), context
+        finally:
+            state.grad_enabled = recording
     if isinstance(level, Forward):
         return _apply_forward(level, function, args), None
     if isinstance(level, Batching) and not any(map(level.owns, leaves(args))):
@@ -118,16 +144,19 @@ def _apply(function: type[Function], args: Sequence[Any]) -> tuple[Any, Function
     return (_apply_reverse if isinstance(level, Reverse) else _apply_batched)(level, function, args), None
 
 
-def _record(function: type[Function], context: FunctionCtx, args: Sequence[Any], edges: Edges, output: Any) -> Any:
-    with switched(grad_enabled=False):
-        if _has_setup(function):
-            function.setup_context(context, tuple(args), output)
-        for changed in context._dirty:
-            mark_written(changed)
-        if not any(edges):
-            return output
-        adopted = FunctionNode(function, context, args, edges, len(as_results(output))).adopt(args, as_results(output))
-    return tuple(adopted) if isinstance(output, tuple) else adopted[0]
+def _record(function: type[Function], node: BackwardCFunction, args: Sequence[Any], edges: Edges, output: Any) -> Any:
+    """Call it with recording switched off."""
+    if _has_setup(function):
+        function.setup_context(node, tuple(args), output)
+    for changed in node._dirty:
+        mark_written(changed)
+    if not any(edges):
+        return output
+    several = isinstance(output, tuple)
+    adopted = node._adopt(args, edges, output if several else (output,))
+    if node._dirty or node._constant:
+        node._dirty = node._constant = ()
+    return tuple(adopted) if several else adopted[0]
 
 
 def _apply_reverse(level: Any, function: type[Function], args: Sequence[Any]) -> Any:
@@ -140,7 +169,9 @@ def _apply_reverse(level: Any, function: type[Function], args: Sequence[Any]) ->
         place = place_among(result, inner)
         return level.wrap(result) if place is None else lifted[place]
 
-    return _record(function, _new_context(edges), lifted, edges, map_results(wrap, output))
+    output = map_results(wrap, output)
+    with switched(grad_enabled=False):
+        return _record(function, _new_node(function, edges), lifted, edges, output)
 
 
 def _apply_forward(level: Forward, function: type[Function], args: Sequence[Any]) -> Any:
@@ -157,7 +188,7 @@ def _apply_forward(level: Forward, function: type[Function], args: Sequence[Any]
             raise RuntimeError(f"{function.__name__}: nested forward mode needs a static `setup_context`.")
         # A copy, since `saved_tensors` means something else to `jvp` than to a later `backward`.
         seen = FunctionCtx()
-        vars(seen).update(vars(context), _step=None, _to_save=context._saved_for_forward)
+        vars(seen).update(vars(context), _to_save=context._saved_for_forward)
         context._saved_for_forward = ()
         dirty = [isinstance(arg, Tensor) and arg._version != version for arg, version in zip(args, versions)]
         given = [_tangent_for_jvp(*each, seen._materialize) for each in zip(args, tangents, dirty)]
@@ -242,11 +273,11 @@ def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
     """Mark a `backward` that is not made of differentiable ops, so that differentiating it raises."""
 
     @functools.wraps(backward)
-    def run(ctx: FunctionCtx, *grads: Any) -> Any:
+    def run(ctx: Any, *grads: Any) -> Any:
         with switched(grad_enabled=False):
             results = backward(ctx, *grads)
-        node = None if ctx._step is None else ctx._step()
-        edges = [*edges_of(grads), *(node.edges if node is not None and current.state.grad_enabled else ())]
+        is_recorded = isinstance(ctx, Node) and current.state.grad_enabled
+        edges = [*edges_of(grads), *(ctx._edges if is_recorded else ())]
 
         def poisoned(result: Any) -> Any:
             if isinstance(result, Tensor) and result._kind.differentiable:

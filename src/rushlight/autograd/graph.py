@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from rushlight._base.state import current
+from rushlight._base.state import current, switched
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._tape.backward import GradientEdge
 from rushlight._tape.history import node_of
 from rushlight._tape.nodes import Node, producer_of
+from rushlight.autograd._copy_on_write import CopiesOnWrite
+from rushlight.autograd._multi_grad import register_multi_grad_hook
 
-__all__ = ["GradientEdge", "Node", "get_gradient_edge", "increment_version", "save_on_cpu", "saved_tensors_hooks"]
+__all__ = [
+    "GradientEdge", "Node", "allow_mutation_on_saved_tensors", "disable_saved_tensors_hooks", "get_gradient_edge",
+    "increment_version", "register_multi_grad_hook", "save_on_cpu", "saved_tensors_hooks",
+]  # fmt: skip
 
 
 class saved_tensors_hooks:
@@ -23,6 +29,8 @@ class saved_tensors_hooks:
 
     def __enter__(self) -> None:
         state = current.state
+        if state.saved_tensor_hooks_refusal is not None:
+            raise RuntimeError(state.saved_tensor_hooks_refusal)
         self._outer.append(state.saved_tensor_hooks)
         state.saved_tensor_hooks = self.pack_hook, self.unpack_hook
 
@@ -35,6 +43,24 @@ class save_on_cpu(saved_tensors_hooks):
 
     def __init__(self, pin_memory: bool = False, device_type: str = "cuda") -> None:
         super().__init__(lambda tensor: (tensor.device, tensor.cpu()), lambda packed: packed[1].to(packed[0]))
+
+
+@contextlib.contextmanager
+def disable_saved_tensors_hooks(error_message: str) -> Iterator[None]:
+    """Inside this block, using saved-tensor hooks raises a RuntimeError with `error_message`."""
+    if current.state.saved_tensor_hooks is not None:
+        raise RuntimeError(error_message)
+    with switched(saved_tensor_hooks_refusal=error_message):
+        yield
+
+
+@contextlib.contextmanager
+def allow_mutation_on_saved_tensors() -> Iterator[CopiesOnWrite]:
+    """Inside this block, a tensor that the graph has saved is copied before a write. Run backward inside it too."""
+    if any(isinstance(mode, CopiesOnWrite) for mode in current.state.function_modes):
+        raise RuntimeError("allow_mutation_on_saved_tensors: these blocks cannot be nested. Remove the inner one.")
+    with CopiesOnWrite() as copies, saved_tensors_hooks(copies.pack, copies.unpack):
+        yield copies
 
 
 def get_gradient_edge(tensor: Tensor) -> GradientEdge:

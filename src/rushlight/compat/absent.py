@@ -71,7 +71,7 @@ _DISTRIBUTIONS = {
 
 MODULES = {
     # Devices, and the libraries that PyTorch is built on.
-    "__config__": Row(takes={"compat.build": "show"}),
+    "__config__": Row(takes={"compat.build": "parallel_info show"}),
     "version": Row(
         takes={"compat.build": "__all__ __getattr__ __version__ debug git_version hip rocm xpu"},
         doc="What libraries ask about the build.",
@@ -88,6 +88,7 @@ MODULES = {
         takes={_DEVICES: "is_available=always device_count=cpu_count current_device set_device synchronize"},
         doc="The CPU, for code that treats every device alike.",
     ),
+    "cpu.amp": Row(takes={"amp._cpu": "GradScaler autocast"}, doc="The CPU's forms of `amp`, under their old names."),
     **dict.fromkeys(("mps", "mtia", "xpu"), _NO_DEVICE),
     **dict.fromkeys(("backends.mkl", "backends.mps", "backends.openmp"), _NO_LIBRARY),
     "backends.mkldnn": _NO_LIBRARY._replace(values={"enabled": True, "deterministic": False}),

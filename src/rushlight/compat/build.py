@@ -25,3 +25,8 @@ def __getattr__(name: str) -> str | None:
 def show() -> str:
     """Describe the build. Libraries search the text for PyTorch's build flags."""
     return f"rushlight, with {_native.isa()} kernels\nBuild settings: USE_MKL=OFF, USE_MKLDNN=OFF, USE_OPENMP=OFF\n"
+
+
+def parallel_info() -> str:
+    """Describe the threads that ops use."""
+    return f"rushlight's own thread pool\n\tget_num_threads() : {_native.get_num_threads()}\n"

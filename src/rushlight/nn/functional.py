@@ -1,5 +1,6 @@
 """The mathematics of the layers, as functions without state. Each is defined in a file of `_ops`."""
 
+from rushlight._base.lazy import load as _load
 from rushlight._dispatch.namespaces import offer as _offer
 from rushlight.overrides import (  # noqa: F401  Libraries that copy a function from PyTorch import these from here.
     handle_torch_function,
@@ -8,4 +9,11 @@ from rushlight.overrides import (  # noqa: F401  Libraries that copy a function 
     has_torch_function_variadic,
 )
 
-_offer(globals(), "nn.functional")
+
+def _find_module(name: str) -> object:
+    if name != "grad":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return _load("rushlight.nn.grad")
+
+
+_offer(globals(), "nn.functional", _find_module)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from rushlight._dispatch.levels import intercepted, transforming
 from rushlight._dispatch.public import attach, member, method
 from rushlight._tape.backward import run_backward
 from rushlight._tape.handles import RemovableHandle, add_hook
-from rushlight._tape.history import node_of
+from rushlight._tape.history import node_of, retain_at
 from rushlight._tape.hooks import Hooks
 from rushlight._tape.leaves import grad_kind, is_leaf, renew_leaf_node, retains_grad, set_requires_grad
 from rushlight._tape.nodes import AccumulateGrad, Node, producer_of
@@ -80,11 +79,11 @@ def _set_data(self: Tensor, data: Tensor) -> None:
     renew_leaf_node(self)
 
 
-def _hooks(op: str, tensor: Tensor) -> Hooks:
-    node = node_of(tensor)
+def _hooks(op: str, tensor: Tensor) -> tuple[Hooks, int]:
+    node, place = producer_of(node_of(tensor))
     if node is None:
         raise RuntimeError(f"{op}: this tensor doesn't require a gradient. Call `.requires_grad_()` on it first.")
-    return node.own_hooks()
+    return node.own_hooks(), place
 
 
 @member
@@ -93,7 +92,8 @@ def register_hook(self: Tensor, hook: Callable[[Tensor], Any]) -> RemovableHandl
 
     Returns a handle whose `remove()` takes the hook off.
     """
-    return add_hook(_hooks("register_hook", self).tensor, hook)
+    hooks, place = _hooks("register_hook", self)
+    return add_hook(hooks.tensor[place], hook)
 
 
 @member
@@ -101,15 +101,15 @@ def register_post_accumulate_grad_hook(self: Tensor, hook: Callable[[Tensor], No
     """Call `hook(tensor)` whenever this leaf's `grad` has been updated. Returns a removable handle."""
     if not is_leaf(self):
         raise RuntimeError("register_post_accumulate_grad_hook: this tensor is not a leaf. Use `register_hook`.")
-    return add_hook(_hooks("register_post_accumulate_grad_hook", self).accumulated, hook)
+    return add_hook(_hooks("register_post_accumulate_grad_hook", self)[0].accumulated, hook)
 
 
 @member
 def retain_grad(self: Tensor) -> None:
     """Have backward fill `grad` of this tensor even though it is no leaf."""
-    hooks = _hooks("retain_grad", self)
+    _hooks("retain_grad", self)
     if type(self._node) is not AccumulateGrad:
-        hooks.retained = weakref.ref(self)
+        retain_at(self._node, self)
 
 
 @member

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._base.settings import settings
+from rushlight._tape.swapping import swap_tensors
 from rushlight.nn.common_types import DeviceLike, DTypeLike
 from rushlight.nn.modules._tree import ModuleTree
 from rushlight.nn.parameter import Parameter, is_lazy
@@ -22,9 +24,15 @@ def _convert_parameter(parameter: Parameter, convert: Callable[[Tensor], Tensor]
     grad = parameter.grad
     with rl.no_grad():
         values, new_grad = convert(parameter), None if grad is None else convert(grad)
-    if values is parameter and new_grad is grad:
+    if values is parameter and new_grad is grad and not settings.overwrites_parameters:
         return parameter
-    if values.is_meta == parameter.is_meta:
+    if settings.swaps_parameters and not is_lazy(parameter):
+        swap_tensors(parameter, Parameter(values, parameter.requires_grad))
+        if grad is not None and new_grad is not None:
+            swap_tensors(grad, new_grad.detach())
+        parameter.grad = grad
+        return parameter
+    if values.is_meta == parameter.is_meta and not settings.overwrites_parameters:
         parameter.data = values
         if grad is not None and new_grad is not None:
             grad.data = new_grad

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._base.settings import settings
 from rushlight._tape.handles import RemovableHandle
+from rushlight._tape.swapping import swap_tensors
 from rushlight.nn.modules._hooks import Hook, Hooks, add_hook
 from rushlight.nn.modules._tree import ModuleTree
 from rushlight.nn.parameter import Parameter, is_lazy
@@ -129,7 +131,13 @@ class StatefulModule(ModuleTree):
             if saved.shape != own.shape:
                 return f"size mismatch for {key}: the checkpoint has shape {saved.shape}, the model {own.shape}."
         try:
-            if assign and isinstance(own, Parameter):
+            if settings.swaps_parameters and not is_lazy(own):
+                with rl.no_grad():
+                    loaded = own.module_load(saved, assign=assign)
+                if loaded is own or loaded is saved:
+                    raise RuntimeError("module_load returned one of its arguments. Return `.detach()` of it.")
+                swap_tensors(own, Parameter(loaded, own.requires_grad) if isinstance(own, Parameter) else loaded)
+            elif assign and isinstance(own, Parameter):
                 adopted = saved if isinstance(saved, Parameter) else Parameter(saved, own.requires_grad)
                 setattr(self, name, adopted.requires_grad_(own.requires_grad))
             elif assign:
