@@ -181,7 +181,7 @@ def test_a_checkpoint_notices_a_function_that_changes():
 
 def test_anomaly_mode_shows_the_forward_line():
     x = rl.zeros(2, requires_grad=True)
-    with rl.autograd.detect_anomaly():
+    with rl.autograd.set_detect_anomaly(True):
         root = x.sqrt()
         with pytest.raises(RuntimeError, match=r"SqrtBackward0.*nan"), pytest.warns(match=r"root = x\.sqrt\(\)"):
             (root * 0).sum().backward()

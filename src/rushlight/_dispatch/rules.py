@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from rushlight._core.tensor import Tensor, alias_of
+from rushlight._dispatch.schemas import schema_of
 from rushlight._native import new_output_node
 from rushlight._tape.nodes import Node
 from rushlight._tape.saving import SavedTensor
@@ -16,9 +17,7 @@ if TYPE_CHECKING:
 
 Rule = Callable[..., Any]
 _VARIADIC_FLAG = 0x04
-_OPERAND_PLACES = {"self": 0, "input": 0, "mat1": 0, "other": 1, "mat2": 1, "exponent": 1}
-# A joint rule does not say which operands it serves. Apart from the first and any that need a gradient, these show.
-_LEARNED = ("other", "weight", "bias")
+_OPERAND_PLACES = {"self": 0, "input": 0, "other": 1, "mat2": 1, "exponent": 1}
 
 
 def parameter_names(function: Callable[..., Any]) -> tuple[tuple[str, ...], bool]:
@@ -109,12 +108,16 @@ class Recipe:
         names = primitive.parameters
         if primitive.backward is None:
             return [place for place, name in enumerate(names) if f"d_{name}" in primitive.rules]
-        return [place for place, name in enumerate(names) if name in _LEARNED or place in (0, self.starred)]
+        schema = schema_of(primitive)
+        return [place for place in range(len(names)) if schema[place].role in ("tensor", "optional")]
 
     def own_name(self, shown: str) -> str:
         """Our name for what PyTorch's nodes save as `shown`."""
         names = self.primitive.parameters
         if shown.endswith("_sym_sizes"):
             return f"{self.own_name(shown.removesuffix('_sym_sizes'))}_shape"
+        if self.primitive.shown_as == "addmm" and "weight" in names:
+            # PyTorch's `linear` is a product with the transposed weight, added to the bias.
+            return {"self": "bias", "mat1": names[0]}.get(shown, shown)
         place = None if shown in names else _OPERAND_PLACES.get(shown)
         return shown if place is None or place >= len(names) else names[place]
