@@ -25,6 +25,7 @@ class Hooks:
     ThreadState: Any
     quiet: Any
     cpu_kind: Any
+    numbered_kind: Any
     disabled_torch_function: Any
     meta_memory: Any
     # _tape
@@ -305,117 +306,10 @@ def gamma_slope(shape: _Array, draw: _Array, /) -> _Array: ...
 def beta_slope(a: _Array, b: _Array, draw: _Array, /) -> _Array: ...
 def in_range(input: _Array, low: float, high: float, open_low: bool, open_high: bool, whole: bool, /) -> bool: ...
 
-# Convolution: float32. `size` is the spatial size of the result.
+# Convolutions and pools.
 
-_Sizes: TypeAlias = tuple[int, ...]
-
-def convolution(
-    input: _Array,
-    weight: _Array,
-    bias: _Array | None,
-    size: _Sizes,
-    stride: _Sizes,
-    padding: _Sizes,
-    dilation: _Sizes,
-    groups: int,
-) -> _Array: ...
-def convolution_input_gradient(
-    grad: _Array, weight: _Array, size: _Sizes, stride: _Sizes, padding: _Sizes, dilation: _Sizes, groups: int, /
-) -> _Array: ...
-def convolution_weight_gradient(
-    grad: _Array, input: _Array, size: _Sizes, stride: _Sizes, padding: _Sizes, dilation: _Sizes, groups: int, /
-) -> _Array: ...
-
-# The same for depthwise filters over images of shape (batch, height, width, channels).
-depthwise = convolution
-depthwise_input_gradient = convolution_input_gradient
-depthwise_weight_gradient = convolution_weight_gradient
-
-# Pooling: float32 or float64. For each pooled dimension, `windows` has an int64 row (start, stop, count) per output.
-
-def max_pool(
-    input: _Array, windows: tuple[_Array, ...], steps: _Sizes, with_indices: bool, /
-) -> tuple[_Array, _Array | None]: ...
-def max_pool_gradient(grad: _Array, indices: _Array, size: _Sizes, /) -> _Array: ...
-def mean_pool(input: _Array, windows: tuple[_Array, ...], /) -> _Array: ...
-def mean_pool_gradient(grad: _Array, windows: tuple[_Array, ...], size: _Sizes, /) -> _Array: ...
-
-# Softmax and the losses of a classifier: float32. `reduction` is "none", "mean" or "sum".
-
-def softmax(input: _Array, dim: int, logarithm: bool, /) -> _Array: ...
-def softmax_backward(grad: _Array, result: _Array, dim: int, logarithm: bool, /) -> _Array: ...
-def class_loss(
-    input: _Array,
-    target: _Array,
-    weight: _Array | None,
-    from_logits: bool,
-    ignore_index: int,
-    smoothing: float,
-    reduction: str,
-) -> tuple[_Array, _Array]: ...
-def class_loss_backward(
-    grad: _Array,
-    normalizers: _Array,
-    input: _Array,
-    target: _Array,
-    weight: _Array | None,
-    from_logits: bool,
-    ignore_index: int,
-    smoothing: float,
-    reduction: str,
-) -> _Array: ...
-
-# Norms: float32. A forward gives the result and two statistics; a backward, gradients for input, weight and bias.
-
-_Triple: TypeAlias = tuple[_Array, _Array, _Array]
-
-def layer_norm(
-    input: _Array, weight: _Array | None, bias: _Array | None, rank: int, eps: float, centered: bool
-) -> _Triple: ...
-def layer_norm_backward(
-    grad: _Array,
-    input: _Array,
-    weight: _Array | None,
-    mean: _Array,
-    rstd: _Array,
-    wants_input: bool,
-    rank: int,
-    centered: bool,
-) -> _Triple: ...
-def group_norm(input: _Array, weight: _Array | None, bias: _Array | None, groups: int, eps: float) -> _Triple: ...
-def group_norm_backward(
-    grad: _Array, input: _Array, weight: _Array | None, mean: _Array, rstd: _Array, wants_input: bool, groups: int
-) -> _Triple: ...
-def batch_norm(input: _Array, weight: _Array | None, bias: _Array | None, eps: float) -> _Triple: ...
-def frozen_batch_norm(
-    input: _Array, weight: _Array | None, bias: _Array | None, mean: _Array, variance: _Array, eps: float
-) -> _Array: ...
-def batch_norm_backward(
-    grad: _Array,
-    input: _Array,
-    weight: _Array | None,
-    mean: _Array,
-    variance: _Array,
-    wants_input: bool,
-    eps: float,
-    training: bool,
-) -> _Triple: ...
-
-# Attention: float32 of shape (batch, heads, length, depth).
-
-def attention(
-    query: _Array, key: _Array, value: _Array, mask: _Array | None, scale: float, causal: bool
-) -> tuple[_Array, _Array]: ...
-def attention_backward(
-    grad: _Array,
-    normalizers: _Array,
-    query: _Array,
-    key: _Array,
-    value: _Array,
-    mask: _Array | None,
-    scale: float,
-    causal: bool,
-) -> _Triple: ...
+def is_channels_last(tensor: Any, /) -> bool: ...
+def window_tables(plan: tuple[Any, ...], /) -> tuple[_Array, ...] | None: ...
 
 # Distances between the rows of (batch, rows, depth) and the columns of (batch, depth, columns): float32.
 

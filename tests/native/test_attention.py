@@ -3,8 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from awkward_arrays import assert_pulls_back, narrowed, noise
-
-from rushlight import _native
+from primitives import run
 
 # batch, heads, key heads, queries, keys, depth, value depth
 SIZES = [
@@ -37,23 +36,23 @@ def test_results_and_gradients(isa, threads, masked, causal):
         if masked:
             mask[mask < -0.5] = -np.inf
         reference = partial(attention, mask=mask, scale=0.25, causal=causal)
-        result, normalizers = _native.attention(*operands, mask, 0.25, causal)
+        result, normalizers = run("scaled_dot_product_attention", *operands, mask, 0.25, causal)
         np.testing.assert_allclose(result, reference(*operands), rtol=1e-5, atol=1e-5)
         grad = noise(rng, *result.shape)
-        gradients = _native.attention_backward(grad, normalizers, *operands, mask, 0.25, causal)
+        gradients = run("scaled_dot_product_attention_backward", grad, normalizers, *operands, mask, 0.25, causal)
         assert_pulls_back(reference, operands, grad, gradients, rng)
 
 
 def test_nan_reaches_only_its_own_query(isa):
     query, other = np.ones((2, 1, 1, 20, 3), np.float32)
     query[0, 0, 4, 1] = np.nan
-    result, _ = _native.attention(query, other, other, None, 1, False)
+    result, _ = run("scaled_dot_product_attention", query, other, other, None, 1, False)
     assert np.isnan(result[0, 0]).any(1).nonzero()[0].tolist() == [4]
 
 
 def test_the_result_has_the_layout_of_the_query():
     query = np.ones((2, 5, 3, 4), np.float32).transpose(0, 2, 1, 3)
-    assert _native.attention(query, query, query, None, 1, False)[0].strides == query.strides
+    assert run("scaled_dot_product_attention", query, query, query, None, 1, False)[0].strides == query.strides
 
 
 def test_bad_arguments_are_refused():
@@ -66,8 +65,8 @@ def test_bad_arguments_are_refused():
         ((x, x[:, :2], x[:, :2], None), "cannot share"),
     ]:
         with pytest.raises(RuntimeError, match=message):
-            _native.attention(*operands, 1, False)
+            run("scaled_dot_product_attention", *operands, 1, False)
     with pytest.raises(ValueError, match="does not broadcast"):
-        _native.attention(x, x, x, x, 1, False)
+        run("scaled_dot_product_attention", x, x, x, x, 1, False)
     with pytest.raises(RuntimeError, match="normalizers has shape"):
-        _native.attention_backward(x, x, x, x, x, None, 1, False)
+        run("scaled_dot_product_attention_backward", x, x, x, x, x, None, 1, False)

@@ -2,8 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-
-from rushlight import _native
+from primitives import run
 
 
 class Case(NamedTuple):
@@ -25,7 +24,7 @@ class Case(NamedTuple):
 
     @property
     def options(self):
-        return self.stride, self.padding, self.dilation, self.groups
+        return (self.stride, self.padding, self.dilation), self.groups
 
 
 def square(batch, groups, inputs, outputs, size, kernel, stride=1, padding=0, dilation=1, dims=2):
@@ -102,9 +101,9 @@ def operands(case):
 
 def derivatives(case, input, weight, grad):
     return (
-        _native.convolution(input, weight, None, case.output_size, *case.options),
-        _native.convolution_input_gradient(grad, weight, case.size, *case.options),
-        _native.convolution_weight_gradient(grad, input, case.kernel, *case.options),
+        run("convolution", input, weight, None, case.output_size, *case.options),
+        run("transposed_convolution", grad, weight, None, case.size, *case.options),
+        run("convolution_weight_gradient", grad, input, case.kernel, *case.options),
     )
 
 
@@ -113,10 +112,10 @@ def check(case):
     output, input_grad, weight_grad = references(case, input, weight, grad)
     shifted = output + bias.reshape(-1, *[1] * len(case.size))
     results = [
-        (_native.convolution(input, weight, None, case.output_size, *case.options), output),
-        (_native.convolution(np.asfortranarray(input), weight, bias, case.output_size, *case.options), shifted),
-        (_native.convolution_input_gradient(grad, weight, case.size, *case.options), input_grad),
-        (_native.convolution_weight_gradient(grad, input, case.kernel, *case.options), weight_grad),
+        (run("convolution", input, weight, None, case.output_size, *case.options), output),
+        (run("convolution", np.asfortranarray(input), weight, bias, case.output_size, *case.options), shifted),
+        (run("transposed_convolution", grad, weight, None, case.size, *case.options), input_grad),
+        (run("convolution_weight_gradient", grad, input, case.kernel, *case.options), weight_grad),
     ]
     for index, (result, expected) in enumerate(results):
         np.testing.assert_array_equal(result, expected.astype(np.float32), f"result {index} of {case}", strict=True)
@@ -138,13 +137,13 @@ def test_depthwise_with_channels_last(isa, threads):
         case = case._replace(groups=[1, 13, 77][index % 3], inputs=1, outputs=1)
         input, weight, grad, bias = operands(case)
         output, input_grad, weight_grad = references(case, input, weight, grad)
-        input, grad, output, input_grad = (np.moveaxis(each, 1, 3) for each in (input, grad, output, input_grad))
+        input, grad = (np.moveaxis(np.moveaxis(each, 1, 3).copy(), 3, 1) for each in (input, grad))
         same = np.testing.assert_array_equal
-        same(_native.depthwise(input, weight, bias, case.output_size, *case.options), output + bias)
-        same(_native.depthwise_input_gradient(grad, weight, case.size, *case.options), input_grad)
-        same(_native.depthwise_weight_gradient(grad, input, case.kernel, *case.options), weight_grad)
-    with pytest.raises(RuntimeError, match="a channel for each"):
-        _native.depthwise(input, np.concatenate([weight, weight]), None, case.output_size, *case.options)
+        result = run("convolution", input, weight, bias, case.output_size, *case.options)
+        same(result, output + bias[:, None, None])
+        same(run("transposed_convolution", grad, weight, None, case.size, *case.options), input_grad)
+        same(run("convolution_weight_gradient", grad, input, case.kernel, *case.options), weight_grad)
+        assert np.moveaxis(result, 1, 3).flags.c_contiguous
 
 
 @pytest.mark.parametrize("channels", [1, 70])
@@ -249,6 +248,9 @@ def test_dense_weights_of_both_signs_take_the_quick_method(isa):
 )
 def test_bad_arguments_are_refused(change, message):
     input, weight = np.ones((1, 2, 5, 5), np.float32), np.ones((4, 2, 3, 3), np.float32)
-    arguments = {"input": input, "weight": weight, "bias": None, "size": (3, 3), "groups": 1}
+    arguments = {"input": input, "weight": weight, "bias": None, "size": (3, 3)}
+    *operands, stride, padding, dilation, groups = (
+        arguments | {"stride": (1, 1), "padding": (0, 0), "dilation": (1, 1), "groups": 1} | change
+    ).values()
     with pytest.raises(RuntimeError, match=message):
-        _native.convolution(**arguments | {"stride": (1, 1), "padding": (0, 0), "dilation": (1, 1)} | change)
+        run("convolution", *operands, (stride, padding, dilation), groups)

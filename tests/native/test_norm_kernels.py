@@ -3,8 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from awkward_arrays import assert_pulls_back, noise
-
-from rushlight import _native
+from primitives import run
 
 EPS = 1e-3
 SHAPES = [(2, 6), (700, 66), (3, 4, 1), (5, 6, 7), (2, 2, 33, 70), (40, 34, 5, 7), (1, 2, 5000)]
@@ -49,9 +48,9 @@ def problems(rng, parameter_shape):
 def test_layer_and_rms_norm(isa, threads, rank, centered):
     rng, reference = np.random.default_rng(0), partial(layer_norm, rank=rank, centered=centered)
     for x, weight, bias, grad in problems(rng, lambda shape: shape[-rank:]):
-        result, mean, rstd = _native.layer_norm(x, weight, bias, rank, EPS, centered)
+        result, mean, rstd = run("native_layer_norm", x, weight, bias, rank, EPS, centered)
         np.testing.assert_allclose(result, reference(x, weight, bias), rtol=1e-5, atol=1e-5)
-        gradients = _native.layer_norm_backward(grad, x, weight, mean, rstd, True, rank, centered)
+        gradients = run("native_layer_norm_backward", grad, x, weight, mean, rstd, True, rank, centered)
         assert_pulls_back(reference, [x, weight, bias], grad, gradients, rng)
 
 
@@ -59,21 +58,21 @@ def test_layer_and_rms_norm(isa, threads, rank, centered):
 def test_group_norm(isa, threads, groups):
     rng, reference = np.random.default_rng(1), partial(group_norm, groups=groups)
     for x, weight, bias, grad in problems(rng, lambda shape: shape[1:2]):
-        result, mean, rstd = _native.group_norm(x, weight, bias, groups, EPS)
+        result, mean, rstd = run("native_group_norm", x, weight, bias, groups, EPS)
         np.testing.assert_allclose(result, reference(x, weight, bias), rtol=1e-5, atol=1e-5)
-        gradients = _native.group_norm_backward(grad, x, weight, mean, rstd, True, groups)
+        gradients = run("native_group_norm_backward", grad, x, weight, mean, rstd, True, groups)
         assert_pulls_back(reference, [x, weight, bias], grad, gradients, rng)
 
 
 def test_batch_norm(isa, threads):
     rng = np.random.default_rng(2)
     for x, weight, bias, grad in problems(rng, lambda shape: shape[1:2]):
-        result, mean, variance = _native.batch_norm(x, weight, bias, EPS)
+        result, mean, variance = run("native_batch_norm", x, weight, bias, EPS)
         np.testing.assert_allclose(result, batch_norm(x, weight, bias), rtol=1e-5, atol=1e-5)
         np.testing.assert_allclose(variance, x.var((0, *range(2, x.ndim)), np.float64), rtol=1e-5)
-        gradients = _native.batch_norm_backward(grad, x, weight, mean, variance, True, EPS, True)
+        gradients = run("native_batch_norm_backward", grad, x, weight, mean, variance, True, EPS, True)
         assert_pulls_back(batch_norm, [x, weight, bias], grad, gradients, rng)
-        without_input = _native.batch_norm_backward(grad, x, weight, mean, variance, False, EPS, True)
+        without_input = run("native_batch_norm_backward", grad, x, weight, mean, variance, False, EPS, True)
         np.testing.assert_array_equal(without_input[1:], gradients[1:])
 
 
@@ -83,29 +82,29 @@ def test_frozen_batch_norm(isa, threads):
         x, grad = noise(rng, *shape), noise(rng, *shape)
         weight, bias, mean, variance = (noise(rng, shape[1]) ** 2 for _ in range(4))
         reference = partial(frozen_batch_norm, mean=mean, variance=variance)
-        result = _native.frozen_batch_norm(x, weight, bias, mean, variance, EPS)
+        result = run("frozen_batch_norm", x, weight, bias, mean, variance, EPS)
         np.testing.assert_allclose(result, reference(x, weight, bias), rtol=1e-5, atol=1e-5)
-        gradients = _native.batch_norm_backward(grad, x, weight, mean, variance, True, EPS, False)
+        gradients = run("native_batch_norm_backward", grad, x, weight, mean, variance, True, EPS, False)
         assert_pulls_back(reference, [x, weight, bias], grad, gradients, rng)
 
 
 @pytest.mark.parametrize("shape", [(100_000, 2), (2, 2, 100_000)], ids=str)
 def test_data_far_from_zero_stays_accurate(isa, shape):
     x = 1000 + noise(np.random.default_rng(4), *shape)
-    np.testing.assert_allclose(_native.batch_norm(x, None, None, EPS)[0], batch_norm(x, None, None), atol=1e-4)
-    assert not _native.layer_norm(np.full(shape, 1e6 / 3, np.float32), None, None, 2, EPS, True)[0].any()
+    np.testing.assert_allclose(run("native_batch_norm", x, None, None, EPS)[0], batch_norm(x, None, None), atol=1e-4)
+    assert not run("native_layer_norm", np.full(shape, 1e6 / 3, np.float32), None, None, 2, EPS, True)[0].any()
 
 
 @pytest.mark.parametrize("shape", [(0, 4), (3, 0), (0, 4, 2), (3, 4, 0), (3, 0, 2)], ids=str)
 def test_empty_inputs(isa, shape):
     x = np.ones(shape, np.float32)
-    for forward, backward, options, backward_options in [
-        (_native.layer_norm, _native.layer_norm_backward, (1, EPS, True), (1, True)),
-        (_native.group_norm, _native.group_norm_backward, (2, EPS), (2,)),
-        (_native.batch_norm, _native.batch_norm_backward, (EPS,), (EPS, True)),
+    for name, options, backward_options in [
+        ("native_layer_norm", (1, EPS, True), (1, True)),
+        ("native_group_norm", (2, EPS), (2,)),
+        ("native_batch_norm", (EPS,), (EPS, True)),
     ]:
-        result, *statistics = forward(x, None, None, *options)
-        grad_input, _, grad_bias = backward(x, x, None, *statistics, True, *backward_options)
+        result, *statistics = run(name, x, None, None, *options)
+        grad_input, _, grad_bias = run(f"{name}_backward", x, x, None, *statistics, True, *backward_options)
         assert result.shape == grad_input.shape == shape
         assert not grad_bias.any()
 
@@ -114,15 +113,15 @@ def test_bad_arguments_are_refused():
     x, short = np.ones((2, 6), np.float32), np.ones(2, np.float32)
     for rank in (-1, 3):
         with pytest.raises(RuntimeError, match="too few dimensions"):
-            _native.layer_norm(x, None, None, rank, EPS, True)
+            run("native_layer_norm", x, None, None, rank, EPS, True)
     with pytest.raises(RuntimeError, match="bias has shape"):
-        _native.layer_norm(x, None, short, 1, EPS, True)
+        run("native_layer_norm", x, None, short, 1, EPS, True)
     for groups in (0, -2, 4):
         with pytest.raises(RuntimeError, match="groups"):
-            _native.group_norm(x, None, None, groups, EPS)
+            run("native_group_norm", x, None, None, groups, EPS)
     with pytest.raises(RuntimeError, match="too few dimensions"):
-        _native.batch_norm(short, None, None, EPS)
+        run("native_batch_norm", short, None, None, EPS)
     with pytest.raises(RuntimeError, match="running_mean has shape"):
-        _native.frozen_batch_norm(x, None, None, short, x[0], EPS)
+        run("frozen_batch_norm", x, None, None, short, x[0], EPS)
     with pytest.raises(RuntimeError, match="grad has shape"):
-        _native.batch_norm_backward(x[:1], x, None, x[0], x[0], True, EPS, True)
+        run("native_batch_norm_backward", x[:1], x, None, x[0], x[0], True, EPS, True)

@@ -3,14 +3,17 @@ from functools import partial
 import numpy as np
 import pytest
 from awkward_arrays import assert_pulls_back, noise, random_shape, scrambled
-
-from rushlight import _native
+from primitives import run
 
 
 def softmax(x, dim, logarithm):
     shifted = x.astype(np.float64) - x.max(dim, keepdims=True)
     logs = shifted - np.log(np.exp(shifted).sum(dim, keepdims=True))
     return logs if logarithm else np.exp(logs)
+
+
+def fused_softmax(x, dim, logarithm):
+    return run("fused_log_softmax" if logarithm else "fused_softmax", x, dim)
 
 
 def class_loss(x, target, weight, from_logits, smoothing, reduction):
@@ -27,9 +30,9 @@ def test_softmax_along_any_dim(isa, threads, logarithm):
     for _ in range(40):
         shape = random_shape(rng, 40_000) or (1,)
         x, grad, dim = noise(rng, *shape), noise(rng, *shape), int(rng.integers(len(shape)))
-        result = _native.softmax(x, dim, logarithm)
+        result = fused_softmax(x, dim, logarithm)
         np.testing.assert_allclose(result, softmax(x, dim, logarithm), rtol=3e-6, atol=1e-6 * logarithm)
-        gradient = _native.softmax_backward(grad, result, dim, logarithm)
+        gradient = run("softmax_backward", grad, result, dim, logarithm)
         assert_pulls_back(partial(softmax, dim=dim, logarithm=logarithm), [x], grad, [gradient], rng)
 
 
@@ -40,14 +43,14 @@ def test_softmax_of_huge_masked_and_invalid_scores(isa, dim, logarithm):
     x[0, 3], x[1, 1:], x[2], x[3, 36], x[4, 20] = 1e30, -np.inf, -np.inf, np.nan, np.inf
     x = x if dim else x.T
     with np.errstate(all="ignore"):
-        np.testing.assert_allclose(_native.softmax(x, dim, logarithm), softmax(x, dim, logarithm), rtol=1e-6)
+        np.testing.assert_allclose(fused_softmax(x, dim, logarithm), softmax(x, dim, logarithm), rtol=1e-6)
 
 
 @pytest.mark.parametrize("shape", [(1, 2_000_000), (1, 1_000_000, 2)], ids=str)
 def test_softmax_over_very_many_classes(isa, shape):
     x = np.full(shape, -0.1, np.float32)
     x[:, 0] = 0
-    np.testing.assert_allclose(_native.softmax(x, 1, False).sum(1, np.float64), 1, rtol=3e-6)
+    np.testing.assert_allclose(fused_softmax(x, 1, False).sum(1, np.float64), 1, rtol=3e-6)
 
 
 @pytest.mark.parametrize(("from_logits", "smoothing"), [(False, 0), (True, 0), (True, 0.2)])
@@ -61,24 +64,24 @@ def test_class_loss(isa, threads, from_logits, smoothing):
         reference = partial(
             class_loss, target=target, weight=weight, from_logits=from_logits, smoothing=smoothing, reduction=reduction
         )
-        loss, normalizers = _native.class_loss(x, *options)
+        loss, normalizers = run("nll_loss", x, *options)
         np.testing.assert_allclose(loss, reference(x), rtol=1e-5, atol=1e-6)
         grad = noise(rng, *loss.shape)
-        assert_pulls_back(reference, [x], grad, [_native.class_loss_backward(grad, normalizers, x, *options)], rng)
+        assert_pulls_back(reference, [x], grad, [run("nll_loss_backward", grad, normalizers, x, *options)], rng)
 
 
 def test_bad_arguments_are_refused():
     x, labels = np.ones((2, 3), np.float32), np.array([0, 1])
-    with pytest.raises(IndexError, match="no dim 2"):
-        _native.softmax(x, 2, False)
+    with pytest.raises(IndexError, match="no dimension 2"):
+        fused_softmax(x, 2, False)
     with pytest.raises(RuntimeError, match="grad has shape"):
-        _native.softmax_backward(x.T, x, 0, False)
+        run("softmax_backward", x.T, x, 0, False)
     for label in (-1, 3, 2**62):
         with pytest.raises(IndexError, match=f"target {label} is out of bounds"):
-            _native.class_loss(x, np.array([0, label]), None, True, -100, 0, "mean")
+            run("nll_loss", x, np.array([0, label]), None, True, -100, 0, "mean")
     with pytest.raises(RuntimeError, match="target has shape"):
-        _native.class_loss(x, labels[:1], None, True, -100, 0, "mean")
+        run("nll_loss", x, labels[:1], None, True, -100, 0, "mean")
     with pytest.raises(RuntimeError, match="weight has shape"):
-        _native.class_loss(x, labels, x[0, :2], True, -100, 0, "mean")
+        run("nll_loss", x, labels, x[0, :2], True, -100, 0, "mean")
     with pytest.raises(RuntimeError, match="normalizers has shape"):
-        _native.class_loss_backward(x[0, :2], x, x, labels, None, True, -100, 0, "none")
+        run("nll_loss_backward", x[0, :2], x, x, labels, None, True, -100, 0, "none")

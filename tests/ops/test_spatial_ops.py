@@ -2,33 +2,37 @@
 
 import numpy as np
 import pytest
+from primitives import run
 
 import rushlight as rl
 import rushlight.nn.functional as F
-from rushlight._backends.cpu import convolution, pooling
+from rushlight._dispatch.registry import primitive_named
+from rushlight._memory.windows import Sliding
 
-CALLS = {
-    "conv": lambda x: F.conv2d(x, x[:, :2, :3, :2], None, (2, 1), (1, 2), (1, 2), 2),
-    "transposed": lambda x: F.conv_transpose2d(x[:, :2], x[:, :3, :2, :3], None, 2, 1, 1),
-    "max": lambda x: F.max_pool2d(x, 3, (1, 2), 1, (2, 1), True),
-    "max with NaNs": lambda x: F.max_pool3d(x.where(x != 2, float("nan")), 2, 1),
-    "mean": lambda x: F.avg_pool2d(x, (3, 2), (2, 3), 1, True, False),
-    "adaptive mean": lambda x: F.adaptive_avg_pool3d(x, (3, 9, 2)),
-}
+X = np.random.default_rng(0).integers(-3, 4, (2, 4, 7, 8)).astype(np.float32)
+SLIDING = Sliding((2, 1), (1, 2), (1, 2))
+MAXIMA = ((7, 8), "pool", (3, 3), (1, 2), (1, 1), (2, 1), True)
+MEANS = ((7, 8), "pool", (3, 2), (2, 3), (1, 1), (1, 1), True, False, None)
+CALLS = [
+    ("convolution", X, X[:, :2, :3, :2], X[0, 0, 0, :2], (4, 10), SLIDING, 2),
+    ("transposed_convolution", X[:, :2], X[:, :3, :2, :3], X[0, 0, 0, :3], (13, 8), SLIDING, 1),
+    ("convolution_weight_gradient", X[:, :2, :4], X, (3, 3), SLIDING, 2),
+    ("max_pool", X, MAXIMA),
+    ("max_pool", np.where(X != 2, X, np.nan), ((4, 7, 8), "pool", (2,) * 3, (1,) * 3, (0,) * 3, (1,) * 3, False)),
+    ("max_pool_values", X, MAXIMA),
+    ("max_pool_gradient", X, X.astype(np.int64) + 3, (2, 4)),
+    ("avg_pool", X, MEANS),
+    ("avg_pool", X, ((4, 7, 8), (3, 9, 2))),
+    ("avg_pool_gradient", X[..., :4, :3], MEANS),
+    ("avg_pool_gradient", X, ((3, 9, 2), (4, 7, 8))),
+]
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_array_code_equals_the_native_kernels(name, monkeypatch):
-    def results():
-        x = rl.tensor(np.random.default_rng(0).integers(-3, 4, (2, 4, 7, 8)), dtype=rl.float32, requires_grad=True)
-        y = CALLS[name](x)
-        return y.detach(), CALLS[name](x.detach()), *rl.autograd.grad(y, x, rl.arange(y.numel()).view_as(y) % 5.0)
-
-    expected = results()
-    for module in (convolution, pooling):
-        monkeypatch.setattr(module, "_is_native", lambda *args: False)
-    for found, wanted in zip(results(), expected):
-        np.testing.assert_allclose(found.numpy(), wanted.numpy(), rtol=1e-6, strict=True)
+@pytest.mark.parametrize("call", CALLS, ids=lambda call: call[0])
+def test_array_code_equals_the_native_kernels(call):
+    found, wanted = primitive_named(call[0]).forward(np, *call[1:]), run(*call)
+    for pair in zip(found, wanted) if isinstance(wanted, tuple) else [(found, wanted)]:
+        np.testing.assert_allclose(*pair, rtol=1e-6, atol=1e-6, strict=True)
 
 
 def test_padding_that_is_skipped_takes_no_memory():

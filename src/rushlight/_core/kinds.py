@@ -76,3 +76,4 @@ def copier(destination: Kind, source: Kind) -> Any:
 CPU_KINDS = _kinds_on(CPU)
 CPU_FLOAT32 = _native.hooks.cpu_kind = kind_of(dtypes.float32)
 CPU_FLOAT64 = kind_of(dtypes.float64)
+_native.hooks.numbered_kind = lambda numbers: next(kind_of(each) for each in dtypes.ALL if each.number in numbers)

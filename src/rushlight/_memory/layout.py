@@ -86,20 +86,6 @@ def has_strides(array: Array, strides: Sequence[int]) -> bool:
     )
 
 
-def is_channels_last(array: Array) -> bool:
-    """Whether images or volumes count as having their channels last: the dimensions nest so, perhaps with gaps."""
-    if array.ndim not in (4, 5) or array.strides[1] > array.strides[-1] > 0 or not array.size:
-        return False
-    strides = strides_of(array)
-    extent = strides[1]
-    for dim in (1, *range(array.ndim - 1, 1, -1)):
-        if not 0 < extent <= strides[dim]:
-            return False
-        extent = strides[dim] * array.shape[dim]
-    # With one element in each image, the strides fit both formats.
-    return strides[1] < extent <= strides[0]
-
-
 def is_expanded(array: Array) -> bool:
     strides = array.strides
     return 0 in strides and array.size > 0 and any(not step and size > 1 for size, step in zip(array.shape, strides))

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from rushlight import _native
 from rushlight._memory.layout import Array, Shape
 
-# Windows as plain data: `(size, output_size)` for adaptive ones, and otherwise the arguments of `_sliding`.
+# Windows as plain data: `(size, output_size)` for adaptive ones, and otherwise
+# `(size, op, kernel, stride, padding, dilation, ceil_mode)`, to which a mean adds `(count_padding, divisor)`.
 Plan: TypeAlias = tuple[Any, ...]
 
 
@@ -35,7 +38,7 @@ class Windows:
 
     __slots__ = ("output_size", "size", "steps", "tables")
 
-    def __init__(self, size: Shape, tables: list[Array], steps: Shape) -> None:
+    def __init__(self, size: Shape, tables: Sequence[Array], steps: Shape) -> None:
         self.size, self.tables, self.steps = size, tuple(tables), steps
         self.output_size = tuple(map(len, tables))
 
@@ -43,53 +46,14 @@ class Windows:
         return np.asarray(math.prod(np.ix_(*(table[:, 2] for table in self.tables))))
 
 
-def _window_count(size: int, extent: int, stride: int, padding: int, ceil_mode: bool) -> int:
-    count = (size + 2 * padding - extent + (stride - 1) * ceil_mode) // stride + 1
-    # A window that sticks out must still begin before the end of the input.
-    return count - (ceil_mode and (count - 1) * stride - padding >= size)
-
-
-def _sliding(
-    size: Shape,
-    op: str,
-    kernel: Shape,
-    stride: Shape,
-    padding: Shape,
-    dilation: Shape,
-    ceil_mode: bool,
-    count_padding: bool = True,
-    divisor: int | None = None,
-) -> Windows:
-    tables: list[Array] = []
-    for n, k, s, p, d in zip(size, kernel, stride, padding, dilation):
-        if 2 * p > k:
-            raise RuntimeError(f"{op}: padding {padding} must be at most half of kernel_size {kernel}.")
-        extent = (k - 1) * d + 1
-        first = np.arange(_window_count(n, extent, s, p, ceil_mode)) * s - p
-        start, stop = np.where(first < 0, first % d, first), np.minimum(first + extent, n)
-        if not first.size or (start >= stop).any():
-            raise RuntimeError(
-                f"{op}: an input of size {size} with padding {padding} is too small for kernel_size {kernel} with "
-                f"dilation {dilation}. Use a larger input or a smaller kernel."
-            )
-        if divisor is not None:
-            count = np.full_like(first, 1 if tables else divisor)
-        else:
-            count = np.minimum(first + extent, n + p) - first if count_padding else stop - start
-        tables.append(np.stack([start, stop, count], axis=1))
-    return Windows(size, tables, dilation)
-
-
-def _adaptive(size: Shape, output_size: Shape) -> Windows:
-    """Cut each dimension into equal parts, and widen those to whole elements."""
-    tables = []
-    for n, count in zip(size, output_size):
-        edges = np.arange(count + 1) * n
-        start, stop = edges[:-1] // count, -(-edges[1:] // count)
-        tables.append(np.stack([start, stop, stop - start], axis=1))
-    return Windows(size, tables, (1,) * len(size))
-
-
 @lru_cache(maxsize=64)
 def windows_of(plan: Plan) -> Windows:
-    return _adaptive(*plan) if len(plan) == 2 else _sliding(*plan)
+    if (tables := _native.window_tables(plan)) is not None:
+        return Windows(plan[0], tables, (1,) * len(tables) if len(plan) == 2 else plan[5])
+    size, op, kernel, _, padding, dilation = plan[:6]
+    if any(2 * p > k for p, k in zip(padding, kernel)):
+        raise RuntimeError(f"{op}: padding {padding} must be at most half of kernel_size {kernel}.")
+    raise RuntimeError(
+        f"{op}: an input of size {size} with padding {padding} is too small for kernel_size {kernel} with "
+        f"dilation {dilation}. Use a larger input or a smaller kernel."
+    )

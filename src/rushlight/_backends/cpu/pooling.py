@@ -1,4 +1,4 @@
-"""Maxima and means over windows: native kernels for floats, and one dimension after another for the rest."""
+"""Maxima and means over windows, one dimension after another, for what native/ops/pooling.cpp declines."""
 
 from __future__ import annotations
 
@@ -7,13 +7,8 @@ from types import ModuleType
 
 import numpy as np
 
-from rushlight import _native
 from rushlight._memory.layout import Array, Shape
 from rushlight._memory.windows import Windows
-
-
-def _is_native(array: Array) -> bool:
-    return type(array) is np.ndarray and array.dtype.kind == "f"
 
 
 def _members(start: Array, stop: Array, step: int) -> tuple[Array, Array]:
@@ -25,8 +20,6 @@ def _members(start: Array, stop: Array, step: int) -> tuple[Array, Array]:
 
 def maximum(xp: ModuleType, input: Array, windows: Windows, with_indices: bool) -> tuple[Array, Array | None]:
     """Indices count within the pooled dimensions. The first of equal maxima wins, but the last NaN."""
-    if _is_native(input):
-        return _native.max_pool(input, windows.tables, windows.steps, with_indices)
     values, indices = input, xp.broadcast_to(xp.arange(math.prod(windows.size)).reshape(windows.size), input.shape)
     for back, (table, step) in enumerate(zip(windows.tables[::-1], windows.steps[::-1]), 1):
         axis, places = input.ndim - back, xp.asarray(_members(table[:, 0], table[:, 1], step)[0])
@@ -44,8 +37,6 @@ def maximum(xp: ModuleType, input: Array, windows: Windows, with_indices: bool) 
 
 def add_at(xp: ModuleType, values: Array, indices: Array, size: Shape) -> Array:
     """Sum `values` into planes of `size`, at the indices that `maximum` gave."""
-    if _is_native(values):
-        return _native.max_pool_gradient(values, indices, size)
     leading, plane = values.shape[: -len(size)], math.prod(size)
     starts = xp.arange(math.prod(leading)).reshape(*leading, *[1] * len(size)) * plane
     sums = xp.zeros(starts.size * plane, values.dtype)
@@ -65,16 +56,12 @@ def _window_sums(xp: ModuleType, values: Array, ranges: list[tuple[Array, Array]
 
 def mean(xp: ModuleType, input: Array, windows: Windows) -> Array:
     """Integer means are rounded towards zero."""
-    if _is_native(input):
-        return _native.mean_pool(input, windows.tables)
     sums = _window_sums(xp, input, [(table[:, 0], table[:, 1]) for table in windows.tables])
     divisors = xp.asarray(windows.divisors(), sums.dtype)
     return (sums - xp.fmod(sums, divisors)) // divisors if sums.dtype.kind == "i" else sums / divisors
 
 
 def mean_gradient(xp: ModuleType, output: Array, windows: Windows) -> Array:
-    if _is_native(output):
-        return _native.mean_pool_gradient(output, windows.tables, windows.size)
     if not output.size:
         return xp.zeros((*output.shape[: -len(windows.size)], *windows.size), output.dtype)
     # The windows that hold an element are consecutive, so they form a window over the output.

@@ -22,9 +22,9 @@ from rushlight._memory.layout import (
     Array,
     Shape,
     contiguous_strides,
-    is_channels_last,
     span,
 )
+from rushlight._native import is_channels_last
 
 
 def _copied(xp: Any, input: Array, kind: Kind, strides: Shape | None) -> Array:
@@ -155,7 +155,7 @@ def _has_format(input: Tensor, wanted: formats.memory_format | None) -> bool:
     """Gaps do not matter here, but the strides of dimensions of size 1 do: convolutions read the format from them."""
     if wanted is None or wanted is formats.preserve_format:
         return True
-    if is_channels_last(input._elements.mirror):
+    if is_channels_last(input):
         return formats.CHANNELS_LAST_RANK.get(wanted) == input.ndim
     return wanted is formats.contiguous_format
 

@@ -14,7 +14,8 @@ from rushlight._core.promotion import promote_types
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.primitive import Primitive, along_dims
 from rushlight._dispatch.public import public
-from rushlight._memory.layout import Array, Shape, is_channels_last
+from rushlight._memory.layout import Array, Shape
+from rushlight._native import is_channels_last
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.outputs import stored
 
@@ -79,7 +80,7 @@ def _are_alike(tensors: Sequence[Tensor]) -> bool:
 
 
 def _have_channels_last(tensors: Sequence[Tensor]) -> bool:
-    return all(is_channels_last(each._elements.mirror) for each in tensors)
+    return all(map(is_channels_last, tensors))
 
 
 def promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:

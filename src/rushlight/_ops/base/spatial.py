@@ -9,7 +9,6 @@ from rushlight._base import formats
 from rushlight._base.errors import out_of_memory
 from rushlight._core.arguments import as_ints
 from rushlight._core.tensor import Tensor
-from rushlight._memory import layout
 from rushlight._memory.formats import format_strides
 from rushlight._memory.layout import Shape
 
@@ -36,10 +35,6 @@ def per_dim(op: str, name: str, value: Any, dims: int, least: int) -> Shape:
 def check_size(op: str, leading: Shape, size: Shape) -> None:
     if math.prod(leading + size) > _LARGEST_RESULT:
         raise out_of_memory(op, f"a result of shape {leading + size} does not fit in memory. Check the options")
-
-
-def is_channels_last(tensor: Tensor) -> bool:
-    return layout.is_channels_last(tensor._elements.mirror)
 
 
 def to_channels_last(tensor: Tensor) -> Tensor:

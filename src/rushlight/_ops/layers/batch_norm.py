@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from rushlight import _native
 from rushlight._backends.cpu.pointwise import float32_kernel
 from rushlight._base import dtypes
 from rushlight._base.state import current
@@ -35,17 +32,6 @@ from rushlight._ops.layers.normalization import (
     normalize_groups,
     scale_and_shift,
 )
-
-
-def _in_own_layout(kernel: Callable[..., Any], activations: Sequence[Array], *others: Any) -> Any:
-    """Run `kernel`, whose first result is like its `activations`. Channels that lie last in memory stay there."""
-    input = activations[-1]
-    if input.flags.c_contiguous or input.ndim < 4 or not (moved := np.moveaxis(input, 1, -1)).flags.c_contiguous:
-        return kernel(*activations, *others)
-    made = kernel(*[np.moveaxis(each, 1, -1).reshape(-1, input.shape[1]) for each in activations], *others)
-    first = made[0] if type(made) is tuple else made
-    first = np.moveaxis(first.reshape(moved.shape), -1, 1) if first.size else first
-    return (first, *made[1:]) if type(made) is tuple else first
 
 
 def _statistics(input: Tensor) -> tuple[Tensor, Tensor]:
@@ -98,13 +84,13 @@ def _frozen_backward(
 
 _gradients = Fused(
     "native_batch_norm_backward",
-    lambda xp, grad, input, *others: _in_own_layout(_native.batch_norm_backward, (grad, input), *others),
+    "grad input weight mean spread wants_input eps training",
     operands="grad input weight? mean spread",
     shape=lambda grad, input, *rest: norm_shapes(input, input.shape[1:2], rest[3]),
 )
 _fused = Fused(
     "native_batch_norm",
-    lambda xp, input, weight, bias, eps: _in_own_layout(_native.batch_norm, (input,), weight, bias, eps),
+    "input weight bias eps",
     backward=_backward,
     auxiliary=True,
     operands="input weight? bias?",
@@ -112,9 +98,7 @@ _fused = Fused(
 )
 _fused_frozen = Fused(
     "frozen_batch_norm",
-    lambda xp, input, weight, bias, mean, variance, eps: _in_own_layout(
-        _native.frozen_batch_norm, (input,), weight, bias, mean, variance, eps
-    ),
+    "input weight bias mean variance eps",
     backward=_frozen_backward,
     operands="input weight? bias? mean variance",
     shape=like_input,

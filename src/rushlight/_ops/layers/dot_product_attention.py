@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rushlight import _native
 from rushlight._base import dtypes
 from rushlight._core.arguments import check_dtype, check_same_dtype
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
@@ -149,13 +148,13 @@ def _backward(
 
 _gradients = Fused(
     f"{_OP}_backward",
-    lambda xp, *arguments: _native.attention_backward(*arguments),
+    "grad statistics query key value mask scale causal",
     operands="grad statistics query key value mask?",
     shape=like_arguments(2, 3, 4),
 )
 _fused = Fused(
     _OP,
-    lambda xp, query, key, value, mask, scale, causal: _native.attention(query, key, value, mask, scale, causal),
+    "query key value mask scale causal",
     backward=_backward,
     auxiliary=True,
     operands="query key value mask?",

@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight import _native
 from rushlight._base import dtypes, formats
 from rushlight._base.limits import finfo
 from rushlight._core.arguments import as_int, as_ints, check_dtype
@@ -91,13 +90,13 @@ def norm_shapes(input: Tensor, shape: Sequence[int], wanted: bool = True) -> lis
 
 _layer_gradients = Fused(
     "native_layer_norm_backward",
-    lambda xp, *args: _native.layer_norm_backward(*args),
+    "grad input weight mean spread wants_input rank centered",
     operands="grad input weight? mean spread",
     shape=lambda grad, input, *rest: norm_shapes(input, input.shape[input.ndim - rest[4] :], rest[3]),
 )
 _fused_layer = Fused(
     "native_layer_norm",
-    lambda xp, input, weight, bias, rank, eps, centered: _native.layer_norm(input, weight, bias, rank, eps, centered),
+    "input weight bias rank eps centered",
     backward=_layer_backward,
     auxiliary=True,
     operands="input weight? bias?",
@@ -202,13 +201,13 @@ def _group_backward(
 
 _group_gradients = Fused(
     "native_group_norm_backward",
-    lambda xp, *args: _native.group_norm_backward(*args),
+    "grad input weight mean spread wants_input groups",
     operands="grad input weight? mean spread",
     shape=lambda grad, input, *rest: norm_shapes(input, input.shape[1:2], rest[3]),
 )
 _fused_group = Fused(
     "native_group_norm",
-    lambda xp, input, weight, bias, groups, eps: _native.group_norm(input, weight, bias, groups, eps),
+    "input weight bias groups eps",
     backward=_group_backward,
     auxiliary=True,
     operands="input weight? bias?",

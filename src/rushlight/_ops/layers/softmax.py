@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight import _native
 from rushlight._base.dtypes import REAL_FLOATS, DType
 from rushlight._core.arguments import normalize_dim
 from rushlight._core.tensor import Tensor
@@ -30,12 +29,7 @@ def _softmax_array(xp: Any, input: Array, dim: int) -> Array:
     return powers / powers.sum(dim, keepdims=True)
 
 
-_gradient = Fused(
-    "softmax_backward",
-    lambda xp, grad, result, dim, logarithm: _native.softmax_backward(grad, result, dim, logarithm),
-    operands="grad result",
-    shape=like_input,
-)
+_gradient = Fused("softmax_backward", "grad result dim logarithm", operands="grad result", shape=like_input)
 
 
 def _softmax_gradient(grad: Tensor, result: Tensor, dim: int) -> Tensor:
@@ -72,18 +66,8 @@ _log_softmax = Primitive(
     shape=like_input,
     batch=along_dims,
 )
-_fused_softmax = Fused(
-    "fused_softmax",
-    lambda xp, input, dim: _native.softmax(input, dim, False),
-    d_input=_softmax_gradient,
-    shape=like_input,
-)
-_fused_log_softmax = Fused(
-    "fused_log_softmax",
-    lambda xp, input, dim: _native.softmax(input, dim, True),
-    d_input=_log_softmax_gradient,
-    shape=like_input,
-)
+_fused_softmax = Fused("fused_softmax", "input dim", d_input=_softmax_gradient, shape=like_input)
+_fused_log_softmax = Fused("fused_log_softmax", "input dim", d_input=_log_softmax_gradient, shape=like_input)
 
 
 def _along(fused: Primitive, twin: Primitive, input: Tensor, dim: int, dtype: DType | None) -> Tensor:

@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rushlight import _native
 from rushlight._backends.cpu.scatter import touches_little
 from rushlight._base import dtypes
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype
@@ -88,13 +87,13 @@ def _shapes(input: Tensor, target: Tensor, weight: Any, from_scores: bool, *opti
 
 _gradient = Fused(
     "nll_loss_backward",
-    lambda xp, *arguments: _native.class_loss_backward(*arguments),
+    "grad statistics input target weight *options",
     operands="grad statistics input target weight?",
     shape=like_arguments(2),
 )
 _fused = Fused(
     "nll_loss",
-    lambda xp, input, target, weight, *options: _native.class_loss(input, target, weight, *options),
+    "input target weight *options",
     backward=_backward,
     auxiliary=True,
     operands="input target weight?",

@@ -6,10 +6,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from rushlight import _native
-from rushlight._backends.cpu.pointwise import float32_kernel
 from rushlight._base.callers import warn
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.arguments import check_dtype, check_same_dtype
@@ -35,14 +31,13 @@ class _Loss:
 
     def __init__(self, name: str, forward: Callable[..., Array], d_input: Rule, d_target: Rule) -> None:
         self.d_input, self.d_target = Gradient(f"{name}_backward", d_input), d_target
-        self.kernel = float32_kernel(name)
         options = parameter_names(forward)[0][3:]
         self.twin = Pointwise(
             name, forward=forward, d_input=self.d_input, d_target=d_target, dtypes=REAL_FLOATS, unpromoted=options
         )
         self.fused = Fused(
             f"fused_{name}",
-            lambda xp, input, target, reduction, *options: self._forward(input, target, reduction, options),
+            "input target reduction *options",
             backward=lambda grad, needs, input, target, reduction, options: self._backward(
                 grad, needs, input, target, reduction, options
             ),
@@ -55,13 +50,6 @@ class _Loss:
             return self.fused(input, target, reduction, *options)
         losses = reduced(self.twin(widened(input), widened(target), *options), reduction)
         return losses.to(common_dtype((input, target)))
-
-    def _forward(self, input: Array, target: Array, reduction: str, options: Sequence[float]) -> Array:
-        losses = self.kernel(input, target, *options, None)
-        if reduction == "none" or not losses.ndim:
-            return losses
-        total = _native.sum(losses, tuple(range(losses.ndim)), False)
-        return total if reduction == "sum" else np.array(total.item() / losses.size, np.float32)
 
     def _backward(
         self, grad: Tensor, needs: Sequence[bool], input: Tensor, target: Tensor, reduction: str, options: Any

@@ -13,7 +13,7 @@ from rushlight._core.types import Number
 from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Array, Shape
-from rushlight._ops.base.spatial import is_channels_last
+from rushlight._native import is_channels_last
 
 # How many elements go before and after each of the last dimensions, in the order of the dimensions.
 Margins = tuple[tuple[int, int], ...]

@@ -7,7 +7,8 @@ from rushlight._core.arguments import as_int
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
-from rushlight._ops.base.spatial import is_channels_last, to_channels_last
+from rushlight._native import is_channels_last
+from rushlight._ops.base.spatial import to_channels_last
 
 
 def _rearranged(input: Tensor, parts: Tensor, shape: Shape) -> Tensor:

@@ -19,7 +19,8 @@ from rushlight._dispatch import Bilinear, conjugated, with_batch
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.windows import Sliding
-from rushlight._ops.base.spatial import check_size, is_channels_last, per_dim, to_channels_last
+from rushlight._native import is_channels_last
+from rushlight._ops.base.spatial import check_size, per_dim, to_channels_last
 from rushlight._ops.products.matmul import linear
 
 

@@ -15,7 +15,7 @@ from rushlight._dispatch.fused import narrowed, widened
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.taps import Plan
-from rushlight._ops.base.spatial import is_channels_last
+from rushlight._native import is_channels_last
 from rushlight._ops.vision.interpolation_primitive import resampled
 from rushlight._ops.vision.pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 

@@ -9,7 +9,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, along_dims
 from rushlight._memory.layout import Array
 from rushlight._memory.taps import Plan, taps_of
-from rushlight._ops.base.spatial import is_channels_last
+from rushlight._native import is_channels_last
 from rushlight._ops.indexing.weighted_rows import mix_along
 
 

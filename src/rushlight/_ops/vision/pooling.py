@@ -17,7 +17,8 @@ from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.windows import Plan, windows_of
-from rushlight._ops.base.spatial import check_size, is_channels_last, per_dim, to_channels_last
+from rushlight._native import is_channels_last
+from rushlight._ops.base.spatial import check_size, per_dim, to_channels_last
 
 AdaptiveSize = int | Sequence[int | None] | None
 

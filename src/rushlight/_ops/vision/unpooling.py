@@ -11,7 +11,8 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Shape
-from rushlight._ops.base.spatial import is_channels_last, to_channels_last
+from rushlight._native import is_channels_last
+from rushlight._ops.base.spatial import to_channels_last
 from rushlight._ops.vision.pooling import pooled_size, window_options
 
 

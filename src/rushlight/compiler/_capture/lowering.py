@@ -185,12 +185,11 @@ def _call(step: Step) -> Instruction:
     primitive, arguments = step.primitive, step.arguments
     kinds = [each.kind if type(each) is Place else None for each in arguments]
     present = [kind for kind in kinds if kind is not None]
-    plain = primitive.family == GENERAL and all(kind.wide is kind for kind in present)
+    is_native = isinstance(primitive, Fused) or "convolution" in primitive.name or "_pool" in primitive.name
+    plain = primitive.family == GENERAL and not is_native and all(kind.wide is kind for kind in present)
     function: Callable[..., Any]
     finished = True
-    if isinstance(primitive, Fused):
-        function, arguments = primitive.forward, [np, *arguments]
-    elif plain:
+    if plain:
         # A context of its own will do for good, since a program never runs twice at once.
         function, arguments, finished = QUIET.copy().run, [primitive.forward, np, *arguments], primitive.finished
     elif isinstance(primitive, Pointwise) and len(set(present)) == 1:

@@ -1,0 +1,29 @@
+#include "ops/dense.h"
+
+namespace rushlight::core {
+
+// Rows of any dtype whose elements lie side by side.
+RUSHLIGHT_OP(embedding) {
+  const Ref<Array> table = array_at(args, 0);
+  if (table->ndim != 2 || !table->is_plain() || table->strides()[1] != table->kind->item_size) return false;
+  const Ref<Array> indices = dense(array_at(args, 1), DType::kInt64);
+  Dims shape(indices->shape());
+  shape.push_back(table->shape()[1]);
+  const Ref<Array> out = new_array(*table->kind, shape);
+  if (!table->size || !out->size) return false;
+
+  const uint64_t rows = table->shape()[0], stride = table->strides()[0],
+                 bytes = table->shape()[1] * table->strides()[1];
+  bool in_range = true;
+  const auto copy_rows = [&](std::span<const int64_t> wanted, const char* from, char* to) {
+    for (const uint64_t row : wanted) {
+      if (!(in_range = row < rows)) return;
+      std::memcpy(std::exchange(to, to + bytes), from + row * stride, bytes);
+    }
+  };
+  launch(out->size, copy_rows, std::span(elements_of<int64_t>(indices), indices->size), elements_of<char>(table),
+         out->data());
+  return in_range && results.give(out);
+}
+
+}  // namespace rushlight::core
