@@ -65,7 +65,6 @@ struct ClassLossCall {
 template <Name name>
 bool element_loss(Args args, Results& results) {
   static Plan plan{name.text, &kind_on_cpu(DType::kFloat32), &kind_on_cpu(DType::kFloat32)};
-  if (!plan.kernel && !choose_vector_op(plan)) return false;
   const Total total = total_at(args, 2);
   Small<Ref<Object>, kMaxOperands> operands;
   for (size_t place : {0, 1}) {
@@ -74,7 +73,9 @@ bool element_loss(Args args, Results& results) {
   }
   for (Object* option : args.subspan(3)) operands.push_back(option);
   Ref<Array> losses;
-  if (!plan.kernel(plan, as_args(operands), losses)) return false;
+  if (!(plan.kernel || choose_vector_op(plan)) || !plan.kernel(plan, as_args(operands), losses)) {
+    fail<WrongType>(name.text, ": expected two float32 tensors, and numbers as options.");
+  }
   if (total == Total::kNone) return results.give(losses);
 
   Dims dims;

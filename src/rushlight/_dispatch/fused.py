@@ -10,7 +10,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from rushlight._base.dtypes import float32
 from rushlight._base.state import current, switched
@@ -24,26 +24,10 @@ from rushlight._tape.history import node_of
 MaybeTensor = TypeVar("MaybeTensor", bound="Tensor | None")
 
 
-class _InCore:
-    """In place of the forward of a primitive that native/ops computes: it has only the names of the parameters."""
-
-    def __init__(self, name: str, parameters: str) -> None:
-        self.name, self.variadic = name, "*" in parameters
-        self.parameters = ("xp", *parameters.replace("*", "").split())
-
-    def __call__(self, *arguments: Any) -> NoReturn:
-        raise NotImplementedError(f"{self.name}: there is no kernel for these operands. Use float32 on the CPU.")
-
-
 class Fused(Primitive):
-    """A primitive that runs a native kernel on float32 tensors: those that are `fusable`, or that it `serves`.
-
-    Args:
-        forward: Where the kernel is in native/ops, just the names of its parameters, as in `"input dim *options"`.
-    """
+    """A primitive that runs a native kernel on float32 tensors: those that are `fusable`, or that it `serves`."""
 
     def __init__(self, name: str, forward: Callable[..., Any] | str, **options: Any) -> None:
-        forward = _InCore(name, forward) if isinstance(forward, str) else forward
         super().__init__(name, forward=forward, exact=True, finished=True, **options)
 
 

@@ -10,15 +10,27 @@ from rushlight import _native
 from rushlight._base.dtypes import ALL, DType
 from rushlight._base.state import ThreadState
 from rushlight._core.arguments import check_dtype
-from rushlight._core.kinds import CPU_FLOAT32, Kind, kind_of
+from rushlight._core.kinds import CPU_FLOAT32, CPU_KINDS, Kind, kind_of
 from rushlight._core.promotion import common_device
-from rushlight._core.tensor import Tensor
+from rushlight._core.tensor import Tensor, new_tensor
 from rushlight._dispatch.registry import register
 from rushlight._dispatch.rules import Recipe, Rule, parameter_names
 from rushlight._memory.layout import Shape
 
 # The families of native/core/primitive.h.
 GENERAL, POINTWISE, VIEW, MUTATION, WRITE = range(5)
+
+
+class _InCore:
+    """The forward of a primitive whose kernel in native/ops never declines. Only callers that hold arrays need it."""
+
+    def __init__(self, primitive: Primitive, parameters: str) -> None:
+        self.primitive, self.variadic = primitive, "*" in parameters
+        self.parameters = ("xp", *parameters.replace("*", "").split())
+
+    def __call__(self, xp: Any, *args: Any) -> Any:
+        made = self.primitive(*[new_tensor(a, CPU_KINDS[a.dtype]) if isinstance(a, xp.ndarray) else a for a in args])
+        return made._array if isinstance(made, Tensor) else tuple([each._array for each in made])
 
 
 class Primitive(_native.PrimitiveBase):
@@ -28,7 +40,8 @@ class Primitive(_native.PrimitiveBase):
 
     Args:
         forward: `(xp, *arguments)`, with arrays for the tensors, to an array or a tuple of them. It must not write to
-            its arguments. Its parameter names are those that the rules use; the last may be starred.
+            its arguments. Its parameter names are those that the rules use; the last may be starred. Where a
+            native kernel takes every call on the CPU, just those names, as in `"input dim *options"`.
         operands: Which parameters are tensors, where the default in `schemas.py` is wrong.
         d_<name>: The gradient for one operand: `(grad, ...)`, in Tensor ops. The other parameters name what to save:
             arguments, `<name>_shape` or `result`. The engine sums over broadcast dimensions and casts. A primitive
@@ -63,7 +76,7 @@ class Primitive(_native.PrimitiveBase):
         self,
         name: str,
         *,
-        forward: Callable[..., Any],
+        forward: Callable[..., Any] | str,
         operands: str | None = None,
         backward: Rule | None = None,
         auxiliary: bool = False,
@@ -79,6 +92,7 @@ class Primitive(_native.PrimitiveBase):
         registered: bool = True,
         **rules: Rule,
     ) -> None:
+        forward = _InCore(self, forward) if isinstance(forward, str) else forward
         self.name, self.forward, self.backward, self.rules = name, forward, backward, rules
         self.auxiliary, self.dtypes, self.exact, self.finished = auxiliary, dtypes, exact, finished
         self.shape, self.batch, self.linear, self.tangent, self.random = shape, batch, linear, tangent, random
