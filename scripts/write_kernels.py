@@ -28,12 +28,13 @@ FORMULAS = """
     add sub mul div neg rsqrt reciprocal square cube inverse_square add_scaled addcmul addcdiv clamp clamp_min clamp_max
     frac xlogy sigmoid tanh_backward relu leaky_relu prelu silu gelu gelu_tanh elu selu softplus log_sigmoid mish
     hardtanh hardsigmoid hardswish hardshrink softshrink threshold gated gate_backward
+    xlog1py sinc deg2rad rad2deg
     normal_log_density normal_by_loc normal_by_scale gamma_log_density
     mse_loss l1_loss huber_loss smooth_l1_loss soft_margin_loss kl_div binary_cross_entropy
     binary_cross_entropy_with_logits
 """
 # Functions of vectors that C++ has under these names. A kernel with a dear one is worth more threads sooner.
-CHEAP, DEAR = ("sign", "sqrt", "trunc"), ("exp", "expm1", "log", "log1p", "softplus", "lgamma", "Normal")
+CHEAP, DEAR = ("sign", "sqrt", "trunc"), ("exp", "expm1", "log", "log1p", "sin", "softplus", "lgamma", "Normal")
 
 
 def infix(operator: str, reflected: bool = False) -> Callable[[Vector, Any], Any]:

@@ -4,30 +4,13 @@
 #include <limits>
 
 #include "kernels/elementwise/copy.h"
+#include "ops/dtypes.h"
 #include "ops/elementwise.h"
 #include "ops/registry.h"
 #include "runtime/buffers.h"
 
 namespace rushlight::core {
 namespace {
-
-// Calls `use` with a value of the C++ type of `dtype`, or returns false if this file has no loops for that.
-template <class Use>
-bool with_type(DType dtype, const Use& use) {
-  switch (dtype) {
-      // clang-format off
-    case DType::kBool: return use(bool{}), true;
-    case DType::kUInt8: return use(uint8_t{}), true;
-    case DType::kInt8: return use(int8_t{}), true;
-    case DType::kInt16: return use(int16_t{}), true;
-    case DType::kInt32: return use(int32_t{}), true;
-    case DType::kInt64: return use(int64_t{}), true;
-    case DType::kFloat32: return use(float{}), true;
-    case DType::kFloat64: return use(double{}), true;
-    default: return false;
-      // clang-format on
-  }
-}
 
 template <class To, class From>
 To cast(From value) {
@@ -45,9 +28,7 @@ template <class To, class From>
 __attribute__((always_inline)) inline void cast_row(char* to, int64_t to_step, const char* from, int64_t from_step,
                                                     int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
-    std::conditional_t<std::is_same_v<From, bool>, uint8_t, From> stored;  // Any byte may stand for true.
-    std::memcpy(&stored, from + i * from_step, sizeof stored);
-    const To value = cast<To>(From(stored));
+    const To value = cast<To>(load<From>(from + i * from_step));
     std::memcpy(to + i * to_step, &value, sizeof value);
   }
 }
@@ -225,39 +206,6 @@ RUSHLIGHT_OP(copy_) {
   if (target->kind != source->kind && clobbers(Operand(*target), Operand(*source))) return false;
   convert(*target, *source);
   return true;
-}
-
-// `input[..., index]` with one index, where both are contiguous: a copy of blocks.
-RUSHLIGHT_OP(index) {
-  if (args.size() != 3) return false;
-  const Ref<Array> input = array_at(args, 0), index = array_at(args, 2);
-  if (!input->is_plain() || !input->contiguous || input->size == 0) return false;
-  if (!index->is_plain() || !index->contiguous || !index->is_aligned() || index->kind->dtype != DType::kInt64)
-    return false;
-  const int dim = dim_at(args, 1, input->ndim);
-  Dims shape(input->shape().first(dim));
-  shape.append(index->shape()), shape.append(input->shape().subspan(dim + 1));
-  int64_t block = input->kind->item_size;
-  for (int64_t length : input->shape().subspan(dim + 1)) block *= length;
-  const Ref<Array> result = new_array(*input->kind, shape);
-  const int64_t length = input->shape()[dim], count = index->size, blocks = result->reach / block;
-  const auto* const places = reinterpret_cast<const int64_t*>(index->data());
-  char *const from = input->data(), *const to = result->data();
-  std::atomic<bool> in_range = true;
-  run_kernel(result->size, [&] {
-    parallel_for(blocks, ceil_div(8 * kStreamingGrain, block + 16), [&](int64_t begin, int64_t end) {
-      for (int64_t next = begin, outer = begin / count, inner = begin % count; next < end; ++next) {
-        const int64_t place = places[inner];
-        if (place < -length || place >= length) return void(in_range = false);
-        const char* source = from + (outer * length + (place < 0 ? place + length : place)) * block;
-        block == 4   ? std::memcpy(to + next * 4, source, 4)
-        : block == 8 ? std::memcpy(to + next * 8, source, 8)
-                     : std::memcpy(to + next * block, source, block);
-        if (++inner == count) inner = 0, ++outer;
-      }
-    });
-  });
-  return in_range && results.give(result);
 }
 
 }  // namespace rushlight::core

@@ -1,5 +1,6 @@
 #include "ops/reductions.h"
 
+#include "ops/lines.h"
 #include "ops/registry.h"
 
 namespace rushlight::core {
@@ -54,7 +55,9 @@ Ref<Array> reduce(Reduction reduction, const char* op, const Array& input, Shape
   return result;
 }
 
-RUSHLIGHT_OP(sum) { return reduced(Reduction::kSum, "sum", args, results); }
+RUSHLIGHT_OP(sum) { return reduced(Reduction::kSum, "sum", args, results) || sum_integers(args, results); }
+RUSHLIGHT_OP(amax) { return reduced(Reduction::kMax, "amax", args, results) || find_extremes(args, results, true, kValues); }
+RUSHLIGHT_OP(amin) { return reduced(Reduction::kMin, "amin", args, results) || find_extremes(args, results, false, kValues); }
 
 RUSHLIGHT_OP(mean) {
   const int64_t size = array_at(args, 0)->size;

@@ -142,6 +142,48 @@ RUSHLIGHT_OP(expand) {
   return results.give(view_of(*input, 0, shape, strides.data()));
 }
 
+RUSHLIGHT_OP(diagonal) {
+  const Ref<Array> input = array_at(args, 0);
+  const int first = dim_at(args, 2, input->ndim), second = dim_at(args, 3, input->ndim);
+  const int64_t rows = input->shape()[first], columns = input->shape()[second], offset = int_at(args, 1);
+  if (first == second || offset <= -rows || offset >= columns) return false;
+  const int64_t row = std::max<int64_t>(-offset, 0), column = std::max<int64_t>(offset, 0);
+  Layout view;
+  for (int d = 0; d < input->ndim; ++d) {
+    if (d != first && d != second) view.add_from(*input, d);
+  }
+  view.add(std::min(rows - row, columns - column), input->strides()[first] + input->strides()[second]);
+  view.shift = row * input->strides()[first] + column * input->strides()[second];
+  return results.give(view.over(*input));
+}
+
+RUSHLIGHT_OP(unfold) {
+  const Ref<Array> input = array_at(args, 0);
+  const int dim = dim_at(args, 1, input->ndim);
+  const int64_t length = input->shape()[dim], size = int_at(args, 2), step = int_at(args, 3);
+  Layout view(*input);
+  if (size < 0 || size > length || step <= 0) return false;
+  if (__builtin_mul_overflow(view.strides[dim], step, &view.strides[dim])) return false;
+  view.shape[dim] = (length - size) / step + 1;
+  view.add(size, input->strides()[dim]);
+  return results.give(view.over(*input));
+}
+
+RUSHLIGHT_OP(as_strided) {
+  const Ref<Array> input = array_at(args, 0);
+  const IntsAt shape(args, 1);
+  const StridesAt strides(args, 2, shape.size(), *input->kind);
+  Dims shown;
+  shown_strides(*input, shown);
+  int64_t shift;
+  if (!same_shape(shown, IntsAt(args, 4)) || __builtin_mul_overflow(int_at(args, 3), input->kind->item_size, &shift) ||
+      shift < -input->offset || shift > input->storage->size) {
+    return false;
+  }
+  Ref<Array> view = view_of(*input, shift, shape, strides.in_bytes());
+  return view->size && view->fits() && results.give(std::move(view));
+}
+
 RUSHLIGHT_OP(split) {
   const Ref<Array> input = array_at(args, 0);
   const int dim = dim_at(args, 1, input->ndim);

@@ -26,6 +26,7 @@ class Hooks:
     quiet: Any
     cpu_kind: Any
     numbered_kind: Any
+    cpu_kind_named: Any
     disabled_torch_function: Any
     meta_memory: Any
     # _tape
@@ -221,6 +222,16 @@ def broadcast_shape(op: str, /, *shapes: Sequence[int]) -> _Shape: ...
 def broadcasts_to(shape: _Shape, target: _Shape, /) -> bool: ...
 def viewable_shape(tensor: Tensor, sizes: tuple[Any, ...], /) -> _Shape | None: ...
 def can_view(tensor: Tensor, shape: _Shape, /) -> bool: ...
+def split_index(
+    tensor: Tensor, index: Any, is_converted: bool, /
+) -> tuple[tuple[Any, ...] | None, bool, dict[int, Any]]:
+    """The key of the view, if one is needed; whether it ends in an int; and the tensors and bools that pick from it.
+
+    Unless the index `is_converted`, the answer is None where an entry needs converting or checking.
+    """
+
+def from_numbers(data: Any, for_bools: Kind, for_ints: Kind, for_floats: Kind, /) -> Tensor | None:
+    """None unless `data` is real numbers in evenly nested lists or tuples, which their kind holds as they are."""
 
 # Loops over many tensors
 

@@ -1,6 +1,7 @@
 // The table of elementwise ops. An op that is one function of vectors has a line here. The rows of those that are
 // formulas over such functions are written from their Python expressions, by scripts/write_kernels.py.
 #include "kernels/elementwise/pointwise.h"
+#include "kernels/elementwise/polynomials.h"
 #include "kernels/elementwise/special_functions.h"
 #include "simd/angles.h"
 #include "simd/special.h"
@@ -65,6 +66,16 @@ V sign(V x) {
 
 constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4, kDearest = kStreamingGrain / 32;
 
+template <auto polynomial>
+constexpr auto of_degree = [](auto x, auto n) { return each_lane(polynomial, x, n); };
+
+// The product stays finite for a little longer than `exp(abs(x))` does.
+template <int kOrder>
+constexpr auto bessel_i = [](auto x) {
+  const auto root = exp(abs(x) / 2);
+  return each_lane([](double v) { return scaled_bessel_i(kOrder, v); }, x) * root * root;
+};
+
 // clang-format off
 constexpr PointwiseOp kOps[] = {
     op("convert", kCheap, [](auto x) { return x; }),
@@ -85,6 +96,8 @@ constexpr PointwiseOp kOps[] = {
     op("sgn", kCheap, [](auto x) { return sign(x); }),
     op("ceil", kCheap, [](auto x) { return -floor(-x); }),
     op("copysign", kCheap, [](auto x, auto sign) { return times_sign(abs(x), sign); }),
+    op("heaviside", kCheap, [](auto x, auto at_zero) { return select(x == 0, at_zero, max(0, sign(x))); }),
+    op("angle", kCheap, [](auto x) { return select(x != x, x, select(x < 0, M_PI, decltype(x)(0))); }),
     op("trunc_divide", kCheap, [](auto a, auto b) { return trunc(a / b); }),
     op("floor_divide", kDear, [](auto a, auto b) { return FlooredDivision(a, b).quotient; }),
     op("remainder", kDear, [](auto a, auto b) { return FlooredDivision(a, b).remainder; }),
@@ -98,6 +111,8 @@ constexpr PointwiseOp kOps[] = {
     op("log2", kDear, [](auto x) { return log2(x); }),
     op("log10", kDear, [](auto x) { return log10(x); }),
     op("logaddexp", kDear, [](auto a, auto b) { return maximum(a, b) + softplus(select(a == b, 0, -abs(a - b))); }),
+    op("entr", kDear, [](auto x) { return select(x < 0, -INFINITY, select(x == 0, 0, -x * log(x))); }),
+    op("spherical_bessel_j0", kDear, [](auto x) { return select(x == 0, 1, select(abs(x) == INFINITY, 0, sin(x) / x)); }),
     op("sin", kDear, [](auto x) { return sin(x); }),
     op("cos", kDear, [](auto x) { return cos(x); }),
     op("tan", kDear, [](auto x) { return sin(x) / cos(x); }),
@@ -128,6 +143,22 @@ constexpr PointwiseOp kOps[] = {
       return each_lane([](double v, double w) { return incomplete_gamma(v, w).lower; }, a, x); }),
     op("igammac", kDearest, [](auto a, auto x) {
       return each_lane([](double v, double w) { return incomplete_gamma(v, w).upper; }, a, x); }),
+    op("chebyshev_polynomial_t", kDearest, of_degree<chebyshev<1, 0, false>>),
+    op("chebyshev_polynomial_u", kDearest, of_degree<chebyshev<2, 0, false>>),
+    op("chebyshev_polynomial_v", kDearest, of_degree<chebyshev<2, -1, false>>),
+    op("chebyshev_polynomial_w", kDearest, of_degree<chebyshev<2, 1, false>>),
+    op("shifted_chebyshev_polynomial_t", kDearest, of_degree<chebyshev<1, 0, true>>),
+    op("shifted_chebyshev_polynomial_u", kDearest, of_degree<chebyshev<2, 0, true>>),
+    op("shifted_chebyshev_polynomial_v", kDearest, of_degree<chebyshev<2, -1, true>>),
+    op("shifted_chebyshev_polynomial_w", kDearest, of_degree<chebyshev<2, 1, true>>),
+    op("hermite_polynomial_h", kDearest, of_degree<hermite<2>>),
+    op("hermite_polynomial_he", kDearest, of_degree<hermite<1>>),
+    op("laguerre_polynomial_l", kDearest, of_degree<laguerre>),
+    op("legendre_polynomial_p", kDearest, of_degree<legendre>),
+    op("i0", kDearest, bessel_i<0>),
+    op("i1", kDearest, bessel_i<1>),
+    op("modified_bessel_i0", kDearest, bessel_i<0>),
+    op("modified_bessel_i1", kDearest, bessel_i<1>),
 
 #include "kernels/elementwise/pointwise_formulas.inc"
 };

@@ -103,6 +103,19 @@ def _copy_of(tensor: Tensor) -> Array:
     return tensor.detach().clone()._array
 
 
+class _UpdateInPlace(Mutation):
+    """Lets a native kernel named `<update>_` take the call. No level or back end hears of it."""
+
+    family = WRITE
+
+    def __init__(self, update: Update, forward: Callable[..., None], operands: str) -> None:
+        super().__init__(f"{update.name}_", forward=forward, operands=operands, writes=lambda input, *rest: (input,))
+        self.update = update
+
+    def mutate(self, args: Sequence[Any]) -> None:
+        self.update.write_into(*args)
+
+
 class Update(Primitive):
     """An op that changes some elements of its first operand, as `scatter` does.
 
@@ -121,7 +134,7 @@ class Update(Primitive):
         # The rules name the parameters of `forward`, so this stands in under the same names.
         on_a_copy.parameters, on_a_copy.variadic = parameter_names(forward)  # type: ignore[attr-defined]
         super().__init__(name, forward=on_a_copy, finished=True, **options)
-        self.update = forward
+        self.update, self._in_place = forward, _UpdateInPlace(self, forward, options.get("operands", "input"))
 
     def run_on(self, kind: Kind, args: Sequence[Any]) -> Any:
         if kind.is_cpu or kind.is_meta:
@@ -133,8 +146,15 @@ class Update(Primitive):
         return result
 
     def inplace(self, input: Tensor, *others: Any) -> Tensor:
+        if current.state.level is not None:
+            return input.copy_(self(input.clone(), *others))
+        self._in_place(input, *others)
+        return input
+
+    def write_into(self, input: Tensor, *others: Any) -> Tensor:
+        """`inplace`, where no native kernel will do."""
         state, kind = current.state, input._kind
-        if state.level is not None or kind.is_meta or input._is_lazy or (kind.wide is not kind and not self.exact):
+        if kind.is_meta or input._is_lazy or (kind.wide is not kind and not self.exact):
             return input.copy_(self(input.clone(), *others))
         if is_recording(state, (input, *others)):
             # Only a rule that reads the old values needs them kept.

@@ -37,7 +37,7 @@ class Backend:
 
     def pointwise_kernel(self, primitive: Any, kind: Kind, result_kind: Kind) -> Callable[..., Array]:
         def in_numpy(*arrays: Any) -> Array:
-            return QUIET.copy().run(run_in_numpy, primitive, kind, result_kind, arrays[:-1], arrays[-1])
+            return run_in_numpy(primitive, kind, result_kind, arrays[:-1], arrays[-1])
 
         return _native.pointwise_kernel(primitive.name, kind.dtype.name) or in_numpy
 

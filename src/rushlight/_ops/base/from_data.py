@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from rushlight import _native
 from rushlight._backends.cpu import arrays as cpu
 from rushlight._base import dtypes, formats
 from rushlight._base.callers import warn
@@ -18,7 +19,7 @@ from rushlight._base.dtypes import DType, as_dtype
 from rushlight._base.quiet import quietly
 from rushlight._base.state import current
 from rushlight._core.arguments import fitted_number
-from rushlight._core.kinds import CPU_KINDS, kind_of
+from rushlight._core.kinds import CPU_KINDS, Kind, kind_of
 from rushlight._core.promotion import dtype_of_number, promote_types
 from rushlight._core.storages import StorageBase, UntypedStorage
 from rushlight._core.tensor import Size, Tensor, new_tensor
@@ -112,15 +113,22 @@ def _over_storage(op: str, storage: StorageBase, dtype: DType | None) -> Tensor:
     return storage._elements()
 
 
+@cache
+def _kinds_for_numbers(asked: DType | None, default: DType) -> list[Kind]:
+    return [kind_of(asked or usual) for usual in (dtypes.bool_, dtypes.int64, default)]
+
+
 def copy_of_data(op: str, data: Any, dtype: DType | None, device: DeviceLike) -> Tensor:
     """A new leaf that holds `data`."""
     if isinstance(data, StorageBase):
         data = _over_storage(op, data, dtype)
     if isinstance(data, Tensor):
         return data.detach().to(device, dtype, copy=True)
-    state = current.state
-    array = quietly(_read, op, data, None if dtype is None else as_dtype(op, dtype))
-    result = new_tensor(array, CPU_KINDS[array.dtype])
+    state, dtype = current.state, None if dtype is None else as_dtype(op, dtype)
+    result = _native.from_numbers(data, *_kinds_for_numbers(dtype, dtypes.default.dtype))
+    if result is None:
+        array = quietly(_read, op, data, dtype)
+        result = new_tensor(array, CPU_KINDS[array.dtype])
     device = state.default_device if device is None else device
     if device is not None or intercepted():
         # A running transform has to see the tensor made, or it would take it for one from outside.

@@ -104,8 +104,8 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -
     """
     if out is not None:
         return stored("cat", out, cat(tensors, dim), *tensors, casts=True)
-    if _are_alike(tensors) and 0 < (array := tensors[0]._array).ndim < 4 and array.size:
-        return _cat(normalize_dim("cat", dim, array.ndim), *tensors)
+    if _are_alike(tensors) and 0 < tensors[0]._ndim < 4 and tensors[0]._numel:
+        return _cat(normalize_dim("cat", dim, tensors[0]._ndim), *tensors)
     given, tensors = tensors, promoted("cat", tensors)
     shapes = [each._shape for each in tensors]
     if () in shapes:

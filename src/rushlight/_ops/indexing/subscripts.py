@@ -22,7 +22,7 @@ from rushlight._core.types import Operand
 from rushlight._dispatch.mutation import Update
 from rushlight._dispatch.primitive import Primitive, with_batch
 from rushlight._dispatch.public import method, public
-from rushlight._memory.layout import Array, Shape, is_expanded
+from rushlight._memory.layout import Array, Shape
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.creation import filled
 from rushlight._ops.base.from_data import copy_of_data
@@ -32,6 +32,9 @@ from rushlight._ops.base.ranges import arange
 from rushlight._ops.base.slicing import ALL, selected, sliced
 from rushlight._ops.base.writing import copy_, fill_
 from rushlight._ops.elementwise.comparison import where
+from rushlight._tape.history import is_expanded
+
+_ASSIGNABLE = (Tensor, int, float, complex, np.generic)
 
 
 def _out_of_bounds(shape: Shape, dim: int, indices: Sequence[Array]) -> IndexError:
@@ -72,7 +75,7 @@ def _put(xp: Any, input: Any, values: Array, accumulate: bool, dim: int, *indice
 
 
 def _picked_shape(shape: Shape, dim: int, indices: Sequence[Any]) -> Shape:
-    common = indices[0].shape if len(indices) == 1 else broadcast_shape("index", *[each.shape for each in indices])
+    common = indices[0]._shape if len(indices) == 1 else broadcast_shape("index", *[each._shape for each in indices])
     return (*shape[:dim], *common, *shape[dim + len(indices) :])
 
 
@@ -133,7 +136,11 @@ put = Update(
 
 def _as_entry(entry: Any) -> Any:
     """One part of an index as an int, a slice, None, an Ellipsis, a bool, a mask or a tensor of int64."""
-    if isinstance(entry, np.bool_):
+    if entry is None or entry is ...:
+        return entry
+    if type(entry) is slice:
+        return _checked_slice(entry)
+    if isinstance(entry, bool | np.bool_):
         return bool(entry)
     if not isinstance(entry, Tensor):
         if not isinstance(entry, list | tuple | range | np.ndarray):
@@ -154,11 +161,8 @@ def _as_entry(entry: Any) -> Any:
 
 
 def _checked_slice(entry: slice) -> slice:
-    start, stop, step = entry.start, entry.stop, entry.step
-    if step is None and (start is None or type(start) is int) and (stop is None or type(stop) is int):
-        return entry
     try:
-        start, stop, step = (None if each is None else operator.index(each) for each in (start, stop, step))
+        start, stop, step = [None if x is None else operator.index(x) for x in (entry.start, entry.stop, entry.step)]
     except TypeError:
         raise TypeError(f"Slice indices must be integers or None, but got {entry}.") from None
     if step is not None and step <= 0:
@@ -178,52 +182,13 @@ def _as_entries(index: Any) -> Sequence[Any]:
 
 def _split_index(input: Tensor, index: Any) -> tuple[Tensor, dict[int, Tensor]]:
     """The view that the simple entries make, and the tensors that pick from it, by dimension."""
-    shape, entries, used = input._shape, [], 0
-    for entry in _as_entries(index):
-        if type(entry) is slice:
-            entry, used = _checked_slice(entry), used + 1
-        elif type(entry) is int:
-            used += 1
-        elif entry is not None and entry is not ... and type(entry) is not bool:
-            entry = _as_entry(entry)
-            is_mask = isinstance(entry, Tensor) and entry._kind.dtype is dtypes.bool_
-            used += entry.ndim if is_mask else type(entry) is not bool
-        entries.append(entry)
-    if used > len(shape):
-        raise IndexError(f"Too many indices for a tensor of dimension {len(shape)}: got {used}.")
-
-    key: list[Any] = []
-    pickers: dict[int, Tensor] = {}
-    dim = made = 0  # The dimensions of the input that have been used up, and those of the view so far.
-    for entry in entries:
-        if type(entry) is int:
-            if not -shape[dim] <= entry < shape[dim]:
-                raise IndexError(f"index {entry} is out of bounds for dimension {dim} with size {shape[dim]}.")
-            key.append(entry)
-            dim += 1
-        elif type(entry) is slice:
-            key.append(entry)
-            dim, made = dim + 1, made + 1
-        elif entry is None or type(entry) is bool:
-            if entry is not None:
-                pickers[made] = filled(input._kind.with_dtype(dtypes.int64), (int(entry),), 0)
-            key.append(None)
-            made += 1
-        else:
-            if entry is ...:
-                count, used = len(shape) - used, len(shape)
-            else:
-                pickers[made], count = entry, entry.ndim if entry._kind.dtype is dtypes.bool_ else 1
-                if entry._kind.dtype is dtypes.bool_ and entry._shape != shape[dim : dim + count]:
-                    raise IndexError(
-                        f"The shape of the mask {tuple(entry.shape)} does not match the shape {shape} of the indexed "
-                        f"tensor at dimension {dim}."
-                    )
-            key += [ALL] * count
-            dim, made = dim + count, made + count
-    if pickers and all([entry is ALL for entry in key]):
-        return input, pickers
-    return (selected if key and type(key[-1]) is int else sliced)(input, (*key, ...)), pickers
+    parts = _native.split_index(input, index, False)
+    key, selects, pickers = parts or _native.split_index(input, tuple(map(_as_entry, _as_entries(index))), True)
+    if not parts:
+        for dim, picker in pickers.items():
+            if type(picker) is bool:
+                pickers[dim] = filled(input._kind.with_dtype(dtypes.int64), (int(picker),), 0)
+    return (selected if selects else sliced)(input, key) if key else input, pickers
 
 
 def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, list[Tensor]]:
@@ -248,17 +213,11 @@ def _line_up(view: Tensor, pickers: dict[int, Tensor]) -> tuple[Tensor, int, lis
 
 @method
 def __getitem__(self: Tensor, index: Any) -> Tensor:
-    shape = self._shape
-    if shape:
+    if shape := self._shape:
         if type(index) is int and -shape[0] <= index < shape[0]:
             return selected(self, (index, ...))
-        if type(index) is slice:
-            return sliced(self, (_checked_slice(index), ...))
-        if type(index) is Tensor and index._ndim and self._kind.is_cpu:
-            if index._kind.dtype is dtypes.int64:
-                return picked(self, 0, index)
-            if index._kind.dtype is dtypes.bool_ and index._shape == shape:
-                return picked(self, 0, *nonzero_indices(index))
+        if type(index) is Tensor and index._ndim and index._kind.dtype is dtypes.int64 and self._kind.is_cpu:
+            return picked(self, 0, index)
     view, pickers = _split_index(self, index)
     if not pickers:
         return view
@@ -289,7 +248,7 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
                 f"Convert the values with `.to({view.dtype})`."
             )
         values = cast(values, view.dtype)
-    if is_expanded(view._elements.mirror):
+    if is_expanded(view):
         view, pickers = _unexpanded_pickers(op, view, pickers)
     (dim, mask), *others = pickers.items()
     if not others and not accumulate and mask.dtype is dtypes.bool_ and values.numel() == 1:
@@ -311,7 +270,7 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
 
 @method
 def __setitem__(self: Tensor, index: Any, value: Operand) -> None:
-    if not isinstance(value, Tensor | int | float | complex | np.generic):
+    if not isinstance(value, _ASSIGNABLE):
         raise TypeError(f"Can't assign a {type(value).__name__} to a tensor. Convert it with `torch.as_tensor`.")
     view, pickers = _split_index(self, index)
     if pickers:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from rushlight._backends.cpu.special import bessel_i, scipy_special
+from rushlight._backends.cpu.special import native, scipy_special
 from rushlight._base.dtypes import REAL_FLOATS
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.pointwise import Pointwise
@@ -31,14 +31,8 @@ def _i1e_rule(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
     return grad * (zeroth - _over_input(result, zeroth, input) - input.sign() * result)
 
 
-_i0 = Pointwise(
-    "i0",
-    dtypes=REAL_FLOATS,
-    forward=lambda xp, input: bessel_i(0, input),
-    d_input=lambda grad, input: grad * _i1(input),
-    to_float=True,
-)
-_i1 = Pointwise("i1", dtypes=REAL_FLOATS, forward=lambda xp, input: bessel_i(1, input), d_input=_i1_rule, to_float=True)
+_i0 = native_function("i0", lambda grad, input: grad * _i1(input))
+_i1 = native_function("i1", _i1_rule)
 _i0e = native_function("i0e", lambda grad, input, result: grad * (_i1e(input) - input.sign() * result))
 _i1e = native_function("i1e", _i1e_rule)
 
@@ -101,7 +95,7 @@ _offer_from_scipy("modified_bessel_k0", "the modified Bessel function of the sec
 _offer_from_scipy("modified_bessel_k1", "the modified Bessel function of the second kind, of order 1", "k1")
 _offer_from_scipy("scaled_modified_bessel_k0", "`exp(input) * modified_bessel_k0(input)`", "k0e")
 _offer_from_scipy("scaled_modified_bessel_k1", "`exp(input) * modified_bessel_k1(input)`", "k1e")
-_offer("modified_bessel_i0", "`i0(input)`, without a derivative", lambda xp, input: bessel_i(0, input))
-_offer("modified_bessel_i1", "`i1(input)`, without a derivative", lambda xp, input: bessel_i(1, input))
+_offer("modified_bessel_i0", "`i0(input)`, without a derivative", lambda xp, input: native("i0", input))
+_offer("modified_bessel_i1", "`i1(input)`, without a derivative", lambda xp, input: native("i1", input))
 _offer("spherical_bessel_j0", "`sin(input) / input`, and 1 at 0", _spherical_j0)
 _offer("airy_ai", "the Airy function Ai. Needs SciPy", _airy_ai)
