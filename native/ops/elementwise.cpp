@@ -2,6 +2,7 @@
 
 #include "kernels/elementwise/pointwise.h"
 #include "ops/copies.h"
+#include "ops/dtypes.h"
 
 namespace rushlight::core {
 namespace {
@@ -119,10 +120,67 @@ bool run_vector_op(const Plan& plan, Args operands, Ref<Array>& out) {
   return true;
 }
 
+// For integers and bools: `(condition, first, second)` gives the operand at `kIfTrue` or else the other.
+template <int kIfTrue>
+bool run_choice(const Plan& plan, Args operands, Ref<Array>& out) {
+  if (!with_type(plan.kind->dtype, [](auto) {})) return false;
+  Call call;
+  for (Object* operand : operands) {
+    const Tensor* tensor = as_tensor(operand);
+    const DType wanted = call.count ? plan.kind->dtype : DType::kBool;
+    if (tensor && tensor->array->is_plain() && tensor->kind().dtype == wanted) {
+      call.add(tensor->array);
+    } else if (tensor || !call.count ||
+               !store_number(*plan.kind, operand, false, call.add_number(plan.kind->item_size))) {
+      return false;
+    }
+  }
+  if (!call.prepare(plan, out, call.is_flat())) return false;
+  if (out->size == 0) return true;
+  Loop<4> loop;
+  fill_loop(loop, Operand(*out), call.operands());
+  loop.simplify(0);
+  return with_type(plan.kind->dtype, [&]<class T>(T) {
+    run_kernel(out->size, [&] {
+      for_each_tile(loop, 8192, kStreamingGrain, [&](char* const* data, int64_t rows, int64_t columns) {
+        const auto along = loop.dims[0], down = loop.dims[1];
+        for (int64_t row = 0; row < rows; ++row) {
+          for (int64_t column = 0; column < columns; ++column) {
+            const auto at = [&](int k) { return data[k] + row * down.stride[k] + column * along.stride[k]; };
+            const T choices[] = {load<T>(at(4 - kIfTrue)), load<T>(at(1 + kIfTrue))};
+            std::memcpy(at(0), choices + load<bool>(at(1)), sizeof(T));
+          }
+        }
+      });
+    });
+  });
+}
+
+// `(real, imag)`
+bool run_pairing(const Plan& plan, Args operands, Ref<Array>& out) {
+  Call call;
+  for (Object* operand : operands) {
+    const Tensor* tensor = as_tensor(operand);
+    if (out || !tensor || !tensor->array->is_plain() || &tensor->kind() != plan.kind) return false;
+    call.add(tensor->array);
+  }
+  Ref<Array> result = call.allocate(plan);
+  if (result->size > kFewElements) return false;
+  Operand part(*result);
+  part.item_size /= 2;
+  for (int k = 0; k < 2 && result->size; ++k, part.data += part.item_size) copy_items(part, call.inputs[k]);
+  return out = std::move(result), true;
+}
+
 }  // namespace
 
 bool choose_vector_op(Plan& plan) {
   const DType dtype = plan.kind->dtype;
+  const std::string_view name = plan.name;
+  if (name == "complex" && (dtype == DType::kFloat32 || dtype == DType::kFloat64)) plan.kernel = run_pairing;
+  if (name == "where" && dtype <= DType::kInt64) plan.kernel = run_choice<1>;
+  if (name == "masked_fill" && dtype <= DType::kInt64) plan.kernel = run_choice<2>;
+  if (plan.kernel) return true;
   if (dtype < DType::kFloat16 || dtype > DType::kFloat64 || plan.result_kind != plan.kind) return false;
   if ((plan.index = find_vector_op(plan.name)) < 0) return false;
   plan.kernel = dtype == DType::kFloat64 ? run_vector_op<double> : run_vector_op<float>;

@@ -103,20 +103,26 @@ bool sum_integers(Args args, Results& results) {
 bool find_extremes(Args args, Results& results, bool largest, Wanted wanted) {
   Kind& index_kind = cpu_kind<"int64">();
   const Reduced reduced(args);
-  results.is_tuple = reduced.input && with_type(reduced.input->kind->dtype, [&]<class T>(T) {
-    T* const values = wanted & kValues ? new_result<T>(results, *reduced.input->kind, reduced.shape) : nullptr;
-    int64_t* const indices = wanted & kIndices ? new_result<int64_t>(results, index_kind, reduced.shape) : nullptr;
-    reduced.for_each_line<T>([&](int64_t line, const auto& at) {
-      // The first NaN, or else the first extreme.
-      T best = at(0);
-      int64_t place = 0;
-      for (int64_t k = 1; k < reduced.lines.length && !std::isnan(best); ++k) {
-        if (!(largest ? at(k) <= best : at(k) >= best)) best = at(k), place = k;
-      }
-      if (values) values[line] = best;
-      if (indices) indices[line] = place;
-    });
-  }) && wanted == kValuesAndIndices;
+  results.is_tuple =
+      reduced.input &&
+      with_type(reduced.input->kind->dtype,
+                [&]<class T>(T) {
+                  T* const values =
+                      wanted & kValues ? new_result<T>(results, *reduced.input->kind, reduced.shape) : nullptr;
+                  int64_t* const indices =
+                      wanted & kIndices ? new_result<int64_t>(results, index_kind, reduced.shape) : nullptr;
+                  reduced.for_each_line<T>([&](int64_t line, const auto& at) {
+                    // The first NaN, or else the first extreme.
+                    T best = at(0);
+                    int64_t place = 0;
+                    for (int64_t k = 1; k < reduced.lines.length && !std::isnan(best); ++k) {
+                      if (!(largest ? at(k) <= best : at(k) >= best)) best = at(k), place = k;
+                    }
+                    if (values) values[line] = best;
+                    if (indices) indices[line] = place;
+                  });
+                }) &&
+      wanted == kValuesAndIndices;
   return !results.arrays.empty();
 }
 

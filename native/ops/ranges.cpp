@@ -6,7 +6,9 @@
 
 namespace rushlight::core {
 
-static bool is_real(Object* value) { return host::sort_of(value) == Sort::kInt || host::sort_of(value) == Sort::kFloat; }
+static bool is_real(Object* value) {
+  return host::sort_of(value) == Sort::kInt || host::sort_of(value) == Sort::kFloat;
+}
 
 // `(kind, count, start, step)`
 RUSHLIGHT_OP(arange) {
@@ -30,10 +32,12 @@ RUSHLIGHT_OP(linspace) {
   Kind& kind = kind_at(args, 0);
   const int64_t count = int_at(args, 1), steps = std::max<int64_t>(count - 1, 1), half = count > 1 ? count / 2 : count;
   const bool has_base = argument(args, 4) != host::none;
-  if (count > kFewElements || !kind.differentiable || !std::ranges::all_of(args.subspan(2, 2 + has_base), is_real)) return false;
+  if (count > kFewElements || !kind.differentiable || !std::ranges::all_of(args.subspan(2, 2 + has_base), is_real))
+    return false;
   double start = host::read_number(args[2]).real, end = host::read_number(args[3]).real, step = (end - start) / steps;
   const double base = has_base ? host::read_number(args[4]).real : 0;
-  if (const float length = float(end) - float(start); kind.dtype == DType::kFloat32 && !has_base && std::isfinite(length)) {
+  if (const float length = float(end) - float(start);
+      kind.dtype == DType::kFloat32 && !has_base && std::isfinite(length)) {
     start = float(start), end = float(end), step = length / steps;
   }
   return with_type(kind.dtype, [&]<class T>(T) {

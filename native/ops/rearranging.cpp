@@ -64,7 +64,8 @@ RUSHLIGHT_OP(triangle) {
   const Ref<Array> result = contiguous_copy(*input);
   for (int64_t row = 0; row < result->size / columns; ++row) {
     const int64_t edge = std::clamp<int64_t>(first_edge + row % rows, 0, columns);
-    std::memset(result->data() + (row * columns + (upper ? 0 : edge)) * item, 0, (upper ? edge : columns - edge) * item);
+    std::memset(result->data() + (row * columns + (upper ? 0 : edge)) * item, 0,
+                (upper ? edge : columns - edge) * item);
   }
   return results.give(result);
 }

@@ -56,8 +56,12 @@ Ref<Array> reduce(Reduction reduction, const char* op, const Array& input, Shape
 }
 
 RUSHLIGHT_OP(sum) { return reduced(Reduction::kSum, "sum", args, results) || sum_integers(args, results); }
-RUSHLIGHT_OP(amax) { return reduced(Reduction::kMax, "amax", args, results) || find_extremes(args, results, true, kValues); }
-RUSHLIGHT_OP(amin) { return reduced(Reduction::kMin, "amin", args, results) || find_extremes(args, results, false, kValues); }
+RUSHLIGHT_OP(amax) {
+  return reduced(Reduction::kMax, "amax", args, results) || find_extremes(args, results, true, kValues);
+}
+RUSHLIGHT_OP(amin) {
+  return reduced(Reduction::kMin, "amin", args, results) || find_extremes(args, results, false, kValues);
+}
 
 RUSHLIGHT_OP(mean) {
   const int64_t size = array_at(args, 0)->size;

@@ -36,7 +36,9 @@ Ref<Object> from_numbers(Args args) {
   if (!kind.is_cpu) return host::none;
   Ref<Array> array = new_array(kind, shape);
   char* next = array->data();
-  const auto store = [&](Object* item) { return store_number(kind, item, false, std::exchange(next, next + kind.item_size)); };
+  const auto store = [&](Object* item) {
+    return store_number(kind, item, false, std::exchange(next, next + kind.item_size));
+  };
   if (!all_items(args[0], shape, store)) return host::none;
   return new_tensor(std::move(array), thread_state().inference);
 }

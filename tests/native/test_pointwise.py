@@ -71,6 +71,18 @@ ELEMENTARY = {
     "abs": np.abs,
 }
 FORMULAS = {
+    "xlog1py": lambda x, y: x * np.log1p(y),
+    "entr": lambda x: np.where(x < 0, -np.inf, -x * np.log(x)),
+    "sinc": lambda x: np.sinc(x),
+    "spherical_bessel_j0": lambda x: np.sin(x) / x,
+    "deg2rad": lambda x: np.deg2rad(x),
+    "rad2deg": lambda x: np.rad2deg(x),
+    "angle": lambda x: np.angle(x),
+    "heaviside": lambda x, at_zero: np.where(x == 0, at_zero, x > 0),
+    "i0": lambda x: np.i0(x),
+    "i1": lambda x: slope(np.i0, x),
+    "modified_bessel_i0": lambda x: np.i0(x),
+    "modified_bessel_i1": lambda x: slope(np.i0, x),
     "xlogy": lambda x, y: x * np.log(y),
     "normal_log_density": lambda x, loc, scale: -(((x - loc) / scale) ** 2) / 2 - np.log(scale * math.sqrt(math.tau)),
     "normal_by_loc": lambda grad, x, loc, scale: grad * (x - loc) / scale**2,
@@ -133,14 +145,38 @@ DIFFERENTIATED = {
     "binary_cross_entropy_with_logits": (lambda x, y: y * softplus(-x) + (1 - y) * softplus(x), 0.25),
 }
 
+# At the cosine of an angle, for a degree.
+CHEBYSHEV = {
+    "t": lambda angle, n: np.cos(n * angle),
+    "u": lambda angle, n: np.sin((n + 1) * angle) / np.sin(angle),
+    "v": lambda angle, n: np.cos((n + 0.5) * angle) / np.cos(angle / 2),
+    "w": lambda angle, n: np.sin((n + 0.5) * angle) / np.sin(angle / 2),
+}
+POLYNOMIALS = {
+    **{f"chebyshev_polynomial_{k}": lambda x, n, f=f: f(np.arccos(x), n) for k, f in CHEBYSHEV.items()},
+    **{f"shifted_chebyshev_polynomial_{k}": lambda x, n, f=f: f(np.arccos(2 * x - 1), n) for k, f in CHEBYSHEV.items()},
+    "hermite_polynomial_h": lambda x, n: np.polynomial.Hermite.basis(n)(x),
+    "hermite_polynomial_he": lambda x, n: np.polynomial.HermiteE.basis(n)(x),
+    "laguerre_polynomial_l": lambda x, n: np.polynomial.Laguerre.basis(n)(x),
+    "legendre_polynomial_p": lambda x, n: np.polynomial.Legendre.basis(n)(x),
+}
+
 
 def kernel(name, dtype="float32"):
     return _native.pointwise_kernel(name, dtype)
 
 
+@pytest.mark.parametrize("name", POLYNOMIALS)
+def test_polynomials_match_their_closed_forms(name):
+    x, run = np.linspace(0.05, 0.95, 11), kernel(name, "float64")
+    for degree in range(13):
+        np.testing.assert_allclose(run(x, degree + 0.5, None), POLYNOMIALS[name](x, degree), rtol=1e-9, atol=1e-9)
+    assert not run(x, -1, None).any()
+
+
 def test_every_op_has_a_reference():
     gradients = [f"{name}_backward" for name in DIFFERENTIATED]
-    elsewhere = {*EXACT, *OF_PAIRS, *SPECIAL, "where", "masked_fill", "convert"}
+    elsewhere = {*EXACT, *OF_PAIRS, *SPECIAL, *POLYNOMIALS, "where", "masked_fill", "convert"}
     assert set(_native.pointwise_names()) == {*ELEMENTARY, *FORMULAS, *DIFFERENTIATED, *gradients, *elsewhere}
     assert kernel("no_such_op") is None
     assert kernel("add", "int64") is None

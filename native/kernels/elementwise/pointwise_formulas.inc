@@ -125,6 +125,15 @@ op("gated", kDear, [](auto value, auto gate) {
 op("gate_backward", kDear, [](auto grad, auto value, auto gate) {
   const auto v0 = (1 / (1 + exp((-gate))));
   return ((grad * value) * (v0 * (1 - v0))); }),
+op("xlog1py", kDear, [](auto input, auto other) {
+  return select(((input == 0) & (other == other)), 0, (input * log1p(other))); }),
+op("sinc", kDear, [](auto input) {
+  const auto v0 = (input * 3.141592653589793);
+  return select((input == 0), 1, (sin(v0) / v0)); }),
+op("deg2rad", kCheap, [](auto input) {
+  return (input * 0.017453292519943295); }),
+op("rad2deg", kCheap, [](auto input) {
+  return (input * 57.29577951308232); }),
 op("normal_log_density", kDear, [](auto value, auto loc, auto scale) {
   const auto v0 = ((value - loc) / scale);
   return ((((v0 * v0) * -0.5) - log(scale)) - 0.9189385332046727); }),

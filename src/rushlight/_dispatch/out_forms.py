@@ -46,19 +46,30 @@ def _widened(value: Any, dtype: DType) -> Any:
 
 
 def _tensors_in(values: Sequence[Any]) -> list[Tensor]:
-    flat = [item for value in values for item in (value if isinstance(value, tuple | list) else (value,))]
-    return [item for item in flat if isinstance(item, Tensor)]
+    groups = [value if isinstance(value, (tuple, list)) else (value,) for value in values]
+    return [item for group in groups for item in group if isinstance(item, Tensor)]
+
+
+def _any_requires_grad(values: Sequence[Any]) -> bool:
+    for value in values:
+        if (
+            value.requires_grad
+            if isinstance(value, Tensor)
+            else isinstance(value, (tuple, list)) and _any_requires_grad(value)
+        ):
+            return True
+    return False
 
 
 def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = (), casts: bool = False) -> Any:
     """Store `result`, a tensor or a tuple of them, in the `out=` argument. The dtypes must match unless it `casts`."""
-    if isinstance(result, tuple | list):
+    if not isinstance(result, Tensor):
         if not isinstance(out, tuple | list) or len(out) != len(result):
             raise TypeError(f"{op}: out must be a tuple of {len(result)} tensors.")
         return type(result)([write_out(op, each, part, inputs, casts) for each, part in zip(out, result)])
     if not isinstance(out, Tensor):
         raise TypeError(f"{op}: out must be a Tensor, not {type(out).__name__}.")
-    if current.state.grad_enabled and any(tensor.requires_grad for tensor in (out, result, *_tensors_in(inputs))):
+    if current.state.grad_enabled and _any_requires_grad((out, result, *inputs)):
         if result._kind.differentiable or out.requires_grad:
             raise RuntimeError(
                 f"{op}: out= cannot be differentiated, but an argument requires grad. "
@@ -112,9 +123,7 @@ def in_place_form(name: str, function: Any) -> Callable[..., Tensor]:
     def run(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         source, state = input, current.state
         # Backward may need the old values.
-        if state.level is not None or (
-            state.grad_enabled and any(each.requires_grad for each in _tensors_in((input, *args, *kwargs.values())))
-        ):
+        if state.level is not None or (state.grad_enabled and _any_requires_grad((input, *args, *kwargs.values()))):
             source = input.clone()
             args = tuple(source if arg is input else arg for arg in args)
         return write_in_place(name, input, function(source, *args, **kwargs))

@@ -7,6 +7,7 @@ A GPU's arrays are of a subclass, which every view must keep.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import mul
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -93,7 +94,7 @@ def is_expanded(array: Array) -> bool:
 
 def span(shape: Sequence[int], strides: Sequence[int]) -> int:
     """How many elements of storage lie between the first element and the last, both included."""
-    return 0 if 0 in shape else 1 + sum((size - 1) * stride for size, stride in zip(shape, strides))
+    return 0 if 0 in shape else 1 + sum(map(mul, shape, strides)) - sum(strides)
 
 
 def strided_view(

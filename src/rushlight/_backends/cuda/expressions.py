@@ -37,6 +37,7 @@ _FOR_ALL = {
     "less_equal": "{0} <= {1}",
     "greater": "{0} > {1}",
     "greater_equal": "{0} >= {1}",
+    "logical_not": "{0} == 0",
     "logical_and": "{0} != 0 && {1} != 0",
     "logical_or": "{0} != 0 || {1} != 0",
     "logical_xor": "({0} != 0) != ({1} != 0)",

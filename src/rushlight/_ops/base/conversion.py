@@ -76,6 +76,8 @@ def _copy_with_strides(self: Tensor, strides: Shape) -> Tensor:
 @method
 def contiguous(self: Tensor, memory_format: formats.memory_format = formats.contiguous_format) -> Tensor:
     """Return this tensor if it lies in memory in the given format, and otherwise a copy that does."""
+    if memory_format is formats.contiguous_format:
+        return self if self._contiguous else _clone(self, self._kind, None)
     if self.is_contiguous(memory_format):
         return self
     return _clone(self, self._kind, format_strides("contiguous", self._shape, memory_format))
@@ -114,7 +116,7 @@ def parse_destination(*args: Any, **named: Any) -> tuple[Device | None, DType | 
     first = args[0] if args else None
     if isinstance(first, Tensor):
         args = (first.device, first.dtype, *args[1:])
-    elif isinstance(first, DType | type):
+    elif isinstance(first, (DType, type)):
         args = (named.pop("device", None), *args)
     elif len(args) > 1 and type(args[1]) is bool:
         args = (first, None, *args[1:])
@@ -131,8 +133,11 @@ def to(self: Tensor, *args: Any, memory_format: formats.memory_format | None = N
 
     Call it as `to(dtype)`, `to(device)`, `to(device, dtype)` or `to(other_tensor)`. `copy=True` always copies.
     """
-    if len(args) == 1 and args[0] is self._kind.dtype and not named and memory_format is None:
-        return self
+    if len(args) == 1 and not named and memory_format is None:
+        if args[0] is self._kind.device or (type(args[0]) is str and Device(args[0]) is self._kind.device):
+            return self
+        if type(args[0]) is DType and not self._kind.dtype.is_complex:
+            return cast(self, args[0])
     device, dtype, non_blocking, copy = parse_destination(*args, **named)
     old = self._kind
     kind = kind_of(dtype or old.dtype, device or old.device)

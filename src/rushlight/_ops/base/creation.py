@@ -220,7 +220,7 @@ def scalar_tensor(
 
 def _with_strides(op: str, kind: Kind, size: Sequence[int], stride: Sequence[int], like: Tensor | None) -> Tensor:
     shape, strides = _sizes(op, (), size), as_ints(op, "stride", stride)
-    if len(strides) != len(shape) or min(strides, default=0) < 0 or span(shape, strides) >= 1 << 59:
+    if len(strides) != len(shape) or (strides and min(strides) < 0) or span(shape, strides) >= 1 << 59:
         raise RuntimeError(f"{op}: strides {strides} do not suit shape {shape}. Give one for each, none negative.")
     return filled(kind, shape, None, strides, like)
 

@@ -84,7 +84,7 @@ def _have_channels_last(tensors: Sequence[Tensor]) -> bool:
 
 
 def promoted(op: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
-    if not isinstance(tensors, tuple | list):
+    if not isinstance(tensors, (tuple, list)):
         raise TypeError(f"{op}: tensors must be a list or a tuple of tensors, not {type(tensors).__name__}.")
     if not tensors:
         raise (ValueError if op == "cat" else RuntimeError)(f"{op}: expected a non-empty list of tensors.")
@@ -110,7 +110,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -
     shapes = [each._shape for each in tensors]
     if () in shapes:
         raise RuntimeError(f"cat: the zero-dimensional tensor at position {shapes.index(())} has no dim. Use `stack`.")
-    first = next((shape for shape in shapes if shape != (0,)), None)
+    first = next(filter((0,).__ne__, shapes), None)
     if first is None:
         return _cat(0, *tensors)
     dim = normalize_dim("cat", dim, len(first))

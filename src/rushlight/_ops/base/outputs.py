@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from rushlight._base.callers import warn
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.mutation import Update
 from rushlight._dispatch.out_forms import IN_PLACE, write_out
-from rushlight._memory.layout import dense_strides_like, has_strides, is_dense, root_of
+from rushlight._memory.layout import dense_strides_like, has_strides
 from rushlight._tape.history import check_memory_writable
 
 
@@ -22,11 +20,12 @@ def check_apart(op: str, target: Tensor, *operands: Any, resized: bool = False) 
     """
     if intercepted() or target._kind.is_meta:
         return
-    written = target._elements.mirror
-    root = root_of(written)
+    block = target._storage_block
     for operand in operands:
-        if isinstance(operand, Tensor) and root_of(read := operand._elements.mirror) is root:
-            if resized or (is_dense(written) and is_dense(read) and np.may_share_memory(written, read)):
+        if isinstance(operand, Tensor) and operand._storage_block is block:
+            written, read = target._elements, operand._elements
+            meet = max(written.offset, read.offset) < min(written.reach, read.reach)
+            if resized or (written.is_dense and read.is_dense and meet):
                 raise RuntimeError(
                     f"{op}: some elements of an input and of the written tensor refer to a single memory location. "
                     "Call `.clone()` on the input first."
@@ -39,7 +38,7 @@ def stored(op: str, out: Tensor | None, result: Tensor, *operands: Any, casts: b
         return result
     if isinstance(out, Tensor):
         check_memory_writable(op, out)
-        check_apart(op, out, *operands, resized=out.shape != result.shape)
+        check_apart(op, out, *operands, resized=out._shape != result._shape)
     return write_out(op, out, result, operands, casts)
 
 

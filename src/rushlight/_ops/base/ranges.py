@@ -54,6 +54,8 @@ _linspace = Primitive("linspace", forward=_space_evenly, exact=True, shape=_vect
 
 
 def _number(op: str, value: Any) -> Any:
+    if type(value) is int or type(value) is float:
+        return value
     if isinstance(value, Tensor):
         if value.ndim:
             error = TypeError if op == "arange" else RuntimeError
@@ -94,8 +96,8 @@ def arange(
         kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64)
         if kind.dtype is dtypes.int64:
             return deliver_range("arange", _arange(kind, end - start, start, 1), requires_grad, out, pin_memory)
-    first, last, stride = bounds = [_number("arange", each) for each in (start, end, step)]
-    whole = all(isinstance(each, int) for each in bounds)
+    first, last, stride = _number("arange", start), _number("arange", end), _number("arange", step)
+    whole = isinstance(first + last + stride, int)
     kind = requested_kind("arange", dtype, device, layout, out, dtypes.int64 if whole else None)
     if kind.dtype.is_complex or kind.dtype is dtypes.bool_:
         check_dtype("arange", kind.dtype, dtypes.REALS - dtypes.BOOLS)

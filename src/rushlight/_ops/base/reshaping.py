@@ -10,7 +10,7 @@ import numpy as np
 
 from rushlight._base.dtypes import DType
 from rushlight._core.arguments import as_ints, check_sizes, normalize_dim, normalize_dims, spread_ints
-from rushlight._core.promotion import broadcast_shape
+from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.tensor import Size, Tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch.primitive import Primitive
@@ -51,7 +51,7 @@ def reshaped(input: Tensor, shape: Shape) -> Tensor:
 def _resolved(op: str, shape: Shape, count: int) -> Shape:
     """`shape` with its -1 worked out, checked to hold `count` elements."""
     known = math.prod(shape)
-    if known == count and min(shape, default=0) >= 0:
+    if known == count and (not shape or min(shape) >= 0):
         return shape if count and len(shape) <= 64 else check_sizes(op, shape)
     if known < 0 and min(shape) == -1 and shape.count(-1) == 1 and count % known == 0:
         place = shape.index(-1)
@@ -290,14 +290,13 @@ def expand(self: Tensor, *sizes: Dims, size: Sequence[int] | None = None, implic
     """Return a view that repeats dimensions of length 1, and new leading ones. A size of -1 keeps a dimension."""
     wanted, shape = spread_ints("expand", "size", sizes, size), self._shape
     added = len(wanted) - len(shape)
-    fits = added >= 0 and all(new in (old, -1) or old == 1 for old, new in zip(shape, wanted[added:]))
-    if not fits:
+    if -1 in wanted and added >= 0:
+        wanted = (*wanted[:added], *[old if new == -1 else new for old, new in zip(shape, wanted[added:])])
+    if not broadcasts_to(shape, wanted):
         raise RuntimeError(
             f"expand: the expanded size {wanted} must match the existing size {shape} from the last dimension on, "
             "except where that is 1."
         )
-    if -1 in wanted:
-        wanted = (*wanted[:added], *[old if new == -1 else new for old, new in zip(shape, wanted[added:])])
     return expanded(self, check_sizes("expand", wanted))
 
 
@@ -318,7 +317,7 @@ def broadcast_tensors(*tensors: Any) -> tuple[Tensor, ...]:
     """Return the tensors expanded to their common shape."""
     if len(tensors) == 1 and isinstance(tensors[0], tuple | list):
         tensors = tuple(tensors[0])
-    if not all(isinstance(each, Tensor) for each in tensors):
+    if not all([isinstance(each, Tensor) for each in tensors]):
         raise TypeError(f"broadcast_tensors: expected tensors, but got {[type(each).__name__ for each in tensors]}.")
     shape = broadcast_shape("broadcast_tensors", *[each._shape for each in tensors])
     return tuple([each if each._shape == shape else expanded(each, shape) for each in tensors])
@@ -365,8 +364,8 @@ def view_as_complex(input: Tensor) -> Tensor:
     dtype = input.dtype.to_complex() if input.is_floating_point() else None
     if dtype is None or dtype.itemsize != 2 * input.itemsize:
         raise RuntimeError(f"view_as_complex: needs float16, float32 or float64, but got {input.dtype}.")
-    steps = [step for size, step in zip(input.shape[:-1], input.stride()) if size > 1]
-    if input.shape[-1:] != (2,) or input.stride(-1) != 1 or any(step % 2 for step in (*steps, input.storage_offset())):
+    steps = [step for size, step in zip(input._shape[:-1], input.stride()) if size > 1]
+    if input._shape[-1:] != (2,) or input.stride(-1) != 1 or math.gcd(*steps, input.storage_offset()) % 2:
         raise RuntimeError(
             f"view_as_complex: the last dimension must have size 2 and stride 1, and other strides be even, but got "
             f"shape {tuple(input.shape)} and stride {input.stride()}. Call `.contiguous()` first."

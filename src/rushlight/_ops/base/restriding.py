@@ -108,7 +108,7 @@ def _retraced(self: Tensor, route: Route) -> Tensor:
 def as_strided(input: Tensor, size: Sequence[int], stride: Sequence[int], storage_offset: int | None = None) -> Tensor:
     """Return a view of the tensor's storage with any sizes, strides and offset, all counted in elements."""
     shape, strides = as_ints("as_strided", "size", size), as_ints("as_strided", "stride", stride)
-    if len(shape) != len(strides) or min(strides, default=0) < 0:
+    if len(shape) != len(strides) or (strides and min(strides) < 0):
         raise RuntimeError(f"as_strided: strides {strides} do not suit sizes {shape}. Give one each, none negative.")
     own = input.storage_offset()
     offset = 0 if storage_offset is None else as_int("as_strided", "storage_offset", storage_offset) - own

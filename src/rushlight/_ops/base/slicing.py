@@ -140,7 +140,7 @@ def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) ->
     """Return views of consecutive pieces along `dim`, of the given lengths."""
     dim, size = _length("split", input, dim)
     sizes = as_ints("split", "split_sizes", split_sizes)
-    if sum(sizes) != size or min(sizes, default=0) < 0:
+    if sum(sizes) != size or (sizes and min(sizes) < 0):
         raise RuntimeError(f"split: the sizes {list(sizes)} must be non-negative and sum exactly to {size}.")
     return _split(input, dim, sizes)
 

@@ -9,7 +9,6 @@ from typing import Any
 from rushlight import _native
 from rushlight._base import dtypes
 from rushlight._base.dtypes import DType, as_dtype
-from rushlight._base.quiet import quietly
 from rushlight._core.arguments import reduced_dims, spread_ints
 from rushlight._core.promotion import broadcasts_to
 from rushlight._core.tensor import Tensor
@@ -48,7 +47,7 @@ def _total(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
 
 def _average(xp: Any, input: Array, dims: Shape, keepdim: bool) -> Array:
     total = _total(xp, input, dims, keepdim)
-    return quietly(xp.divide, total, count_along(input.shape, dims), total)
+    return xp.divide(total, count_along(input.shape, dims), total)
 
 
 summed = Reduction("sum", forward=_total, d_input=spread_back, linear=True, finished=True)
@@ -149,7 +148,7 @@ _all = Reduction(
 
 def _test(primitive: Reduction, input: Tensor, dim: Dims | None, keepdim: bool) -> Tensor:
     # Unlike other reductions, these take an empty `dim` at its word.
-    dims = () if isinstance(dim, tuple | list) and not dim else reduced_dims(primitive.name, dim, input._ndim)
+    dims = () if isinstance(dim, (tuple, list)) and not dim else reduced_dims(primitive.name, dim, input._ndim)
     result = primitive(input, dims, bool(keepdim))
     return cast(result, dtypes.uint8) if input._kind.dtype is dtypes.uint8 else result
 

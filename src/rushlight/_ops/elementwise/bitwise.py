@@ -14,7 +14,7 @@ from rushlight._ops.elementwise.comparison import boolean
 _logical_and = Pointwise("logical_and", forward=lambda xp, input, other: xp.logical_and(input, other), returns=boolean)
 _logical_or = Pointwise("logical_or", forward=lambda xp, input, other: xp.logical_or(input, other), returns=boolean)
 _logical_xor = Pointwise("logical_xor", forward=lambda xp, input, other: xp.logical_xor(input, other), returns=boolean)
-_logical_not = Pointwise("logical_not", forward=lambda xp, input: input == 0, returns=boolean)
+_logical_not = Pointwise("logical_not", forward=lambda xp, input: xp.logical_not(input), returns=boolean)
 
 
 @public(method=True, inplace=True)

@@ -14,10 +14,10 @@ from rushlight._core.types import Operand
 from rushlight._dispatch.out_forms import IN_PLACE
 from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import operator, public
-from rushlight._memory.layout import is_expanded
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.nonzero import nonzero
 from rushlight._ops.base.outputs import unexpanded
+from rushlight._tape.history import is_expanded
 
 
 def boolean(dtype: DType) -> DType:
@@ -137,7 +137,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Tensor | No
         if value.is_complex() and not input.is_complex():
             fitted_number("masked_fill", value, input.dtype)
         value = cast(value, input._kind.dtype)
-    if out is IN_PLACE and is_expanded(input._elements.mirror):
+    if out is IN_PLACE and is_expanded(input):
         once = unexpanded("masked_fill_", input)
         _masked_fill(mask.expand(input.shape).sum_to_size(once.shape) != 0, once, value, out=out)
         return input

@@ -19,7 +19,7 @@ from rushlight._ops.elementwise.comparison import where
 
 def _paired(xp: Any, real: Array, imag: Array) -> Array:
     # `real + 1j * imag` would turn an infinite imaginary part into a NaN real one.
-    result = xp.empty(xp.broadcast(real, imag).shape, real.dtype.char.upper())
+    result = xp.empty(xp.broadcast_shapes(real.shape, imag.shape), xp.result_type(real, 1j))
     result.real, result.imag = real, imag
     return result
 

@@ -23,6 +23,7 @@ from rushlight._dispatch.public import public
 from rushlight._memory.layout import moved_shape
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.outputs import stored
+from rushlight._ops.base.reshaping import expanded
 from rushlight._ops.elementwise.comparison import where
 from rushlight._ops.indexing.subscripts import coordinates, picked
 
@@ -204,7 +205,8 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None, *, ou
     dim = normalize_dim(op, dim, input.ndim)
     if not input.ndim:
         return gather(input, 0, indices, out=out)
-    others = broadcast_shape(op, *[(*each.shape[:dim], -1, *each.shape[dim + 1 :]) for each in (input, indices)])
-    size = input.shape[dim]
-    from_front = where((indices < 0) * (indices >= -size), indices + size, indices)
-    return stored(op, out, gathered(input.expand(others), dim, from_front.expand(others), op), input, indices)
+    others = broadcast_shape(op, *[(*each._shape[:dim], 1, *each._shape[dim + 1 :]) for each in (input, indices)])
+    size = input._shape[dim]
+    from_front = where((indices < 0) & (indices >= -size), indices + size, indices)
+    table, index = [expanded(x, (*others[:dim], x._shape[dim], *others[dim + 1 :])) for x in (input, from_front)]
+    return stored(op, out, gathered(table, dim, index, op), input, indices)

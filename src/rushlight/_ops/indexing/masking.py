@@ -33,7 +33,7 @@ def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None = None) -> 
 
 def _number_marks(xp: Any, mask: Array, available: int) -> Array:
     counts = mask.astype(xp.int64)
-    needed = counts.cumsum(-1, out=counts)[..., -1:].max(initial=0)
+    needed = max(xp.add.accumulate(counts, -1, None, counts)[..., -1:].flat, default=0)
     if needed > available:
         raise RuntimeError(f"masked_scatter: the mask marks {needed} elements, but source has only {available}.")
     counts -= 1

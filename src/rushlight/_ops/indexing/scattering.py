@@ -5,6 +5,7 @@ Elements that go to one position arrive in the order of the index, so results ne
 
 from __future__ import annotations
 
+from operator import gt
 from typing import Any
 
 from rushlight._backends.cpu.scatter import touches_little
@@ -14,7 +15,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
 from rushlight._dispatch.mutation import Update
 from rushlight._dispatch.public import method, public
-from rushlight._memory.layout import is_expanded, moved_shape
+from rushlight._memory.layout import moved_shape
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.creation import filled
 from rushlight._ops.base.outputs import check_apart, updated
@@ -30,6 +31,7 @@ from rushlight._ops.indexing.gathering import (
 )
 from rushlight._ops.indexing.subscripts import coordinates, writable_copy
 from rushlight._ops.indexing.subscripts import put as put_at
+from rushlight._tape.history import is_expanded
 
 
 def _by_other_factors(grad: Tensor, input: Tensor, dim: int, index: Tensor, source: Tensor, op: str) -> Tensor:
@@ -91,7 +93,7 @@ def checked_elements(op: str, input: Tensor, dim: int, index: Tensor, src: Tenso
         return dim, index, src
     if 0 in counts:
         return dim, index, src.reshape(-1)[:0].view(counts)
-    if len(counts) != len(shape) or any(count > size for count, size in zip(counts, shape)):
+    if len(counts) != len(shape) or any(map(gt, counts, shape)):
         raise RuntimeError(
             f"{op}: an index of shape {counts} must have as many dimensions as src of shape {tuple(src.shape)}, and "
             "be no larger in any."
@@ -182,7 +184,7 @@ def index_fill_(self: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor
         )
     check_apart(op, self, index)
     table, value = self if self.ndim else self[None], cast(value, self.dtype)
-    if value.requires_grad or is_expanded(table._elements.mirror):
+    if value.requires_grad or is_expanded(table):
         # A slice that is named twice must count once in the gradient.
         named = put_at(index.new_zeros(table.shape[dim]), index.new_ones(()), False, 0, index) != 0
         table.masked_fill_(named.view(-1, *[1] * (table.ndim - dim - 1)), value)

@@ -29,6 +29,7 @@ from rushlight._ops.base.from_data import copy_of_data
 from rushlight._ops.base.nonzero import nonzero_indices
 from rushlight._ops.base.outputs import unexpanded
 from rushlight._ops.base.ranges import arange
+from rushlight._ops.base.reshaping import reshaped
 from rushlight._ops.base.slicing import ALL, selected, sliced
 from rushlight._ops.base.writing import copy_, fill_
 from rushlight._ops.elementwise.comparison import where
@@ -253,9 +254,10 @@ def _write_picked(op: str, view: Tensor, pickers: dict[int, Tensor], values: Ten
     (dim, mask), *others = pickers.items()
     if not others and not accumulate and mask.dtype is dtypes.bool_ and values.numel() == 1:
         # No shape depends on the mask's values this way, so it works under `vmap` and on the meta device too.
-        mask = mask[(..., *[None] * (view.ndim - dim - mask.ndim))]
+        if trailing := view._ndim - dim - mask._ndim:
+            mask = mask[(..., *[None] * trailing)]
         mask = mask.to(view.device) if view._kind.is_accelerator else mask
-        copy_(view, where(mask.clone() if view.requires_grad else mask, values.reshape(()), view))
+        copy_(view, where(mask.clone() if view.requires_grad else mask, reshaped(values, ()), view))
         return
     view, dim, indices = _line_up(view, pickers)
     shape = _picked_shape(view._shape, dim, indices)
@@ -286,9 +288,11 @@ def __setitem__(self: Tensor, index: Any, value: Operand) -> None:
 @public(method=True)
 def index_put_(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
     """Do `input[indices] = values`, or add them with `accumulate`, once for each time that a position is named."""
-    if not isinstance(indices, tuple | list) or not all(each is None or isinstance(each, Tensor) for each in indices):
+    if not isinstance(indices, (tuple, list)) or not all(
+        [each is None or isinstance(each, Tensor) for each in indices]
+    ):
         raise TypeError(f"index_put_: indices must be a tuple of tensors, but got {type(indices).__name__}.")
-    view, pickers = _split_index(input, tuple(ALL if each is None else each for each in indices))
+    view, pickers = _split_index(input, tuple([ALL if each is None else each for each in indices]))
     if pickers:
         _write_picked("index_put_", view, pickers, values, accumulate)
     else:

@@ -9,7 +9,6 @@ from typing import Any
 from rushlight._backends.cpu import arrays as cpu
 from rushlight._base import dtypes
 from rushlight._base.formats import contiguous_format
-from rushlight._base.quiet import quietly
 from rushlight._core.arguments import (
     as_int,
     as_ints,
@@ -39,7 +38,7 @@ def _reversed(xp: Any, input: Array, dims: Shape) -> Array:
 
 _flip = Primitive(
     "flip",
-    forward=lambda xp, input, dims: quietly(_reversed, xp, input, dims),
+    forward=_reversed,
     d_input=lambda grad, dims: _flip(grad, dims),
     exact=True,
     finished=True,
@@ -146,7 +145,7 @@ _repeat = Primitive(
 
 
 def _tiled(op: str, input: Tensor, counts: Shape) -> Tensor:
-    if min(counts, default=0) < 0:
+    if counts and min(counts) < 0:
         raise RuntimeError(f"{op}: the repeats {counts} cannot be negative.")
     sizes = (1,) * (len(counts) - input._ndim) + input._shape
     single: list[int] = []

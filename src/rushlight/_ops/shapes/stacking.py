@@ -13,13 +13,14 @@ from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import public
 from rushlight._ops.base.creation import empty
 from rushlight._ops.base.joining import cat, promoted
-from rushlight._ops.base.slicing import along, chunk, sliced, split, split_with_sizes
+from rushlight._ops.base.reshaping import reshaped
+from rushlight._ops.base.slicing import along, chunk, placed, sliced, split, split_with_sizes
 
 
 def listed_tensors(op: str, given: Sequence[Any]) -> Sequence[Tensor]:
     """The tensors of a call that takes them either spread out or as one list."""
     tensors = given[0] if len(given) == 1 and isinstance(given[0], tuple | list) else given
-    if not all(isinstance(each, Tensor) for each in tensors):
+    if not all([isinstance(each, Tensor) for each in tensors]):
         raise TypeError(f"{op}: expected tensors, but got {[type(each).__name__ for each in tensors]}.")
     return tensors
 
@@ -29,11 +30,11 @@ def _as_vector(input: Tensor) -> Tensor:
 
 
 def _as_row(input: Tensor) -> Tensor:
-    return input if input.ndim >= 2 else input.view(1, input.numel())
+    return input if input.ndim >= 2 else reshaped(input, (1, input._numel))
 
 
 def _as_column(input: Tensor) -> Tensor:
-    return input if input.ndim >= 2 else input.view(input.numel(), 1)
+    return input if input.ndim >= 2 else reshaped(input, (input._numel, 1))
 
 
 def _as_sheet(input: Tensor) -> Tensor:
@@ -98,11 +99,10 @@ def block_diag(*tensors: Tensor) -> Tensor:
         raise RuntimeError(
             f"block_diag: needs at most 2 dimensions, but got {[tuple(each.shape) for each in tensors]}."
         )
-    zero, width, start, bands = blocks[0].new_zeros(()), sum(block.shape[1] for block in blocks), 0, []
+    width, start, bands = sum([block._shape[1] for block in blocks]), 0, []
     for block in blocks:
-        rows, columns = block.shape
-        bands.append(cat([zero.expand(rows, start), block, zero.expand(rows, width - start - columns)], 1))
-        start += columns
+        rows, columns = block._shape
+        bands.append(placed(block, (rows, width), "slice", (along(1, slice(start, start := start + columns)),)))
     return cat(bands)
 
 
