@@ -156,11 +156,14 @@ Ref<Object> unpack(Node& node, size_t place) {
     return host::ask<"restore">(host::hooks, &node, saved.value);
   }
   Tensor* tensor = saved.array ? static_cast<Tensor*>(saved.value.get()) : nullptr;
-  if (!tensor || tensor->array == saved.array) return saved.value;
+  if (!tensor) return saved.value;
+  const std::vector<int>& kept = node.recipe->kept;
+  Node* const edge =
+      place < kept.size() && size_t(kept[place]) < node.edges.size() ? node.edges[kept[place]].get() : nullptr;
+  // It may have been given other memory, or been detached in place.
+  if (tensor->array == saved.array && (tensor->node || !edge)) return saved.value;
   Ref<Tensor> as_it_was = alias_of(*tensor, saved.array);
-  if (place < node.recipe->kept.size() && size_t(node.recipe->kept[place]) < node.edges.size()) {
-    as_it_was->node = node.edges[node.recipe->kept[place]];
-  }
+  as_it_was->node = edge;
   return as_it_was;
 }
 

@@ -85,3 +85,12 @@ def test_a_checkpoint_compares_its_runs_unless_told_not_to():
     with pytest.raises(CheckpointError, match=r"test_saved_tensors\.py:\d+"):
         run(debug=True)
     run(determinism_check="none")
+
+
+def test_a_saved_tensor_that_is_detached_in_place_keeps_its_second_derivative():
+    x = leaf(2.0)
+    hidden = x.clone()
+    cube = hidden**3
+    hidden.detach_()
+    (slope,) = rl.autograd.grad(cube, x, create_graph=True)
+    assert rl.autograd.grad(slope, x)[0].item() == 12

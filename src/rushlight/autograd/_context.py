@@ -91,29 +91,36 @@ class BackwardCFunction(FunctionCtx, Node):
     """
 
     _forward_cls: Any
-    edges, hooks, index, kind, leaf, recipe, result_count, shape, time = (_Vacant() for _ in range(9))  # type: ignore[assignment]
+    edges, hooks, index, kind, leaf, recipe, result_count, shape, time = (_Vacant() for _ in range(9))
     _saved: Any = ()
     # For each saved tensor that is an output with a gradient: its place among the saved, and among the outputs.
     _saved_outputs: Sequence[tuple[int, int]] = ()
 
     def _adopt(self, args: Sequence[Any], edges: Edges, outputs: Sequence[Any]) -> list[Any]:
         """Become the producer of `outputs`, and return them as the caller should get them."""
-        self._are_tensors = are_tensors = [isinstance(arg, Tensor) for arg in args]
+        # Plain loops, since before Python 3.12 each comprehension costs a call.
+        self._are_tensors = are_tensors = []
+        for arg in args:
+            are_tensors.append(isinstance(arg, Tensor))
         Node.__init__(self, edges if all(are_tensors) else [*compress(edges, are_tensors)], len(outputs))
-        self._layouts = [(each._kind, each._shape) if isinstance(each, Tensor) else None for each in outputs]
         for each in self._dirty:
             if place_among(each, outputs) is None:
                 raise RuntimeError(f"{self._forward_cls.__name__}: an input marked dirty must be returned by forward.")
-        adopted = [self._adopt_one(place, output, args) for place, output in enumerate(outputs)]
+        self._layouts: list[Any] = []
+        adopted = list(outputs)
+        for place, output in enumerate(outputs):
+            if isinstance(output, Tensor):
+                self._layouts.append((output._kind, output._shape))
+                adopted[place] = self._adopt_one(place, output, args)
+            else:
+                self._layouts.append(None)
         if self._to_save:
             self._save(args, outputs, adopted)
         elif anomaly_detector() is not None:
             packed(self, ())
         return adopted
 
-    def _adopt_one(self, place: int, output: Any, args: Sequence[Any]) -> Any:
-        if not isinstance(output, Tensor):
-            return output
+    def _adopt_one(self, place: int, output: Tensor, args: Sequence[Any]) -> Tensor:
         if not output._kind.differentiable or (self._constant and place_among(output, self._constant) is not None):
             return alias_of(output) if output.requires_grad else output
         if self._dirty and place_among(output, self._dirty) is not None:
@@ -159,7 +166,9 @@ class BackwardCFunction(FunctionCtx, Node):
             refuse_freed(self)
         if not saved:
             return self._to_save
-        tensors = [restore(self, each) for each in saved]
+        tensors = list(saved)
+        for index, each in enumerate(saved):
+            tensors[index] = restore(self, each)
         for index, place in self._saved_outputs:
             tensors[index] = alias_of(tensors[index])
             tensors[index]._node = new_output_node(self, place, tensors[index])
@@ -176,11 +185,13 @@ class BackwardCFunction(FunctionCtx, Node):
         return self._forward_cls._reverse_rule()(self, *grads)
 
     def propagate(self, grad: Any, edges: Edges, keep: bool) -> Sequence[Any]:
-        if self._materialize:
+        if self._materialize and (len(grad) != 1 or grad[0] is None):
             grad = [filled(*like, 0) if each is None and like else each for each, like in zip(grad, self._layouts)]
         returned = self._forward_cls._reverse_rule()(self, *grad)
         if self._saved and not keep:
             self._saved = None
+        if isinstance(returned, Tensor) and self._are_tensors == [True]:
+            return (returned,)
         return self._checked(returned if isinstance(returned, tuple) else (returned,))
 
     def _checked(self, grads: tuple[Any, ...]) -> list[Any]:
@@ -199,5 +210,8 @@ class BackwardCFunction(FunctionCtx, Node):
 
 
 def edges_of(args: Sequence[Any]) -> list[Node | None]:
-    recording = current.state.grad_enabled
-    return [node_of(arg) if recording and isinstance(arg, Tensor) else None for arg in args]
+    edges: list[Node | None] = [None] * len(args)
+    for place, arg in enumerate(args if current.state.grad_enabled else ()):
+        if isinstance(arg, Tensor):
+            edges[place] = node_of(arg)
+    return edges

@@ -114,7 +114,7 @@ def _new_context(edges: Edges) -> FunctionCtx:
 
 def _new_node(function: type[Function], edges: Edges) -> BackwardCFunction:
     node = Node.__new__(function._backward_cls)
-    node.needs_input_grad = tuple([edge is not None for edge in edges])
+    node.needs_input_grad = tuple(map(bool, edges))
     return node
 
 
