@@ -1,4 +1,4 @@
-"""Random programs of views, in-place writes, broadcasts, indexing and `out=`, run step by step beside PyTorch.
+"""Random programs of real and complex views, in-place writes, broadcasts, indexing and `out=`, run step by step beside PyTorch.
 
 For a longer run: `python tests/parity/test_view_programs.py 20000`.
 """
@@ -50,6 +50,13 @@ def another_shape(rng, x):
     return rng.choice([(count,), (factor, count // factor), (count // factor, 1, factor)])
 
 
+COMPLEX_VIEWS = ["x.conj()", "x.conj().detach()", "x.real", "x.imag", "lib.view_as_real(x)", "x.resolve_conj()"] * 2
+
+
+def is_paired(x):
+    return x.shape[-1:] == (2,) and x.is_contiguous() and 1 not in x.shape and not x.is_neg()
+
+
 def a_view(rng, x):
     first, second, piece = any_dim(rng, x), any_dim(rng, x), rng.randrange(2)
     key, shape, order = basic_key(rng, x.shape), another_shape(rng, x), rng.sample(range(x.ndim), x.ndim)
@@ -60,19 +67,22 @@ def a_view(rng, x):
         + [f"x.unsqueeze({first})", "x.squeeze()", f"x.expand({wider})", f"x.diagonal({piece}, {first}, {second})"]
         + [f"x.unbind({first})[{piece}]", f"x.split(2, {first})[-1]", f"x.unfold({first}, 2, 2)"]
         + ["x.detach()", "x.flatten()", "x.contiguous()"]
+        + (COMPLEX_VIEWS if x.is_complex() else ["x._neg_view()", *["lib.view_as_complex(x)"] * 4 * is_paired(x)])
     )
 
 
 def a_result(rng, x):
     options = ["x + y", "x * y", "x - y", "x * 0.5", "x.tanh()", "x.clone()", f"x.sum({any_dim(rng, x)})", "-x"]
-    options += ["lib.where(x > y, x, y)", "lib.zeros_like(x)", "x.float().double()"]
+    options += ["lib.where(x.real > y.real, x, y)", "lib.zeros_like(x)"]
+    options += ["x.cfloat().cdouble()" if x.is_complex() else "x.float().double()"]
     if x.ndim and x.numel():
         options += [f"x[{picking_key(rng, x.shape)}]"] * 3
     return rng.choice(options)
 
 
 def a_write(rng, x):
-    options = ["x.add_(y)", "x.mul_(y)", "x.copy_(y)", "x.sub_(y, alpha=2)", "x.mul_(0.5)", "x.tanh_()", "x.relu_()"]
+    options = ["x.add_(y)", "x.mul_(y)", "x.copy_(y)", "x.sub_(y, alpha=2)", "x.mul_(0.5)", "x.tanh_()"]
+    options += ["x.conj_physical_()" if x.is_complex() else "x.relu_()"]
     options += ["x.zero_()", "x.fill_(1.5)", "lib.add(y, 1, out=x)", "lib.mul(x, y, out=x)", "x.neg_()"]
     keys = [basic_key(rng, x.shape), *([picking_key(rng, x.shape)] if x.ndim and x.numel() else [])]
     return rng.choice(options + [f"x.__setitem__({key}, {value})" for key in keys for value in ("y", "0.25")])
@@ -83,7 +93,7 @@ def partner(rng, pool, x):
     fitting = [
         i
         for i, y in enumerate(pool)
-        if y.ndim <= x.ndim and all(a in (1, b) for a, b in zip(y.shape[::-1], x.shape[::-1]))
+        if y.ndim <= x.ndim and y.is_complex() <= x.is_complex() and all(a in (1, b) for a, b in zip(y.shape[::-1], x.shape[::-1]))
     ]
     return rng.choice(fitting if rng.random() < 0.95 else range(len(pool)))
 
@@ -99,7 +109,8 @@ def attempt(lib, text, x, y, grad_enabled):
 def assert_same(ours, theirs):
     assert ours.shape == theirs.shape
     assert ours.requires_grad == theirs.requires_grad
-    np.testing.assert_allclose(ours.detach().numpy(), theirs.detach().numpy(), rtol=1e-6, atol=1e-9)
+    assert (ours.is_conj(), ours.is_neg()) == (theirs.is_conj(), theirs.is_neg())
+    np.testing.assert_allclose(ours.numpy(force=True), theirs.numpy(force=True), rtol=1e-6, atol=1e-9)
     if theirs.numel():
         stepped = [dim for dim, size in enumerate(theirs.shape) if size > 1]
         assert [ours.stride(dim) for dim in stepped] == [theirs.stride(dim) for dim in stepped]
@@ -113,6 +124,8 @@ def run_program(seed, log):
     rng, values = random.Random(seed), np.random.default_rng(seed)
     shape = tuple(rng.randint(1, 4) for _ in range(rng.randint(1, 3)))
     arrays = [values.normal(size=size) for size in (shape, shape, shape[-1:], ())]
+    if seed % 2:
+        arrays = [each + 1j * values.normal(size=np.shape(each)) for each in arrays]
     log.append(f"shape {shape}: t0 to t3 are leaves, t4 to t7 their clones, t8 is constant")
     pools = []
     for lib in (rl, torch):
@@ -164,7 +177,7 @@ def compare_gradients(rng, ours, theirs, overlapped, log):
     for i in rng.sample(range(4, len(theirs)), 4):
         log.append(f"the gradient of t{i}")
         weights = np.arange(1.0, math.prod(theirs[i].shape) + 1).reshape(theirs[i].shape)
-        text = "lib.autograd.grad((x * lib.tensor(y[0])).sum(), y[1], retain_graph=True, materialize_grads=True)"
+        text = "lib.autograd.grad((x * lib.tensor(y[0]) * (1 + 2j)).real.sum(), y[1], retain_graph=True, materialize_grads=True)"
         mine = attempt(rl, text, ours[i], (weights, ours[:4]), True)
         wanted = attempt(torch, text, theirs[i], (weights, theirs[:4]), True)
         if isinstance(wanted, Exception):
@@ -172,7 +185,7 @@ def compare_gradients(rng, ours, theirs, overlapped, log):
         elif not (overlapped and isinstance(mine, RuntimeError)):
             assert not isinstance(mine, Exception), repr(mine)
             for found, expected in zip(mine, wanted):
-                np.testing.assert_allclose(found.numpy(), expected.numpy(), rtol=1e-6, atol=1e-9)
+                np.testing.assert_allclose(found.numpy(force=True), expected.numpy(force=True), rtol=1e-6, atol=1e-9)
 
 
 def failures_among(seeds):
