@@ -5,6 +5,7 @@ import pytest
 import rushlight as rl
 from rushlight.autograd import Function, gradcheck
 from rushlight.autograd.forward_ad import dual_level, make_dual, unpack_dual
+from rushlight.autograd.gradcheck import get_analytical_jacobian, get_numerical_jacobian
 
 
 def tangent_of(tensor):
@@ -112,3 +113,28 @@ def test_the_copy_that_reshape_makes_is_no_view():
     copied += x.sum()
     copied.sum().backward()
     assert copied._base is None and x.grad.tolist() == [[4, 4], [4, 4]]
+
+
+@dual_level()
+def test_a_jvp_gives_no_tangent_to_a_constant_output():
+    def forward(ctx, x):
+        ctx.mark_non_differentiable(sign := x.sign())
+        return sign
+
+    x = make_dual(rl.ones(1), rl.ones(1))
+    assert tangent_of(function_of(forward, lambda ctx, tangent: None)(x)) is None
+    with pytest.raises(RuntimeError, match="must return None"):
+        function_of(forward, lambda ctx, tangent: tangent * 0)(x)
+
+
+def test_the_deprecated_jacobians_have_a_row_for_each_input_element():
+    x, y = (rl.ones(size, dtype=rl.float64, requires_grad=True) for size in (2, 1))
+    expected = (rl.eye(2, dtype=rl.float64) * 3, rl.ones(1, 2, dtype=rl.float64))
+    with pytest.warns(FutureWarning):
+        rl.testing.assert_close(get_numerical_jacobian(lambda both: 3 * both[0] + both[1], (x, y)), expected)
+        rl.testing.assert_close(get_analytical_jacobian((x, y), 3 * x + y), (expected, True, True, True))
+
+
+def test_lobpcg_has_the_gradient_of_its_values():
+    matrix = rl.tensor([[3.0, 1, 0], [1, 2, 1], [0, 1, 5]], dtype=rl.float64, requires_grad=True)
+    assert gradcheck(lambda matrix: rl.lobpcg(matrix)[0], matrix)

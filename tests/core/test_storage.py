@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import numpy as np
 import pytest
 
 import rushlight as rl
@@ -150,3 +151,19 @@ def test_module_load(assign):
 @pytest.mark.parametrize("make", [rl.tensor, rl.as_tensor, rl.asarray, rl.ones(1).new_tensor])
 def test_a_tensor_from_an_untyped_storage_reads_its_bytes_as_the_dtype(make):
     assert make(rl.tensor([1.5, -2.0]).untyped_storage(), dtype=rl.float32).tolist() == [1.5, -2.0]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: rl.from_numpy(np.zeros(3)),
+        lambda: rl.frombuffer(bytearray(3), dtype=rl.uint8),
+        lambda: rl.zeros(3).share_memory_(),
+    ],
+)
+def test_memory_that_others_see_does_not_grow(make):
+    tensor = make()
+    address = tensor.data_ptr()
+    with pytest.raises(RuntimeError, match="not resizable"):
+        tensor.resize_(9)
+    assert not tensor.untyped_storage().resizable() and tensor.resize_(2).data_ptr() == address

@@ -1,4 +1,4 @@
-"""Random programs of real and complex views, in-place writes, broadcasts, indexing and `out=`, run step by step beside PyTorch.
+"""Random programs of real and complex views, writes, broadcasts, indexing and `out=`, run step by step beside PyTorch.
 
 For a longer run: `python tests/parity/test_view_programs.py 20000`.
 """
@@ -93,7 +93,9 @@ def partner(rng, pool, x):
     fitting = [
         i
         for i, y in enumerate(pool)
-        if y.ndim <= x.ndim and y.is_complex() <= x.is_complex() and all(a in (1, b) for a, b in zip(y.shape[::-1], x.shape[::-1]))
+        if y.ndim <= x.ndim
+        and y.is_complex() <= x.is_complex()
+        and all(a in (1, b) for a, b in zip(y.shape[::-1], x.shape[::-1]))
     ]
     return rng.choice(fitting if rng.random() < 0.95 else range(len(pool)))
 
@@ -144,6 +146,8 @@ def run_program(seed, log):
             continue  # Resizing would expose unfilled memory.
         if make is a_write and is_expanded(x) and "setitem" in text:
             continue  # PyTorch only warns, and which of the values wins is not defined.
+        if x.dtype != y.dtype and ("where" in text or "setitem" in text):
+            continue  # PyTorch cannot differentiate the first, and refuses the second for some keys.
         log.append(f"t{len(theirs)} = {text}  with x = t{i}, y = t{j}, grad {grad_enabled}")
         reads_y = "y" in text.replace("copy", "")
         overlaps = make is a_write and reads_y and x.untyped_storage().data_ptr() == y.untyped_storage().data_ptr()
@@ -176,12 +180,15 @@ def run_program(seed, log):
 def compare_gradients(rng, ours, theirs, overlapped, log):
     for i in rng.sample(range(4, len(theirs)), 4):
         log.append(f"the gradient of t{i}")
-        weights = np.arange(1.0, math.prod(theirs[i].shape) + 1).reshape(theirs[i].shape)
-        text = "lib.autograd.grad((x * lib.tensor(y[0]) * (1 + 2j)).real.sum(), y[1], retain_graph=True, materialize_grads=True)"
+        weights = np.arange(1.0, math.prod(theirs[i].shape) + 1).reshape(theirs[i].shape) * (1 + 2j)
+        text = "lib.autograd.grad((x * lib.tensor(y[0])).real.sum(), y[1], None, True, materialize_grads=True)"
         mine = attempt(rl, text, ours[i], (weights, ours[:4]), True)
         wanted = attempt(torch, text, theirs[i], (weights, theirs[:4]), True)
         if isinstance(wanted, Exception):
-            assert isinstance(mine, RuntimeError), f"PyTorch refuses: {wanted}"
+            # An op that has to resolve or cast a tensor saves the copy, which later writes do not spoil.
+            may_copy = any(x.is_conj() or x.is_neg() or x.dtype != theirs[0].dtype for x in theirs)
+            is_spared = may_copy and "modified by an inplace" in str(wanted)
+            assert is_spared or isinstance(mine, RuntimeError), f"PyTorch refuses: {wanted}"
         elif not (overlapped and isinstance(mine, RuntimeError)):
             assert not isinstance(mine, Exception), repr(mine)
             for found, expected in zip(mine, wanted):

@@ -28,6 +28,8 @@ from rushlight._memory.layout import Array, address_of, adopt, storage_bytes
 from rushlight._memory.mapping import Mapping, mapping_of
 
 _BY_BLOCK: weakref.WeakValueDictionary[int, UntypedStorage] = weakref.WeakValueDictionary()
+# Memory that the program also reaches through an array or a buffer, which would not follow if it moved.
+BORROWED: weakref.WeakSet[_native.Storage] = weakref.WeakSet()
 # So that a part of a file which arrives twice is one storage.
 _RECEIVED: weakref.WeakValueDictionary[tuple[int, ...], _native.Storage] = weakref.WeakValueDictionary()
 
@@ -131,6 +133,8 @@ class StorageBase:
     def resizable(self) -> bool:
         """Return whether the memory is our own, and neither a file's nor another library's."""
         root: Any = None if self.device is META else self.untyped()._root
+        if self.untyped()._block in BORROWED:
+            return False
         return root is None or (not root.memory.shared if self.is_cuda else root.base is None)
 
     def resize_(self, size: int) -> Self:

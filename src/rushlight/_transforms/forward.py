@@ -166,6 +166,8 @@ class Forward(Level):
             return
         entry = self._entry(target)
         base, old = entry.base, entry.base.tangent
+        if entry is base and target._base is not None and is_expanded(target._base._elements.mirror):
+            raise RuntimeError("jvp: cannot write a dual tensor into a view of an expanded base. Clone it first.")
         if old is not None and base.exposed and (tangent is None or is_batched(old) or not is_batched(tangent)):
             entry.laid_out().copy_(0 if tangent is None else tangent.clone())
             return

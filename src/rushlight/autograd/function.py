@@ -198,7 +198,13 @@ def _apply_forward(level: Forward, function: type[Function], args: Sequence[Any]
             raise RuntimeError(f"{function.__name__}.jvp returned {len(pushed)} tangents for {len(results)} outputs.")
         others = [*given, *args, *results]
         for place, (result, tangent) in enumerate(zip(results, pushed)):
-            if not isinstance(result, Tensor) or not result._kind.differentiable:
+            if not isinstance(result, Tensor):
+                continue
+            if not result._kind.differentiable or place_among(result, seen._constant) is not None:
+                if tangent is not None:
+                    raise RuntimeError(
+                        f"{function.__name__}: output {place} is not differentiable, so jvp must return None for it."
+                    )
                 continue
             source = place_among(result, args)
             if source is not None and dirty[source]:

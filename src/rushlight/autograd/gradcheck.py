@@ -222,6 +222,40 @@ def gradcheck(
     return True
 
 
+def _by_input(op: str, jacobian: Array, problem: _Problem) -> tuple[Tensor, ...]:
+    warnings.warn(f"`{op}` is deprecated. Use `autograd.functional.jacobian`.", FutureWarning, stacklevel=3)
+    if any(each.is_complex() for each in (*problem.variables, *problem.outputs)):
+        raise NotImplementedError(f"{op}: takes only real tensors. Use `view_as_real`.")
+    sizes, like = [each.numel() for each in problem.variables], problem.variables[0]
+    columns = jacobian.T.reshape(sum(sizes), sum(each.numel() for each in problem.outputs))
+    return tensor(columns, dtype=like.dtype, device=like.device).split(sizes)
+
+
+def get_numerical_jacobian(
+    fn: Callable[[Any], Any], inputs: Any, target: Any = None, eps: float = 1e-3, grad_out: float = 1.0
+) -> tuple[Tensor, ...]:
+    """Deprecated. Return the transposed Jacobian of `fn(inputs)[0]` for each tensor of `target` or `inputs`."""
+    if grad_out != 1.0:
+        raise ValueError(f"get_numerical_jacobian: grad_out must be 1.0, but got {grad_out}. Scale the result.")
+    problem = _Problem(lambda *_: _as_tuple(fn(inputs))[0], _as_tuple(inputs if target is None else target), False)
+    return _by_input("get_numerical_jacobian", problem.numerical(eps), problem)
+
+
+def get_analytical_jacobian(
+    inputs: Any, output: Tensor, nondet_tol: float = 0.0, grad_out: float = 1.0
+) -> tuple[tuple[Tensor, ...], bool, bool, bool]:
+    """Deprecated. Return the transposed Jacobian of `output` for each input, and whether two backward passes agree.
+
+    Two Trues follow, for the gradients' shapes and dtypes, which the engine enforces.
+    """
+    if grad_out != 1.0:
+        raise ValueError(f"get_analytical_jacobian: grad_out must be 1.0, but got {grad_out}. Scale the result.")
+    problem = _Problem(lambda *_: output, _as_tuple(inputs), False)
+    first, second = problem.by_reverse_mode(), problem.by_reverse_mode()
+    agree = bool(np.allclose(first, second, 0, nondet_tol))
+    return _by_input("get_analytical_jacobian", first, problem), agree, True, True
+
+
 def gradgradcheck(
     func: Callable[..., Any],
     inputs: Any,

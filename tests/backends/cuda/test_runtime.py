@@ -198,3 +198,20 @@ def test_deterministic_mode_adds_in_the_order_of_the_cpu():
         assert_close(results("cuda"), results("cpu"), rtol=0, atol=0)
     finally:
         rl.use_deterministic_algorithms(False)
+
+
+def test_conjugate_views_are_read_and_written():
+    z = rl.tensor([[1 + 2j, 3j]], device="cuda")
+    z.mH.mul_(1j)
+    z.conj().imag[0, 0] = 5
+    assert z.tolist() == [[2 - 5j, 3]] and (z @ z.mH).item() == 38
+    assert z.conj().cpu().tolist() == z.conj().numpy(force=True).tolist() == [[2 + 5j, 3]]
+    with pytest.raises(RuntimeError, match="resolve_conj"):
+        _ = z.conj().__cuda_array_interface__
+
+
+def test_an_optimizer_writes_through_a_negated_parameter():
+    weight = rl.nn.Parameter(rl.ones(2, device="cuda")._neg_view())
+    weight.grad = rl.ones(2, device="cuda")
+    rl.optim.SGD([weight], lr=0.5).step()
+    assert weight.tolist() == [-1.5, -1.5]

@@ -25,6 +25,7 @@ FOLDS = {
 LAYOUTS = [torch.clone]
 if OURS:
     LAYOUTS += [lambda x: x.mT.contiguous().mT, lambda x: torch.stack([x, x], -1)[..., 1]]
+    LAYOUTS += [lambda x: (-x)._neg_view() if x.dtype in (torch.float, torch.cfloat) else x.conj().clone().conj()]
 
 
 def data(owner, dtype=torch.float):

@@ -21,7 +21,7 @@ from rushlight._base.state import current
 from rushlight._core.arguments import fitted_number
 from rushlight._core.kinds import CPU_KINDS, Kind, kind_of
 from rushlight._core.promotion import dtype_of_number, promote_types
-from rushlight._core.storages import StorageBase, UntypedStorage
+from rushlight._core.storages import BORROWED, StorageBase, UntypedStorage
 from rushlight._core.tensor import Size, Tensor, new_tensor
 from rushlight._core.types import DeviceLike
 from rushlight._dispatch.levels import intercepted
@@ -183,7 +183,12 @@ def from_numpy(ndarray: Array, /) -> Tensor:
             f"from_numpy: the strides {array.strides} are negative or no multiples of the element size. "
             "Pass `array.copy()`."
         )
-    return new_tensor(adopt(array), kind)
+    return _borrowing(new_tensor(adopt(array), kind))
+
+
+def _borrowing(tensor: Tensor) -> Tensor:
+    BORROWED.add(tensor._storage_block)
+    return tensor
 
 
 @public
@@ -213,7 +218,7 @@ def frombuffer(buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, r
             f"{dtype} after offset {offset}."
         )
     array = adopt(memory[offset : None if count < 0 else offset + count * size]).view(kind.numpy)
-    return new_tensor(array, kind).requires_grad_(requires_grad)
+    return _borrowing(new_tensor(array, kind)).requires_grad_(requires_grad)
 
 
 def _over_gpu_memory(op: str, index: int | None, share: Callable[[Any], Any]) -> Tensor:

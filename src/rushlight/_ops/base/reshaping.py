@@ -99,8 +99,7 @@ _view_dtype = View(
 
 
 def _reinterpreted(input: Tensor, dtype: DType) -> Tensor:
-    if dtype is not input.dtype:
-        check_resolved("view", input)
+    check_resolved("view", input)
     old, new = input.itemsize, dtype.itemsize
     if old != new:
         spans = (*input.shape[-1:], *input.stride()[:-1], input.storage_offset())

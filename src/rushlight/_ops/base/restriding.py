@@ -13,7 +13,7 @@ from rushlight._base.dtypes import uint8
 from rushlight._base.state import current, switched
 from rushlight._core.arguments import as_int, as_ints, check_sizes, spread_ints
 from rushlight._core.kinds import kind_of
-from rushlight._core.storages import storage_of
+from rushlight._core.storages import BORROWED, storage_of
 from rushlight._core.tensor import Tensor, mark_written, strided_tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch.levels import note_read, transforming
@@ -163,6 +163,11 @@ def _resize(self: Tensor, shape: Shape, strides: Shape) -> Tensor:
     old, needed = block.nbytes, resized._elements.reach
     if needed > old and self._wrap is None:
         storage = storage_of(block, self.device)
+        if block in BORROWED or (self._kind.is_cpu and storage.is_shared()):
+            raise RuntimeError(
+                f"resize_: shape {shape} needs {needed} bytes, but the storage of {old} is not resizable, as NumPy, a "
+                "buffer or another process shares it. Clone the tensor first."
+            )
         storage._reallocate(needed)
         if (unset := unset_value(self.dtype)) is not None:
             storage._elements(self.dtype)[-(-old // self.itemsize) :].fill_(unset)

@@ -78,6 +78,9 @@ def lobpcg(
         raise ValueError(f"lobpcg: k must be from 1 to {A.shape[-1]} and method 'basic' or 'ortho'; got {k}, {method}.")
     if tracker is not None:
         raise NotImplementedError("lobpcg: the problem is solved directly, so a tracker has no iterations to follow.")
+    if A.requires_grad:
+        # `eigh` reads one triangle, but its gradient is for both.
+        A = (A + A.mH) / 2
     if B is None:
         values, vectors = eigh(A)
     else:
