@@ -24,9 +24,11 @@ Ref<Array> copy_as(const Array& array, DType dtype) {
   Ref<Array> copy = new_array(kind_on_cpu(dtype), array.shape());
   elements_of<char>(&array);
   convert(*copy, array);
-  if (array.negated) {
-    (dtype == DType::kFloat32 ? negate<float> : dtype == DType::kFloat64 ? negate<double> : negate<uint64_t>)(*copy);
+  if (!array.negated) return copy;
+  if (dtype != DType::kFloat32 && dtype != DType::kFloat64 && dtype != DType::kInt64) {
+    fail("An operand has a pending negation. Call `.resolve_neg()` first.");
   }
+  (dtype == DType::kFloat32 ? negate<float> : dtype == DType::kFloat64 ? negate<double> : negate<uint64_t>)(*copy);
   return copy;
 }
 

@@ -140,4 +140,16 @@ RUSHLIGHT_OP(native_batch_norm_backward) {
                        [&](const Norm& p, const auto&... rest) { batch_norm_backward(p, eps, training, rest...); });
 }
 
+// `(running, kept, new, taken)`: `running = running * kept + new * taken`, in place.
+RUSHLIGHT_OP(track_statistic) {
+  const Ref<Array> running = array_at(args, 0);
+  const float kept = real_at(args, 1), taken = real_at(args, 3);
+  if (running->kind != &kind_on_cpu(DType::kFloat32) || array_at(args, 2)->kind != running->kind) return false;
+  if (!running->is_plain() || !running->contiguous || !running->is_aligned()) return false;
+  const Ref<Array> fresh = floats_at(args, 2, running->shape(), "batch_norm", "the statistic");
+  const float* next = elements_of(fresh);
+  for (float& each : std::span(elements_of(running), running->size)) each = each * kept + *next++ * taken;
+  return true;
+}
+
 }  // namespace rushlight::core

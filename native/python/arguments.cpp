@@ -48,6 +48,24 @@ struct Ints : Dims {
   }
 };
 
+// `per_dim(op, name, value, dims, least)`: an option that is given once for all spatial dimensions, or once for each.
+// Kernels multiply these by sizes, in 64 bits.
+Ref<Object> per_dim(Args args) {
+  const Ref<Object> given = as_ints(args[0], args[1], args[2]);
+  const int64_t dims = std::min<int64_t>(read_int(args[3]), kMaxDims), least = read_int(args[4]);
+  Ints values(given);
+  if (int64_t(values.size()) != dims && values.size() != 1) {
+    fail(text(args[0]), ": ", text(args[1]), " must be one int or ", dims, " of them, but got ", text(args[2]), ".");
+  }
+  if (std::ranges::any_of(values, [&](int64_t each) { return each < least || each > INT32_MAX; })) {
+    fail(text(args[0]), ": ", text(args[1]), " must lie between ", least, " and ", INT32_MAX, ", but got ",
+         text(args[2]), ".");
+  }
+  if (int64_t(values.size()) == dims) return given;
+  while (int64_t(values.size()) < dims) values.push_back(values[0]);
+  return host::make_ints(Shape(values).first(std::max<int64_t>(dims, 0)));
+}
+
 Ref<Object> spread_ints(Args args) {
   const Args spread = items_of(args[2]);
   const bool has_keyword = args.size() > 3 && args[3] != host::none;
@@ -152,6 +170,7 @@ Ref<Object> viewable_shape(const Array& array, Args sizes) {
 RUSHLIGHT_BINDINGS(module) {
   define<3>(module, "as_int", [](Args args) { return as_int(args[0], args[1], args[2]); });
   define<3>(module, "as_ints", [](Args args) { return as_ints(args[0], args[1], args[2]); });
+  define<5>(module, "per_dim", [](Args args) { return per_dim(args); });
   define<3, 4>(module, "spread_ints", [](Args args) { return spread_ints(args); });
   define<2>(module, "check_sizes", [](Args args) { return check_sizes(args[0], args[1]); });
   define<3>(module, "normalize_dim",

@@ -168,7 +168,7 @@ HOMES = (
     ("layers.activations", "torch", "celu celu_ hardshrink prelu rrelu rrelu_ selu selu_ threshold threshold_"),
     ("layers.batch_norm", "nn.functional", "batch_norm instance_norm"),
     ("layers.batch_norm", "primitive", "frozen_batch_norm native_batch_norm native_batch_norm_backward"),
-    ("layers.batch_norm", "primitive", "track_statistics"),
+    ("layers.batch_norm", "primitive", "track_statistic"),
     ("layers.batch_norm", "torch", "batch_norm batch_norm_update_stats instance_norm native_batch_norm"),
     ("layers.distances", "nn.functional", "cosine_similarity normalize pairwise_distance pdist"),
     ("layers.distances", "primitive", "cdist_backward distance_root floored fused_cdist fused_pdist pdist_backward"),

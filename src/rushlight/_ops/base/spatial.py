@@ -1,35 +1,16 @@
-"""What convolutions and pools share: options with a value for each spatial dimension, and channels-last results."""
+"""What convolutions and pools share: a limit on sizes, and channels-last results."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from rushlight._base import formats
 from rushlight._base.errors import out_of_memory
-from rushlight._core.arguments import as_ints
 from rushlight._core.tensor import Tensor
 from rushlight._memory.formats import format_strides
 from rushlight._memory.layout import Shape
 
-# Kernels multiply these options by sizes, in 64 bits.
-_LARGEST_OPTION = 2**31 - 1
 _LARGEST_RESULT = 2**44
-
-
-def per_dim(op: str, name: str, value: Any, dims: int, least: int) -> Shape:
-    """An option that is given once for all spatial dimensions, or once for each."""
-    if type(value) is int and least <= value <= _LARGEST_OPTION:
-        return (value,) * dims
-    values = as_ints(op, name, value)
-    if len(values) != dims:
-        if len(values) != 1:
-            raise RuntimeError(f"{op}: {name} must be one int or {dims} of them, but got {value}.")
-        values *= dims
-    for each in values:
-        if not least <= each <= _LARGEST_OPTION:
-            raise RuntimeError(f"{op}: {name} must lie between {least} and {_LARGEST_OPTION}, but got {value}.")
-    return values
 
 
 def check_size(op: str, leading: Shape, size: Shape) -> None:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
-from rushlight._backends.cpu.pointwise import float32_kernel
 from rushlight._base import dtypes
 from rushlight._base.state import current
 from rushlight._core.arguments import check_dtype
@@ -21,9 +19,8 @@ from rushlight._dispatch.fused import (
     serves_backward,
     widened,
 )
-from rushlight._dispatch.primitive import is_recording, like_input
+from rushlight._dispatch.primitive import WRITE, is_recording, like_input
 from rushlight._dispatch.public import FUNCTIONAL, public
-from rushlight._memory.layout import Array
 from rushlight._ops.layers.normalization import (
     Normalized,
     check_parameters,
@@ -103,35 +100,29 @@ _fused_frozen = Fused(
     operands="input weight? bias? mean variance",
     shape=like_input,
 )
-_multiply, _add_scaled = float32_kernel("mul"), float32_kernel("add_scaled")
 
 
-def _blend_arrays(
-    xp: Any, means: Array, variances: Array, mean: Array, variance: Array, momentum: Any, count: int
-) -> None:
-    momentum = float(momentum)
-    _add_scaled(_multiply(means, 1 - momentum, None), mean, momentum, means)
-    _add_scaled(_multiply(variances, 1 - momentum, None), variance, momentum * _unbias(count), variances)
+class _Blend(Mutation):
+    family = WRITE
 
 
-_blend = Mutation(
-    "track_statistics",
-    forward=_blend_arrays,
-    writes=lambda means, variances, *rest: (means, variances),
-    operands="means variances mean variance momentum?",
+_blend = _Blend(
+    "track_statistic",
+    forward=lambda xp, running, kept, new, taken: xp.add(running * kept, new * taken, out=running),
+    writes=lambda running, *rest: (running,),
+    operands="running new",
 )
-
-
-def _unbias(count: int) -> float:
-    return count / (count - 1) if count > 1 else math.nan
 
 
 def _track(means: Tensor, variances: Tensor, mean: Tensor, variance: Tensor, momentum: float, count: int) -> None:
     """Move the running statistics towards a mean and a biased variance of `count` values."""
-    if serves(_blend, means, variances, mean) and (mean._kind.is_cpu or not isinstance(momentum, Tensor)):
-        return _blend(means, variances, mean, variance, momentum, count)
-    means.copy_((1 - momentum) * widened(means) + momentum * mean)
-    variances.copy_((1 - momentum) * widened(variances) + momentum * _unbias(count) * variance)
+    kept, unbiased = 1 - momentum, momentum * (count / (count - 1) if count > 1 else math.nan)
+    if serves(_blend, means, variances, mean) and not isinstance(momentum, Tensor):
+        _blend(means, float(kept), mean, float(momentum))
+        _blend(variances, float(kept), variance, float(unbiased))
+    else:
+        means.copy_(kept * widened(means) + momentum * mean)
+        variances.copy_(kept * widened(variances) + unbiased * variance)
 
 
 def _check_statistics(op: str, input: Tensor, means: Tensor | None, variances: Tensor | None, needed: bool) -> None:

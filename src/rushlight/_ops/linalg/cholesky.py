@@ -16,7 +16,10 @@ from rushlight._ops.linalg.matrices import (
     check_square,
     diagonals,
     identity_like,
+    in_double,
+    in_precision_of,
     report_failure,
+    routines,
     system,
     warn_deprecated,
 )
@@ -38,11 +41,11 @@ def _factor_until_failure(xp: Any, matrices: Array) -> tuple[Array, Array]:
 
 
 def _factor(xp: Any, matrices: Array, op: str | None) -> tuple[Array, Array]:
-    try:
-        lower = xp.linalg.cholesky(matrices)
-        info = first_failure(xp.isnan(diagonals(lower)))
-    except xp.linalg.LinAlgError:
-        lower, info = _factor_until_failure(xp, matrices)
+    # A matrix that fails comes back as NaNs.
+    (lower,) = in_precision_of(matrices, routines.cholesky_lo(in_double(matrices)))
+    if not xp.count_nonzero(xp.isnan(diagonals(lower))):
+        return lower, xp.zeros(matrices.shape[:-2], xp.int32)
+    lower, info = _factor_until_failure(xp, matrices)
     report_failure(
         op,
         info,

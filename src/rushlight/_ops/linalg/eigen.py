@@ -9,7 +9,7 @@ from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import LINALG, public
 from rushlight._dispatch.results import named_results
 from rushlight._memory.layout import Array
-from rushlight._ops.linalg.matrices import check_square, diagonals, lapack
+from rushlight._ops.linalg.matrices import check_square, diagonals, lapack, not_converged
 from rushlight._ops.linalg.solvers import solve
 from rushlight._ops.linalg.spectra import check_phase_is_free, over_gaps
 
@@ -24,16 +24,17 @@ def _eigh_rule(grad: Any, result: Any) -> Tensor:
     return vectors @ (inner if by_values is None else inner + by_values.diag_embed()) @ vectors.mH
 
 
+_SUFFIXES = {"L": "lo", "U": "up"}
 _eigh = Primitive(
     "linalg_eigh",
-    forward=lambda xp, matrices, triangle: lapack("linalg.eigh", xp.linalg.eigh, matrices, triangle),
+    forward=lambda xp, matrices, triangle: lapack("linalg.eigh", f"eigh_{_SUFFIXES[triangle]}", matrices),
     d_matrices=_eigh_rule,
     shape=lambda x, triangle: [(x.shape[:-1], x.dtype.to_real()), (x.shape, x.dtype)],
     batch=over_leading_dims,
 )
 _eigvalsh = Primitive(
     "linalg_eigvalsh",
-    forward=lambda xp, matrices, triangle: lapack("linalg.eigvalsh", xp.linalg.eigvalsh, matrices, triangle),
+    forward=lambda xp, matrices, triangle: lapack("linalg.eigvalsh", f"eigvalsh_{_SUFFIXES[triangle]}", matrices)[0],
     d_matrices=lambda grad, matrices, triangle: _eigh_rule((grad, None), _eigh(matrices, triangle)),
     shape=lambda x, triangle: (x.shape[:-1], x.dtype.to_real()),
     batch=over_leading_dims,
@@ -68,8 +69,9 @@ def eigvalsh(input: Tensor, UPLO: str = "L") -> Tensor:
 
 
 def _eig_forward(xp: Any, matrices: Array) -> list[Array]:
-    dtype = xp.promote_types(matrices.dtype, xp.complex64)
-    return [each.astype(dtype, copy=False) for each in lapack("linalg.eig", xp.linalg.eig, matrices)]
+    if xp.count_nonzero(xp.isfinite(matrices)) < matrices.size:
+        raise not_converged("linalg.eig")
+    return lapack("linalg.eig", "eig", matrices)
 
 
 def _eig_rule(grad: Any, is_complex: bool, result: Any) -> Tensor:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -30,14 +31,15 @@ def _lapack() -> Any:
     return lapack
 
 
-def _routine(job: str, matrices: Array, hermitian: bool) -> Any:
-    return _lapack().get_lapack_funcs(("he" if hermitian and matrices.dtype.kind == "c" else "sy") + job, (matrices,))
+@cache
+def _routine(job: str, dtype: np.dtype[Any], hermitian: bool) -> Any:
+    return _lapack().get_lapack_funcs(("he" if hermitian and dtype.kind == "c" else "sy") + job, dtype=dtype)
 
 
 def _factor(xp: Any, matrices: Array, hermitian: bool, op: str | None) -> tuple[Array, Array, Array]:
-    routine, batch = _routine("trf", matrices, hermitian), matrices.shape[:-2]
+    routine, batch = _routine("trf", matrices.dtype, hermitian), matrices.shape[:-2]
     factors, pivots, info = matrices.copy(), np.zeros(matrices.shape[:-1], np.int32), np.zeros(batch, np.int32)
-    for place in np.ndindex(batch) if matrices.size else ():
+    for place in product(*map(range, batch)) if matrices.size else ():
         factors[place], pivots[place], info[place] = routine(matrices[place], lower=True)
     report_failure(op, info, "The input matrix is singular: element {} of its block diagonal is zero.")
     return np.tril(factors), pivots, info
@@ -49,8 +51,8 @@ def _solve(xp: Any, factors: Array, pivots: Array, sides: Array, hermitian: bool
     unpaired = inside_block[..., -1:].any() or (inside_block[..., :-1] & (pivots[..., 1:] != pivots[..., :-1])).any()
     if unpaired or ((pivots == 0) | (np.abs(pivots.astype(np.float64)) > pivots.shape[-1])).any():
         raise RuntimeError(f"linalg.ldl_solve: the pivots {pivots} are invalid. Pass those that came with the factors.")
-    routine, solution = _routine("trs", factors, hermitian), sides.copy()
-    for place in np.ndindex(sides.shape[:-2]) if sides.size else ():
+    routine, solution = _routine("trs", factors.dtype, hermitian), sides.copy()
+    for place in product(*map(range, sides.shape[:-2])) if sides.size else ():
         solution[place] = routine(factors[place], pivots[place], sides[place], lower=True)[0]
     return solution
 

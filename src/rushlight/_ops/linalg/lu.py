@@ -118,15 +118,16 @@ def check_pivots(op: str, factors: Tensor, pivots: Tensor, accepted: Any = (dtyp
 def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True) -> Any:
     """Turn the results of `linalg.lu_factor` into `(P, L, U)`. Those not asked for are empty."""
     check_matrices("lu_unpack", LU_data)
-    permutation, lower, upper = (LU_data.new_empty(0) for _ in range(3))
     if unpack_pivots:
         check_pivots("lu_unpack", LU_data, LU_pivots)
         permutation = _swapped(identity_like(LU_data), LU_pivots, True)
-    if unpack_data:
-        rank = min(LU_data.shape[-2:])
-        lower = LU_data[..., :rank].tril(-1) + identity_like(LU_data, columns=rank)
-        upper = LU_data[..., :rank, :].triu()
-    return _Unpacked((permutation, lower, upper))
+    else:
+        permutation = LU_data.new_empty(0)
+    if not unpack_data:
+        return _Unpacked((permutation, LU_data.new_empty(0), LU_data.new_empty(0)))
+    rank = min(LU_data._shape[-2:])
+    lower = LU_data[..., :rank].tril(-1) + identity_like(LU_data, columns=rank)
+    return _Unpacked((permutation, lower, LU_data[..., :rank, :].triu()))
 
 
 @public(into=LINALG, out=True)

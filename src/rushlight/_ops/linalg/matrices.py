@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.linalg import _umath_linalg as routines
 
 from rushlight._base import dtypes
 from rushlight._base.callers import warn
@@ -95,14 +95,30 @@ def report_failure(op: str | None, info: Array, problem: str) -> None:
         raise LinAlgError(f"{op}:{element} {problem.format(info.flat[place])}")
 
 
-def lapack(op: str, routine: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    """Call one of NumPy's iterative routines."""
+def in_double(matrices: Array) -> Array:
+    """A copy for `routines`, the ufuncs behind `np.linalg`, whose own checks take longer than a small factorization."""
+    return matrices.astype(complex if matrices.dtype.kind == "c" else float)
+
+
+def in_precision_of(matrices: Array, *results: Array) -> list[Array]:
+    real, whole = matrices.dtype.char.lower(), matrices.dtype.char.upper()
+    return [each.astype(whole if each.dtype.kind == "c" else real, copy=False) for each in results]
+
+
+def lapack(op: str, routine: str, matrices: Array) -> list[Array]:
+    """The results of one of the iterative `routines`."""
     try:
-        return routine(*args, **options)
-    except np.linalg.LinAlgError:
-        raise LinAlgError(
-            f"{op}: the algorithm failed to converge. Check the matrix for NaN and infinities, or use float64."
-        ) from None
+        with np.errstate(invalid="raise"):
+            made = getattr(routines, routine)(in_double(matrices))
+    except FloatingPointError:
+        raise not_converged(op) from None
+    return in_precision_of(matrices, *made if type(made) is tuple else [made])
+
+
+def not_converged(op: str) -> LinAlgError:
+    return LinAlgError(
+        f"{op}: the algorithm failed to converge. Check the matrix for NaN and infinities, or use float64."
+    )
 
 
 def warn_deprecated(old: str, new: str) -> None:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, zip_longest
 
 from rushlight._base import dtypes
 from rushlight._base.callers import warn
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype, normalize_dim
 from rushlight._core.tensor import Tensor
+from rushlight._dispatch import conjugated
 from rushlight._dispatch.public import LINALG, public
+from rushlight._memory.layout import Shape
+from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.joining import cat, stack
 from rushlight._ops.base.slicing import diagonal, unbind
 from rushlight._ops.base.sums import check_floating
@@ -23,11 +27,12 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     >>> rl.kron(rl.tensor([1, 10]), rl.tensor([2, 3]))
     tensor([ 2,  3, 20, 30])
     """
-    rank = max(input.ndim, other.ndim)
-    outer, inner = ((1,) * (rank - each.ndim) + tuple(each.shape) for each in (input, other))
-    left = input.reshape([each for size in outer for each in (size, 1)])
-    right = other.reshape([each for size in inner for each in (1, size)])
-    return (left * right).reshape([first * second for first, second in zip(outer, inner)])
+    left: list[int] = []
+    right: list[int] = []
+    whole: list[int] = []
+    for outer, inner in zip_longest(input._shape[::-1], other._shape[::-1], fillvalue=1):
+        left, right, whole = [outer, 1, *left], [1, inner, *right], [outer * inner, *whole]
+    return (input.reshape(left) * other.reshape(right)).reshape(whole)
 
 
 @public(into=LINALG, out=True)
@@ -62,20 +67,18 @@ def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
     check_floating("linalg.vecdot", x.dtype)
     check_same_dtype("linalg.vecdot", x, y)
     wide = x._kind.wide.dtype
-    return (x.to(wide).conj() * y.to(wide)).sum(as_int("linalg.vecdot", "dim", dim)).to(x.dtype)
+    return cast((conjugated(cast(x, wide)) * cast(y, wide)).sum(as_int("linalg.vecdot", "dim", dim)), x.dtype)
 
 
-def _multiply_chain(op: str, matrices: Sequence[Tensor]) -> Tensor:
-    """The product, with the parentheses where they make for the fewest multiplications."""
-    shapes = [tuple(each.shape) for each in matrices]
+@lru_cache(maxsize=64)
+def _splits(op: str, shapes: tuple[Shape, ...]) -> dict[tuple[int, int], tuple[int, int]]:
+    """For each run of matrices, the fewest multiplications that its product takes, and where to split it for that."""
     if any(len(shape) != 2 for shape in shapes) or any(a[1] != b[0] for a, b in pairwise(shapes)):
         raise RuntimeError(
-            f"{op}: the shapes {shapes} cannot be multiplied. Each matrix needs as many rows as the one before it has "
-            "columns."
+            f"{op}: the shapes {list(shapes)} cannot be multiplied. Each matrix needs as many rows as the one before "
+            "it has columns."
         )
-    check_same_dtype(op, *matrices)
     sizes, count = [shapes[0][0], *(shape[1] for shape in shapes)], len(shapes)
-    # For each run of matrices, its least cost and where to split it for that.
     best = {(start, start + 1): (0, start) for start in range(count)}
     for length in range(2, count + 1):
         for start, stop in zip(range(count), range(length, count + 1)):
@@ -83,12 +86,18 @@ def _multiply_chain(op: str, matrices: Sequence[Tensor]) -> Tensor:
                 (best[start, split][0] + best[split, stop][0] + sizes[start] * sizes[split] * sizes[stop], split)
                 for split in range(start + 1, stop)
             )
+    return best
+
+
+def _multiply_chain(op: str, matrices: Sequence[Tensor]) -> Tensor:
+    best = _splits(op, tuple([each._shape for each in matrices]))
+    check_same_dtype(op, *matrices)
 
     def product(start: int, stop: int) -> Tensor:
         split = best[start, stop][1]
         return matrices[start] if stop == start + 1 else product(start, split) @ product(split, stop)
 
-    return product(0, count)
+    return product(0, len(matrices))
 
 
 @public(into=LINALG, out=True, autocast="low")

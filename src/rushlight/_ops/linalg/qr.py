@@ -9,8 +9,18 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import LINALG, public
 from rushlight._dispatch.results import named_results
+from rushlight._memory.layout import Array
 from rushlight._ops.base.joining import cat
-from rushlight._ops.linalg.matrices import check_matrices, check_rank, diagonals, identity_like, warn_deprecated
+from rushlight._ops.linalg.matrices import (
+    check_matrices,
+    check_rank,
+    diagonals,
+    identity_like,
+    in_double,
+    in_precision_of,
+    routines,
+    warn_deprecated,
+)
 from rushlight._ops.linalg.triangular import substituted, substituted_right
 
 
@@ -35,9 +45,18 @@ def _qr_shapes(matrices: Tensor, mode: str) -> list[Any]:
     return [((*batch, rows, rank), matrices.dtype), ((*batch, rank, columns), matrices.dtype)]
 
 
+def _factor(xp: Any, matrices: Array, mode: str) -> list[Array]:
+    packed, (rows, columns) = in_double(matrices), matrices.shape[-2:]
+    scales = routines.qr_r_raw(packed)
+    q = (routines.qr_complete if mode == "complete" and rows > columns else routines.qr_reduced)(packed, scales)
+    rank = q.shape[-1]
+    r = xp.where(xp.arange(rank)[:, None] <= xp.arange(columns), packed[..., :rank, :], 0)
+    return in_precision_of(matrices, q, r)
+
+
 _qr = Primitive(
     "linalg_qr",
-    forward=lambda xp, matrices, mode: xp.linalg.qr(matrices, mode),
+    forward=_factor,
     d_matrices=_qr_rule,
     shape=_qr_shapes,
     batch=over_leading_dims,
@@ -65,8 +84,8 @@ def older_qr(input: Tensor, some: bool = True) -> Any:
 
 
 def _reflectors(xp: Any, matrices: Any) -> Any:
-    transposed, scales = xp.linalg.qr(matrices, "raw")
-    return transposed.mT, scales
+    packed = in_double(matrices)
+    return in_precision_of(matrices, packed, routines.qr_r_raw(packed))
 
 
 def _no_derivative(grad: Any) -> Tensor:

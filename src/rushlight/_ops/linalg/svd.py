@@ -6,22 +6,23 @@ from typing import Any
 
 from rushlight._base import dtypes
 from rushlight._base.limits import finfo
-from rushlight._core.promotion import as_number, broadcasts_to
+from rushlight._core.arguments import fitted_number
+from rushlight._core.promotion import broadcasts_to
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import LINALG, public
 from rushlight._dispatch.results import named_results
 from rushlight._memory.layout import Array
-from rushlight._ops.elementwise.comparison import maximum, where
+from rushlight._ops.base.conversion import cast
 from rushlight._ops.linalg.matrices import LinAlgError, check_matrices, check_square, diagonals, lapack
 from rushlight._ops.linalg.spectra import check_phase_is_free, over_gaps
 
 
-def _decompose(xp: Any, matrices: Array, full: bool, vectors: bool = True) -> Any:
+def _decompose(xp: Any, matrices: Array, routine: str) -> list[Array]:
     # LAPACK may never return from a matrix with an infinity.
-    if not xp.isfinite(matrices).all():
+    if xp.count_nonzero(xp.isfinite(matrices)) < matrices.size:
         raise LinAlgError("linalg.svd: the input matrix contained non-finite values. Remove NaN and infinities first.")
-    return lapack("linalg.svd", xp.linalg.svd, matrices, full, vectors)
+    return lapack("linalg.svd", routine, matrices)
 
 
 def _svd_rule(grad: Any, result: Any) -> Tensor:
@@ -60,14 +61,14 @@ def _svd_shapes(matrices: Tensor, full: bool) -> list[Any]:
 
 _svd = Primitive(
     "linalg_svd",
-    forward=lambda xp, matrices, full: _decompose(xp, matrices, full),
+    forward=lambda xp, matrices, full: _decompose(xp, matrices, "svd_f" if full else "svd_s"),
     d_matrices=_svd_rule,
     shape=_svd_shapes,
     batch=over_leading_dims,
 )
 _svdvals = Primitive(
     "linalg_svdvals",
-    forward=lambda xp, matrices: _decompose(xp, matrices, False, False),
+    forward=lambda xp, matrices: _decompose(xp, matrices, "svd")[0],
     d_matrices=lambda grad, matrices: _svd_rule((None, grad, None), _svd(matrices, False)),
     shape=_values_shape,
     batch=over_leading_dims,
@@ -106,29 +107,29 @@ def older_svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
     return _OlderResults((u, values, v))
 
 
-def _tolerance(op: str, A: Tensor, value: Any) -> Tensor:
+def _tolerance(op: str, A: Tensor, value: Any) -> Any:
     if not isinstance(value, Tensor):
-        return A.new_full((), as_number(op, value), dtype=dtypes.float64)
+        return fitted_number(op, value, dtypes.float64)
     if value.is_complex() or not broadcasts_to(value.shape, A.shape[:-2]):
         raise RuntimeError(
             f"{op}: a tolerance must be real and broadcast to the batch shape {tuple(A.shape[:-2])}, but has dtype "
             f"{value.dtype} and shape {tuple(value.shape)}."
         )
-    return value.detach().double()
+    return value.detach().double().unsqueeze(-1)
 
 
 def significant(op: str, A: Tensor, sizes: Tensor, atol: Any, rtol: Any) -> Tensor:
     """Which of the singular values of `A` count as nonzero."""
     absolute = _tolerance(op, A, 0 if atol is None else atol)
-    if rtol is None:
-        rtol = where(absolute > 0, 0, _tolerance(op, A, finfo(A.dtype).eps * max(A.shape[-2:])))
-    largest = sizes.amax(-1) if sizes.shape[-1] else sizes.sum(-1)
-    return sizes > maximum(absolute, _tolerance(op, A, rtol) * largest).unsqueeze(-1)
+    usual = finfo(A.dtype).eps * max(A._shape[-2:])
+    relative = usual * (absolute <= 0) if rtol is None else _tolerance(op, A, rtol)
+    largest = sizes.amax(-1, True) if sizes._shape[-1] else sizes.sum(-1, True)
+    return sizes > (cast(largest, dtypes.float64) * relative).clamp_min(absolute)
 
 
 def _hermitian_decomposition(xp: Any, matrices: Array) -> tuple[Array, Array, Array]:
     """Like the singular value decomposition, but the values have signs and are not in order of size."""
-    values, vectors = lapack("linalg.eigh", xp.linalg.eigh, matrices)
+    values, vectors = lapack("linalg.eigh", "eigh_lo", matrices)
     return vectors, values, vectors.mT.conj()
 
 

@@ -13,7 +13,6 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.public import public
 from rushlight._dispatch.reduction import Reduction
 from rushlight._dispatch.results import named_results
-from rushlight._memory.layout import Array, Shape
 from rushlight._ops.base.checks import check_range, refusal
 from rushlight._ops.elementwise.comparison import where
 from rushlight._ops.reductions.extrema import nonempty_dims, share_among_ties
@@ -22,34 +21,8 @@ _ORDERED = dtypes.REALS - dtypes.BOOLS
 _INTERPOLATIONS = ("linear", "lower", "higher", "midpoint", "nearest")
 
 
-def _middle(xp: Any, input: Array, dim: int, skip_nan: bool) -> tuple[Array, Array]:
-    """The median along `dim`, and its place in sorted order. Both keep that dimension."""
-    count = input.shape[dim]
-    numbers = xp.count_nonzero(input == input, dim, keepdims=True)
-    # NaN sorts last, so the first one comes right after the numbers.
-    place = xp.maximum(numbers - 1, 0) // 2
-    if not skip_nan:
-        place = xp.where(numbers < count, numbers, place)
-    return xp.take_along_axis(xp.sort(input, dim), place, dim), place
-
-
-def _median_value(xp: Any, input: Array, dims: Shape, keepdim: bool, skip_nan: bool) -> Array:
-    """The dimensions are the last ones, and are not kept."""
-    kept = input.shape[: input.ndim - len(dims)]
-    return _middle(xp, input.reshape(*kept, -1), -1, skip_nan)[0].reshape(kept)
-
-
-def _median_index(xp: Any, input: Array, dims: Shape, keepdim: bool, skip_nan: bool) -> Array:
-    """Among equal elements, the one that a stable sort would put in the middle."""
-    (dim,) = dims
-    value, place = _middle(xp, input, dim, skip_nan)
-    ties = xp.where(value == value, input == value, input != input)
-    rank = xp.where(value == value, place - xp.count_nonzero(input < value, dim, keepdims=True), 0)
-    return (ties.cumsum(dim) > rank).argmax(dim, keepdims=keepdim)
-
-
-_value = Reduction("median", forward=_median_value, d_input=share_among_ties)
-_index = Reduction("median_index", forward=_median_index, returns=dtypes.int64)
+_value = Reduction("median", forward="input dims keepdim skip_nan", d_input=share_among_ties)
+_index = Reduction("median_index", forward="input dims keepdim skip_nan", returns=dtypes.int64)
 _RESULTS = {name: named_results(name, "values", "indices") for name in ("median", "nanmedian")}
 
 

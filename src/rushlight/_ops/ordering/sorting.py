@@ -129,19 +129,9 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False, *, out
     return _pair_stored("kthvalue", out, _KthvalueResults(results), input)
 
 
-def _find_mode(xp: Any, input: Array, dim: int) -> Array:
-    rows = input.swapaxes(dim, -1)
-    order = _rank(xp, rows, rows.ndim - 1, 0, rows.shape[-1], False)
-    values, places = xp.take_along_axis(rows, order, -1), xp.arange(rows.shape[-1])
-    run_starts = xp.zeros_like(order)
-    run_starts[..., 1:] = (values[..., 1:] != values[..., :-1]) * places[1:]
-    end_of_longest = (places - xp.maximum.accumulate(run_starts, -1)).argmax(-1, keepdims=True)
-    return xp.take_along_axis(order, end_of_longest, -1).swapaxes(dim, -1)
-
-
 _mode = Primitive(
     "mode",
-    forward=_find_mode,
+    forward="input dim",
     shape=lambda input, dim: ((*input.shape[:dim], 1, *input.shape[dim + 1 :]), dtypes.int64),
     batch=along_dims,
 )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rushlight._base.dtypes import bool_, computed_in
+from rushlight._base.dtypes import bool_
 from rushlight._core.arguments import check_same_dtype, fitted_number
-from rushlight._core.promotion import as_number, promote_types
+from rushlight._core.promotion import as_number, broadcasts_to, promote_types
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number
 from rushlight._dispatch.out_forms import in_place_form
@@ -23,8 +23,7 @@ def _scaled(term: Tensor, scale: Number) -> Tensor:
 
 
 def _scaled_sum(op: str, input: Tensor, product: Tensor, beta: Number, alpha: Number) -> Tensor:
-    sizes = zip(reversed(input.shape), reversed(product.shape))
-    if input.ndim > product.ndim or any(size not in (1, wanted) for size, wanted in sizes):
+    if not broadcasts_to(input._shape, product._shape):
         raise RuntimeError(
             f"{op}: input of shape {tuple(input.shape)} must broadcast to the product's shape {tuple(product.shape)}."
         )
@@ -37,10 +36,10 @@ def _add_product(
     op: str, multiply: Callable[[Tensor, Tensor], Tensor], operands: tuple[Tensor, ...], beta: Number, alpha: Number
 ) -> Tensor:
     check_same_dtype(op, *operands)
-    dtype = operands[0].dtype
+    kind = operands[0]._kind
     # Half types are rounded once, at the end.
-    input, left, right = [cast(each, computed_in(dtype)) for each in operands]
-    return cast(_scaled_sum(op, input, multiply(left, right), beta, alpha), dtype)
+    input, left, right = [cast(each, kind.wide.dtype) for each in operands]
+    return cast(_scaled_sum(op, input, multiply(left, right), beta, alpha), kind.dtype)
 
 
 @public(method=True, inplace=True, out=True, autocast="low")

@@ -13,7 +13,8 @@ from rushlight._dispatch import Primitive, over_leading_dims
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.windows import Sliding
-from rushlight._ops.base.spatial import check_size, per_dim
+from rushlight._native import per_dim
+from rushlight._ops.base.spatial import check_size
 
 _extract: Primitive = Primitive(
     "im2col",

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+from numpy.fft import _pocketfft_umath as pocketfft  # type: ignore[attr-defined]
+
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, along_dims, like_input
 from rushlight._memory.layout import Array, Shape
 from rushlight._ops.base.ranges import arange
-
-# NumPy's `norm` for each power, in the forward direction and in the inverse one.
-_NORMS = {0: ("backward", "forward"), 0.5: ("ortho", "ortho"), 1: ("forward", "backward")}
 
 
 def _with_length(shape: Shape, dim: int, length: int) -> Shape:
@@ -26,17 +26,21 @@ def _multiplicities(like: Tensor, dim: int, length: int) -> Tensor:
     return 1 + (2 * frequencies % length != 0).to(like.dtype.to_real())
 
 
-def _transform(function: Any, input: Array, dim: int, length: int, inverse: bool, power: float) -> Array:
-    if power or input.size < 1024 or input.dtype.char not in "fF":
-        return function(input, length, dim, _NORMS[power][inverse])
-    # Unless it has a scale to apply, NumPy takes single precision through double, which is 2 to 4 times as slow.
-    result = function(input, length, dim, _NORMS[1][inverse])
-    result *= length
-    return result
+def _transform(function: Any, input: Array, dim: int, count: int, dtype: str, scale: float) -> Array:
+    """Run a ufunc from behind `np.fft`, to `count` values. A scale in the input's precision keeps the work in it."""
+    out = np.empty(_with_length(input.shape, dim, count), dtype)
+    return function(input, np.array(scale, dtype.lower()), out, axes=[(dim,), (), (dim,)])
 
 
 def _complex_transform(xp: Any, input: Array, dim: int, inverse: bool, power: float) -> Array:
-    return _transform(xp.fft.ifft if inverse else xp.fft.fft, input, dim, input.shape[dim], inverse, power)
+    function, length = pocketfft.ifft if inverse else pocketfft.fft, input.shape[dim]
+    return _transform(function, input, dim, length, input.dtype.char, length**-power)
+
+
+def _real_transform(xp: Any, input: Array, dim: int, power: float) -> Array:
+    length = input.shape[dim]
+    function = pocketfft.rfft_n_odd if length % 2 else pocketfft.rfft_n_even
+    return _transform(function, input, dim, length // 2 + 1, input.dtype.char.upper(), length**-power)
 
 
 complex_to_complex = Primitive(
@@ -49,7 +53,7 @@ complex_to_complex = Primitive(
 )
 real_to_complex = Primitive(
     "fft_r2c",
-    forward=lambda xp, input, dim, power: _transform(xp.fft.rfft, input, dim, input.shape[dim], False, power),
+    forward=_real_transform,
     d_input=lambda grad, input_shape, dim, power: complex_to_real(
         grad * (1 / _multiplicities(grad, dim, input_shape[dim])), dim, input_shape[dim], power
     ),
@@ -63,7 +67,9 @@ real_to_complex = Primitive(
 # The input has `length // 2 + 1` frequencies.
 complex_to_real = Primitive(
     "fft_c2r",
-    forward=lambda xp, input, dim, length, power: _transform(xp.fft.irfft, input, dim, length, True, power),
+    forward=lambda xp, input, dim, length, power: _transform(
+        pocketfft.irfft, input, dim, length, input.dtype.char.lower(), length**-power
+    ),
     d_input=lambda grad, dim, length, power: real_to_complex(grad, dim, power) * _multiplicities(grad, dim, length),
     linear=True,
     shape=lambda input, dim, length, power: (_with_length(input.shape, dim, length), input.dtype.to_real()),

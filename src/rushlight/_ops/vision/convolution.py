@@ -8,19 +8,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from rushlight._backends.cpu import convolution as kernels
 from rushlight._base.dtypes import NUMBERS
-from rushlight._core.arguments import as_int, check_dtype, check_same_dtype
+from rushlight._core.arguments import as_int, as_ints, check_dtype, check_same_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch import Bilinear, conjugated, with_batch
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.windows import Sliding
-from rushlight._native import is_channels_last
-from rushlight._ops.base.spatial import check_size, per_dim, to_channels_last
+from rushlight._native import is_channels_last, per_dim
+from rushlight._ops.base.spatial import check_size, to_channels_last
 from rushlight._ops.products.matmul import linear
 
 
@@ -159,6 +160,20 @@ def _named_padding(op: str, name: str, kernel: Shape, sliding: Sliding) -> Slidi
     return sliding._replace(padding=tuple([d * (k - 1) // 2 for k, d in zip(kernel, sliding.dilation)]))
 
 
+@lru_cache(maxsize=256)
+def _geometry(op: str, dims: int, shape: Shape, filters: Shape, groups: int, *options: Any) -> tuple[Shape, Sliding]:
+    """The output's spatial size, and how the kernel slides. A layer asks the same at every step."""
+    stride, padding, dilation = options
+    _check_shapes(op, dims, shape, filters, groups)
+    if isinstance(padding, str):
+        sliding = _named_padding(op, padding, filters[2:], _sliding(op, dims, stride, 0, dilation))
+    else:
+        sliding = _sliding(op, dims, stride, padding, dilation)
+    size = shape[2:] if padding == "same" else _output_size(op, shape, filters, sliding)
+    check_size(op, (shape[0], filters[0]), size)
+    return size, sliding
+
+
 def _convolution(
     op: str,
     dims: int,
@@ -173,20 +188,31 @@ def _convolution(
     shape, filters, groups = input._shape, weight._shape, as_int(op, "groups", groups)
     if len(shape) == dims + 1:
         return _convolution(op, dims, input.unsqueeze(0), weight, bias, stride, padding, dilation, groups).squeeze(0)
-    _check_shapes(op, dims, shape, filters, groups)
+    padding = padding if isinstance(padding, str) else as_ints(op, "padding", padding)
+    stride, dilation = as_ints(op, "stride", stride), as_ints(op, "dilation", dilation)
+    size, sliding = _geometry(op, dims, shape, filters, groups, stride, padding, dilation)
     _check_dtypes(op, input, weight, bias)
     _check_bias(op, bias, filters[0])
-    if isinstance(padding, str):
-        sliding = _named_padding(op, padding, filters[2:], _sliding(op, dims, stride, 0, dilation))
-    else:
-        sliding = _sliding(op, dims, stride, padding, dilation)
-    size = shape[2:] if isinstance(padding, str) and padding == "same" else _output_size(op, shape, filters, sliding)
-    check_size(op, (shape[0], filters[0]), size)
-    if groups == 1 and size == shape[2:] and math.prod(filters[2:] + sliding.stride) == 1 and is_channels_last(input):
+    if is_channels_last(input) and groups == 1 and size == shape[2:] and math.prod(filters[2:] + sliding.stride) == 1:
         # Each pixel is a row of features already.
         rows = linear(input.movedim(1, -1), weight.flatten(1), bias)
         return to_channels_last(rows.movedim(-1, 1))
     return _in_format_of(input, weight, _convolve(input, weight, bias, size, sliding, groups))
+
+
+@lru_cache(maxsize=256)
+def _transposed_size(op: str, shape: Shape, filters: Shape, groups: int, sliding: Sliding, extra: Shape) -> Shape:
+    _check_shapes(op, len(extra), shape, filters, groups, transposed=True)
+    if any(e >= max(s, d) for e, s, d in zip(extra, sliding.stride, sliding.dilation)):
+        raise RuntimeError(
+            f"{op}: output_padding {extra} must be smaller than stride {sliding.stride} or dilation {sliding.dilation}."
+        )
+    axes = zip(shape[2:], filters[2:], extra, *sliding)
+    size = tuple([(n - 1) * s + (k - 1) * d + 1 + e - 2 * p for n, k, e, s, p, d in axes])
+    if min(size) < 0:
+        raise RuntimeError(f"{op}: input of shape {shape} would give an output of size {size}. Use less padding.")
+    check_size(op, (shape[0], filters[1] * groups), size)
+    return size
 
 
 def _transposed_convolution(
@@ -205,20 +231,11 @@ def _transposed_convolution(
     if len(shape) == dims + 1:
         options = stride, padding, output_padding, groups, dilation
         return _transposed_convolution(op, dims, input.unsqueeze(0), weight, bias, *options).squeeze(0)
-    _check_shapes(op, dims, shape, filters, groups, transposed=True)
-    _check_dtypes(op, input, weight, bias)
-    _check_bias(op, bias, filters[1] * groups)
     sliding = _sliding(op, dims, stride, padding, dilation)
     extra = per_dim(op, "output_padding", output_padding, dims, 0)
-    if any(e >= max(s, d) for e, s, d in zip(extra, sliding.stride, sliding.dilation)):
-        raise RuntimeError(
-            f"{op}: output_padding {extra} must be smaller than stride {sliding.stride} or dilation {sliding.dilation}."
-        )
-    axes = zip(shape[2:], filters[2:], extra, *sliding)
-    size = tuple([(n - 1) * s + (k - 1) * d + 1 + e - 2 * p for n, k, e, s, p, d in axes])
-    if min(size) < 0:
-        raise RuntimeError(f"{op}: input of shape {shape} would give an output of size {size}. Use less padding.")
-    check_size(op, (shape[0], filters[1] * groups), size)
+    size = _transposed_size(op, shape, filters, groups, sliding, extra)
+    _check_dtypes(op, input, weight, bias)
+    _check_bias(op, bias, filters[1] * groups)
     return _in_format_of(input, weight, _input_gradient(input, weight, bias, size, sliding, groups))
 
 

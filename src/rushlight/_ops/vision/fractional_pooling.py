@@ -12,8 +12,8 @@ from rushlight._core.tensor import Tensor
 from rushlight._core.types import Dims
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Shape
+from rushlight._native import per_dim
 from rushlight._ops.base.ranges import arange
-from rushlight._ops.base.spatial import per_dim
 from rushlight._ops.vision.pooling import max_pool, pooled_size
 
 Ratio = float | Sequence[float] | None

@@ -17,8 +17,8 @@ from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.windows import Plan, windows_of
-from rushlight._native import is_channels_last
-from rushlight._ops.base.spatial import check_size, per_dim, to_channels_last
+from rushlight._native import is_channels_last, per_dim
+from rushlight._ops.base.spatial import check_size, to_channels_last
 
 AdaptiveSize = int | Sequence[int | None] | None
 
@@ -98,7 +98,7 @@ def window_options(
     op: str, dims: int, kernel_size: Dims, stride: Dims | None, padding: Dims
 ) -> tuple[Shape, Shape, Shape]:
     kernel = per_dim(op, "kernel_size", kernel_size, dims, 1)
-    is_default = stride is None or (isinstance(stride, tuple | list) and not stride)
+    is_default = stride is None or (isinstance(stride, (tuple, list)) and not stride)
     return (
         kernel,
         kernel if is_default else per_dim(op, "stride", stride, dims, 1),
@@ -163,7 +163,7 @@ def avg_pool(
 
 
 def _adaptive_size(op: str, input: Tensor, dims: int, output_size: AdaptiveSize) -> Shape:
-    if not isinstance(output_size, tuple | list):
+    if not isinstance(output_size, (tuple, list)):
         return per_dim(op, "output_size", output_size, dims, 0)
     if len(output_size) != dims:
         raise RuntimeError(f"{op}: output_size must be one int or {dims} of them, but got {output_size}.")

@@ -166,8 +166,6 @@ def batch_norm_backward(*args: Any) -> Any:
     return _batch(args[1].shape, eps).backward(args[:5], wants_input, training)
 
 
-@forward("track_statistics")
-def track_statistics(means: OnGpu, variances: OnGpu, mean: OnGpu, variance: OnGpu, momentum: float, count: int) -> None:
-    unbias = count / (count - 1) if count > 1 else math.nan
-    _blend(means, 1.0 - momentum, mean, float(momentum), out=means)
-    _blend(variances, 1.0 - momentum, variance, momentum * unbias, out=variances)
+@forward("track_statistic")
+def track_statistic(running: OnGpu, kept: float, new: OnGpu, taken: float) -> None:
+    _blend(running, kept, new, taken, out=running)

@@ -21,8 +21,8 @@ from rushlight._base.quiet import quietly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_FAMILIES = "convolution ctc indexing layers linalg ordering products reductions sampling shapes"
-_PORTABLE = frozenset({"fft_c2c", "fft_c2r", "fft_r2c", "histc", "nonzero", "nonzero_indices", "nonzero_static"})
+_FAMILIES = "convolution ctc indexing layers linalg ordering products reductions sampling shapes signal"
+_PORTABLE = frozenset({"histc", "nonzero", "nonzero_indices", "nonzero_static"})
 # docs/cuda.md lists these.
 ON_HOST = frozenset(
     """beta_slope combinations gamma_slope geqrf hash_tensor histogram histogram_edges linalg_eig
