@@ -1,11 +1,13 @@
 // A product is cut into one piece of C per task, and a task packs for itself whatever it needs, so threads never wait
-// for each other. A piece is then computed in one of two ways: by strips (strip.h), with vectors across the columns of
-// C, or, where C has too few rows to repay packing B or too few columns to fill a vector, as dot products.
+// for each other. A piece is then computed in one of three ways: by strips (strip.h), with vectors across the columns
+// of C; row by row (shallow.h), where the sums are short; or, where C has too few rows to repay packing B or too few
+// columns to fill a vector, as dot products.
 #include "kernels/products/matmul.h"
 
 #include <array>
 
 #include "kernels/elementwise/pointwise.h"
+#include "kernels/products/shallow.h"
 #include "kernels/products/strip.h"
 #include "runtime/buffers.h"
 #include "runtime/pool.h"
@@ -249,8 +251,25 @@ bool prefers_dots(const Product<T>& p) {
 
 // Choosing a method, and sharing the work
 
+// In blocks for which B, and the part of C that the activation reads, stay in the first-level cache.
+template <class T>
+void multiply_by_rows(const Product<T>& p) {
+  constexpr int64_t kWidth = 2048 / sizeof(T), kArea = 8 * kWidth;
+  for (int64_t column = 0, width; column < p.n; column += width) {
+    width = p.n - column < 2 * kWidth ? p.n - column : kWidth;
+    const int64_t height = p.activation && p.m * width > kArea ? std::max<int64_t>(kArea / width, 16) : 1024;
+    for (int64_t row = 0; row < p.m; row += height) {
+      const Product<T> block = piece_of(p, row, height, column, width);
+      allow_interrupt(block.m * block.n * block.k);
+      multiply_shallow(block);
+      activate(block, 0, block.m, block.n);
+    }
+  }
+}
+
 template <class T>
 void multiply_piece(const Product<T>& p) {
+  if (p.k <= kMostShallowTerms && p.n >= Vec<T>::kLanes) return multiply_by_rows(p);
   prefers_dots(p) ? multiply_by_dots(p) : multiply_by_strips(p);
 }
 
