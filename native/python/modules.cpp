@@ -38,7 +38,7 @@ PyObject* get_attribute(PyObject* module, PyObject* name) {
   return found || PyErr_Occurred() ? found : for_python([=] { return find_member(module, name); });
 }
 
-Object *own_getattr = nullptr, *global_hooks = nullptr;
+Object *own_getattr = nullptr, *own_call = nullptr, *global_hooks = nullptr;
 
 PyMethodDef getattr_method = method<Object, 1>(
     "__getattr__",
@@ -72,17 +72,37 @@ bool has_hooks(PyObject* module) {
   return std::ranges::any_of(tables, is_filled);
 }
 
+// `args` begins with the module, and ends with the values of `keywords`.
+Ref<Object> run_module(PyObject* const* args, size_t count, PyObject* keywords) {
+  PyObject* const name = has_hooks(args[0]) ? interned<"_call_impl">() : interned<"forward">();
+  // A module that is its own `forward` would otherwise overflow the stack.
+  if (Py_EnterRecursiveCall(" while calling a module")) throw nb::python_error();
+  PyObject* const result = unless_ended([&] { return PyObject_VectorcallMethod(name, args, count, keywords); });
+  Py_LeaveRecursiveCall();
+  return Ref<Object>::adopt(ours(result));  // Null passes Python's error on.
+}
+
+// Python's own slot would look `__call__` up and bind it at every call.
+PyObject* call_slot(PyObject* module, PyObject* tuple, PyObject* named) {
+  return for_python([=] {
+    if (named && PyDict_GET_SIZE(named)) {
+      const Ref<Object> bound = checked(PyMethod_New(py(own_call), module));
+      return Ref<Object>::adopt(ours(unless_ended([&] { return PyObject_Call(py(bound), tuple, named); })));
+    }
+    Small<PyObject*, 8> all;
+    all.push_back(module), all.append({&PyTuple_GET_ITEM(tuple, 0), size_t(PyTuple_GET_SIZE(tuple))});
+    return run_module(all.data(), all.size(), nullptr);
+  });
+}
+
 PyObject* call_module(PyObject* module, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
   return for_python([=] {
+    // Here too, Python puts its own slot back after an assignment.
+    PyTypeObject* const type = Py_TYPE(module);
+    if (ours(_PyType_Lookup(type, interned<"__call__">())) == own_call) type->tp_call = call_slot;
     Small<PyObject*, 8> all;
     all.push_back(module), all.append({args, size_t(count + (keywords ? PyTuple_GET_SIZE(keywords) : 0))});
-    PyObject* const name = has_hooks(module) ? interned<"_call_impl">() : interned<"forward">();
-    // A module that is its own `forward` would otherwise overflow the stack.
-    if (Py_EnterRecursiveCall(" while calling a module")) throw nb::python_error();
-    PyObject* const result =
-        unless_ended([&] { return PyObject_VectorcallMethod(name, all.data(), count + 1, keywords); });
-    Py_LeaveRecursiveCall();
-    return Ref<Object>::adopt(ours(result));  // Null passes Python's error on.
+    return run_module(all.data(), count + 1, keywords);
   });
 }
 
@@ -99,7 +119,8 @@ RUSHLIGHT_BINDINGS(module) {
     global_hooks = Ref(&as<Object>(args[1], PyTuple_Type)).release();
     own_getattr = checked(PyDescr_NewMethod(type, &getattr_method)).release();
     check(PyObject_SetAttrString(py(type), "__getattr__", py(own_getattr)));
-    check(PyObject_SetAttrString(py(type), "__call__", py(checked(PyDescr_NewMethod(type, &call_method)))));
+    own_call = checked(PyDescr_NewMethod(type, &call_method)).release();
+    check(PyObject_SetAttrString(py(type), "__call__", py(own_call)));
     return host::none;
   });
 }

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "python/binding.h"
+#include "python/core.h"
 
-namespace rushlight {
+namespace rushlight::core {
 namespace {
 
 struct Range {
@@ -29,14 +29,29 @@ bool holds_for(nb::handle object, Range range) {
   }
 }
 
+bool in_range(nb::handle input, Range range) {
+  if (holds<float>(input)) return holds_for<float>(input, range);
+  return holds<int64_t>(input) ? holds_for<int64_t>(input, range) : holds_for<double>(input, range);
+}
+
+// `(tensor, low, high, open_low, open_high, whole)`
+bool surely_in_range(Args args) {
+  const Ref<Array> array = tensor_of(args[0]).array;
+  const DType dtype = array->kind->dtype;
+  const auto is_number = [](Object* bound) { return PyFloat_CheckExact(py(bound)) || PyLong_CheckExact(py(bound)); };
+  if (thread_state().level || !array->is_plain() || !is_number(args[1]) || !is_number(args[2])) return false;
+  if (dtype != DType::kFloat32 && dtype != DType::kFloat64 && dtype != DType::kInt64) return false;
+  const double low = host::read_number(args[1]).real, high = host::read_number(args[2]).real;
+  return in_range(py(mirror_of(*array)), {low, high, read_bool(args[3]), read_bool(args[4]), read_bool(args[5])});
+}
+
 }  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
   module.def("in_range", [](nb::handle input, double low, double high, bool open_low, bool open_high, bool whole) {
-    const Range range{low, high, open_low, open_high, whole};
-    if (holds<float>(input)) return holds_for<float>(input, range);
-    return holds<int64_t>(input) ? holds_for<int64_t>(input, range) : holds_for<double>(input, range);
+    return in_range(input, {low, high, open_low, open_high, whole});
   });
+  define<6>(module, "surely_in_range", [](Args args) { return host::make_bool(surely_in_range(args)); });
 }
 
-}  // namespace rushlight
+}  // namespace rushlight::core

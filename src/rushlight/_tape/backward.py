@@ -61,7 +61,9 @@ class GradientEdge(NamedTuple):
 
 
 def as_tuple(values: Any) -> tuple[Any, ...]:
-    if isinstance(values, Tensor | GradientEdge):
+    if type(values) is tuple:
+        return values
+    if isinstance(values, (Tensor, GradientEdge)):
         return (values,)
     return tuple(values.values() if isinstance(values, Mapping) else values)
 

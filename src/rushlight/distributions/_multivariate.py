@@ -18,7 +18,7 @@ def _batch_mv(bmat: Tensor, bvec: Tensor) -> Tensor:
 
 def _batch_mahalanobis(bL: Tensor, bx: Tensor) -> Tensor:
     """Return `x @ inverse(L @ L.mT) @ x` for batches of Cholesky factors and of vectors."""
-    extra, bx = bx.ndim + 1 - bL.ndim, bx.to(bL.dtype)
+    extra, bx = bx.ndim + 1 - bL.ndim, bx if bx.dtype is bL.dtype else bx.to(bL.dtype)
     if extra <= 0:
         return solve_lower(bL, bx.unsqueeze(-1)).square().sum((-2, -1))
     # Vectors that share a factor become the columns of one system, so that the factor is not copied for each.

@@ -176,15 +176,17 @@ class Distribution:
         except NotImplementedError:
             self._warn_of_missing("arg_constraints")
             return
-        cls, present = type(self), vars(self)
+        present = self.__dict__
         for name, constraint in rules.items():
-            if name not in present and isinstance(getattr(cls, name, None), lazy_property):
+            if name not in present and isinstance(getattr(type(self), name, None), lazy_property):
                 continue  # it will be derived from a parameter that is checked
             if not isinstance(constraint, constraints._Dependent):
                 self._enforce_parameter(name, constraint)
 
     def _enforce_parameter(self, name: str, constraint: constraints.Constraint) -> None:
-        constraint._enforce(getattr(self, name), (*_INVALID_PARAMETER, type(self).__name__, name, constraint))
+        constraint._enforce(
+            getattr(self, name), ("ValueError", _INVALID_PARAMETER, type(self).__name__, name, constraint)
+        )
 
     def _check_value(self, value: Tensor) -> None:
         if self._validate_args:
@@ -194,14 +196,14 @@ class Distribution:
         """Raise ValueError unless `value` is a tensor of outcomes that broadcasts with the batch."""
         if not isinstance(value, Tensor):
             raise ValueError(f"{type(self).__name__}: value must be a Tensor, not a {type(value).__name__}.")
-        if value.shape != self._batch_shape or self._event_shape:
-            self._validate_shape(tuple(value.shape))
+        if value._shape != (*self._batch_shape, *self._event_shape):
+            self._validate_shape(value._shape)
         try:
             support = self.support
         except NotImplementedError:
             self._warn_of_missing("support")
             return
-        support._enforce(value, (*_OUTSIDE_SUPPORT, type(self).__name__, support))
+        support._enforce(value, ("ValueError", _OUTSIDE_SUPPORT, type(self).__name__, support))
 
     def _validate_shape(self, shape: tuple[int, ...]) -> None:
         batch, event = tuple(self._batch_shape), tuple(self._event_shape)
@@ -232,10 +234,8 @@ class Distribution:
         return f"{type(self).__name__}({fields})"
 
 
-_INVALID_PARAMETER = ("ValueError", "{}: parameter {} must satisfy the constraint {}, but has {found}.")
-
-
-_OUTSIDE_SUPPORT = ("ValueError", "{}: value must be within the support {}, but has {found}.")
+_INVALID_PARAMETER = "{}: parameter {} must satisfy the constraint {}, but has {found}."
+_OUTSIDE_SUPPORT = "{}: value must be within the support {}, but has {found}."
 
 
 class ExponentialFamily(Distribution):

@@ -14,7 +14,7 @@ from rushlight._base import dtypes, errors
 from rushlight._base.devices import CPU
 from rushlight._base.quiet import quietly
 from rushlight._core.promotion import common_device
-from rushlight._core.tensor import Tensor
+from rushlight._core.tensor import Tensor, arrays_of
 from rushlight._core.types import Operand
 from rushlight._dispatch import Primitive
 from rushlight._dispatch.levels import intercepted
@@ -94,14 +94,10 @@ def check_range(
     values: Tensor, low: Operand, high: Operand, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
 ) -> None:
     """Raise the complaint unless all values lie between the bounds and, if `whole`, are integers. NaN never passes."""
-    if isinstance(low, Tensor) or isinstance(high, Tensor):
-        direct = common_device("check_range", (values, low, high)) is CPU
-    else:
-        direct = values._kind.is_cpu
-    if direct and not intercepted():
-        lower = low._array if isinstance(low, Tensor) else low
-        upper = high._array if isinstance(high, Tensor) else high
-        _inspect_range(values._array, lower, upper, open_low, open_high, whole, complaint)
+    if _native.surely_in_range(values, low, high, open_low, open_high, whole):
+        return
+    if not intercepted() and common_device("check_range", (values, low, high)) is CPU:
+        _inspect_range(*arrays_of((values, low, high, open_low, open_high, whole, complaint)))
     else:
         _in_range(values, low, high, open_low, open_high, whole, _as_data(complaint))
 

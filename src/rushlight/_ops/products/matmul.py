@@ -17,14 +17,14 @@ from rushlight._backends.cpu import products as kernels
 from rushlight._base.dtypes import NUMBERS
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
-from rushlight._core.promotion import broadcast_shape
+from rushlight._core.promotion import broadcast_shape, common_device
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Bilinear, Primitive, conjugated, with_batch
 from rushlight._dispatch.levels import intercepted
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, operator, public
 from rushlight._memory.layout import Shape
+from rushlight._native import fits_linear
 from rushlight._ops.base.reshaping import adjoint, reshaped
-from rushlight._ops.base.sums import summed
 
 
 def _batch_stacks(primitive: Bilinear, size: int, batched: Sequence[bool], *operands: Tensor) -> Tensor:
@@ -96,17 +96,12 @@ def _batch_outer_sums(primitive: Bilinear, size: int, batched: Sequence[bool], *
     return _matmul(left.mT, right)
 
 
-def _row_sum(grad: Tensor) -> Tensor:
-    rank = grad._ndim
-    return grad if rank == 1 else summed(grad, (0,) if rank == 2 else tuple(range(rank - 1)), False)
-
-
 _linear: Bilinear = Bilinear(
     "linear",
     forward=kernels.linear,
     d_input=lambda grad, weight: _rows_by_matrix(grad, conjugated(weight)),
     d_weight=lambda grad, input: _outer_sum(grad, conjugated(input)),
-    d_bias=_row_sum,
+    d_bias=lambda grad: grad,
     dtypes=NUMBERS,
     exact=True,
     finished=True,
@@ -249,16 +244,16 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 @public(into=FUNCTIONAL, out=True, autocast="low")
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input @ weight.T + bias`."""
-    shape, weight_shape, kind = input._shape, weight._shape, input._kind
+    if fits_linear(input, weight, bias):
+        return _linear(input, weight, bias)
+    shape, weight_shape = input._shape, weight._shape
     if not shape or len(weight_shape) not in (1, 2) or shape[-1] != weight_shape[-1]:
         raise RuntimeError(
             f"linear: input of shape {shape} and weight of shape {weight_shape} cannot be multiplied. "
             "The layer's in_features must be the length of the input's last dimension."
         )
-    if weight._kind is not kind or (bias is not None and bias._kind is not kind):
-        check_same_dtype("linear", input, weight, bias)
-    if len(weight_shape) == 2 and (bias is None or bias._shape == weight_shape[:1]):
-        return _linear(input, weight, bias)
+    check_same_dtype("linear", input, weight, bias)
+    common_device("linear", (input, weight, bias))
     product = matmul(input, weight.t())
     return product if bias is None else product + bias.expand_as(product)
 

@@ -19,12 +19,15 @@ LOG_SQRT_TAU = math.log(math.tau) / 2
 
 def _fusable(value: Any, first: Any, second: Any) -> bool:
     """Whether a kernel can take the three as they are. Subclasses and transforms get the formula's own ops."""
-    operands = value, first, second
-    if not all([isinstance(each, Tensor) for each in operands]) or current.state.function_modes or overriding(operands):
-        return False
+    if not type(value) is type(first) is type(second) is Tensor:
+        operands = value, first, second
+        if not all([isinstance(each, Tensor) for each in operands]) or overriding(operands):
+            return False
     kind = value._kind
     same = first._kind is kind and second._kind is kind
-    return same and (kind is CPU_FLOAT32 or kind is CPU_FLOAT64) and not transforming()
+    return (
+        same and (kind is CPU_FLOAT32 or kind is CPU_FLOAT64) and not (current.state.function_modes or transforming())
+    )
 
 
 def _by_scale(xp: Any, grad: Any, value: Any, loc: Any, scale: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
 import rushlight as rl
@@ -68,6 +68,9 @@ class RandomSampler(Sampler[int]):
         return len(self.data_source) if self._num_samples is None else self._num_samples
 
     def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(self._draws())
+
+    def _draws(self) -> Iterator[list[int]]:
         size, generator = len(self.data_source), self.generator
         if size == 0:
             raise ValueError("RandomSampler: the dataset is empty, so there is nothing to draw")
@@ -78,9 +81,9 @@ class RandomSampler(Sampler[int]):
         for index in range(blocks + 1):  # The last is drawn even when none of it is needed.
             count = block if index < blocks else rest
             if self.replacement:
-                yield from rl.randint(size, (count,), generator=generator, device="cpu").tolist()
+                yield rl.randint(size, (count,), generator=generator, device="cpu").tolist()
             elif count or generator is self.generator:
-                yield from rl.randperm(size, generator=generator, device="cpu")[:count].tolist()
+                yield rl.randperm(size, generator=generator, device="cpu")[:count].tolist()
 
     def __len__(self) -> int:
         return self.num_samples
