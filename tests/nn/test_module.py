@@ -196,3 +196,23 @@ def test_a_lazy_module_stays_lazy_when_it_is_converted(device):
     norm(rl.ones(2, 3, dtype=rl.float64, device=device))
     for tensor in (norm.weight, norm.running_mean):
         assert (tensor.shape, tensor.dtype, tensor.device.type) == ((3,), rl.float64, device)
+
+
+def test_a_call_that_is_defined_later_takes_over():
+    class Base(nn.Module):
+        def forward(self, x, scale=1):
+            return x * scale
+
+    class Child(Base):
+        pass
+
+    assert [module(2) for module in (Base(), Child()) for _ in range(2)] == [2] * 4
+    assert Child()(2, scale=3) == 6
+
+    class Loud(Base):
+        def __call__(self, x):
+            return super().__call__(x) + 100
+
+    assert [Loud()(2) for _ in range(2)] == [102, 102]
+    Base.__call__ = lambda self, x: -x
+    assert (Base()(2), Child()(2), Loud()(2)) == (-2, -2, 98)

@@ -251,6 +251,13 @@ bool prefers_dots(const Product<T>& p) {
 
 // Choosing a method, and sharing the work
 
+// Strips load less for each term, and keep several rows of C on their way to memory, which tells once C is large.
+template <class T>
+bool prefers_rows(const Product<T>& p) {
+  const int64_t most_bytes = p.k <= kMostShallowTerms / 2 ? 4 << 20 : 256 << 10;
+  return p.k <= kMostShallowTerms && p.n >= Vec<T>::kLanes && p.m * p.n <= most_bytes / int64_t{sizeof(T)};
+}
+
 // In blocks for which B, and the part of C that the activation reads, stay in the first-level cache.
 template <class T>
 void multiply_by_rows(const Product<T>& p) {
@@ -269,7 +276,7 @@ void multiply_by_rows(const Product<T>& p) {
 
 template <class T>
 void multiply_piece(const Product<T>& p) {
-  if (p.k <= kMostShallowTerms && p.n >= Vec<T>::kLanes) return multiply_by_rows(p);
+  if (prefers_rows(p)) return multiply_by_rows(p);
   prefers_dots(p) ? multiply_by_dots(p) : multiply_by_strips(p);
 }
 

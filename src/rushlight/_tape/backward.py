@@ -83,9 +83,9 @@ def _one(kind: Kind) -> Tensor:
 
 
 def _receiver(op: str, role: str, index: int, value: Any, grad: Any = None) -> Node:
-    if isinstance(value, GradientEdge):
-        return _edge_receiver(op, value, grad)
     if not isinstance(value, Tensor):
+        if isinstance(value, GradientEdge):
+            return _edge_receiver(op, value, grad)
         raise TypeError(f"{op}: element {index} of {role} must be a Tensor, not {type(value).__name__}.")
     node = node_of(value)
     if node is None:
@@ -124,8 +124,11 @@ def _roots_and_seeds(op: str, outputs: Any, grads: Any) -> tuple[list[Node], lis
     grads = (None,) * len(outputs) if grads is None else as_tuple(grads)
     if len(grads) != len(outputs):
         raise RuntimeError(f"{op}: got {len(outputs)} outputs but {len(grads)} gradients. Pass one for each.")
-    roots = [_receiver(op, "tensors", index, *each) for index, each in enumerate(zip(outputs, grads))]
-    return roots, [_seed(op, index, *each) for index, each in enumerate(zip(outputs, roots, grads))]
+    roots, seeds = [], []
+    for index, output in enumerate(outputs):
+        roots.append(_receiver(op, "tensors", index, output, grads[index]))
+        seeds.append(_seed(op, index, output, roots[index], grads[index]))
+    return roots, seeds
 
 
 def _targets(op: str, inputs: tuple[Any, ...]) -> list[Node]:

@@ -9,7 +9,7 @@ and the rule's own. Counts go up inside the call and any setting may be a tensor
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 from rushlight import _native
 from rushlight._base.dtypes import float32
@@ -23,13 +23,9 @@ def _written(count: int, width: int, *operands: Any) -> Sequence[Tensor]:
     return [each for place, each in enumerate(operands[: count * width]) if place % width and each is not None]
 
 
-def _refuse_arrays(xp: Any, count: int, width: int, *operands: Any) -> NoReturn:
-    raise NotImplementedError("An optimizer's step has only kernels, which take tensors. Call its `mutate`.")
-
-
 class _Step(Mutation):
     def __init__(self, name: str) -> None:
-        super().__init__(name, forward=_refuse_arrays, writes=_written, operands="operands?")
+        super().__init__(name, forward="count width *operands", writes=_written, operands="operands?")
 
     def mutate(self, args: Any) -> None:
         _native.take_step(self, args)
