@@ -30,5 +30,10 @@ __all__ = [
     "set_grad_enabled",
 ]
 __getattr__ = lazy_attributes(
-    __name__, dict.fromkeys(("is_multithreading_enabled", "set_multithreading_enabled"), "grad_mode")
+    __name__,
+    {
+        "is_multithreading_enabled": "grad_mode",
+        "set_multithreading_enabled": "grad_mode",
+        "kineto_available": "profiler",
+    },
 )

@@ -8,7 +8,9 @@ from itertools import compress
 from typing import Any
 
 from rushlight._base.state import current
+from rushlight._core.kinds import Kind
 from rushlight._core.tensor import Tensor, alias_of, disabled_torch_function
+from rushlight._memory.layout import Shape
 from rushlight._native import anomaly_detector, new_output_node
 from rushlight._ops.base.creation import filled
 from rushlight._tape.history import FROM_CUSTOM_FUNCTION, check_history_writable, node_of, rebase
@@ -99,14 +101,15 @@ class BackwardCFunction(FunctionCtx, Node):
     def _adopt(self, args: Sequence[Any], edges: Edges, outputs: Sequence[Any]) -> list[Any]:
         """Become the producer of `outputs`, and return them as the caller should get them."""
         # Plain loops, since before Python 3.12 each comprehension costs a call.
-        self._are_tensors = are_tensors = []
+        are_tensors: list[bool] = []
+        self._are_tensors = are_tensors
         for arg in args:
             are_tensors.append(isinstance(arg, Tensor))
         Node.__init__(self, edges if all(are_tensors) else [*compress(edges, are_tensors)], len(outputs))
         for each in self._dirty:
             if place_among(each, outputs) is None:
                 raise RuntimeError(f"{self._forward_cls.__name__}: an input marked dirty must be returned by forward.")
-        self._layouts: list[Any] = []
+        self._layouts: list[tuple[Kind, Shape] | None] = []
         adopted = list(outputs)
         for place, output in enumerate(outputs):
             if isinstance(output, Tensor):

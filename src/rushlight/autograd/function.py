@@ -67,7 +67,7 @@ class Function:
     def apply(cls, *args: Any, **kwargs: Any) -> Any:
         """Run `forward`, and record `backward` as its derivative."""
         if _has_setup(cls):
-            if kwargs or (getattr(cls.forward, "__defaults__", None) and len(args) < cls.forward.__code__.co_argcount):
+            if kwargs or getattr(cls.forward, "__defaults__", None):
                 bound = inspect.signature(cls.forward).bind(*args, **kwargs)
                 bound.apply_defaults()
                 args, kwargs = bound.args, bound.kwargs
