@@ -195,12 +195,52 @@ def compare_gradients(rng, ours, theirs, overlapped, log):
                 np.testing.assert_allclose(found.numpy(force=True), expected.numpy(force=True), rtol=1e-6, atol=1e-9)
 
 
+def run_dual_program(seed, log):
+    rng, values = random.Random(seed), np.random.default_rng(seed)
+    shape = tuple(rng.randint(1, 4) for _ in range(rng.randint(1, 3)))
+    sizes = [(2, *size) for size in (shape, shape, shape[-1:], ())]
+    pairs = [values.normal(size=size) + (1j * values.normal(size=size) if seed % 2 else 0) for size in sizes]
+    log.append(f"shape {shape}: t0 to t3 are dual, t4 is constant")
+    with rl.autograd.forward_ad.dual_level(), torch.autograd.forward_ad.dual_level():
+        ours, theirs = (
+            [lib.autograd.forward_ad.make_dual(*[lib.tensor(np.array(each)) for each in pair]) for pair in pairs]
+            + [lib.tensor(pairs[0][0] * 2)]
+            for lib in (rl, torch)
+        )
+        for _ in range(rng.randint(3, 10)):
+            i = rng.randrange(len(theirs)) if rng.random() < 0.5 else len(theirs) - rng.randint(1, 3)
+            x, make = theirs[i], rng.choice([a_view, a_view, a_result, a_write])
+            text, j = make(rng, x), partner(rng, theirs, x)
+            y = theirs[j]
+            overlaps = (
+                "y" in text.replace("copy", "") and x.untyped_storage().data_ptr() == y.untyped_storage().data_ptr()
+            )
+            if "out=" in text or x.dtype != y.dtype or (make is a_write and (overlaps or is_expanded(x))):
+                continue
+            log.append(f"t{len(theirs)} = {text}  with x = t{i}, y = t{j}")
+            if isinstance(wanted := attempt(torch, text, x, y, True), Exception):
+                return
+            mine = attempt(rl, text, ours[i], ours[j], True)
+            assert not isinstance(mine, Exception), repr(mine)
+            if make is not a_write:
+                ours.append(mine)
+                theirs.append(wanted)
+        for mine, wanted in zip(ours, theirs):
+            np.testing.assert_allclose(tangent_of(rl, mine), tangent_of(torch, wanted), rtol=1e-5, atol=1e-7)
+
+
+def tangent_of(lib, x):
+    tangent = lib.autograd.forward_ad.unpack_dual(x).tangent
+    return np.zeros(x.shape) if tangent is None else tangent.clone().numpy(force=True)
+
+
 def failures_among(seeds):
     for seed in seeds:
         log = []
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 run_program(seed, log)
+                run_dual_program(seed, log := [])
         except AssertionError as error:
             yield "\n".join([f"seed {seed}", *log, str(error)[:600]])
 
