@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/elementwise/copy.h"
+#include "ops/dense.h"
 #include "ops/dtypes.h"
 #include "ops/elementwise.h"
 #include "ops/registry.h"
@@ -67,12 +68,19 @@ bool fill(const Array& array, Object* number) {
 }
 
 bool copied(Args args, Results& results) {
-  const Ref<Array> input = array_at(args, 0);
+  Ref<Array> input = array_at(args, 0);
   Kind& kind = kind_at(args, 1);
-  if (!input->is_plain() || !can_convert(kind, *input->kind)) return false;
-  results.give(new_array(kind, input->shape(), StridesAt(args, 2, input->ndim, kind).in_bytes()));
-  convert(*results.arrays[0], *input);
-  return true;
+  if (!input->is_plain()) return false;
+  const bool pairs = kind.is_complex && !kind.is_narrow && !input->kind->is_complex;
+  Kind& part = pairs ? kind_on_cpu(kind.item_size == 8 ? DType::kFloat32 : DType::kFloat64) : kind;
+  if (input->size <= kFewElements && is_half(*input->kind) && !can_convert(part, *input->kind)) {
+    input = readable(input, DType::kFloat32);
+  }
+  if (!can_convert(part, *input->kind) || (pairs && input->size > kFewElements)) return false;
+  const Ref<Array> result = new_array(kind, input->shape(), StridesAt(args, 2, input->ndim, kind).in_bytes());
+  if (pairs) std::memset(result->data(), 0, result->reach);
+  convert(pairs ? *array_over(result->storage, part, 0, result->shape(), result->strides().data()) : *result, *input);
+  return results.give(result);
 }
 
 // Joins the arguments from the second on, along an old dimension or a new one.

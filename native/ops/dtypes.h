@@ -43,11 +43,4 @@ T wrapping_sum(T first, T second) {
   }
 }
 
-template <Name dtype>
-Kind& cpu_kind() {
-  static Kind* found = nullptr;
-  if (!found) found = host::as_kind(host::ask<"cpu_kind_named">(host::hooks, host::intern(dtype.text)));
-  return *found;
-}
-
 }  // namespace rushlight::core

@@ -4,8 +4,8 @@
 
 #include "kernels/reductions/lines.h"
 #include "ops/copies.h"
+#include "ops/dense.h"
 #include "ops/dtypes.h"
-#include "ops/registry.h"
 
 namespace rushlight::core {
 namespace {
@@ -101,7 +101,7 @@ bool sum_integers(Args args, Results& results) {
 }
 
 bool find_extremes(Args args, Results& results, bool largest, Wanted wanted) {
-  Kind& index_kind = cpu_kind<"int64">();
+  Kind& index_kind = kind_on_cpu(DType::kInt64);
   const Reduced reduced(args);
   results.is_tuple =
       reduced.input &&
@@ -132,13 +132,13 @@ RUSHLIGHT_OP(argmax) { return find_extremes(args, results, true, kIndices); }
 RUSHLIGHT_OP(argmin) { return find_extremes(args, results, false, kIndices); }
 
 RUSHLIGHT_OP(any) {
-  return from_counts<bool>(args, results, cpu_kind<"bool">(), [](int64_t count, int64_t) { return count > 0; });
+  return from_counts<bool>(args, results, kind_on_cpu(DType::kBool), [](int64_t count, int64_t) { return count > 0; });
 }
 
-RUSHLIGHT_OP(all) { return from_counts<bool>(args, results, cpu_kind<"bool">(), std::equal_to()); }
+RUSHLIGHT_OP(all) { return from_counts<bool>(args, results, kind_on_cpu(DType::kBool), std::equal_to()); }
 
 RUSHLIGHT_OP(count_nonzero) {
-  return from_counts<int64_t>(args, results, cpu_kind<"int64">(), [](int64_t count, int64_t) { return count; });
+  return from_counts<int64_t>(args, results, kind_on_cpu(DType::kInt64), [](int64_t count, int64_t) { return count; });
 }
 
 RUSHLIGHT_OP(prod) { return statistic_of(args, results, Statistic::kProduct); }

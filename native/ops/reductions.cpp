@@ -1,22 +1,31 @@
 #include "ops/reductions.h"
 
+#include "ops/dense.h"
 #include "ops/lines.h"
 #include "ops/registry.h"
 
 namespace rushlight::core {
 namespace {
 
-bool reduced(Reduction reduction, const char* op, Args args, Results& results) {
-  const Ref<Array> input = array_at(args, 0);
-  const DType dtype = input->kind->dtype;
-  if (!input->is_plain() || !input->is_aligned() || (dtype != DType::kFloat32 && dtype != DType::kFloat64))
-    return false;
-  return results.give(reduce(reduction, op, *input, IntsAt(args, 1), int_at(args, 2)));
-}
-
 template <class T>
 void divide(const Array& array, T divisor) {
   for (T& each : std::span(reinterpret_cast<T*>(array.data()), array.size)) each /= divisor;
+}
+
+// Half types are widened for it.
+bool reduced(Reduction reduction, const char* op, Args args, Results& results, bool averages = false) {
+  const Ref<Array> given = array_at(args, 0);
+  const bool in_float = is_computed_in_float(*given->kind);
+  if (!given->is_plain() || (!in_float && given->kind->dtype != DType::kFloat64)) return false;
+  // The host keeps the order in memory, on which a sum's rounding depends.
+  if (given->kind->is_narrow ? !given->contiguous : !given->is_aligned()) return false;
+  const Ref<Array> input = readable(given, in_float ? DType::kFloat32 : DType::kFloat64);
+  const Ref<Array> result = reduce(reduction, op, *input, IntsAt(args, 1), int_at(args, 2));
+  if (averages && result->size) {
+    const int64_t count = input->size / result->size;
+    in_float ? divide<float>(*result, count) : divide<double>(*result, count);
+  }
+  return results.give(narrowed(result, *given->kind));
 }
 
 }  // namespace
@@ -63,13 +72,6 @@ RUSHLIGHT_OP(amin) {
   return reduced(Reduction::kMin, "amin", args, results) || find_extremes(args, results, false, kValues);
 }
 
-RUSHLIGHT_OP(mean) {
-  const int64_t size = array_at(args, 0)->size;
-  if (!reduced(Reduction::kSum, "mean", args, results)) return false;
-  const Array& totals = *results.arrays[0];
-  const int64_t count = totals.size ? size / totals.size : 0;
-  totals.kind->dtype == DType::kFloat32 ? divide<float>(totals, count) : divide<double>(totals, count);
-  return true;
-}
+RUSHLIGHT_OP(mean) { return reduced(Reduction::kSum, "mean", args, results, true); }
 
 }  // namespace rushlight::core

@@ -2,8 +2,8 @@
 #include <atomic>
 
 #include "ops/copies.h"
+#include "ops/dense.h"
 #include "ops/dtypes.h"
-#include "ops/registry.h"
 
 namespace rushlight::core {
 namespace {
@@ -182,7 +182,7 @@ RUSHLIGHT_OP(index_put) {
 }
 
 RUSHLIGHT_OP(nonzero) {
-  Kind& kind = cpu_kind<"int64">();
+  Kind& kind = kind_on_cpu(DType::kInt64);
   const Ref<Array> input = array_at(args, 0);
   Small<int64_t, 256> rows;
   if (!find_nonzero(*input, rows)) return false;
@@ -193,7 +193,7 @@ RUSHLIGHT_OP(nonzero) {
 }
 
 RUSHLIGHT_OP(nonzero_indices) {
-  Kind& kind = cpu_kind<"int64">();
+  Kind& kind = kind_on_cpu(DType::kInt64);
   const Ref<Array> input = array_at(args, 0);
   Small<int64_t, 256> rows;
   if (!find_nonzero(*input, rows)) return false;

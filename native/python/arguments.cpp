@@ -165,9 +165,26 @@ Ref<Object> viewable_shape(const Array& array, Args sizes) {
   return fits && (array.contiguous || reshaped(array, shape)) ? host::make_ints(shape) : Ref(host::none);
 }
 
+// `dense_strides_like` of `_memory/layout.py`, for a tensor.
+Ref<Object> dense_strides(const Array& array) {
+  const Shape shape = array.shape(), given = array.strides();
+  Dims stepped, strides(array.ndim);
+  for (int d = 0; d < array.ndim; ++d) {
+    if (given[d]) stepped.push_back(d);
+  }
+  std::ranges::sort(stepped, {}, [&](int64_t d) { return std::tuple(-given[d], -shape[d], d); });
+  uint64_t step = 1;
+  for (int d = array.ndim - 1; d >= 0; --d) {
+    const int64_t next = given[d] ? stepped.pop_back() : d;
+    strides[next] = std::exchange(step, step * std::max<int64_t>(shape[next], 1));
+  }
+  return host::make_ints(strides);
+}
+
 }  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
+  define<1>(module, "dense_strides", [](Args args) { return dense_strides(*Ref(tensor_of(args[0]).array)); });
   define<3>(module, "as_int", [](Args args) { return as_int(args[0], args[1], args[2]); });
   define<3>(module, "as_ints", [](Args args) { return as_ints(args[0], args[1], args[2]); });
   define<5>(module, "per_dim", [](Args args) { return per_dim(args); });

@@ -3,10 +3,12 @@
 #include <cstring>
 #include <limits>
 
-#include "python/binding.h"
-#include "kernels/random/implicit_gradients.h"
 #include "kernels/elementwise/range_check.h"
+#include "kernels/random/implicit_gradients.h"
 #include "kernels/random/samplers.h"
+#include "ops/dense.h"
+#include "python/binding.h"
+#include "python/core.h"
 #include "runtime/buffers.h"
 
 namespace rushlight {
@@ -42,17 +44,21 @@ void fill(const char* op, nb::handle state, nb::handle object, ForFloats floats,
                        : fill_as<double>(op, state, object, doubles, args...);
 }
 
-void fill_normal(nb::handle state, nb::handle out, double mean, double deviation, bool in_blocks) {
-  const auto by_pairs = [](RandomState& state, auto* out, int64_t n, double mean, double deviation) {
+template <class T>
+void draw_normal(RandomState& state, T* out, int64_t n, double mean, double deviation, bool in_blocks) {
+  if (!in_blocks || n < kNormalBlock) {
     const Scratch<double> draws(n);
     normal_pairs(state, draws.data(), n, mean, deviation);
     std::copy_n(draws.data(), n, out);
-  };
-  if (in_blocks && PyArray_Check(out.ptr()) && PyArray_SIZE(as_numpy(out)) >= kNormalBlock) {
-    fill("normal", state, out, normal_floats, normal_doubles, mean, deviation);
+  } else if constexpr (std::is_same_v<T, float>) {
+    normal_floats(state, out, n, mean, deviation);
   } else {
-    fill("normal", state, out, by_pairs, by_pairs, mean, deviation);
+    normal_doubles(state, out, n, mean, deviation);
   }
+}
+
+void fill_normal(nb::handle state, nb::handle out, double mean, double deviation, bool in_blocks) {
+  fill("normal", state, out, draw_normal<float>, draw_normal<double>, mean, deviation, in_blocks);
 }
 
 // Returns `kernel(first, others..., out, n)` for float64 arrays of one shape.
@@ -98,6 +104,43 @@ nb::object choose(const Kernel& kernel, nb::handle state_object, nb::handle obje
 }
 
 }  // namespace
+
+namespace core {
+
+// A law's arguments are `(kind, shape, strides, generator, *parameters)`. Its kernel draws only T.
+template <class T, class Kernel, class... Parameters>
+static bool drawn(Args args, Results& results, const Kernel& kernel, Parameters... parameters) {
+  Kind& kind = kind_at(args, 0);
+  if (kind.dtype != kDTypeOf<T> || argument(args, 2) != host::none) return false;
+  static PyObject* const name = py(host::intern("_state"));
+  const Ref<Object> state = checked(PyObject_GetAttr(py(argument(args, 3)), name));
+  const Ref<Array> result = new_array(kind, IntsAt(args, 1));
+  kernel(read_state(py(state), "draw"), elements_of<T>(result), result->size, parameters...);
+  return results.give(result);
+}
+
+RUSHLIGHT_OP(uniform) {
+  const double low = real_at(args, 4), high = real_at(args, 5);
+  return drawn<float>(args, results, uniform_floats, low, high) ||
+         drawn<double>(args, results, uniform_doubles, low, high);
+}
+
+RUSHLIGHT_OP(normal) {
+  const double mean = real_at(args, 4), deviation = real_at(args, 5);
+  const bool in_blocks = int_at(args, 6);
+  return drawn<float>(args, results, draw_normal<float>, mean, deviation, in_blocks) ||
+         drawn<double>(args, results, draw_normal<double>, mean, deviation, in_blocks);
+}
+
+RUSHLIGHT_OP(integers) {
+  const Number count = host::read_number(argument(args, 5));
+  return count.is_whole &&
+         drawn<int64_t>(args, results, random_integers, int_at(args, 4), count.whole, int_at(args, 6));
+}
+
+RUSHLIGHT_OP(permutation) { return drawn<int64_t>(args, results, random_permutation); }
+
+}  // namespace core
 
 RUSHLIGHT_BINDINGS(module) {
   module.def("random_seed", [](nb::handle object, uint64_t seed) {

@@ -72,6 +72,25 @@ def test_lines_are_reduced(dtype):
         assert_same(tensor.min(dim).indices, array.argmin(dim))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int32", "int64"])
+def test_integers_divide_and_wrap(dtype):
+    limits = np.iinfo(dtype)
+    left = np.array([limits.min, limits.max, -7, -1, 0, 1, 7]).astype(dtype)
+    right = left[left != 0, None]
+    first, second = rl.tensor(left), rl.tensor(right)
+    with np.errstate(over="ignore"):
+        assert_same(first // second, left // right)
+        assert_same(first % second, left % right)
+        assert_same(first.fmod(second), np.fmod(left, right))
+        assert_same(first.div(second, rounding_mode="trunc"), (left - np.fmod(left, right)) // right)
+    assert_same(first**5, left**5)
+    assert_same(first.sign(), np.sign(left))
+    assert_same(first.clamp(1, 5), left.clip(1, 5))
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        first %= first
+    assert_same(first, left)
+
+
 def test_a_bad_index_leaves_the_target_as_it_was():
     target, index = rl.zeros(2, 2), rl.tensor([0, 2])
     with pytest.raises(IndexError, match="index 2 is out of bounds"):

@@ -27,7 +27,7 @@ class Device:
     def __new__(cls, type: Device | str | int, index: int | None = None) -> Device:
         if isinstance(type, Device) and index is None:
             return type
-        key = _parse(type, index)
+        key = ("cpu", None) if index is None and type == "cpu" else _parse(type, index)
         if key not in _DEVICES:
             device = super().__new__(cls)
             device.type, device.index = key

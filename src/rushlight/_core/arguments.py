@@ -52,8 +52,10 @@ def check_same_dtype(op: str, first: Tensor, *others: Tensor | None) -> None:
 
 def fitted_number(op: str, value: Any, dtype: DType) -> Number:
     """A number (or 0-d tensor) to fill a tensor of `dtype` with; refused if it would overflow."""
-    if type(value) is (float if dtype.is_floating_point else int) and 0 <= value <= 100 and dtype is not dtypes.bool_:
-        return value
+    if type(value) is int or (type(value) is float and dtype.is_floating_point):
+        # Every dtype of numbers holds these.
+        if 0 <= value <= 100 and dtype is not dtypes.bool_:
+            return value
     number: Any = as_number(op, value.item() if isinstance(value, Tensor) else value)
     if dtype is dtypes.bool_:
         return bool(number)

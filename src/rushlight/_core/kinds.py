@@ -73,7 +73,6 @@ def copier(destination: Kind, source: Kind) -> Any:
     return source.backend if destination.is_cpu else destination.backend
 
 
-_native.hooks.cpu_kind_named = lambda name: kind_of(dtypes.BY_NAME[name])
 CPU_KINDS = _kinds_on(CPU)
 CPU_FLOAT32 = _native.hooks.cpu_kind = kind_of(dtypes.float32)
 CPU_FLOAT64 = kind_of(dtypes.float64)

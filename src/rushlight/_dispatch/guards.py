@@ -86,10 +86,9 @@ def _call_unusual(guard: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     form, again = guard.form, guard.without_overrides
     if form.is_operator:
         return _operate(form, *args, **kwargs)
-    count, names = form.definition.__code__.co_argcount, _names(form.definition)
     if form.adds_out and "out" in kwargs:
-        out = kwargs.pop("out")
-        return call_with_out(form.name, form.adds_out, lambda args, kwargs: again(*args, **kwargs), args, kwargs, out)
+        return call_with_out(form.name, form.adds_out, again, args, kwargs, kwargs.pop("out"))
+    count, names = form.definition.__code__.co_argcount, _names(form.definition)
     scales = _OLD_SCALES.get(form.name.rstrip("_"), ())
     operands = tuple(arg for arg in args if isinstance(arg, Tensor))
     if scales and len(args) > len(operands) == count and len(args) - len(operands) <= len(scales):

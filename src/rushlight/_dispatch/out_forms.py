@@ -22,7 +22,7 @@ OutRule = bool | Literal["cast", "widen", "dtype"] | Set[DType]
 def call_with_out(
     op: str, rule: OutRule, call: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], out: Any
 ) -> Any:
-    """Give `call(args, kwargs)`, which knows nothing of `out=`, that argument."""
+    """Give `call`, which knows nothing of `out=`, that argument."""
     inputs = (*args, *kwargs.values())
     if kwargs.get("dtype") is not None:
         rule = True
@@ -31,10 +31,10 @@ def call_with_out(
     elif rule == "widen" and isinstance(out, Tensor) and out.is_floating_point():
         args = tuple([_widened(arg, out.dtype) for arg in args])
         kwargs = {name: _widened(value, out.dtype) for name, value in kwargs.items()}
-    result = call(args, kwargs)
+    result = call(*args, **kwargs)
     if out is None:
         return result
-    if isinstance(rule, Set) and isinstance(out, Tensor) and out.dtype in rule:
+    if isinstance(rule, (set, frozenset)) and isinstance(out, Tensor) and out.dtype in rule:
         result = result.to(out.dtype)
     return write_out(op, out, result, inputs, casts=rule in ("cast", "widen"))
 
@@ -52,11 +52,10 @@ def _tensors_in(values: Sequence[Any]) -> list[Tensor]:
 
 def _any_requires_grad(values: Sequence[Any]) -> bool:
     for value in values:
-        if (
-            value.requires_grad
-            if isinstance(value, Tensor)
-            else isinstance(value, (tuple, list)) and _any_requires_grad(value)
-        ):
+        if isinstance(value, Tensor):
+            if value.requires_grad:
+                return True
+        elif isinstance(value, (tuple, list)) and _any_requires_grad(value):
             return True
     return False
 
@@ -79,9 +78,10 @@ def write_out(op: str, out: Any, result: Any, inputs: Sequence[Any] = (), casts:
         raise NotImplementedError(
             f"{op}: an out= function has no forward derivative, but an argument has a tangent. Use the returned tensor."
         )
-    _check_result_fits(op, result, out)
-    if out.dtype is not result.dtype and not casts:
-        raise RuntimeError(f"{op}: out must have the dtype {result.dtype} of the result, but has {out.dtype}.")
+    if out._kind is not result._kind:
+        _check_result_fits(op, result, out)
+        if out.dtype is not result.dtype and not casts:
+            raise RuntimeError(f"{op}: out must have the dtype {result.dtype} of the result, but has {out.dtype}.")
     if out._shape != result._shape:
         if out._numel and any(each is out for each in _tensors_in(inputs)):
             raise RuntimeError(
@@ -113,7 +113,8 @@ def write_in_place(op: str, target: Tensor, result: Tensor) -> Tensor:
             f"{op}: the result has shape {tuple(result.shape)}, which doesn't match the shape {tuple(target.shape)} "
             "of the tensor written in place. Use the form without the underscore."
         )
-    _check_result_fits(op, result, target)
+    if target._kind is not result._kind:
+        _check_result_fits(op, result, target)
     return target.copy_(result)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rushlight import _native
 from rushlight._base.formats import CHANNELS_LAST_RANK, contiguous_format, memory_format, preserve_format
-from rushlight._memory.layout import Shape, contiguous_strides, dense_strides_like, strides_in_order
+from rushlight._memory.layout import Shape, contiguous_strides, strides_in_order
 
 
 def format_strides(op: str, shape: Shape, wanted: memory_format) -> Shape:
@@ -24,5 +24,5 @@ def format_strides(op: str, shape: Shape, wanted: memory_format) -> Shape:
 def strides_for_copy(op: str, tensor: _native.TensorBase, wanted: memory_format | None) -> Shape | None:
     """The strides for a copy of `tensor` in a format, or None for contiguous ones."""
     if wanted is None or wanted is preserve_format:
-        return None if tensor._contiguous else dense_strides_like(tensor._elements)
+        return None if tensor._contiguous else _native.dense_strides(tensor)
     return None if wanted is contiguous_format else format_strides(op, tensor._shape, wanted)

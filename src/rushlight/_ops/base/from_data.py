@@ -130,7 +130,7 @@ def copy_of_data(op: str, data: Any, dtype: DType | None, device: DeviceLike) ->
         array = quietly(_read, op, data, dtype)
         result = new_tensor(array, CPU_KINDS[array.dtype])
     device = state.default_device if device is None else device
-    if device is not None or intercepted():
+    if (device is not None and device is not CPU) or intercepted():
         # A running transform has to see the tensor made, or it would take it for one from outside.
         return result.to(device, copy=intercepted())
     return result

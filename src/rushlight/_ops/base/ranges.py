@@ -18,6 +18,8 @@ from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.base.creation import deliver, deliver_range, filled, requested_kind
+from rushlight._ops.base.slicing import diagonal_view
+from rushlight._ops.base.writing import fill_
 
 
 def _stored(array: Array, kind: Kind) -> Array:
@@ -205,5 +207,5 @@ def eye(
     """Return a matrix of `n` rows and `m` (or `n`) columns, with ones on the diagonal and zeros elsewhere."""
     shape = check_sizes("eye", (as_int("eye", "n", n), as_int("eye", "m", n if m is None else m)))
     result = filled(requested_kind("eye", dtype, device, layout, out), shape, 0)
-    result.diagonal().fill_(1)
+    fill_(diagonal_view(result, 0, 0, 1), 1)
     return deliver("eye", result, requires_grad, out, pin_memory)

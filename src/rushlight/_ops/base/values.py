@@ -107,7 +107,7 @@ def __index__(self: Tensor) -> int:
             f"Only integer tensors of a single element can be converted to an index, not {self.dtype} of shape "
             f"{tuple(self.shape)}."
         )
-    return int(read_array("index", self).item())
+    return int(_only_element("index", self))
 
 
 @method

@@ -17,6 +17,7 @@ from rushlight._dispatch.public import operator, public
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.nonzero import nonzero
 from rushlight._ops.base.outputs import unexpanded
+from rushlight._ops.base.sums import all_
 from rushlight._tape.history import is_expanded
 
 
@@ -209,7 +210,7 @@ def fmin(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
 @public(method=True)
 def equal(input: Tensor, other: Tensor) -> bool:
     """Return whether two tensors have the same shape and elements."""
-    return input._shape == other._shape and bool(_eq(input, other).all())
+    return input._shape == other._shape and all_(_eq(input, other)).item()
 
 
 @public

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from types import EllipsisType, NoneType
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from rushlight import _native
 from rushlight._backends.cpu.scatter import add_at
 from rushlight._base import dtypes
+from rushlight._base.devices import CPU
 from rushlight._core.arguments import fitted_number
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.tensor import Tensor, is_batched
@@ -35,6 +37,7 @@ from rushlight._ops.base.writing import copy_, fill_
 from rushlight._ops.elementwise.comparison import where
 from rushlight._tape.history import is_expanded
 
+_NO_NUMBERS = (list, tuple, slice, Tensor, np.ndarray, NoneType, EllipsisType)
 _ASSIGNABLE = (Tensor, int, float, complex, np.generic)
 
 
@@ -141,16 +144,16 @@ def _as_entry(entry: Any) -> Any:
         return entry
     if type(entry) is slice:
         return _checked_slice(entry)
-    if isinstance(entry, bool | np.bool_):
+    if isinstance(entry, (bool, np.bool_)):
         return bool(entry)
     if not isinstance(entry, Tensor):
-        if not isinstance(entry, list | tuple | range | np.ndarray):
+        if not isinstance(entry, (list, tuple, range, np.ndarray)):
             if not hasattr(entry, "__index__"):
                 raise (TypeError if isinstance(entry, str) else IndexError)(
                     f"Only integers, slices, `...`, None, and integer or bool tensors are valid indices: got {entry!r}."
                 )
             return operator.index(entry)
-        entry = copy_of_data("index", entry, None, "cpu")
+        entry = copy_of_data("index", entry, None, CPU)
         entry = entry if entry.dtype is dtypes.bool_ else cast(entry, dtypes.int64)
     dtype = entry._kind.dtype
     is_mask = dtype is dtypes.bool_ or dtype is dtypes.uint8
@@ -175,8 +178,7 @@ def _as_entries(index: Any) -> Sequence[Any]:
     if isinstance(index, tuple):
         return index
     # PyTorch reads a short list that holds anything but numbers as a tuple.
-    nested = list | tuple | slice | Tensor | np.ndarray
-    if type(index) is list and len(index) < 32 and any(isinstance(e, nested) or e is None or e is ... for e in index):
+    if type(index) is list and len(index) < 32 and any([isinstance(entry, _NO_NUMBERS) for entry in index]):
         return index
     return (index,)
 

@@ -17,7 +17,8 @@ from rushlight._dispatch.primitive import Primitive, like_input, over_leading_di
 from rushlight._dispatch.public import method, public
 from rushlight._memory.layout import Array
 from rushlight._ops.base.creation import deliver, requested_kind
-from rushlight._ops.base.slicing import placed
+from rushlight._ops.base.slicing import diagonal_view, placed
+from rushlight._ops.base.sums import sum_
 
 
 @lru_cache(maxsize=16)
@@ -167,7 +168,7 @@ def trace(input: Tensor) -> Tensor:
     if input.ndim != 2:
         raise RuntimeError(f"trace: expected a matrix, but got shape {tuple(input.shape)}.")
     check_dtype("trace", input.dtype, dtypes.NUMBERS)
-    return input.diagonal().sum()
+    return sum_(diagonal_view(input, 0, 0, 1))
 
 
 @method
