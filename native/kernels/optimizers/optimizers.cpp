@@ -2,6 +2,8 @@
 // parameter, its gradient and its states, which it may change, to the new parameter.
 #include "kernels/optimizers/optimizers.h"
 
+#include <optional>
+
 #include "runtime/pool.h"
 #include "simd/denormals.h"
 #include "simd/math.h"
@@ -162,6 +164,13 @@ __attribute__((flatten)) void run_part(const Update update, const StepOptions& o
   });
 }
 
+// Working out an update takes longer than running it on a small parameter.
+bool take_one_update(const Trained& a, const Trained& b) {
+  const auto both_or_neither = [](void* first, void* second) { return !first == !second; };
+  return a.step == b.step && std::ranges::equal(a.notes, b.notes) &&
+         std::ranges::equal(a.state, b.state, both_or_neither);
+}
+
 // Shares out the elements of all parameters as if they were one array.
 template <class T, int kStates, class Rule>
 void run_rule(Rule rule, bool flush_denormals, TrainedList list, const StepOptions& options) {
@@ -170,9 +179,12 @@ void run_rule(Rule rule, bool flush_denormals, TrainedList list, const StepOptio
   // Ctrl-C waits for the step, since a checkpoint is often saved next.
   parallel_pieces(total, kStreamingGrain / 2, [&](int64_t begin, int64_t end) {
     const FlushDenormals flushing(flush_denormals);
+    std::optional<decltype(rule(options, list[0]))> update;
+    const Trained* made_for = nullptr;
     for (const Trained& trained : list) {
       if (begin < trained.size && end > 0) {
-        run_part<T>(rule(options, trained), options, trained, std::max<int64_t>(begin, 0), std::min(end, trained.size),
+        if (!made_for || !take_one_update(*made_for, trained)) update.emplace(rule(options, *(made_for = &trained)));
+        run_part<T>(*update, options, trained, std::max<int64_t>(begin, 0), std::min(end, trained.size),
                     std::make_integer_sequence<int, kStates>());
       }
       begin -= trained.size, end -= trained.size;

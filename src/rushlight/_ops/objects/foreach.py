@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 from rushlight._base.dtypes import DType
@@ -17,32 +19,39 @@ _PLAIN = (
 _OPERAND_NAMES = ("other", "src", "exponent", "tensors1", "weight", "weights", "scalar", "scalars")
 
 
-def _rows(op: str, columns: Sequence[Any]) -> list[tuple[Any, ...]]:
-    """The arguments of each call: a list gives one item to each, and anything else goes to all."""
-    lengths = [len(column) for column in columns if isinstance(column, list | tuple)]
+def _columns(op: str, arguments: Sequence[Any]) -> list[Iterable[Any]]:
+    """What `map` needs to make the calls: a list gives one item to each, and anything else goes to all."""
+    columns: list[Iterable[Any]] = []
+    lengths = []
+    for argument in arguments:
+        if isinstance(argument, (list, tuple)):
+            lengths.append(len(argument))
+            columns.append(argument)
+        else:
+            columns.append(repeat(argument))
     if not lengths:
-        raise TypeError(f"{op}: expected a list of tensors, but got {type(columns[0]).__name__}.")
-    if not lengths[0] or len(set(lengths)) > 1:
+        raise TypeError(f"{op}: expected a list of tensors, but got {type(arguments[0]).__name__}.")
+    if not lengths[0] or lengths.count(lengths[0]) < len(lengths):
         raise RuntimeError(f"{op}: the lists must have the same number of items, at least one, but have {lengths}.")
-    return list(zip(*[column if isinstance(column, list | tuple) else [column] * lengths[0] for column in columns]))
+    return columns
 
 
-def _offer(name: str, call: Callable[..., Tensor]) -> None:
-    op = f"_foreach_{name}"
+def _offer(name: str, call: Callable[..., Tensor] | str) -> None:
+    """`call` may be the name of an op, whose family is imported only once it is needed."""
+    op, in_place = f"_foreach_{name}", name.endswith("_")
 
     def loop(self: Any, *others: Any, **options: Any) -> Sequence[Tensor]:
-        # The operands may come by name too, and always follow the first list in this order.
-        others += tuple(options.pop(each) for each in _OPERAND_NAMES if each in options)
-        results = tuple([call(*row, **options) for row in _rows(op, (self, *others))])
-        return self if name.endswith("_") else results
+        each = exported(TORCH, call) if isinstance(call, str) else call
+        if options:
+            if not options.keys().isdisjoint(_OPERAND_NAMES):
+                # The operands may come by name too, and always follow the first list in this order.
+                others += tuple([options.pop(operand) for operand in _OPERAND_NAMES if operand in options])
+            each = partial(each, **options)
+        results = tuple(map(each, *_columns(op, (self, *others))))
+        return self if in_place else results
 
     loop.__doc__ = f"Apply `{name}` to each tensor of a list. Another list gives each call one of its items."
     public(name=op)(loop)
-
-
-def _by_name(name: str) -> Callable[..., Tensor]:
-    """Look the op up when it is called, as its family may be imported after this file."""
-    return lambda *args, **options: exported(TORCH, name)(*args, **options)
 
 
 def _offer_scaled(name: str) -> None:
@@ -50,8 +59,9 @@ def _offer_scaled(name: str) -> None:
 
     def loop(self: Any, tensor1: Any, tensor2: Any, value: Any = 1, *, scalars: Any = None) -> Sequence[Tensor]:
         scales = value if scalars is None else scalars
-        rows = _rows(op, (self, tensor1, tensor2, scales.tolist() if isinstance(scales, Tensor) else scales))
-        results = tuple([exported(TORCH, name)(*tensors, value=scale) for *tensors, scale in rows])
+        columns = _columns(op, (self, tensor1, tensor2, scales.tolist() if isinstance(scales, Tensor) else scales))
+        each = exported(TORCH, name)
+        results = tuple([each(input, first, second, value=scale) for input, first, second, scale in zip(*columns)])
         return self if name.endswith("_") else results
 
     loop.__doc__ = f"Apply `{name}` to the tensors of three lists, with one `value` or one for each."
@@ -68,14 +78,14 @@ def _sum_of_powers(input: Tensor, ord: float = 2, dtype: DType | None = None) ->
 
 for _suffix in ("", "_"):
     for _name in _PLAIN.split():
-        _offer(_name + _suffix, _by_name(_name + _suffix))
+        _offer(_name + _suffix, _name + _suffix)
     # These take numbers too, which `maximum` and `minimum` do not.
-    _offer(f"maximum{_suffix}", _by_name(f"clamp_min{_suffix}"))
-    _offer(f"minimum{_suffix}", _by_name(f"clamp_max{_suffix}"))
+    _offer(f"maximum{_suffix}", f"clamp_min{_suffix}")
+    _offer(f"minimum{_suffix}", f"clamp_max{_suffix}")
     _offer_scaled(f"addcmul{_suffix}")
     _offer_scaled(f"addcdiv{_suffix}")
 for _name in ("clone", "max", "mm", "zero_"):
-    _offer(_name, _by_name(_name))
+    _offer(_name, _name)
 _offer("copy_", lambda input, *args, **options: input.copy_(*args, **options))
 _offer("norm", _norm)
 _offer("powsum", _sum_of_powers)

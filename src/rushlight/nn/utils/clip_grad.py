@@ -29,8 +29,8 @@ def get_total_norm(
     if not tensors:
         return rl.tensor(0.0)
     with rl.no_grad():
-        device = tensors[0].device
-        total = rl.stack([tensor.norm(order).to(device) for tensor in tensors]).norm(order)
+        device, norms = tensors[0].device, [tensor.norm(order) for tensor in tensors]
+        total = rl.stack([norm if norm.device is device else norm.to(device) for norm in norms]).norm(order)
     if error_if_nonfinite and not total.isfinite():
         raise RuntimeError(
             f"The total norm of order {order} is non-finite ({total.item()}), so it cannot be clipped. "

@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
-import rushlight as rl
-from rushlight import Tensor
+from rushlight import Tensor, int64
+from rushlight._core.kinds import kind_of
+from rushlight._native import from_numbers
 from rushlight.utils.data._utils.collate import collate_tensor_fn, default_collate, default_collate_fn_map
 from rushlight.utils.data.dataset import Subset, TensorDataset, samples_at
+
+_INDICES = kind_of(int64)
 
 
 def call_without_stopping(name: str, function: Callable[[Any], Any], argument: Any) -> Any:
@@ -74,7 +77,10 @@ def _gather_rows(dataset: Any, keys: Any) -> list[Tensor] | None:
         return None
     for indices in subsets:
         keys = [indices[key] for key in keys]
-    if not keys or not {*map(type, keys)} <= {int, np.int64}:
+    types = {*map(type, keys)}
+    if not keys or not types <= {int, np.int64}:
         return None
-    rows = rl.from_numpy(np.array(keys, np.int64))
+    rows = from_numbers([*map(int, keys)] if np.int64 in types else keys, _INDICES, _INDICES, _INDICES)
+    if rows is None:
+        return None
     return [tensor[rows].contiguous() for tensor in dataset.tensors]
