@@ -25,7 +25,7 @@ def _to_whole_numbers(name: str, ufunc: str) -> Pointwise:
 
 
 def _rounded_to_decimals(xp: Any, input: Array, decimals: int) -> Array:
-    scale = xp.power(10.0, abs(decimals)).astype(input.dtype)
+    scale = 10.0 ** abs(decimals) if abs(decimals) <= 308 else xp.inf
     return xp.rint(input / scale) * scale if decimals < 0 else xp.rint(input * scale) / scale
 
 

@@ -12,7 +12,7 @@ from rushlight._dispatch.public import public
 from rushlight._memory.layout import Array
 from rushlight._ops.base.nonzero import nonzero_indices
 from rushlight._ops.base.outputs import stored
-from rushlight._ops.base.reshaping import broadcast_tensors
+from rushlight._ops.base.reshaping import broadcast_tensors, reshaped
 from rushlight._ops.elementwise.comparison import where
 from rushlight._ops.indexing.gathering import gathered
 
@@ -54,8 +54,8 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """Return `input` with the elements where `mask` is true replaced, in order, by the first of `source`."""
     check_same_dtype("masked_scatter", input, source)
     input, mask = _with_mask("masked_scatter", input, mask)
-    positions = _marks_before(mask.reshape(-1), source.numel())
+    positions = _marks_before(reshaped(mask, (mask._numel,)), source._numel)
     if not source.numel():
         return (input + source.sum(dtype=input.dtype)).contiguous()
-    spread = gathered(source.reshape(-1), 0, positions, "masked_scatter").view(input.shape)
+    spread = reshaped(gathered(source.flatten(), 0, positions, "masked_scatter"), input._shape)
     return where(mask, spread, input).contiguous()

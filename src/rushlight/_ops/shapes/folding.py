@@ -14,6 +14,7 @@ from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._memory.layout import Shape
 from rushlight._memory.windows import Sliding
 from rushlight._native import per_dim
+from rushlight._ops.base.reshaping import reshaped
 from rushlight._ops.base.spatial import check_size
 
 _extract: Primitive = Primitive(
@@ -38,7 +39,7 @@ _accumulate: Primitive = Primitive(
 
 
 def _pair(op: str, name: str, value: Dims, least: int) -> Shape:
-    if isinstance(value, tuple | list) and len(value) != 2:
+    if isinstance(value, (tuple, list)) and len(value) != 2:
         raise RuntimeError(f"{op}: {name} must be one int or 2 of them, but got {value}.")
     return per_dim(op, name, value, 2, least)
 
@@ -79,7 +80,9 @@ def unfold(input: Tensor, kernel_size: Dims, dilation: Dims = 1, padding: Dims =
     kernel = _pair("unfold", "kernel_size", kernel_size, 1)
     positions, sliding = _placement("unfold", input._shape[-2:], kernel, dilation, padding, stride)
     check_size("unfold", input._shape[:-2] + kernel, positions)
-    return _extract(input, kernel, positions, sliding).flatten(-5, -3).flatten(-2)
+    *batch, channels, _, _ = input._shape
+    columns = (*batch, channels * math.prod(kernel), math.prod(positions))
+    return reshaped(_extract(input, kernel, positions, sliding), columns)
 
 
 @public(into=FUNCTIONAL)

@@ -137,6 +137,12 @@ def _margins(shape: Shape, amounts: Shape, mode: str) -> Margins:
     return margins
 
 
+@lru_cache(maxsize=256)
+def _by_sign(margins: Margins) -> list[Margins]:
+    """The negative amounts and the positive ones."""
+    return [tuple([(pick(before, 0), pick(after, 0)) for before, after in margins]) for pick in (min, max)]
+
+
 @public
 def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Number = 0) -> Tensor:
     """`nn.functional.pad` with a constant `value`."""
@@ -158,12 +164,13 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
     """
     if mode == "constant":
         return constant_pad_nd(input, pad, 0 if value is None else value)
-    margins = _margins(input._shape, as_ints("pad", "pad", pad), mode)
+    amounts = as_ints("pad", "pad", pad)
+    margins = _margins(input._shape, amounts, mode)
     if value:
         raise RuntimeError(f"pad: mode {mode!r} takes no value, but got {value}. Leave it out.")
-    cuts = tuple([(min(before, 0), min(after, 0)) for before, after in margins])
-    additions, cutting = tuple([(max(before, 0), max(after, 0)) for before, after in margins]), min(map(min, cuts)) < 0
+    if min(amounts) >= 0:
+        return _pad(input, margins, mode, 0) if mode == "circular" else _pad_in_format(input, margins, mode)
+    cuts, additions = _by_sign(margins)
     if mode == "circular":
-        return _pad(_pad(input, cuts, "constant", 0) if cutting else input, additions, mode, 0)
-    padded = _pad_in_format(input, additions, mode)
-    return _pad_in_format(padded, cuts, "constant") if cutting else padded
+        return _pad(_pad(input, cuts, "constant", 0), additions, mode, 0)
+    return _pad_in_format(_pad_in_format(input, additions, mode), cuts, "constant")
