@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from primitives import run
 
 from rushlight import _native
 
@@ -48,3 +49,13 @@ def test_ranks_and_rows_that_do_not_exist_are_refused():
         _native.rank(np.ones(3), 0, 4, False)
     with pytest.raises(RuntimeError, match="do not suit"):
         _native.search(np.ones((2, 3)), np.ones((3, 3)), False)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "u8", "i1", "i4", "i8"])
+def test_integers_keep_their_order_up_to_their_limits(dtype):
+    limits = np.iinfo(dtype)
+    rows = np.array([[limits.max, 1, limits.min, limits.max - 1, 1]], dtype)
+    assert run("rank", rows.T, 0, 0, 5, False).ravel().tolist() == [2, 1, 4, 3, 0]
+    assert run("searchsorted", np.sort(rows), rows, True).tolist() == [[5, 3, 1, 4, 3]]
+    assert run("median_index", rows, (1,), False, False).tolist() == [4]
+    assert run("mode", rows, 1).tolist() == [[4]]

@@ -143,7 +143,7 @@ def _bits(dtypes: frozenset[DType]) -> int:
 
 
 def is_recording(state: ThreadState, values: Sequence[Any]) -> bool:
-    return state.grad_enabled and any(isinstance(value, Tensor) and value.requires_grad for value in values)
+    return state.grad_enabled and True in [isinstance(value, Tensor) and value.requires_grad for value in values]
 
 
 def like_input(input: Tensor, *others: Any) -> tuple[Shape, DType]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from rushlight._base import dtypes, formats
@@ -159,6 +160,11 @@ def native_layer_norm(
     return result, narrowed(mean.view(shape), like), narrowed(rstd.view(shape), like)
 
 
+@cache
+def _precision(dtype: dtypes.DType) -> float:
+    return finfo(dtype).eps
+
+
 @public(into=(TORCH, FUNCTIONAL), autocast="float32 on gpu")
 def rms_norm(
     input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
@@ -172,7 +178,7 @@ def rms_norm(
     wide = widened(input)
     scale = None if weight is None else narrowed(weight, wide)
     check_parameters("rms_norm", wide, shape, weight=scale)
-    eps = finfo(wide.dtype).eps if eps is None else float(eps)
+    eps = _precision(wide.dtype) if eps is None else float(eps)
     run = _fused_layer if serves(_fused_layer, wide, scale) else _layer_twin
     return narrowed(run(wide, scale, None, len(shape), eps, False)[0], input)
 

@@ -18,15 +18,15 @@ from rushlight._memory.layout import Array
 def _log_softmax_array(xp: Any, input: Array, dim: int) -> Array:
     if input.size == 0:
         return input
-    shifted = input - input.max(dim, keepdims=True)
-    return shifted - xp.log(xp.exp(shifted).sum(dim, keepdims=True))
+    shifted = input - xp.maximum.reduce(input, dim, keepdims=True)
+    return shifted - xp.log(xp.add.reduce(xp.exp(shifted), dim, keepdims=True))
 
 
 def _softmax_array(xp: Any, input: Array, dim: int) -> Array:
     if input.size == 0:
         return input
-    powers = xp.exp(input - input.max(dim, keepdims=True))
-    return powers / powers.sum(dim, keepdims=True)
+    powers = xp.exp(input - xp.maximum.reduce(input, dim, keepdims=True))
+    return powers / xp.add.reduce(powers, dim, keepdims=True)
 
 
 _gradient = Fused("softmax_backward", "grad result dim logarithm", operands="grad result", shape=like_input)

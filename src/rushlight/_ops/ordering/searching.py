@@ -29,7 +29,7 @@ def _search_each(self: Primitive, size: int, batched: Any, sequence: Tensor, val
 
 _search = Primitive(
     "searchsorted",
-    forward=lambda xp, sequence, values, right: _native.search(comparable(xp, sequence), comparable(xp, values), right),
+    forward="sequence values right",
     dtypes=_ORDERED,
     exact=True,
     finished=True,
@@ -40,6 +40,8 @@ _search = Primitive(
 
 
 def _in_common_dtype(op: str, first: Any, second: Any) -> list[Tensor]:
+    if isinstance(first, Tensor) and isinstance(second, Tensor) and first._kind is second._kind:
+        return [first, second]
     if not isinstance(first, Tensor) and not isinstance(second, Tensor):
         raise TypeError(f"{op}: one operand must be a Tensor, but got {first!r} and {second!r}.")
     operands = [each if isinstance(each, Tensor) else as_number(op, each) for each in (first, second)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from rushlight import _native
 from rushlight._backends.cpu import arrays as cpu
 from rushlight._base import dtypes
 from rushlight._core.arguments import as_int, check_dtype, normalize_dim
@@ -33,17 +32,10 @@ def comparable(xp: Any, input: Array) -> Array:
     return cpu.cast(input, xp.dtype(xp.int64 if dtype.kind in "biu" else xp.float32))
 
 
-def _rank(xp: Any, input: Array, dim: int, first: int, last: int, descending: bool) -> Array:
-    input = comparable(xp, input)
-    if dim == input.ndim - 1:
-        return _native.rank(input, first, last, descending)
-    return _native.rank(input.swapaxes(dim, -1), first, last, descending).swapaxes(dim, -1).copy()
-
-
 # The positions along `dim` of the elements whose ranks are from `first` up to but without `last`.
 ranked = Primitive(
     "rank",
-    forward=_rank,
+    forward="input dim first last descending",
     exact=True,
     finished=True,
     shape=lambda input, dim, first, last, descending: (

@@ -1,4 +1,4 @@
-// Medians and modes, of any real dtype.
+// Ranks, places in sorted rows, medians and modes, of any real dtype.
 #include "kernels/reductions/ranking.h"
 #include "ops/copies.h"
 #include "ops/dense.h"
@@ -11,15 +11,44 @@ void rank(const float* rows, const Ranking& ranking) { rank_float32(rows, rankin
 void rank(const double* rows, const Ranking& ranking) { rank_float64(rows, ranking); }
 void rank(const int64_t* rows, const Ranking& ranking) { rank_int64(rows, ranking); }
 
+void search(const float* sorted, const float* values, const Search& s) { search_float32(sorted, values, s); }
+void search(const double* sorted, const double* values, const Search& s) { search_float64(sorted, values, s); }
+void search(const int64_t* sorted, const int64_t* values, const Search& s) { search_int64(sorted, values, s); }
+
+// Calls `use` with a value of the type in which numbers of `kind` are compared.
+template <class Use>
+void with_compared_type(const Kind& kind, const Use& use) {
+  kind.dtype == DType::kFloat64 ? use(double{}) : is_computed_in_float(kind) ? use(float{}) : use(int64_t{});
+}
+
+// A view in which the dimension at `from` has moved to `to`.
+Ref<Array> moved(const Array& array, int from, int to) {
+  Dims shape(array.shape()), strides(array.strides());
+  for (int64_t* each : {shape.data(), strides.data()}) {
+    from < to ? std::rotate(each + from, each + from + 1, each + to + 1)
+              : std::rotate(each + to, each + from, each + from + 1);
+  }
+  return view_of(array, 0, shape, strides.data());
+}
+
 // Contiguous numbers in the order of `array`'s, of a type that can be ranked.
 Ref<Array> comparable(Ref<Array> array, DType dtype) {
   if (dtype != DType::kInt64 || array->kind->dtype == dtype) return dense(array, dtype);
   Kind& kind = kind_on_cpu(dtype);
-  if (!array->is_plain() || !can_convert(kind, *array->kind)) fail<WrongType>("These numbers cannot be put in order.");
-  const Ref<Array> wide = new_array(kind, array->shape());
-  convert(*wide, *(array->is_aligned() ? array : contiguous_copy(*array)));
-  if (array->kind->dtype != DType::kUInt64) return wide;
-  for (int64_t& each : std::span(elements_of<int64_t>(wide), wide->size)) each ^= INT64_MIN;
+  const DType own = array->kind->dtype;
+  const bool is_unsigned = own >= DType::kUInt16 && own <= DType::kUInt64;
+  if (!is_unsigned && !can_convert(kind, *array->kind)) {
+    fail<WrongType>("Numbers of this dtype cannot be put in order. Convert them with `.float()`.");
+  }
+  const Ref<Array> narrow = dense(array, own), wide = new_array(kind, array->shape());
+  const auto widen = [&]<class T>(T flipped) {
+    std::transform(elements_of<T>(narrow), elements_of<T>(narrow) + wide->size, elements_of<int64_t>(wide),
+                   [=](T each) { return int64_t(each ^ flipped); });
+  };
+  if (own == DType::kUInt16) widen(uint16_t{0});
+  if (own == DType::kUInt32) widen(uint32_t{0});
+  if (own == DType::kUInt64) widen(uint64_t{1} << 63);
+  if (!is_unsigned) convert(*wide, *narrow);
   return wide;
 }
 
@@ -29,23 +58,20 @@ Ref<Array> positions_in(Ref<Array> array, int64_t n, Shape shape, const Find& fi
   const Ref<Array> positions = new_array(kind_on_cpu(DType::kInt64), shape);
   if (!positions->size) return positions;
   if (n == 0) fail<std::out_of_range>("There is nothing to choose from in shape ", array->shape(), ".");
-  const auto run = [&]<class T>(T) {
+  with_compared_type(*array->kind, [&]<class T>(T) {
     const Ref<Array> rows = comparable(array, kDTypeOf<T>);
     launch(8 * rows->size, find, elements_of<const T>(rows), positions->size, n, elements_of<int64_t>(positions));
-  };
-  const Kind& kind = *array->kind;
-  kind.dtype == DType::kFloat64 ? run(double{}) : is_computed_in_float(kind) ? run(float{}) : run(int64_t{});
+  });
   return positions;
 }
 
 template <class Find>
 Ref<Array> positions_along(const Array& array, int dim, bool keepdim, const Find& find) {
-  Dims shape(array.shape()), strides(array.strides()), result;
-  for (Dims* each : {&shape, &strides}) std::rotate(each->begin() + dim, each->begin() + dim + 1, each->end());
+  Dims result;
   for (int d = 0; d < array.ndim; ++d) {
     if (d != dim || keepdim) result.push_back(d == dim ? 1 : array.shape()[d]);
   }
-  return positions_in(view_of(array, 0, shape, strides.data()), array.shape()[dim], result, find);
+  return positions_in(moved(array, dim, array.ndim - 1), array.shape()[dim], result, find);
 }
 
 // Among equal elements, the one that a stable sort would put in the middle.
@@ -78,6 +104,46 @@ constexpr auto kFindMode = [](const auto* numbers, int64_t rows, int64_t n, int6
 };
 
 }  // namespace
+
+// `(input, dim, first, last, descending)`
+RUSHLIGHT_OP(rank) {
+  const Ref<Array> input = array_at(args, 0);
+  const int dim = dim_at(args, 1, input->ndim), inner = input->ndim - 1;
+  const int64_t first = int_at(args, 2), last = int_at(args, 3), n = input->shape()[dim];
+  if (first < 0 || first > last || last > n) fail("rank: ", n, " numbers have no ranks from ", first, " to ", last);
+  const Ref<Array> lines = dim == inner ? input : moved(*input, dim, inner);
+  Dims shape(lines->shape());
+  shape[inner] = last - first;
+  const Ref<Array> positions = new_array(kind_on_cpu(DType::kInt64), shape);
+  const Ranking ranking{product_of(lines->shape().first(inner)), n, first, last, int_at(args, 4) != 0,
+                        elements_of<int64_t>(positions)};
+  with_compared_type(*input->kind, [&]<class T>(T) {
+    const Ref<Array> rows = comparable(lines, kDTypeOf<T>);
+    if (positions->size)
+      launch(8 * rows->size, [&](const T* numbers) { rank(numbers, ranking); }, elements_of<T>(rows));
+  });
+  return results.give(dim == inner ? positions : contiguous_copy(*moved(*positions, inner, dim)));
+}
+
+// `(sorted, values, after_equal)`
+RUSHLIGHT_OP(searchsorted) {
+  const Ref<Array> sorted = array_at(args, 0), values = array_at(args, 1);
+  const int inner = sorted->ndim - 1;
+  if (inner < 0 || values->ndim < inner || !same_shape(sorted->shape().first(inner), values->shape().first(inner))) {
+    fail("searchsorted: rows of shape ", sorted->shape(), " do not suit values of shape ", values->shape());
+  }
+  const Ref<Array> positions = new_array(kind_on_cpu(DType::kInt64), values->shape());
+  const Search problem{product_of(sorted->shape().first(inner)), sorted->shape()[inner],
+                       product_of(values->shape().subspan(inner)), int_at(args, 2) != 0,
+                       elements_of<int64_t>(positions)};
+  with_compared_type(*sorted->kind, [&]<class T>(T) {
+    const Ref<Array> rows = comparable(sorted, kDTypeOf<T>), sought = comparable(values, kDTypeOf<T>);
+    launch(
+        8 * sought->size, [&](auto... numbers) { search(numbers..., problem); }, elements_of<T>(rows),
+        elements_of<T>(sought));
+  });
+  return results.give(positions);
+}
 
 // `(input, dims, keepdim, skip_nan)`. The dimensions are the last ones, and are not kept.
 RUSHLIGHT_OP(median) {

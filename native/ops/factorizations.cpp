@@ -1,0 +1,170 @@
+// Factorizations of small real matrices, and solving with them. The host splits larger ones into blocks, and explains
+// a failure.
+#include <cmath>
+
+#include "kernels/linalg/elimination.h"
+#include "ops/copies.h"
+#include "ops/dense.h"
+
+namespace rushlight::core {
+namespace {
+
+constexpr int64_t kLargest = 32;
+
+bool is_small(const Array& array) {
+  const bool is_real = array.kind->dtype == DType::kFloat32 || array.kind->dtype == DType::kFloat64;
+  return is_real && array.is_plain() && array.size && array.ndim >= 2 &&
+         std::ranges::max(array.shape().last(2)) <= kLargest;
+}
+
+// A copy of some matrices to work on, which no other thread can reach.
+struct Stack {
+  const Ref<Array> array;
+  const Element element = array->kind->dtype == DType::kFloat32 ? Element::kFloat : Element::kDouble;
+  const Shape batch = array->shape().first(array->ndim - 2);
+  const int64_t count = product_of(batch), rows = array->shape()[array->ndim - 2], columns = array->shape().back();
+  const int64_t item = array->kind->item_size;
+  const Matrices matrices{array->data(), count, rows, columns, rows * columns * item, columns * item, item};
+
+  explicit Stack(const Array& given) : array((elements_of<char>(&given), contiguous_copy(given))) {}
+
+  Matrices transposed() const {
+    return {array->data(), count, columns, rows, matrices.matrix_stride, item, columns * item};
+  }
+
+  double get(int64_t matrix, int64_t row, int64_t column) const {
+    return element == Element::kFloat ? *matrices.at<float>(matrix, row, column)
+                                      : *matrices.at<double>(matrix, row, column);
+  }
+  void set(int64_t matrix, int64_t row, int64_t column, double value) const {
+    if (element == Element::kFloat) *matrices.at<float>(matrix, row, column) = value;
+    if (element == Element::kDouble) *matrices.at<double>(matrix, row, column) = value;
+  }
+
+  template <class Kernel>
+  void run(const Kernel& kernel) const {
+    run_kernel(array->size * rows, kernel);
+  }
+};
+
+Ref<Array> zeroed_ints(Shape shape) {
+  Ref<Array> array = new_array(kind_on_cpu(DType::kInt32), shape);
+  std::memset(array->data(), 0, array->size * sizeof(int32_t));
+  return array;
+}
+
+// Factors in place, and gives the pivots. They are null if a matrix is singular.
+Ref<Array> factor(const Stack& stack) {
+  const int64_t rank = std::min(stack.rows, stack.columns);
+  Dims shape(stack.batch);
+  shape.push_back(rank);
+  const Ref<Array> pivots = zeroed_ints(shape);
+  Matrices square = stack.matrices, beside = stack.matrices;
+  square.columns = rank, beside.columns -= rank, beside.data += rank * stack.item;
+  stack.run([&] {
+    eliminate(stack.element, stack.matrices, elements_of<int32_t>(pivots), 0, rank);
+    if (beside.columns) substitute(stack.element, square, beside, false, true);
+  });
+  for (int64_t matrix = 0; matrix < stack.count; ++matrix) {
+    for (int64_t i = 0; i < rank; ++i) {
+      if (stack.get(matrix, i, i) == 0) return nullptr;
+    }
+  }
+  return pivots;
+}
+
+void solve(const Stack& factors, const Array& pivots, const Stack& sides, bool adjoint) {
+  const Matrices triangles = adjoint ? factors.transposed() : factors.matrices;
+  sides.run([&] {
+    if (!adjoint) swap_rows(sides.element, sides.matrices, elements_of<int32_t>(&pivots), sides.rows, false);
+    substitute(sides.element, triangles, sides.matrices, false, !adjoint);
+    substitute(sides.element, triangles, sides.matrices, true, adjoint);
+    if (adjoint) swap_rows(sides.element, sides.matrices, elements_of<int32_t>(&pivots), sides.rows, true);
+  });
+}
+
+// A checked copy of pivots for the rows of `matrices`, or null.
+Ref<Array> pivots_for(const Array& matrices, const Array& given) {
+  if (given.kind->dtype != DType::kInt32 || !given.is_plain() || given.ndim != matrices.ndim - 1) return nullptr;
+  const int64_t rows = matrices.shape()[given.ndim - 1];
+  const bool has_batch = same_shape(given.shape().first(given.ndim - 1), matrices.shape().first(given.ndim - 1));
+  if (!has_batch || given.shape().back() > rows) return nullptr;
+  const Ref<Array> pivots = contiguous_copy(given);
+  const auto is_row = [&](int32_t pivot) { return pivot >= 1 && pivot <= rows; };
+  return std::ranges::all_of(std::span(elements_of<int32_t>(pivots), pivots->size), is_row) ? pivots : nullptr;
+}
+
+bool is_square(const Array& array) { return is_small(array) && array.shape().back() == array.shape()[array.ndim - 2]; }
+
+}  // namespace
+
+RUSHLIGHT_OP(linalg_lu_factor_ex) {
+  const Ref<Array> matrices = array_at(args, 0);
+  if (!is_small(*matrices)) return false;
+  const Stack factors(*matrices);
+  const Ref<Array> pivots = factor(factors);
+  return pivots && give_tuple(results, factors.array, pivots, zeroed_ints(factors.batch));
+}
+
+RUSHLIGHT_OP(linalg_inv_ex) {
+  const Ref<Array> matrices = array_at(args, 0);
+  if (!is_square(*matrices)) return false;
+  const Stack factors(*matrices), inverse(*matrices);
+  const Ref<Array> pivots = factor(factors);
+  if (!pivots) return false;
+  std::memset(inverse.array->data(), 0, inverse.array->size * inverse.item);
+  for (int64_t matrix = 0; matrix < inverse.count; ++matrix) {
+    for (int64_t i = 0; i < inverse.rows; ++i) inverse.set(matrix, i, i, 1);
+  }
+  solve(factors, *pivots, inverse, false);
+  return give_tuple(results, inverse.array, zeroed_ints(factors.batch));
+}
+
+// `(matrices, sides, factors, pivots, adjoint)`
+RUSHLIGHT_OP(linalg_solve_ex) {
+  const Ref<Array> sides = array_at(args, 1), factors = array_at(args, 2);
+  if (!is_small(*sides) || !is_square(*factors) || sides->kind != factors->kind) return false;
+  const Shape rows = sides->shape().first(sides->ndim - 1);
+  const Ref<Array> pivots = pivots_for(*sides, *array_at(args, 3));
+  if (!pivots || !same_shape(pivots->shape(), rows) || !same_shape(factors->shape().first(factors->ndim - 1), rows)) {
+    return false;
+  }
+  const Stack solution(*sides);
+  solve(Stack(*factors), *pivots, solution, int_at(args, 4));
+  return results.give(solution.array);
+}
+
+RUSHLIGHT_OP(swap_rows) {
+  const Ref<Array> matrices = array_at(args, 0);
+  const Ref<Array> pivots = is_small(*matrices) ? pivots_for(*matrices, *array_at(args, 1)) : nullptr;
+  if (!pivots) return false;
+  const Stack swapped(*matrices);
+  launch(matrices->size, swap_rows, swapped.element, swapped.matrices, elements_of<int32_t>(pivots),
+         pivots->shape().back(), int_at(args, 2) != 0);
+  return results.give(swapped.array);
+}
+
+// Computed in double precision.
+RUSHLIGHT_OP(linalg_cholesky_ex) {
+  const Ref<Array> matrices = array_at(args, 0);
+  if (!is_square(*matrices)) return false;
+  const Stack stack(*matrices);
+  bool is_definite = true;
+  stack.run([&] {
+    double lower[kLargest][kLargest];
+    for (int64_t matrix = 0; matrix < stack.count && is_definite; ++matrix) {
+      for (int64_t row = 0; row < stack.rows; ++row) {
+        for (int64_t column = 0; column <= row; ++column) {
+          double rest = stack.get(matrix, row, column);
+          for (int64_t k = 0; k < column; ++k) rest -= lower[row][k] * lower[column][k];
+          is_definite &= column < row || rest > 0;
+          lower[row][column] = column < row ? rest / lower[column][column] : std::sqrt(rest);
+          stack.set(matrix, column, row, 0), stack.set(matrix, row, column, lower[row][column]);
+        }
+      }
+    }
+  });
+  return is_definite && give_tuple(results, stack.array, zeroed_ints(stack.batch));
+}
+
+}  // namespace rushlight::core
