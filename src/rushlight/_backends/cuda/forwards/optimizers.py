@@ -43,14 +43,16 @@ def _in_one_order(param: Array, others: Sequence[Array]) -> bool:
 
 def step(name: str, given: Sequence[Sequence[Any]], settings: list[float]) -> bool:
     """False, with nothing changed, if a parameter's arrays differ in layout. The counts of steps are on the host."""
-    rows = [(param, grad, *[*states, None, None][:3]) for grad, param, *states in given]
+    rows: list[Any] = [(param, grad, *[*states, None, None][:3]) for grad, param, *states in given]
     counts = [row[5] for row in given if len(row) > 5]
     if not all([_in_one_order(row[0], [x for x in row[1:] if x is not None]) for row in rows]):
         return False
-    lr, decay, decoupled, maximize, *own = settings
+    lr, decay, decoupled, maximize, *others = settings
     if decoupled and name != "adam_step":
         return False
-    arguments, rates = _OPTIONS[name](lr, *((0.0, 1 - lr * decay) if decoupled else (decay, 1.0)), bool(maximize), *own)
+    arguments, rates = _OPTIONS[name](
+        lr, *((0.0, 1 - lr * decay) if decoupled else (decay, 1.0)), bool(maximize), *others
+    )
     for start in range(0, len(rows), _PER_LAUNCH):
         fields: list[Any] = []
         blocks = 0
