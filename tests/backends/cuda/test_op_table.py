@@ -15,6 +15,7 @@ import rushlight as rl
 from rushlight._backends.cuda import backend
 from rushlight._backends.cuda.forwards import pointwise, table
 from rushlight._dispatch import Fused, Pointwise, Primitive, View
+from rushlight._dispatch.mutation import Update
 from rushlight._dispatch.recomputed import Recomputed
 from rushlight._ops.layers import distances, dot_product_attention
 from rushlight._ops.objects import optimizer_steps
@@ -163,6 +164,8 @@ def test_every_primitive_has_a_forward():
     # "mv" is a shortcut that only the CPU takes.
     elsewhere = {"mv", "clone", "to_copy", "copy_", *[name for name in vars(optimizer_steps) if name.endswith("_step")]}
     found = [each for each in gc.get_objects() if issubclass(type(each), Primitive)]
+    # An update in place runs the forward of the update itself.
+    elsewhere |= {f"{each.name}_" for each in found if isinstance(each, Update)}
     general = [x for x in found if not isinstance(x, Pointwise | View | Fused | Recomputed) and x.name not in elsewhere]
     assert len(general) > 100 and all(table.forward_of(each).function for each in general)
 

@@ -35,8 +35,8 @@ def _asarray(a):
 
 
 _UFUNCS = """abs arccos arccosh arcsin arcsinh arctan arctan2 arctanh conjugate copysign cos cosh divide exp exp2 expm1
-    floor fmod frexp gcd isfinite isinf isnan lcm ldexp log log10 log1p log2 logaddexp logaddexp2 logical_and logical_or
-    logical_xor maximum minimum multiply nextafter power sign signbit sin sinh sqrt tan tanh"""
+    floor fmod frexp gcd isfinite isinf isnan lcm ldexp log log10 log1p log2 logaddexp logaddexp2 logical_and
+    logical_not logical_or logical_xor maximum minimum multiply nextafter power sign signbit sin sinh sqrt tan tanh"""
 TOP = {
     **{name: ufunc(getattr(np, name)) for name in _UFUNCS.split()},
     **{name: getattr(np, name) for name in ("broadcast_shapes", "float32", "float64", "int64", "inf", "pi")},
