@@ -27,6 +27,14 @@ struct Stack {
   const Matrices matrices{array->data(), count, rows, columns, rows * columns * item, columns * item, item};
 
   explicit Stack(const Array& given) : array((elements_of<char>(&given), contiguous_copy(given))) {}
+  // Matrices of another size, not yet filled.
+  Stack(const Stack& like, int64_t height, int64_t width) : array(like.resized(height, width)) {}
+
+  Ref<Array> resized(int64_t height, int64_t width) const {
+    Dims shape(batch);
+    shape.append(sizes({height, width}));
+    return new_array(*array->kind, shape);
+  }
 
   Matrices transposed() const {
     return {array->data(), count, columns, rows, matrices.matrix_stride, item, columns * item};
@@ -96,7 +104,61 @@ Ref<Array> pivots_for(const Array& matrices, const Array& given) {
 
 bool is_square(const Array& array) { return is_small(array) && array.shape().back() == array.shape()[array.ndim - 2]; }
 
+using Block = double[kLargest][kLargest];
+
+// Turns `r` into its upper triangle by Householder's reflections, with LAPACK's signs, and multiplies `q` by them.
+// False where squares leave the range of doubles.
+bool reflect(Block& q, Block& r, int64_t rows, int64_t columns) {
+  for (int64_t k = 0; k < std::min(rows, columns); ++k) {
+    double normal[kLargest], below = 0;
+    bool is_done = true;
+    for (int64_t i = k + 1; i < rows; ++i) {
+      normal[i] = std::exchange(r[i][k], 0), below += normal[i] * normal[i], is_done &= normal[i] == 0;
+    }
+    if (is_done) continue;
+    const double corner = -std::copysign(std::sqrt(r[k][k] * r[k][k] + below), r[k][k]);
+    if (!std::isfinite(corner) || below < 1e-280) return false;
+    const double gap = std::exchange(r[k][k], corner) - corner, scale = -gap / corner;
+    normal[k] = 1;
+    for (int64_t i = k + 1; i < rows; ++i) normal[i] /= gap;
+    const auto mirror = [&](double* line, int64_t step) {
+      double along = 0;
+      for (int64_t i = k; i < rows; ++i) along += normal[i] * line[i * step];
+      for (int64_t i = k; i < rows; ++i) line[i * step] -= scale * along * normal[i];
+    };
+    for (int64_t column = k + 1; column < columns; ++column) mirror(&r[0][0] + column, kLargest);
+    for (int64_t row = 0; row < rows; ++row) mirror(q[row], 1);
+  }
+  return true;
+}
+
 }  // namespace
+
+// Computed in double precision.
+RUSHLIGHT_OP(linalg_qr) {
+  const Ref<Array> matrices = array_at(args, 0);
+  if (!is_small(*matrices)) return false;
+  const Stack given(*matrices);
+  const int64_t rows = given.rows, columns = given.columns;
+  const int64_t rank = is_text_at<"complete">(args, 1) ? rows : std::min(rows, columns);
+  const Stack orthogonal(given, rows, rank), upper(given, rank, columns);
+  bool is_in_range = true;
+  given.run([&] {
+    Block q, r;
+    for (int64_t matrix = 0; matrix < given.count && is_in_range; ++matrix) {
+      for (int64_t i = 0; i < rows; ++i) {
+        for (int64_t j = 0; j < rows; ++j) q[i][j] = i == j;
+        for (int64_t j = 0; j < columns; ++j) r[i][j] = given.get(matrix, i, j);
+      }
+      is_in_range = reflect(q, r, rows, columns);
+      for (int64_t k = 0; k < rank; ++k) {
+        for (int64_t i = 0; i < rows; ++i) orthogonal.set(matrix, i, k, q[i][k]);
+        for (int64_t j = 0; j < columns; ++j) upper.set(matrix, k, j, r[k][j]);
+      }
+    }
+  });
+  return is_in_range && give_tuple(results, orthogonal.array, upper.array);
+}
 
 RUSHLIGHT_OP(linalg_lu_factor_ex) {
   const Ref<Array> matrices = array_at(args, 0);
@@ -109,7 +171,7 @@ RUSHLIGHT_OP(linalg_lu_factor_ex) {
 RUSHLIGHT_OP(linalg_inv_ex) {
   const Ref<Array> matrices = array_at(args, 0);
   if (!is_square(*matrices)) return false;
-  const Stack factors(*matrices), inverse(*matrices);
+  const Stack factors(*matrices), inverse(factors, factors.rows, factors.rows);
   const Ref<Array> pivots = factor(factors);
   if (!pivots) return false;
   std::memset(inverse.array->data(), 0, inverse.array->size * inverse.item);
@@ -151,7 +213,7 @@ RUSHLIGHT_OP(linalg_cholesky_ex) {
   const Stack stack(*matrices);
   bool is_definite = true;
   stack.run([&] {
-    double lower[kLargest][kLargest];
+    Block lower;
     for (int64_t matrix = 0; matrix < stack.count && is_definite; ++matrix) {
       for (int64_t row = 0; row < stack.rows; ++row) {
         for (int64_t column = 0; column <= row; ++column) {

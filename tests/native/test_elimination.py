@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from primitives import run
 
 from rushlight import _native
 from rushlight._backends.cpu import elimination
@@ -48,3 +49,13 @@ def test_bad_arguments_are_refused():
         _native.eliminate(matrices.mT, pivots, 0, 2)
     with pytest.raises(RuntimeError, match="triangles"):
         _native.substitute(matrices, np.ones((1, 3, 1)), True, False)
+
+
+@pytest.mark.parametrize("mode", ["reduced", "complete"])
+@pytest.mark.parametrize("scale", [1, 1e-170, 1e170])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 5, 5), (3, 7), (2, 3, 7, 3), (32, 32)], ids=str)
+def test_small_qr_equals_lapack(shape, scale, mode):
+    dense = np.random.default_rng(0).standard_normal(shape) * scale
+    for matrices in (dense, np.triu(dense)):
+        for found, wanted in zip(run("linalg_qr", matrices, mode), np.linalg.qr(matrices, mode)):
+            np.testing.assert_allclose(found, wanted, atol=1e-12 * abs(wanted).max(), strict=True)

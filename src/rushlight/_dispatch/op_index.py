@@ -227,6 +227,7 @@ HOMES = (
     ("linalg.norms", "torch", "frobenius_norm norm nuclear_norm"),
     ("linalg.products", "Tensor", "cross kron"),
     ("linalg.products", "linalg", "cross diagonal multi_dot vander vecdot"),
+    ("linalg.products", "primitive", "linalg_cross"),
     ("linalg.products", "torch", "chain_matmul cross kron"),
     ("linalg.qr", "Tensor", "geqrf orgqr ormqr qr"),
     ("linalg.qr", "linalg", "householder_product qr"),

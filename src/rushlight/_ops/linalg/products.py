@@ -10,7 +10,8 @@ from rushlight._base import dtypes
 from rushlight._base.callers import warn
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype, normalize_dim
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch import conjugated
+from rushlight._dispatch import conjugated, like_input
+from rushlight._dispatch.fused import Fused, fusable
 from rushlight._dispatch.public import LINALG, public
 from rushlight._memory.layout import Shape
 from rushlight._ops.base.conversion import cast
@@ -35,6 +36,22 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     return (input.reshape(left) * other.reshape(right)).reshape(whole)
 
 
+def _crossed(input: Tensor, other: Tensor, dim: int) -> Tensor:
+    if fusable(input, other) and input._shape == other._shape:
+        return _cross(input, other, dim)
+    (a, b, c), (x, y, z) = unbind(input, dim), unbind(other, dim)
+    return stack([b * z - c * y, c * x - a * z, a * y - b * x], dim)
+
+
+_cross = Fused(
+    "linalg_cross",
+    "input other dim",
+    d_input=lambda grad, other, dim: _crossed(other, grad, dim),
+    d_other=lambda grad, input, dim: _crossed(grad, input, dim),
+    shape=like_input,
+)
+
+
 @public(into=LINALG, out=True)
 def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
     """Return the cross products of the 3-vectors along `dim`. The other dimensions broadcast."""
@@ -46,8 +63,7 @@ def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
         )
     check_same_dtype("linalg.cross", input, other)
     check_dtype("linalg.cross", input.dtype, dtypes.NUMBERS)
-    (a, b, c), (x, y, z) = unbind(input, dim), unbind(other, dim)
-    return stack([b * z - c * y, c * x - a * z, a * y - b * x], dim)
+    return _crossed(input, other, dim)
 
 
 @public(name="cross", method=True, out=True)
