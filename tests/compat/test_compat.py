@@ -26,11 +26,11 @@ def test_the_version_compares_as_a_version():
 
 
 def test_a_placeholder_can_be_subclassed_but_names_itself_when_used():
-    class Mine(rl.fx.Tracer):
+    class Mine(rl.masked.MaskedTensor):
         pass
 
     assert not isinstance(rl.ones(1), rl.fx.Proxy) and not hasattr(rl.fx, "no_such_name")
-    for use, name in ((Mine, "fx.Tracer"), (rl.onnx.export, "onnx.export"), (rl.jit.load, "jit.load")):
+    for use, name in ((Mine, "masked.MaskedTensor"), (rl.onnx.export, "onnx.export"), (rl.jit.load, "jit.load")):
         with pytest.raises(NotImplementedError, match=f"torch.{name}"):
             use()
     with pytest.raises(OSError, match="compiled against PyTorch"):

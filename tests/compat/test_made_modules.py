@@ -32,10 +32,10 @@ def test_the_table_is_read_only_when_a_module_is_wanted_from_it():
     source = """
 import sys, rushlight
 print("rushlight.compat.absent" in sys.modules)
-import rushlight.fx.node
+import rushlight.distributions.normal
 rushlight.install_as_torch()
-import torch.fx.node, torch.distributed.fsdp.wrap
-print(torch.fx.node is rushlight.fx.node, torch.distributed.fsdp.wrap.__name__)
+import torch.distributions.normal, torch.distributed.fsdp.wrap
+print(torch.distributions.normal is rushlight.distributions.normal, torch.distributed.fsdp.wrap.__name__)
 """
     assert printed(source) == ["False", "True", "rushlight.distributed.fsdp.wrap"]
 

@@ -4,7 +4,7 @@ Most are features that rushlight lacks, and that libraries import whether or not
 under which PyTorch keeps what we define elsewhere. A package with nothing of its own needs no row.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 
@@ -18,7 +18,6 @@ class Row(NamedTuple):
     doc: str = ""
 
 
-_NO_FX = "there are no FX graphs. Use forward hooks to reach a model's inner values"
 _NO_ONNX = "there is no ONNX exporter. Load the state_dict in PyTorch, and export there"
 _WHOLE_MODELS = "each rank holds a whole model. Use DistributedDataParallel"
 _WHOLE_TENSORS = "each rank holds whole tensors"
@@ -105,18 +104,6 @@ MODULES = {
     "_dynamo.eval_frame": Row(takes={"compiler": "OptimizedModule"}),
     "_dynamo.utils": Row(takes={_HINTS: "is_compile_supported"}),
     "_higher_order_ops.associative_scan": Row(takes={"compiler._control_flow": "associative_scan"}),
-    "fx": Row(
-        "Graph Interpreter Tracer symbolic_trace",
-        _NO_FX,
-        {"fx.graph_module": "GraphModule", "fx.node": "Node map_arg", "fx.proxy": "Proxy", _HINTS: "wrap"},
-    ),
-    "fx.graph_module": Row(
-        "GraphModule _CodeOnlyModule _copy_attr",
-        _NO_FX,
-        values={"_USER_PRESERVED_ATTRIBUTES_KEY": "_user_preserved_attributes"},
-    ),
-    "fx.node": Row("Node map_arg", _NO_FX, values={"Argument": Any, "Target": Callable[..., Any] | str}),
-    "fx.proxy": Row("Proxy", _NO_FX),
     "onnx": Row("export", _NO_ONNX, {_HINTS: "is_in_onnx_export register_custom_op_symbolic"}),
     "onnx.symbolic_helper": Row(why=_NO_ONNX, takes={_HINTS: "parse_args"}),
     "onnx.symbolic_opset11": Row("select squeeze unsqueeze", _NO_ONNX),

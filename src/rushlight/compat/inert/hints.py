@@ -31,11 +31,6 @@ class TransformGetItemToIndex(contextlib.nullcontext):
     """Changes nothing: `vmap` batches indexing with 0-d tensors by itself."""
 
 
-def wrap(fn_or_name: Any) -> Any:
-    """Mark a function as one node of a graph, which changes nothing when it runs."""
-    return fn_or_name
-
-
 def is_in_onnx_export() -> bool:
     return False
 
