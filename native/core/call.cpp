@@ -1,4 +1,5 @@
 // The path of a call, for every family but the pointwise one.
+#include "core/layouts.h"
 #include "core/primitive.h"
 
 namespace rushlight::core {
@@ -36,6 +37,7 @@ Ref<Object> call_general(Primitive& primitive, Args args, ThreadState& state) {
   Results results;
   const bool accepted = survey.kind && (!survey.has_operands || primitive.accepted >> int(survey.kind->dtype) & 1);
   if (!accepted || !survey.on_cpu) {
+    if (any_has_layout(args)) return call_with_layout(primitive, args);
     host::run_on_backend(primitive, args, results);
   } else if (!primitive.kernel || !primitive.kernel(args, results)) {
     if (survey.any_narrow && !primitive.exact) host::run_on_backend(primitive, args, results);
@@ -50,6 +52,7 @@ Ref<Object> call_general(Primitive& primitive, Args args, ThreadState& state) {
 Ref<Object> call_view(Primitive& primitive, Args args, ThreadState& state) {
   Tensor* input = args.empty() ? nullptr : as_tensor(args[0]);
   if (!input) fail<WrongType>(primitive.name, ": the input must be a Tensor. Convert it with `torch.as_tensor`.");
+  if (has_layout(input->kind())) return call_with_layout(primitive, args);
   Results results;
   if (!primitive.kernel || !primitive.kernel(args, results)) host::run_view(primitive, args, results);
   Ref<Object> result = wrapped(results, [&](Ref<Array> array) {
@@ -85,6 +88,7 @@ Ref<Object> call(Primitive& primitive, Args args) {
   if (state.level) return host::ask<"intercept">(Ref(state.level), &primitive, host::make_tuple(args));
   if (primitive.family == Primitive::kGeneral) return call_general(primitive, args, state);
   if (primitive.family == Primitive::kView) return call_view(primitive, args, state);
+  if (any_has_layout(args)) return call_with_layout(primitive, args);
   if (primitive.family != Primitive::kWrite || !write_unrecorded(primitive, args, state)) {
     host::ask<"mutate">(&primitive, host::make_tuple(args));
   }

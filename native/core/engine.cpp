@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/layouts.h"
 #include "core/primitive.h"
 
 namespace rushlight::core {
@@ -9,7 +10,7 @@ namespace {
 
 // Whether the caller's reference is the only way to a tensor's memory, so that it may be written or given away.
 bool holds_alone(Tensor& grad) {
-  if (grad.references > 1 || grad.node || grad.wrap) return false;
+  if (grad.references > 1 || grad.node || grad.wrap || has_layout(grad.kind())) return false;
   if (grad.base && grad.base->references == 1 && !grad.base->node) grad.base = nullptr;
   const Array& array = *grad.array;
   const Storage& storage = *array.storage;
@@ -174,7 +175,7 @@ void Pass::deposit(int index, int slot, Ref<Tensor> grad) {
   if (!grad || slot >= task.node->result_count) return;
   if (task.node->kind) grad = conform(std::move(grad), *task.node);
   Ref<Tensor>& total = grads_[task.first_grad + slot];
-  const bool may_write = total && !state_.grad_enabled && !state_.level;
+  const bool may_write = total && !state_.grad_enabled && !state_.level && &total->kind() == &grad->kind();
   if (!total) {
     total = std::move(grad);
   } else if (may_write && !total->inference && holds_alone(*total)) {
@@ -230,9 +231,11 @@ void Pass::accumulate(Node& node, Ref<Tensor> grad) {
   const Switched exclusive(state_.exclusive, true);
   for (Ref<Tensor> old, sum;;) {
     old = leaf->grad;
-    if (old && !state_.grad_enabled) return add_into(*old, *grad);
+    // A sparse gradient cannot take in a dense one.
+    const bool has_room = old && (!has_layout(old->kind()) || &old->kind() == &grad->kind());
+    if (has_room && !state_.grad_enabled) return add_into(*old, *grad);
     if (old) {
-      sum = call_named<"add">(old, grad);
+      sum = has_room ? call_named<"add">(old, grad) : call_named<"add">(grad, old);
     } else if (!state_.grad_enabled && !state_.level && lies_like(*grad->array, *leaf->array) && holds_alone(*grad)) {
       sum = new_tensor(grad->array, false);
     } else {

@@ -1,6 +1,7 @@
 // The path of a call to an elementwise primitive.
 #include <cmath>
 
+#include "core/layouts.h"
 #include "core/primitive.h"
 
 namespace rushlight::core {
@@ -118,6 +119,8 @@ Ref<Object> call_pointwise(Primitive& primitive, Args given, Object* out) {
     host::read_items(fitted = host::ask<"fitted">(&primitive, host::make_tuple(given)), given);
     plan = find_plan(primitive, given, true);
   }
+
+  if (has_layout(*plan->kind) && !state.level) return call_with_layout(primitive, given, out);
 
   Tensor* target = nullptr;
   bool records = false;

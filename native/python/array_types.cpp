@@ -1,24 +1,27 @@
 // `Kind`, `Storage` and `Array` as Python sees them.
+#include "core/layouts.h"
 #include "ops/registry.h"
 #include "python/core.h"
 
 namespace rushlight::core {
 namespace {
 
-// `Kind(dtype, device, siblings)`, where the last gives this device's kind for a NumPy dtype.
+// `Kind(dtype, device, siblings, is_strided)`, where `siblings` gives this device's kind for a NumPy dtype.
 PyObject* new_kind(PyTypeObject* type, PyObject* arguments, PyObject*) {
   return for_python([=] {
-    static uint16_t count = 0;
+    static uint16_t strided_count = 0, other_count = kFirstLayoutKind;
     Args args;
-    if (!host::read_items(ours(arguments), args) || args.size() != 3) refuse_count("Kind", args.size());
+    if (!host::read_items(ours(arguments), args) || args.size() != 4) refuse_count("Kind", args.size());
     Ref<Kind> kind = construct<Kind>(type->tp_alloc(type, 0));
     ++kind->references;
     kind->host_dtype = args[0], kind->device = args[1], kind->siblings = args[2];
     kind->array_dtype = &as<Object>(attribute(args[0], "numpy"), PyArrayDescr_Type);
-    kind->dtype = DType(read_int(attribute(args[0], "number"))), kind->number = count++;
+    kind->dtype = DType(read_int(attribute(args[0], "number")));
+    const bool is_strided = read_bool(args[3]);
+    kind->number = is_strided ? strided_count++ : other_count++;
     kind->item_size = read_int(attribute(args[0], "itemsize"));
     const std::string device = nb::str(nb::handle(py(args[1]))).c_str();
-    kind->is_cpu = device == "cpu", kind->is_meta = device == "meta";
+    kind->is_cpu = is_strided && device == "cpu", kind->is_meta = is_strided && device == "meta";
     kind->differentiable = kind->dtype > DType::kInt64, kind->is_complex = kind->dtype >= DType::kComplex32;
     kind->is_narrow = kind->differentiable && kind->item_size < (kind->is_complex ? 8 : 4);
     return kind;

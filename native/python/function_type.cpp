@@ -1,5 +1,6 @@
 // A public function: the guard around an op's definition. One pass over the arguments finds whether anything overrides
 // the call, and whether they suit the definition as they are. Any other call goes to `_dispatch/guards.py`.
+#include "core/layouts.h"
 #include "python/core.h"
 
 namespace rushlight::core {
@@ -20,20 +21,25 @@ struct Function : Object {
   uint64_t tensors, optional_tensors, tensor_lists;  // A bit for each name.
 };
 
-bool may_override(Object* value, int depth = 0) {
+// A layout may always take a call over, and a class only while `subclasses` are enabled.
+bool may_override(Object* value, bool subclasses, int depth = 0) {
   PyTypeObject* const type = Py_TYPE(py(value));
-  if (type == host::tensor_type || type == &PyLong_Type || type == &PyFloat_Type || value == host::none) return false;
+  if (type == host::tensor_type) return has_layout(static_cast<Tensor*>(value)->kind());
+  if (type == &PyLong_Type || type == &PyFloat_Type || value == host::none) return false;
   static PyObject* const name = py(host::intern("__torch_function__"));
   static Object* const disabled = attribute(host::hooks, "disabled_torch_function").release();
   const bool is_builtin = type == &PyTuple_Type || type == &PyList_Type || type == &PyBool_Type;
-  if (PyObject* found = is_builtin ? nullptr : _PyType_Lookup(type, name)) return ours(found) != disabled;
+  if (PyObject* found = is_builtin ? nullptr : _PyType_Lookup(type, name)) {
+    return (subclasses && ours(found) != disabled) || has_layout(value);
+  }
   Args items;
   if (!host::read_items(value, items) || items.empty()) return false;
   // Data for `tensor` can be long, and its first item tells.
   const void* const first = items[0]->type;
   if (PyList_Check(py(value)) && (first == &PyLong_Type || first == &PyFloat_Type || first == &PyList_Type))
     return false;
-  return depth > 3 || std::ranges::any_of(items, [=](Object* item) { return may_override(item, depth + 1); });
+  return depth > 3 ||
+         std::ranges::any_of(items, [=](Object* item) { return may_override(item, subclasses, depth + 1); });
 }
 
 void read_schema(Function& self) {
@@ -116,9 +122,8 @@ PyObject* call_function(PyObject* object, PyObject* const* given, size_t flagged
     const Args args = ours(given, count + (keywords ? PyTuple_GET_SIZE(keywords) : 0));
     if constexpr (kMayBeOverridden) {
       const ThreadState& state = thread_state();
-      const auto overrides = [](Object* arg) { return may_override(arg); };
-      if (state.function_modes || state.autocast ||
-          (state.subclasses_enabled && std::ranges::any_of(args, overrides))) {
+      const auto overrides = [&](Object* arg) { return may_override(arg, state.subclasses_enabled); };
+      if (state.function_modes || state.autocast || std::ranges::any_of(args, overrides)) {
         return hand_over<"call_overridable">(self, args, count, keywords);
       }
     }

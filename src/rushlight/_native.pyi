@@ -47,6 +47,8 @@ class Hooks:
     call_unusual: Any
     refuse_for_memory: Any
     resolved_values: Any
+    # _layouts
+    call_with_layout: Any
 
 hooks: Hooks
 IN_PLACE: Any
@@ -65,7 +67,7 @@ class Current:
     state: state.ThreadState
 
 class Kind:
-    def __new__(cls, dtype: DType, device: Device, siblings: Any, /) -> Self: ...
+    def __new__(cls, dtype: DType, device: Device, siblings: Any, is_strided: bool, /) -> Self: ...
 
 class Storage:
     root: _Array

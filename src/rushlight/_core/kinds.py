@@ -1,4 +1,4 @@
-"""Kinds: a dtype on a device."""
+"""Kinds: a dtype on a device, in a layout."""
 
 from __future__ import annotations
 
@@ -15,32 +15,40 @@ from rushlight._core.backends import backend_of, placed
 
 
 class Kind(_native.Kind):
-    """A dtype on a device. There is one object for each pair, so that one `is` compares both."""
+    """A dtype on a device, in a layout. There is one object for each, so that one `is` compares all three.
 
-    def __new__(cls, dtype: DType, device: Device) -> Kind:
-        return super().__new__(cls, dtype, device, _kinds_on(device))
+    `layout` is None for a strided tensor, and otherwise a `Layout` of `_layouts`. Such a tensor has no elements of its
+    own on any device, so `is_cpu`, `is_cuda` and `is_meta` are all false, and the layout stands in for the back end.
+    """
 
-    def __init__(self, dtype: DType, device: Device) -> None:
-        self.dtype, self.device, self.numpy = dtype, device, dtype.numpy
+    def __new__(cls, dtype: DType, device: Device, layout: Any = None) -> Kind:
+        return super().__new__(cls, dtype, device, _kinds_on(device), layout is None)
+
+    def __init__(self, dtype: DType, device: Device, layout: Any = None) -> None:
+        self.dtype, self.device, self.numpy, self.layout = dtype, device, dtype.numpy, layout
         self.is_cpu, self.is_cuda, self.is_meta = device is CPU, device.type == "cuda", device is META
+        if layout is not None:
+            self.is_cpu = self.is_cuda = self.is_meta = False
         # Its elements exist, but not in memory that NumPy can read.
         self.is_accelerator = not (self.is_cpu or self.is_meta)
         self.differentiable = dtype in dtypes.FLOATS
         # The kinds of this device, by NumPy dtype.
         self.siblings = _kinds_on(device)
         wide = dtypes.computed_in(dtype)
-        self.wide: Kind = self if wide is dtype else kind_of(wide, device)
+        self.wide: Kind = self.with_dtype(wide)
 
     @cached_property
     def backend(self) -> Any:
         """The device's `Backend`, which may offer more than the protocol."""
-        return backend_of(self.device)
+        return backend_of(self.device) if self.layout is None else self.layout.backend
 
     def with_dtype(self, dtype: DType) -> Kind:
-        return self if dtype is self.dtype else kind_of(dtype, self.device)
+        if dtype is self.dtype:
+            return self
+        return kind_of(dtype, self.device) if self.layout is None else self.layout.kind(dtype, self.device)
 
     def __repr__(self) -> str:
-        return f"{self.dtype} on {self.device}"
+        return f"{self.dtype} on {self.device}" + ("" if self.layout is None else f", {self.layout.name}")
 
 
 class _KindsByNumpy(dict[Any, Kind]):

@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 
 from rushlight import _native
 from rushlight._base import formats
-from rushlight._base.devices import CPU
+from rushlight._base.devices import CPU, META
 from rushlight._base.dtypes import DType
 from rushlight._core.kinds import Kind
 from rushlight._core.methods import TensorMethods
@@ -87,12 +87,12 @@ class Tensor(TensorMethods, _native.TensorBase):
     @property
     def is_cuda(self) -> bool:
         """Whether the tensor is on an NVIDIA GPU."""
-        return self._kind.is_cuda
+        return self._kind.device.type == "cuda"
 
     @property
     def is_meta(self) -> bool:
         """Whether the tensor has a shape and a dtype but no elements."""
-        return self._kind.is_meta
+        return self._kind.device is META
 
     @property
     def itemsize(self) -> int:
@@ -104,8 +104,36 @@ class Tensor(TensorMethods, _native.TensorBase):
         """The bytes that the elements take."""
         return self._numel * self._kind.dtype.itemsize
 
-    layout = formats.strided
-    is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = is_mps = is_xpu = is_xla = is_ipu = False
+    @property
+    def layout(self) -> formats.layout:
+        """How the tensor is stored, such as `strided` or `sparse_coo`."""
+        layout = self._kind.layout
+        return formats.strided if layout is None else layout.shown
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the layout is `sparse_coo`."""
+        layout = self._kind.layout
+        return layout is not None and layout.shown is formats.sparse_coo
+
+    @property
+    def is_sparse_csr(self) -> bool:
+        """Whether the layout is `sparse_csr`."""
+        return self.layout is formats.sparse_csr
+
+    @property
+    def is_quantized(self) -> bool:
+        """Whether the elements are integers that stand for real numbers."""
+        layout = self._kind.layout
+        return layout is not None and layout.is_quantized
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether the tensor is a batch of tensors whose sizes differ."""
+        layout = self._kind.layout
+        return layout is not None and layout.is_nested
+
+    is_mkldnn = is_mps = is_xpu = is_xla = is_ipu = False
 
     ndimension, nelement = _native.TensorBase.dim, _native.TensorBase.numel
 

@@ -1,6 +1,6 @@
 """The calls that a public function's guard does not simply pass on.
 
-Those are calls that `__torch_function__` or autocast may take over, and calls whose arguments do not suit the
+Those are calls that `__torch_function__`, autocast or a layout may take over, and calls whose arguments do not suit the
 definition as they are: `out=`, NumPy's spellings such as `axis=`, a scale by position, or a mistake.
 """
 
@@ -36,6 +36,9 @@ _OLD_SCALES = {
 }
 _CHECKED = "Tensor", "Tensor | None", "Sequence[Tensor]"
 _STARRED, _TWICE_STARRED = 0x04, 0x08
+
+# Each is `(form, args, kwargs)` to a result or NotImplemented. `_layouts` adds one when it is loaded.
+TAKERS: list[Callable[..., Any]] = []
 
 
 class Form(NamedTuple):
@@ -75,11 +78,18 @@ def _call_overridable(guard: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
             return NotImplemented
     autocast = state.autocast
     if autocast is None:
-        return guard.without_overrides(*args, **kwargs)
+        return _run(guard, args, kwargs)
     # The ops inside a composite run in the dtypes that it chose.
     with switched(autocast=None):
         args, kwargs = autocast.cast(guard.form, args, kwargs)
-        return guard.without_overrides(*args, **kwargs)
+        return _run(guard, args, kwargs)
+
+
+def _run(guard: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    for offer in TAKERS:
+        if (result := offer(guard.form, args, kwargs)) is not NotImplemented:
+            return result
+    return guard.without_overrides(*args, **kwargs)
 
 
 def _call_unusual(guard: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

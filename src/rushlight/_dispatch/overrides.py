@@ -11,7 +11,7 @@ from rushlight._core.tensor import Tensor, disabled_torch_function
 _PLAIN = frozenset({Tensor, int, float, bool, str, slice, type(None)})
 
 # `__torch_function__` sees these operators as the methods that they stand for, and libraries dispatch on those.
-_OPERATOR_METHODS = {
+OPERATOR_METHODS = {
     f"__{operator}__": method
     for method, operators in {
         **{name: name for name in ("sub", "pow", "matmul", "eq", "ne", "lt", "le", "gt", "ge", "neg", "abs")},
@@ -36,7 +36,7 @@ class Declined(TypeError):
 
 
 def _as_shown(func: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
-    method = _OPERATOR_METHODS.get(func.__name__) if args else None
+    method = OPERATOR_METHODS.get(func.__name__) if args else None
     if method is None:
         return func
     # Given anything else, only the operator knows to convert it, or to answer NotImplemented.

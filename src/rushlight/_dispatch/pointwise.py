@@ -81,6 +81,10 @@ class Pointwise(Primitive):
 
     def plan(self, operands: Sequence[Any]) -> tuple[Kind, Kind, int, Callable[..., Array]]:
         """For all operands like these: the kind to compute in, the result's, which to convert, and the last resort."""
+        for operand in operands:
+            if isinstance(operand, Tensor) and operand._kind.layout is not None:
+                # The core hands such a call to the layout, with its operands as they are.
+                return operand._kind, operand._kind, 0, self
         dtype = common_dtype([operands[place] for place in self.promoted])
         kind = kind_of(floating(dtype) if self.to_float else dtype, common_device(self.name, operands))
         check_dtype(self.name, kind.dtype, self.accepted)
@@ -131,7 +135,8 @@ class Pointwise(Primitive):
             self.check_history(target)
         if state.level is None:
             check_memory_writable(name, target)
-            if not recording and not target._kind.is_meta and target._elements.may_overlap_itself:
+            has_elements = not target._kind.is_meta and target._kind.layout is None
+            if not recording and has_elements and target._elements.may_overlap_itself:
                 return self._write_in_turns(operands, target)
         if recording or state.level is not None:
             operands = [each.clone() if each is target else each for each in operands]

@@ -29,7 +29,7 @@ _RESTRICTIONS = (
     None,
     "was created in no_grad mode",
     "is the output of a function that returns multiple views",
-    "was created inside a custom Function",
+    "was created inside a custom Function, or from a tensor that is not strided",
 )
 FROM_CUSTOM_FUNCTION = 3
 
@@ -98,7 +98,9 @@ def replace_node(tensor: Tensor, node: Node) -> None:
 
 def is_expanded(tensor: Tensor) -> bool:
     """Whether several elements are one and the same by a stride of zero."""
-    return not tensor._contiguous and any(size > 1 and not step for size, step in zip(tensor._shape, tensor.stride()))
+    if tensor._contiguous or tensor._kind.layout is not None:
+        return False
+    return any(size > 1 and not step for size, step in zip(tensor._shape, tensor.stride()))
 
 
 def check_memory_writable(op: str, target: Tensor) -> None:
@@ -107,7 +109,7 @@ def check_memory_writable(op: str, target: Tensor) -> None:
             f"{op}: more than one element of the written tensor (shape {target._shape}, strides {target.stride()}) "
             "refers to a single memory location. Call `.clone()` on it first."
         )
-    if not target._storage_block.writable:
+    if not target._storage_block.writable and target._kind.layout is None:
         raise RuntimeError(f"{op}: the tensor's memory is read-only. Call `.clone()` on it first.")
     check_inference_writable(op, target)
 

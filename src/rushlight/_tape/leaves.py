@@ -85,7 +85,9 @@ def _check_grad(self: Tensor, grad: Any) -> None:
         raise TypeError(f"grad must be a Tensor or None, but got {type(grad).__name__}.")
     if grad is self:
         raise RuntimeError("A tensor cannot be its own grad. Assign a clone.")
-    if grad._kind is not grad_kind(self) or grad._shape != self._shape:
+    wanted = grad_kind(self)
+    # The layouts may differ, as when a dense table has a sparse gradient.
+    if grad.dtype is not wanted.dtype or grad.device is not wanted.device or grad._shape != self._shape:
         raise RuntimeError(
             f"grad must have the tensor's size, dtype and device: expected {grad_kind(self)} of shape "
             f"{tuple(self.shape)}, but got {grad._kind} of shape {tuple(grad.shape)}."

@@ -112,6 +112,8 @@ def __reduce_ex__(self: Tensor, protocol: Any) -> Any:
     flags = {"conj": self._elements.conjugated, "neg": self._elements.negated}
     rebuild: Any
     arguments: tuple[Any, ...]
+    if self._kind.layout is not None:
+        return self._kind.layout.reduced(self)
     if self._kind.is_meta:
         rebuild, arguments = _rebuild_meta_tensor_no_storage, (dtype, *layout)
     elif dtype in STORAGE_TYPES:
@@ -138,11 +140,14 @@ def __deepcopy__(self: Tensor, memo: dict[int, Any]) -> Tensor:
             f"deepcopy: only graph leaves can be copied, and this tensor of shape {tuple(self._shape)} is the "
             "result of an op. Copy `tensor.detach()`."
         )
-    # Through the memo, tensors that share a storage share its copy.
-    memory = deepcopy(untyped_storage(self), memo)
     own = self._elements
-    plain = new_tensor(memory._block.array(own.kind, own.offset, own.shape, own.strides), own.kind)
-    twin = memo[id(self)] = alias_of(plain._flagged(own.conjugated, own.negated), type(self))
+    if own.kind.layout is not None:
+        twin = memo[id(self)] = own.kind.layout.deep_copied(self, memo)
+    else:
+        # Through the memo, tensors that share a storage share its copy.
+        memory = deepcopy(untyped_storage(self), memo)
+        plain = new_tensor(memory._block.array(own.kind, own.offset, own.shape, own.strides), own.kind)
+        twin = memo[id(self)] = alias_of(plain._flagged(own.conjugated, own.negated), type(self))
     if self._chosen_grad_dtype is not None:
         twin._chosen_grad_dtype = self._chosen_grad_dtype
     if self.requires_grad:

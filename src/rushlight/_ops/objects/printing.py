@@ -144,12 +144,15 @@ def __repr__(self: Tensor, *, tensor_contents: str | None = None) -> str:
         return f"BatchedTensor({self._wrap.inner!r})"
     text = "tensor(" if type(self) is Tensor else f"{type(self).__name__}("
     indent = len(text)
-    if tensor_contents is None:
+    notes = _annotations(self)
+    if tensor_contents is None and self._kind.layout is not None:
+        tensor_contents, notes = self._kind.layout.printed(self, indent, notes)
+    elif tensor_contents is None:
         tensor_contents = contents(self, indent)
     text += tensor_contents
     # The first line is measured as two characters longer than it is, to break lines where PyTorch does.
     used = len(text.rpartition("\n")[2]) + 2
-    for note in _annotations(self):
+    for note in notes:
         used += len(note) + 2
         if used > OPTIONS.linewidth:
             text, used = f"{text},\n{' ' * indent}{note}", indent + len(note)
