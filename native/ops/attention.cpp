@@ -1,7 +1,7 @@
 #include "kernels/layers/attention.h"
 
 #include "ops/broadcast.h"
-#include "ops/dense.h"
+#include "ops/stored.h"
 
 namespace rushlight::core {
 namespace {
@@ -12,15 +12,23 @@ constexpr int64_t kItem = sizeof(float);
 template <class T = const float>
 Heads<T> heads_of(const Array* array) {
   const Shape strides = array->strides();
-  return {elements_of(array), strides[0] / kItem, strides[1] / kItem, strides[2] / kItem, 1};
+  constexpr int64_t kSize = sizeof(T);
+  return {elements_of<T>(array), strides[0] / kSize, strides[1] / kSize, strides[2] / kSize, 1};
 }
 
 // A nonempty array of four dimensions, with contiguous rows.
-Ref<Array> heads_at(Args args, size_t place, const char* name) {
+Ref<Array> heads_at(Args args, size_t place, const char* name, DType dtype = DType::kFloat32) {
   Ref<Array> array = array_at(args, place);
   if (array->ndim != 4 || !array->size)
     fail(kOp, ": ", name, " has shape ", array->shape(), ", not four positive sizes");
-  return array->strides()[3] == kItem ? readable(array, DType::kFloat32) : dense(array);
+  return array->strides()[3] == array->kind->item_size ? readable(array, dtype) : dense(array, dtype);
+}
+
+// Keys and values of a half type are read as they are.
+DType cache_dtype(Args args) {
+  const Ref<Array> key = array_at(args, 1), value = array_at(args, 2);
+  const bool stays = key->kind == value->kind && is_computed_in_float(*key->kind) && !key->negated && !value->negated;
+  return stays ? key->kind->dtype : DType::kFloat32;
 }
 
 // A new array with contiguous rows of the given length, whose other dimensions lie in the same order as `model`'s.
@@ -41,10 +49,10 @@ struct AttentionCall {
   const Ref<Array> query, key, value, mask;
   Attention sized;
 
-  explicit AttentionCall(Args args)
+  AttentionCall(Args args, DType cache)
       : query(heads_at(args, 0, "query")),
-        key(heads_at(args, 1, "key")),
-        value(heads_at(args, 2, "value")),
+        key(heads_at(args, 1, "key", cache)),
+        value(heads_at(args, 2, "value", cache)),
         mask(argument(args, 3) == host::none ? nullptr : readable(array_at(args, 3), DType::kFloat32)) {
     const Shape queries = query->shape(), keys = key->shape();
     Attention& p = sized = {queries[0], queries[1], keys[1], queries[2], keys[2], queries[3], value->shape()[3]};
@@ -56,7 +64,12 @@ struct AttentionCall {
 
   Attention problem() const {
     Attention p = sized;
-    p.query = heads_of(query), p.key = heads_of(key), p.value = heads_of(value);
+    p.query = heads_of(query), p.cache = encoding_of(*key->kind);
+    if (p.cache == Encoding::kFloat32) {
+      p.key = heads_of(key), p.value = heads_of(value);
+    } else {
+      p.narrow_key = heads_of<const uint16_t>(key), p.narrow_value = heads_of<const uint16_t>(value);
+    }
     if (!mask) return p;
     const Operand added(*mask);
     const int64_t scores[] = {p.batch, p.heads, p.queries, p.keys};
@@ -72,17 +85,17 @@ struct AttentionCall {
 }  // namespace
 
 RUSHLIGHT_OP(scaled_dot_product_attention) {
-  const AttentionCall call(args);
+  const AttentionCall call(args, cache_dtype(args));
   const Attention& p = call.sized;
   const Ref<Array> out = new_heads(*call.query, p.value_depth);
   const Ref<Array> normalizers = new_floats(sizes({p.batch, p.heads, p.queries, 2}));
   launch(call.work(), attention, call.problem(), heads_of<float>(out), elements_of(normalizers));
-  return give_tuple(results, out, normalizers);
+  return give_tuple(results, narrowed(out, *array_at(args, 0)->kind), normalizers);
 }
 
 RUSHLIGHT_OP(scaled_dot_product_attention_backward) {
   argument(args, 2);
-  const AttentionCall call(args.subspan(2));
+  const AttentionCall call(args.subspan(2), DType::kFloat32);
   const Attention& p = call.sized;
   const Ref<Array> grad = heads_at(args, 0, "grad");
   check_shape(*grad, sizes({p.batch, p.heads, p.queries, p.value_depth}), kOp, "grad");

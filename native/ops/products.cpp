@@ -3,7 +3,9 @@
 #include "kernels/products/matmul.h"
 #include "ops/copies.h"
 #include "ops/registry.h"
+#include "ops/stored.h"
 #include "ops/views.h"
+#include "runtime/buffers.h"
 #include "runtime/pool.h"
 
 namespace rushlight::core {
@@ -14,6 +16,32 @@ constexpr int64_t kProductsPerElement = 16;
 
 void multiply(const Product<float>& product) { gemm(product); }
 void multiply(const Product<double>& product) { gemm_double(product); }
+
+// An element that is only stored.
+template <Encoding>
+struct Narrow {
+  uint16_t bits;
+};
+
+template <Encoding encoding>
+void multiply(const Product<Narrow<encoding>>& p) {
+  const Scratch<float> bias(p.bias ? p.n : 0);
+  if (p.bias) unpack_floats(Stored{encoding, p.bias, 0, 1}, p.n, bias.data());
+  multiply_stored(StoredProduct{p.m,
+                                p.n,
+                                p.k,
+                                {encoding, p.a.data, p.a.row_stride, p.a.column_stride},
+                                {encoding, p.b.data, p.b.column_stride, p.b.row_stride},
+                                {encoding, p.c, p.c_stride, p.bias ? bias.data() : nullptr}});
+}
+
+// Calls `use` with a value of the type of the elements.
+template <class Use>
+Ref<Array> with_element(const Array& array, const Use& use) {
+  if (array.kind->dtype == DType::kBFloat16) return use(Narrow<Encoding::kBFloat16>{});
+  if (array.kind->dtype == DType::kFloat16) return use(Narrow<Encoding::kFloat16>{});
+  return array.kind->dtype == DType::kFloat32 ? use(float{}) : use(double{});
+}
 
 // The leading dimensions of two operands, broadcast against each other.
 struct Batch {
@@ -155,8 +183,8 @@ Ref<Array> multiply_rows(Ref<Array> input, const Array& other, bool transposed, 
 }
 
 Ref<Array> rows_times(Ref<Array> input, const Array& other, bool transposed, Ref<Array> bias = nullptr) {
-  const auto run = other.kind->dtype == DType::kFloat32 ? multiply_rows<float> : multiply_rows<double>;
-  return run(std::move(input), other, transposed, std::move(bias));
+  return with_element(
+      other, [&]<class T>(T) { return multiply_rows<T>(std::move(input), other, transposed, std::move(bias)); });
 }
 
 Ref<Array> as_rows(Ref<Array> array) {
@@ -168,8 +196,8 @@ Ref<Array> as_rows(Ref<Array> array) {
 }
 
 bool are_floats(const Array& a, const Array& b) {
-  const bool is_wide = a.kind->dtype == DType::kFloat32 || a.kind->dtype == DType::kFloat64;
-  return is_wide && a.kind == b.kind && a.is_plain() && b.is_plain();
+  return a.kind->dtype >= DType::kFloat16 && a.kind->dtype <= DType::kFloat64 && a.kind == b.kind && a.is_plain() &&
+         b.is_plain();
 }
 
 bool plain_product(Args args, Results& results) {
@@ -180,7 +208,7 @@ bool plain_product(Args args, Results& results) {
 }  // namespace
 
 Ref<Array> matmul(const Array& a, const Array& b) {
-  return a.kind->dtype == DType::kFloat32 ? multiply_stacks<float>(a, b) : multiply_stacks<double>(a, b);
+  return with_element(a, [&]<class T>(T) { return multiply_stacks<T>(a, b); });
 }
 
 Ref<Array> linear(Ref<Array> input, const Array& weight, Ref<Array> bias) {

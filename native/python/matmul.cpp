@@ -4,9 +4,12 @@
 namespace rushlight::core {
 namespace {
 
-// All operands have the dtype of the first, which is float32 unless it is float64.
+// All operands have the dtype of the first, which is float32 unless it is a float of 64 or 16 bits.
 Ref<Array> operand(nb::handle object, nb::handle first, const char* op, const char* name) {
-  return over_numpy(checked_array(object, holds<double>(first) ? NPY_FLOAT64 : NPY_FLOAT32, kAnyAddress, op, name));
+  const bool is_half =
+      PyArray_Check(first.ptr()) && PyArray_ITEMSIZE(as_numpy(first)) == 2 && over_numpy(first)->kind->is_narrow;
+  const int type = is_half ? PyArray_TYPE(as_numpy(first)) : holds<double>(first) ? NPY_FLOAT64 : NPY_FLOAT32;
+  return over_numpy(checked_array(object, type, kAnyAddress, op, name));
 }
 
 // `(input, weight, bias)`

@@ -77,6 +77,7 @@ if TYPE_CHECKING:
     from rushlight._ops.top_level import *
     from rushlight.compat import install_as_torch
     from rushlight.compiler import compile
+    from rushlight.nn._quantize import quantize
     from rushlight.serialization import load, save
 
 half, float, double = float16, float32, float64
@@ -109,6 +110,7 @@ _ELSEWHERE = {
     "func": "vmap",
     "futures": "Future",
     "jit": "ScriptModule",
+    "nn._quantize": "quantize",
     "serialization": "load save",
     "utils.dlpack": "to_dlpack",
 }

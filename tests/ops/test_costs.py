@@ -8,7 +8,6 @@ import pytest
 from isolated import caps_memory, run_isolated
 
 import rushlight as rl
-from rushlight._backends.cpu import half_products
 from rushlight._ops.layers import distances, dot_product_attention
 from rushlight.nn import functional as F
 from rushlight.testing import assert_close
@@ -117,8 +116,7 @@ PRODUCTS = [
 
 @pytest.mark.parametrize("dtype", HALVES, ids=str)
 @pytest.mark.parametrize("shapes", PRODUCTS, ids=str)
-def test_half_products_in_blocks_round_once(shapes, dtype, monkeypatch):
-    monkeypatch.setattr(half_products, "_BLOCK", 500)
+def test_half_products_round_once(shapes, dtype):
     left, right = (small_integers(*shape, dtype=dtype) for shape in shapes)
     for other in (right, right.mT.contiguous().mT):
         assert rl.equal(left @ other, (left.double() @ other.double()).to(dtype))

@@ -42,7 +42,16 @@ void run_blocks(int64_t count, int64_t work, const Body& body) {
   for (int64_t task = 0; task < count; ++task) body(task);
 }
 
+Stored cached(const Attention& p, Heads<const uint16_t> heads, const Block& b) {
+  return {p.cache, heads.row(b.batch, b.key_head, 0), heads.row_stride, 1};
+}
+
 void multiply_queries_by_keys(const Attention& p, const Block& b, float* scores) {
+  if (p.cache != Encoding::kFloat32) {
+    const Stored queries{Encoding::kFloat32, p.query.row(b.batch, b.head, b.first), p.query.row_stride, 1};
+    return multiply_stored(
+        {b.rows, b.keys, p.depth, queries, cached(p, p.narrow_key, b), {Encoding::kFloat32, scores, score_stride(p)}});
+  }
   gemm({b.rows, b.keys, p.depth, p.query.from(b.batch, b.head, b.first),
         p.key.from(b.batch, b.key_head, 0).transposed(), scores, score_stride(p)});
 }
@@ -89,8 +98,18 @@ void attend(const Attention& p, const Block& b, Heads<float> out, float* normali
     });
     normalizer[1] = sum == 0 ? 0 : 1 / sum;
   }
-  const Matrix<float> weights{scores.data(), stride, 1}, values = p.value.from(b.batch, b.key_head, 0);
-  gemm({b.rows, p.value_depth, b.keys, weights, values, out.row(b.batch, b.head, b.first), out.row_stride});
+  float* const sums = out.row(b.batch, b.head, b.first);
+  if (p.cache == Encoding::kFloat32) {
+    const Matrix<float> weights{scores.data(), stride, 1}, values = p.value.from(b.batch, b.key_head, 0);
+    gemm({b.rows, p.value_depth, b.keys, weights, values, sums, out.row_stride});
+  } else {
+    multiply_stored({b.rows,
+                     p.value_depth,
+                     b.keys,
+                     {Encoding::kFloat32, scores.data(), stride, 1},
+                     cached(p, p.narrow_value, b).transposed(),
+                     {Encoding::kFloat32, sums, out.row_stride}});
+  }
   for (int64_t row = 0; row < b.rows; ++row) {
     float* y = out.row(b.batch, b.head, b.first + row);
     const V scale = normalizers[b.normalizer(p, row) + 1];
@@ -136,6 +155,14 @@ void pull_back(const Attention& p, const Block& b, Heads<const float> grad, cons
 // Sharp attention makes tiny weights, whose products are denormal and far below the rounding of any sum that they join.
 
 void attention(const Attention& p, Heads<float> out, float* normalizers) {
+  // The single queries of heads that share their keys are one block, for which the cache is read once.
+  if (const int64_t sharing = p.heads / p.key_heads; sharing > 1 && p.queries == 1 && !p.causal) {
+    Attention grouped = p;
+    grouped.heads = p.key_heads, grouped.queries = sharing;
+    const auto regroup = [=](auto& heads) { heads.row_stride = heads.head_stride, heads.head_stride *= sharing; };
+    regroup(grouped.query), regroup(grouped.mask), regroup(out);
+    return attention(grouped, out, normalizers);
+  }
   const int64_t height = block_height(p), blocks = ceil_div(p.queries, height);
   run_blocks(p.batch * p.heads * blocks, height * p.keys * p.depth, [&](int64_t task) {
     const FlushDenormals flushing(true);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/products/matmul.h"
+#include "kernels/products/stored.h"
 
 namespace rushlight {
 
@@ -28,6 +29,9 @@ struct Attention {
   Heads<const float> mask;  // Added to the scores. Its data may be null.
   float scale;
   bool causal;  // Query i sees keys 0 to i.
+  // In the forward pass, these may stand in for `key` and `value`.
+  Encoding cache = Encoding::kFloat32;
+  Heads<const uint16_t> narrow_key, narrow_value;
 };
 
 struct AttentionGradients {

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "kernels/elementwise/pointwise.h"
+#include "kernels/products/dots.h"
 #include "kernels/products/shallow.h"
 #include "kernels/products/strip.h"
 #include "runtime/buffers.h"
@@ -135,18 +136,6 @@ void multiply_by_strips(const Product<T>& p) {
 }
 
 // Dot products
-
-constexpr int kDotRows = kVectorRegisters == 32 ? 6 : 3, kDotColumns = 4;
-
-// The four totals, in the first four lanes.
-RUSHLIGHT_INLINE Floats reduce_four(const Floats* sums) {
-  const Floats first = interleave<1, 4, false>(sums[0], sums[1]) + interleave<1, 4, true>(sums[0], sums[1]);
-  const Floats second = interleave<1, 4, false>(sums[2], sums[3]) + interleave<1, 4, true>(sums[2], sums[3]);
-  Floats totals = interleave<2, 4, false>(first, second) + interleave<2, 4, true>(first, second);
-  if constexpr (Floats::kLanes > 4) totals += shuffle(totals, totals, [](int i) { return i ^ 4; });
-  if constexpr (Floats::kLanes > 8) totals += shuffle(totals, totals, [](int i) { return i ^ 8; });
-  return totals;
-}
 
 // `Rows` rows of A, from `row` on, with every column of B. Both are contiguous along k.
 template <class T, int Rows>

@@ -1,4 +1,4 @@
-"""Matrix products: native for float32 and float64. Results are fresh and contiguous, and nothing warns."""
+"""Matrix products: native for floats of 16 bits and more. Results are fresh and contiguous, and nothing warns."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from types import ModuleType
 import numpy as np
 
 from rushlight import _native
-from rushlight._backends.cpu import half_products
 from rushlight._backends.cpu.arrays import cast
 from rushlight._base.dtypes import COMPLEX_HALF
 from rushlight._base.quiet import quietly
@@ -19,11 +18,13 @@ _LONGEST_CALL = 1 << 25
 _COMPLEX64 = np.dtype(np.complex64)
 
 
+def _is_native(array: Array) -> bool:
+    return array.dtype.char in "fd" or (array.itemsize == 2 and array.dtype.kind in "fV")
+
+
 def matmul(xp: ModuleType, input: Array, other: Array) -> Array:
-    if xp is np and input.dtype.char in "fd":
+    if xp is np and _is_native(input):
         return _native.matmul(input, other)
-    if xp is np and half_products.is_half(input):
-        return half_products.matmul(input, other)
     if input.dtype == COMPLEX_HALF:
         return cast(matmul(xp, cast(input, _COMPLEX64), cast(other, _COMPLEX64)), COMPLEX_HALF)
     if xp is np and input.dtype.kind in "iub" and input.size * other.shape[-1] > _LONGEST_CALL and input.shape[-2] > 1:
@@ -33,10 +34,8 @@ def matmul(xp: ModuleType, input: Array, other: Array) -> Array:
 
 def linear(xp: ModuleType, input: Array, weight: Array, bias: Array | None) -> Array:
     """`input @ weight.T + bias`, where `weight` is a matrix."""
-    if xp is np and input.dtype.char in "fd":
+    if xp is np and _is_native(input):
         return _native.linear(input, weight, bias)
-    if xp is np and half_products.is_half(input):
-        return half_products.linear(input, weight, bias)
     if input.dtype == COMPLEX_HALF:
         bias = None if bias is None else cast(bias, _COMPLEX64)
         return cast(linear(xp, cast(input, _COMPLEX64), cast(weight, _COMPLEX64), bias), COMPLEX_HALF)

@@ -8,10 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rushlight._base import dtypes
+from rushlight._base.state import current
 from rushlight._core.arguments import check_dtype, check_same_dtype
+from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._dispatch.primitive import is_recording
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._dispatch.recomputed import Recomputed
 from rushlight._dispatch.schemas import like_arguments
@@ -158,7 +161,10 @@ _fused = Fused(
     backward=_backward,
     auxiliary=True,
     operands="query key value mask?",
-    shape=lambda query, key, value, *_: [((*query.shape[:-1], n), query.dtype) for n in (value.shape[-1], 2)],
+    shape=lambda query, key, value, *_: [
+        ((*query.shape[:-1], value.shape[-1]), query.dtype),
+        ((*query.shape[:-1], 2), query._kind.wide.dtype),
+    ],
 )
 
 
@@ -194,6 +200,14 @@ def _as_heads(tensor: Tensor, batch: Shape) -> Tensor:
     return tensor.expand(*batch, *matrix).reshape(-1, batch[-1] if batch else 1, *matrix)
 
 
+def _reads_halves(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> bool:
+    """Whether the kernel may take half types as they are stored, which its backward pass cannot."""
+    kind = query._kind
+    if kind.wide is not CPU_FLOAT32 or key._kind is not kind or value._kind is not kind:
+        return False
+    return (mask is None or mask.is_cpu) and fusable() and not is_recording(current.state, (query, key, value, mask))
+
+
 @public(into=FUNCTIONAL, autocast="low")
 def scaled_dot_product_attention(
     query: Tensor,
@@ -222,13 +236,17 @@ def scaled_dot_product_attention(
     scale, causal = float(max(queries[-1], 1) ** -0.5 if scale is None else scale), bool(is_causal)
     if (mask := attn_mask) is not None:
         _check_mask(mask, query, (*batch, queries[-2], keys[-2]))
+    fused = not dropout_p and 0 not in (*queries, *keys, *values)
+    is_plain = queries[:-2] == batch and len(batch) == 2 and keys[:-2] == values[:-2] == (batch[0], keys[-3])
+    if fused and is_plain and _reads_halves(query, key, value, mask):
+        return _fused(query, key, value, None if mask is None else _added_mask(mask, query), scale, causal)[0]
     given, query, key, value = query, widened(query), widened(key), widened(value)
 
-    fused = not dropout_p and 0 not in (*queries, *keys, *values) and fusable(query, key, value)
+    fused = fused and fusable(query, key, value)
     if fused and mask is not None:
         mask = _added_mask(mask, query)
         fused = fusable(mask)
-    if fused and queries[:-2] == batch and len(batch) == 2 and keys[:-2] == values[:-2] == (batch[0], keys[-3]):
+    if fused and is_plain:
         return narrowed(_fused(query, key, value, mask, scale, causal)[0], given)
     if enable_gqa and batch:
         key, value = _for_each_head(key, batch[-1]), _for_each_head(value, batch[-1])

@@ -4,7 +4,7 @@ Most products have one plain matrix, a weight. Such a product and its two gradie
 differentiate into each other, with no transposed views in between and no gradient to sum over a batch afterwards.
 `_matmul` takes the rest, where the right operand is a stack of matrices.
 
-They are `exact` so as to get half types as stored, which their kernels widen in blocks.
+They are `exact` so as to get half types as stored, which their kernels widen as they read.
 """
 
 from __future__ import annotations

@@ -1,0 +1,222 @@
+#include "kernels/products/quantized.h"
+
+#include <atomic>
+
+#include "kernels/products/formats/blocks.h"
+#include "kernels/products/formats/formats.h"
+#include "kernels/products/strip.h"
+#include "runtime/buffers.h"
+#include "runtime/pool.h"
+#include "simd/transpose.h"
+
+namespace rushlight::RUSHLIGHT_ISA {
+namespace {
+
+constexpr int kLanes = Floats::kLanes;
+constexpr int32_t kSizeBits = 0x7fffffff, kInfinityBits = 0x7f800000;
+
+// For numbers far below 2^22.
+RUSHLIGHT_INLINE Floats nearest(Floats x) { return x + 0x1.8p23f - 0x1.8p23f; }
+
+// Products
+
+struct Activations {
+  int8_t codes[kBlockColumns];
+  float scale;
+  int32_t total;
+};
+
+void round_activations(const float* values, Activations& block) {
+  // Compared as integers, so that a NaN is the largest, and spoils the scale as it would have spoilt the sum.
+  Ints sizes = 0, total = 0;
+  RUSHLIGHT_UNROLL
+  for (int i = 0; i < kBlockColumns; i += kLanes)
+    sizes = max(sizes, bit_cast<int32_t>(Floats::load(values + i)) & kSizeBits);
+  const int32_t top = reduce_max(sizes);
+  const float size = std::bit_cast<float>(top);
+  block.scale = size / 127;
+  if (top >= kInfinityBits || size < 0x1p-120f)
+    return std::memset(block.codes, 0, kBlockColumns), void(block.total = 0);
+  int32_t codes[kBlockColumns];
+  RUSHLIGHT_UNROLL
+  for (int i = 0; i < kBlockColumns; i += kLanes) {
+    const Ints rounded = convert<int32_t>(nearest(Floats::load(values + i) * (127 / size)));
+    rounded.store(codes + i), total += rounded;
+  }
+  for (int i = 0; i < kBlockColumns; ++i) block.codes[i] = codes[i];
+  block.total = reduce_add(total);
+}
+
+// Adds the products of a band of the weight and `rows` rows to 16 sums for each, which start `stride` apart.
+template <class Blocks, bool Fused, bool OneRow>
+void multiply_band(const uint8_t* block, int64_t blocks, const Activations* a, int64_t rows, float* sums,
+                   int64_t stride) {
+  constexpr int kBytes = block_bytes(Blocks::kBits), kVectors = kBlockRows / kLanes, kAhead = 2048;
+  Floats held[kVectors] = {};
+  for (const Activations* const end = a + blocks; a < end; ++a, block += kBytes) {
+    RUSHLIGHT_UNROLL
+    for (int line = 0; line < kBytes; line += 64) __builtin_prefetch(block + kAhead + line);
+    RUSHLIGHT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      Ints codes[8];
+      Blocks::unpack(block + kScaleBytes + v * kVectorBytes, codes);
+      const Floats scales = load_bfloat16(block + 2 * v * kLanes);
+      const auto add = [&](const Activations& x, Floats sum) __attribute__((always_inline)) {
+        const Ints products = sum_byte_products<Fused, Blocks::kBits == 4>(codes, x.codes, x.total);
+        return fma(convert<float>(products - Ints(Blocks::kZero * x.total)), scales * x.scale, sum);
+      };
+      if constexpr (OneRow) held[v] = add(*a, held[v]);
+      for (int64_t row = 0; !OneRow && row < rows; ++row) {
+        float* const sum = sums + row * stride + v * kLanes;
+        add(a[row * blocks], Floats::load(sum)).store(sum);
+      }
+    }
+  }
+  RUSHLIGHT_UNROLL
+  for (int v = 0; v < kVectors * OneRow; ++v) held[v].store(sums + v * kLanes);
+}
+
+template <class Blocks>
+auto band_loop(bool one_row) {
+  if (has_integer_dots()) return one_row ? multiply_band<Blocks, true, true> : multiply_band<Blocks, true, false>;
+  return one_row ? multiply_band<Blocks, false, true> : multiply_band<Blocks, false, false>;
+}
+
+// Choosing scales and codes. A lane is a row.
+
+using Columns = Floats[kBlockColumns];
+
+template <class Blocks>
+RUSHLIGHT_INLINE Floats code_of(Floats x, Floats inverse) {
+  return nearest(min(max(x * inverse, Floats(Blocks::kLowest)), Floats(Blocks::kHighest)));
+}
+
+// The scale, as a multiple of the element of largest size, `peak`. With 16 levels it pays to try several, which clip
+// that element or leave room beyond it, and to fit each to its codes by least squares.
+template <class Blocks>
+Floats relative_scale(const Columns& x, Floats peak) {
+  Floats best = 1.0f / Blocks::kLowest, best_fit = 0;
+  if (Blocks::kBits == 8) return best;
+  Columns relative;
+  for (int i = 0; i < kBlockColumns; ++i) relative[i] = x[i] / peak;
+  for (const float level : {-8.0f, -8.25f, -7.75f, -8.5f, -7.5f, -8.75f, -7.25f, -9.0f, -7.0f}) {
+    Floats along = 0, squares = 0;
+    for (const Floats value : relative) {
+      // Large weights matter more to a model than their squared errors say.
+      const Floats code = code_of<Blocks>(value, level), weighted = code * (abs(value) + 0.25f);
+      along = fma(weighted, value, along), squares = fma(weighted, code, squares);
+    }
+    const Floats scale = along / squares, fit = scale * along;
+    // By a margin, so that weights which the first level holds exactly stay exact.
+    best = select(fit > best_fit * 1.00001f, scale, best), best_fit = max(fit, best_fit);
+  }
+  return best;
+}
+
+template <class Blocks>
+bool quantize_lanes(const Columns& x, uint8_t* scales, uint8_t* codes) {
+  Floats peak = 0;
+  Ints sizes = 0;
+  for (const Floats value : x) {
+    peak = select(abs(value) > abs(peak), value, peak), sizes = max(sizes, bit_cast<int32_t>(value) & kSizeBits);
+  }
+  if (reduce_max(sizes) >= kInfinityBits) return false;
+  const auto is_zero = abs(peak) < 0x1p-118f;
+  peak = select(is_zero, 1, peak);
+  // Eight bits round the scale away from zero, so that nothing is clipped.
+  const Ints bits =
+      (bit_cast<int32_t>(peak * relative_scale<Blocks>(x, peak)) + (Blocks::kBits == 8 ? 0xffff : 0x8000)) & ~0xffff;
+  const Floats inverse = select(is_zero, 0, 1 / bit_cast<float>(bits));
+  for (int i = 0; i < kLanes; ++i)
+    store_one(reinterpret_cast<uint16_t*>(scales) + i, uint16_t(is_zero[i] ? 0 : bits[i] >> 16));
+  Ints fours[8] = {};
+  for (int i = 0; i < kBlockColumns; ++i) {
+    fours[i / 4] |= ((convert<int32_t>(code_of<Blocks>(x[i], inverse)) + Blocks::kZero) & 255) << i % 4 * 8;
+  }
+  Blocks::pack(fours, codes);
+  return true;
+}
+
+template <class Blocks>
+void dequantize_row(const Quantized& weight, int64_t row, float* to) {
+  const uint8_t* block = weight.band(row / kBlockRows);
+  for (int64_t b = 0; b < weight.blocks_across(); ++b, block += block_bytes(Blocks::kBits), to += kBlockColumns) {
+    const float scale = BrainFloat::widen(load_one(reinterpret_cast<const uint16_t*>(block) + row % kBlockRows));
+    const uint8_t* const codes = block + kScaleBytes + row % kBlockRows * 4;
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < kBlockColumns; ++i) to[i] = scale * (Blocks::one(codes, i) - Blocks::kZero);
+  }
+}
+
+}  // namespace
+
+void multiply_quantized(int64_t m, Stored a, Quantized weight, StoredResult c) {
+  if (m == 0 || weight.rows == 0) return;
+  const int64_t blocks = weight.blocks_across(), depth = blocks * kBlockColumns, bands = weight.blocks_down();
+  const Scratch<Activations> rounded(m * blocks);
+  parallel_for(m, ceil_div(kStreamingGrain, depth + 1), [&](int64_t begin, int64_t end) {
+    const Scratch<float> values(depth);
+    std::fill(&values[weight.columns], &values[depth], 0.0f);
+    for (int64_t row = begin; row < end; ++row) {
+      unpack_rows(a, row, 0, 1, weight.columns, values.data());
+      for (int64_t b = 0; b < blocks; ++b) round_activations(&values[b * kBlockColumns], rounded[row * blocks + b]);
+    }
+  });
+
+  // A task has up to 32 rows and about 32 thousand weights, so that a thread that falls behind can be helped.
+  const int64_t height = even_block(m, 32), span = 2 * std::clamp<int64_t>(1024 / (depth + 1), 1, 8);
+  const int64_t across = ceil_div(bands, span), count = across * ceil_div(m, height), stride = span * kBlockRows;
+  const auto multiply = weight.bits == 8 ? band_loop<Blocks8>(m == 1) : band_loop<Blocks4>(m == 1);
+  const auto run = [&](int64_t index) {
+    const int64_t row = index / across * height, rows = std::min(height, m - row), first = index % across * span;
+    allow_interrupt(rows * stride * depth);
+    const Scratch<float> sums(rows * stride);
+    std::fill_n(sums.data(), rows * stride, 0.0f);
+    for (int64_t band = first; band < std::min(bands, first + span); ++band) {
+      multiply(weight.band(band), blocks, &rounded[row * blocks], rows, &sums[(band - first) * kBlockRows], stride);
+    }
+    const int64_t column = first * kBlockRows;
+    for (int64_t i = 0; i < rows; ++i)
+      store_sums(c, row + i, column, &sums[i * stride], std::min(stride, weight.rows - column));
+  };
+  if (double(m + 2) * weight.rows * depth >= 2 * kProductGrain) return parallel_tasks(count, run);
+  for (int64_t index = 0; index < count; ++index) run(index);
+}
+
+bool quantize_blocks(Stored source, Quantized weight) {
+  std::atomic<bool> finite = true;
+  const auto quantize = weight.bits == 8 ? quantize_lanes<Blocks8> : quantize_lanes<Blocks4>;
+  parallel_for(weight.blocks_down(), ceil_div(kStreamingGrain / kBlockRows, weight.columns + 1),
+               [&](int64_t begin, int64_t end) {
+                 const Scratch<float> values(kLanes * weight.columns);
+                 for (int64_t row = begin * kBlockRows; row < end * kBlockRows; row += kLanes) {
+                   const int64_t rows = std::clamp<int64_t>(weight.rows - row, 0, kLanes), place = row % kBlockRows;
+                   unpack_rows(source, row, 0, rows, weight.columns, values.data());
+                   uint8_t* block = weight.band(row / kBlockRows);
+                   for (int64_t first = 0; first < weight.columns;
+                        first += kBlockColumns, block += block_bytes(weight.bits)) {
+                     Columns x = {};
+                     transpose_copy(&values[first], weight.columns, reinterpret_cast<float*>(x), kLanes, rows,
+                                    std::min<int64_t>(kBlockColumns, weight.columns - first));
+                     if (!quantize(x, block + 2 * place, block + kScaleBytes + 4 * place)) finite = false;
+                   }
+                 }
+               });
+  return finite;
+}
+
+bool dequantize_rows(Quantized weight, std::span<const int64_t> wanted, StoredResult out) {
+  std::atomic<bool> in_range = true;
+  parallel_for(wanted.size(), ceil_div(kStreamingGrain, weight.columns + 1), [&](int64_t begin, int64_t end) {
+    const Scratch<float> values(weight.blocks_across() * kBlockColumns);
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t row = wanted[i];
+      if (row < 0 || row >= weight.rows) return void(in_range = false);
+      (weight.bits == 8 ? dequantize_row<Blocks8> : dequantize_row<Blocks4>)(weight, row, values.data());
+      store_sums(out, i, 0, values.data(), weight.columns);
+    }
+  });
+  return in_range;
+}
+
+}  // namespace rushlight::RUSHLIGHT_ISA
