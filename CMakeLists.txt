@@ -47,8 +47,8 @@ if(RUSHLIGHT_SANITIZED)
   target_link_options(common INTERFACE ${sanitizers})
 endif()
 
-file(GLOB module_sources CONFIGURE_DEPENDS native/python/*.cpp native/graph/*.cpp)
-file(GLOB library_sources CONFIGURE_DEPENDS native/core/*.cpp native/ops/*.cpp native/runtime/*.cpp)
+file(GLOB module_sources CONFIGURE_DEPENDS native/python/*.cpp)
+file(GLOB library_sources CONFIGURE_DEPENDS native/core/*.cpp native/ops/*.cpp native/graph/*.cpp native/runtime/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 
 # It knows nothing of Python, and is built without its headers. Ops register themselves, so every object is linked.

@@ -1,6 +1,6 @@
 """Fit a Bayesian linear regression by variational inference, and compare the result with the exact posterior.
 
-The step is many ops on tiny tensors, which is where `capture` helps most. For a tiny run, pass `--steps 10`.
+The step is many ops on tiny tensors, which is where `torch.compile` helps most. For a tiny run, pass `--steps 10`.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ def fit(inputs: Tensor, targets: Tensor, prior: MultivariateNormal, steps: int) 
     optimizer = torch.optim.Adam([mean, free], lr=0.1, betas=(0.9, 0.9))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
 
-    @torch.capture
+    @torch.compile
     def step() -> Tensor:
         belief = MultivariateNormal(mean, scale_tril=to_factor(free))
         predictions = belief.rsample((16,)) @ inputs.T

@@ -24,4 +24,4 @@ install --no-build-isolation -Cbuild-dir="$tree/objects" -Ccmake.build-type=Sani
 # Python leaks at exit by design. Without --capture=sys, pytest would swallow the report of a dying process.
 LD_PRELOAD="$("$CXX" -print-file-name=libasan.so) $("$CXX" -print-file-name=libstdc++.so)" \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-  "$python" -m pytest --capture=sys tests/native tests/compiler/test_capture.py "$@"
+  "$python" -m pytest --capture=sys tests/native tests/compiler tests/graph "$@"

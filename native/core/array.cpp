@@ -1,5 +1,6 @@
 #include "core/array.h"
 
+#include "core/deferral.h"
 #include "runtime/buffers.h"
 
 namespace rushlight::core {
@@ -20,7 +21,8 @@ bool all_in_memory_order(const Array& array, const Visit& visit) {
 }  // namespace
 
 Storage::~Storage() {
-  if (!owner) release_buffer(data);
+  if (holder) holder->forget(slot);
+  if (!owner && data) release_buffer(data);
 }
 
 Array::~Array() { take_mirror(); }
@@ -77,6 +79,14 @@ Ref<Array> array_over(Ref<Storage> storage, Kind& kind, int64_t offset, Shape sh
   if (overflows) fail("A tensor of shape ", shape, " would overflow the storage size. Use a smaller one.");
   array->kind = &kind, array->offset = offset, array->reach = size ? reach : 0, array->size = size, array->ndim = ndim;
   array->contiguous = contiguous || size == 0, array->row_major = row_major;
+  return array;
+}
+
+Ref<Array> array_like(const Array& model, Ref<Storage> storage) {
+  Ref<Array> array = host::create<Array>();
+  array->storage = std::move(storage), array->layout.append(model.layout);
+  array->kind = model.kind, array->offset = 0, array->reach = model.reach - model.offset, array->size = model.size;
+  array->ndim = model.ndim, array->contiguous = model.contiguous, array->row_major = model.row_major;
   return array;
 }
 

@@ -33,6 +33,14 @@ struct Storage : Object {
   int64_t size = 0;
   int64_t written_at = 0;  // By any tensor over it, on the clock of `tensor.h`.
   bool writable = true;
+  // Its address has been given out, so it may be read or written at any time.
+  bool exposed = false;
+  // For `deferral.h`: whether a deferred call will write to it, and whether it has no memory until then.
+  bool awaited = false, unfilled = false;
+  int claims = 0;
+  // The claimant that is still collecting calls, and its number for this storage.
+  int slot = 0;
+  Deferral* holder = nullptr;
   // What keeps the memory. Without one, it is from the buffer cache and is ours to release.
   Ref<Object> owner;
   // The first of the arrays over this storage that have a mirror.
@@ -66,10 +74,12 @@ struct Array : Object {
   char* data() const { return storage->data + (size ? offset : 0); }
   bool is_lazy() const { return conjugated || negated; }
   // A storage may be freed or shrunk under its tensors.
-  bool fits() const { return reach <= storage->size; }
+  bool fits() const { return reach <= storage->size && !storage->unfilled; }
   // Whether a native kernel may read it.
   bool is_plain() const { return kind->is_cpu && !is_lazy() && fits(); }
-  bool is_aligned() const { return reinterpret_cast<uintptr_t>(data()) % std::min<int64_t>(kind->item_size, 8) == 0; }
+  bool is_aligned() const {
+    return !((reinterpret_cast<uintptr_t>(storage->data) + (size ? offset : 0)) & (kind->item_size - 1) & 7);
+  }
   bool is_dense() const;
   bool may_overlap_itself() const;
 
@@ -82,6 +92,8 @@ struct Array : Object {
 // Uninitialised memory on the CPU, or none on the meta device.
 Ref<Array> new_array(Kind& kind, Shape shape, const int64_t* strides = nullptr);
 Ref<Array> array_over(Ref<Storage> storage, Kind& kind, int64_t offset, Shape shape, const int64_t* strides);
+// With the layout of `model`, from the start of `storage`.
+Ref<Array> array_like(const Array& model, Ref<Storage> storage);
 // With the kind and the flags of `whole`, from `shift` bytes after its first element.
 Ref<Array> view_of(const Array& whole, int64_t shift, Shape shape, const int64_t* strides);
 

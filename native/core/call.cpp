@@ -1,6 +1,6 @@
 // The path of a call, for every family but the pointwise one.
+#include "core/deferral.h"
 #include "core/layouts.h"
-#include "core/primitive.h"
 
 namespace rushlight::core {
 namespace {
@@ -39,7 +39,8 @@ Ref<Object> call_general(Primitive& primitive, Args args, ThreadState& state) {
   if (!accepted || !survey.on_cpu) {
     if (any_has_layout(args)) return call_with_layout(primitive, args);
     host::run_on_backend(primitive, args, results);
-  } else if (!primitive.kernel || !primitive.kernel(args, results)) {
+  } else if (!primitive.kernel || !run_or_defer({primitive, nullptr, args}, results, state)) {
+    if (Deferral::claiming_count) settle_arguments(primitive, args, true);
     if (survey.any_narrow && !primitive.exact) host::run_on_backend(primitive, args, results);
     if (!survey.any_narrow || primitive.exact) host::run_forward(primitive, *survey.kind, args, results);
   }
@@ -60,7 +61,7 @@ Ref<Object> call_view(Primitive& primitive, Args args, ThreadState& state) {
     view->version = &input->own_version();
     return view;
   });
-  if (primitive.differentiable) record(primitive, args, result, state);
+  if (primitive.differentiable && !input->inference) record(primitive, args, result, state);
   return result;
 }
 
@@ -69,7 +70,7 @@ bool write_unrecorded(Primitive& primitive, Args args, ThreadState& state) {
   if (!target || !primitive.kernel || !target->is_plainly_writable(state)) return false;
   if (state.grad_enabled && target->kind().differentiable && Survey(args).tracked) return false;
   Results nothing;
-  if (!primitive.kernel(args, nothing)) return false;
+  if (!run_or_defer({primitive, nullptr, args, Ref(target->array)}, nothing, state)) return false;
   target->mark_written();
   return true;
 }
@@ -90,6 +91,7 @@ Ref<Object> call(Primitive& primitive, Args args) {
   if (primitive.family == Primitive::kView) return call_view(primitive, args, state);
   if (any_has_layout(args)) return call_with_layout(primitive, args);
   if (primitive.family != Primitive::kWrite || !write_unrecorded(primitive, args, state)) {
+    if (Deferral::claiming_count) settle_arguments(primitive, args, true);
     host::ask<"mutate">(&primitive, host::make_tuple(args));
   }
   return host::none;

@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "core/deferral.h"
 #include "core/layouts.h"
-#include "core/primitive.h"
 
 namespace rushlight::core {
 namespace {
@@ -15,7 +15,7 @@ bool holds_alone(Tensor& grad) {
   const Array& array = *grad.array;
   const Storage& storage = *array.storage;
   return !grad.base && array.references == 1 && storage.references == 1 && storage.writable && !array.is_lazy() &&
-         array.size * array.kind->item_size == storage.size && array.is_dense() && host::is_private(array);
+         array.size * array.kind->item_size == storage.size && array.is_dense() && host::is_private(storage);
 }
 
 bool lies_like(const Array& array, const Array& model) {
@@ -143,7 +143,19 @@ bool Pass::will_reach(const Node& node) const {
   return std::ranges::any_of(tasks_, [&](const Task& task) { return task.node == &node && task.is_useful; });
 }
 
+void Pass::spell_edges(Words& words) const {
+  words.push_back(links_.size() | roots_.size() << 24 | targets_.size() << 44);
+  for (const Task& task : tasks_) words.push_back(task.first_link);
+  for (int link : links_) words.push_back(link);
+  for (int root : roots_) words.push_back(root);
+  for (const auto& [task, result] : targets_) words.push_back(task), words.push_back(result);
+}
+
 void Pass::run(std::span<Tensor* const> seeds) {
+  state_.deferral ? state_.deferral->run(*this, seeds) : run_nodes(seeds);
+}
+
+void Pass::run_nodes(std::span<Tensor* const> seeds) {
   outer = state_.pass;
   const Switched current(state_.pass, this);
   const Switched recording(state_.grad_enabled, options.create_graph);

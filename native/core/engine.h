@@ -17,9 +17,21 @@ class Pass {
     bool accumulates;
   };
 
+  struct Task {
+    Node* node;
+    int first_link, first_grad;
+    int waiting = 0;
+    bool is_target = false, is_useful = true, runs = true;
+  };
+
   // With `targets`, only the nodes that lead to them run. The caller keeps the roots alive.
   Pass(std::span<Node* const> roots, std::span<Node* const> targets, Options options);
   void run(std::span<Tensor* const> seeds);
+
+  // For a `Deferral`: what `run` does without one, and the graph as it was surveyed.
+  void run_nodes(std::span<Tensor* const> seeds);
+  std::span<const Task> tasks() const { return tasks_; }
+  void spell_edges(Words& words) const;
 
   // Whether the pass brings a gradient to `node`.
   bool will_reach(const Node& node) const;
@@ -33,13 +45,6 @@ class Pass {
   Ref<Object> face;
 
  private:
-  struct Task {
-    Node* node;
-    int first_link, first_grad;
-    int waiting = 0;
-    bool is_target = false, is_useful = true, runs = true;
-  };
-
   int task_of(Node& node);
   void keep_only_useful();
   void deposit(int task, int slot, Ref<Tensor> grad);

@@ -9,6 +9,7 @@
 
 namespace rushlight::core {
 
+class Deferral;
 struct Array;
 struct Kind;
 struct Node;
@@ -35,6 +36,8 @@ struct Subscript {
   enum { kIndex, kSlice, kNewAxis, kEllipsis } sort;
   int64_t start, stop, step;
 };
+
+using Words = Small<int64_t, 64>;
 
 // The new arrays of one call.
 struct Results {
@@ -79,7 +82,10 @@ Number read_number(Object* number);
 bool read_ints(Object* tuple, Dims& ints);
 bool read_subscripts(Object* tuple, Small<Subscript, 6>& subscripts);
 bool read_items(Object* tuple_or_list, Args& items);
+// Appends words that no other value gives, unless the value is one that could change.
+bool spell_constant(Object* value, Words& words);
 Ref<Object> make_bool(bool value);
+Ref<Object> make_text(const char* text);
 Ref<Object> make_ints(Shape ints);
 Ref<Object> make_tuple(Args items);  // Null becomes `none`.
 
@@ -111,11 +117,12 @@ void fill_recipe(Primitive& primitive, uint64_t needs, Recipe& recipe);
 
 // Memory.
 
-// Whether nothing of the host's, apart from `array` itself and its storage, can reach the array's memory.
-bool is_private(const Array& array);
+// Whether nothing of the host's, apart from the storage and its arrays, can reach the storage's memory.
+bool is_private(const Storage& storage);
 
 // Runs a long kernel, which touches no object. Other threads may come in meanwhile, and Ctrl-C may end it.
-void run_unlocked(void (*kernel)(const void* context), const void* context);
+void run_unlocked(int64_t work, void (*kernel)(const void* context), const void* context);
+void let_others_run();
 
 }  // namespace host
 
@@ -134,7 +141,7 @@ template <class Kernel>
 void run_kernel(int64_t work, const Kernel& kernel) {
   constexpr int64_t kLongKernel = 1 << 16;
   if (work < kLongKernel) return kernel();
-  host::run_unlocked([](const void* context) { (*static_cast<const Kernel*>(context))(); }, &kernel);
+  host::run_unlocked(work, [](const void* context) { (*static_cast<const Kernel*>(context))(); }, &kernel);
 }
 
 }  // namespace rushlight::core

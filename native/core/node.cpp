@@ -131,7 +131,7 @@ Ref<Node> link(Recipe& recipe, Args args, Edges& edges, Object* result, ThreadSt
   if (only && !only->kind().differentiable) return nullptr;
 
   Ref<Node> node = host::create_node(recipe.node_type);
-  node->role = Node::kRules, node->recipe = &recipe, node->time = tick();
+  node->role = Node::kRules, node->recipe = &recipe, node->time = tick(), node->is_compiled = state.deferral;
   for (Ref<Node>& edge : edges) node->edges.push_back(std::move(edge));
   if (only) node->stand_for(*only->array);
   if (!only) node->result_count = results.size();

@@ -64,6 +64,7 @@ struct Saved {
 struct Node : Object {
   enum Role : uint8_t { kHosted, kRules, kLeaf, kOutput } role = kHosted;
   bool freed = false;
+  bool is_compiled = false;  // It was made inside a compiled function.
   int64_t time = 0;
   Edges edges;
   // Each arriving gradient is summed and cast to these.
@@ -110,6 +111,8 @@ Ref<Node> link(Recipe& recipe, Args args, Edges& edges, Object* result, ThreadSt
 
 // A saved value as a rule should see it.
 Ref<Object> unpack(Node& node, size_t place);
+
+void free_saved(Node& node);
 
 // Runs a node's rules for the edges that are not null, and frees what it saved unless `keep`.
 void run_rules(Node& node, const Grads& arriving, std::span<Node* const> edges, bool keep, Grads& leaving);

@@ -1,8 +1,8 @@
 // The path of a call to an elementwise primitive.
 #include <cmath>
 
+#include "core/deferral.h"
 #include "core/layouts.h"
-#include "core/primitive.h"
 
 namespace rushlight::core {
 namespace {
@@ -25,7 +25,7 @@ const Plan* find_plan(Primitive& primitive, Args operands, bool fitted) {
     if (std::memcmp(&known, &outline, sizeof outline) == 0) return plan.get();
   }
   auto plan = std::make_unique<Plan>();
-  plan->name = primitive.name.c_str();
+  plan->name = primitive.name.c_str(), plan->primitive = &primitive;
   host::fill_plan(primitive, operands, *plan);
   return primitive.plans.emplace_back(outline, std::move(plan)).second.get();
 }
@@ -43,8 +43,13 @@ Ref<Object> converted(Primitive& primitive, Object* operand, Kind& kind) {
   return host::ask<"convert">(&primitive, operand, &kind);
 }
 
-void run(const Plan& plan, Args operands, Ref<Array>& out) {
-  if (plan.kernel && plan.kernel(plan, operands, out)) return;
+void run(const Plan& plan, Args operands, Ref<Array>& out, ThreadState& state) {
+  if (!state.deferral && !Deferral::claiming_count) {
+    if (plan.kernel && plan.kernel(plan, operands, out)) return;
+  } else if (Results made; plan.kernel && run_or_defer({*plan.primitive, &plan, operands, out}, made, state)) {
+    if (!out) out = std::move(made.arrays[0]);
+    return;
+  }
   Small<Shape, kMaxOperands> shapes;
   for (Object* operand : operands) {
     if (const Tensor* tensor = as_tensor(operand)) shapes.push_back(tensor->array->shape());
@@ -70,9 +75,9 @@ bool any_requires_grad(Args values) {
   return std::ranges::any_of(values, [](Object* each) { return as_tensor(each) && as_tensor(each)->requires_grad(); });
 }
 
-void write(Tensor& target, const Plan& plan, Args operands) {
+void write(Tensor& target, const Plan& plan, Args operands, ThreadState& state) {
   Ref<Array> array = target.array;
-  run(plan, operands, array);
+  run(plan, operands, array, state);
   target.mark_written();
 }
 
@@ -91,7 +96,7 @@ void write_recorded(Primitive& primitive, Tensor& target, const Plan& plan, Args
     if (!before) before = clone_like(target, *Ref(target.array));
     kept[place] = before;
   }
-  write(target, plan, operands);
+  write(target, plan, operands, state);
   const Ref<Node> node = link(recipe, kept, edges, alias_of(target), state);
   for (int place : recipe.kept) {
     // A saved operand that is a view of the same base may just have been overwritten.
@@ -145,12 +150,12 @@ Ref<Object> call_pointwise(Primitive& primitive, Args given, Object* out) {
   }
 
   if (target) {
-    records ? write_recorded(primitive, *target, *plan, operands, state) : write(*target, *plan, operands);
+    records ? write_recorded(primitive, *target, *plan, operands, state) : write(*target, *plan, operands, state);
     return target;
   }
   if (state.level) return host::ask<"intercept">(Ref(state.level), &primitive, host::make_tuple(operands));
   Ref<Array> array;
-  run(*plan, operands, array);
+  run(*plan, operands, array, state);
   Ref<Tensor> result = new_tensor(std::move(array), state.inference);
   if (state.grad_enabled && primitive.differentiable) record(primitive, operands, result, state);
   return result;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 
 #include "core/node.h"
@@ -26,6 +27,8 @@ struct Plan {
   void (*loop)(char** data, const intptr_t* count, const intptr_t* strides, void* context);
   void* loop_context;
   Ref<Object> host_kernel;
+  Primitive* primitive;
+  bool is_vector_op;
 };
 
 // These live for good.
@@ -42,6 +45,7 @@ struct Primitive : Object {
   uint32_t accepted;  // A bit for each dtype that the first operand may have.
   Kernel kernel = nullptr;
   Ref<Object> forward;
+  std::optional<bool> is_patient;  // Whether its calls may be deferred, once `graph/operation.cpp` has been asked.
   std::vector<std::pair<uint64_t, std::unique_ptr<Recipe>>> recipes;
 
   // For the pointwise family.

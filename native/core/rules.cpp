@@ -132,10 +132,13 @@ void run_rules(Node& node, const Grads& arriving, std::span<Node* const> edges, 
   if (std::ranges::any_of(arriving, [](const Tensor* grad) { return grad != nullptr; })) {
     run_each_rule(node, node.kind ? Ref<Object>(arriving[0]) : host::make_tuple(as_args(arriving)), edges, leaving);
   }
-  if (!keep && std::ranges::any_of(node.saved, [](const Saved& saved) { return saved.sort != Saved::kPlain; })) {
-    node.freed = true;
-    node.saved.clear();
-  }
+  if (!keep) free_saved(node);
+}
+
+void free_saved(Node& node) {
+  if (std::ranges::all_of(node.saved, [](const Saved& saved) { return saved.sort == Saved::kPlain; })) return;
+  node.freed = true;
+  node.saved.clear();
 }
 
 }  // namespace rushlight::core

@@ -16,6 +16,11 @@ struct ThreadState : Object {
   bool tracing = false;
   // Each is null when off. The core only tests them.
   Ref<Object> level, autocast, function_modes, saved_tensor_hooks;
+  // Inside a compiled function, what takes its calls.
+  Deferral* deferral = nullptr;
+  bool runs_program = false;
+  // Of long kernels, in elements passed over.
+  int64_t work_done = 0;
   // The innermost running backward pass.
   Pass* pass = nullptr;
 };

@@ -84,7 +84,7 @@ bool choose_vector_op(Plan& plan) {
   if (dtype < DType::kFloat16 || dtype > DType::kFloat64 || plan.result_kind != plan.kind) return false;
   if ((plan.index = find_vector_op(plan.name)) < 0) return false;
   plan.kernel = dtype == DType::kFloat64 ? run_vector_op<double> : run_vector_op<float>;
-  return true;
+  return plan.is_vector_op = true;
 }
 
 bool run_borrowed_loop(const Plan& plan, Args operands, Ref<Array>& out) {

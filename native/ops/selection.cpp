@@ -63,6 +63,12 @@ namespace {
 
 bool is_ready(const Array& array) { return array.is_plain() && array.is_aligned(); }
 
+std::optional<int64_t> only_index(const Array& index, int64_t length) {
+  if (!is_ready(index) || index.size != 1 || index.kind->dtype != DType::kInt64) return {};
+  const int64_t place = *reinterpret_cast<const int64_t*>(index.data());
+  return place >= 0 && place < length ? std::optional(place) : std::nullopt;
+}
+
 // `(input, dim, index, source)`, with `table` in place of the input.
 bool scatter_into(const Array& table, Args args, std::optional<Combine> how) {
   const Ref<Array> index = array_at(args, 2), source = array_at(args, 3);
@@ -93,6 +99,26 @@ RUSHLIGHT_OP(gather) {
   if (!selection.suits) return false;
   const Ref<Array> result = new_array(*table->kind, selection.dims());
   return selection.gather(Operand(*result)) && results.give(result);
+}
+
+// `(vector, index)`: one element.
+RUSHLIGHT_OP(fused_gather) {
+  const Ref<Array> vector = array_at(args, 0);
+  const std::optional<int64_t> place = only_index(*array_at(args, 1), vector->size);
+  if (!place || !vector->is_plain() || vector->ndim != 1) return false;
+  results.give(new_array(*vector->kind, {}));
+  return std::memcpy(results.arrays[0]->data(), vector->data() + *place * vector->strides()[0],
+                     vector->kind->item_size);
+}
+
+// `(element, shape, index)`: a vector of zeros but for that.
+RUSHLIGHT_OP(fused_scatter) {
+  const Ref<Array> element = array_at(args, 0), vector = new_array(*element->kind, IntsAt(args, 1));
+  const std::optional<int64_t> place = only_index(*array_at(args, 2), vector->size);
+  if (!place || !element->is_plain() || element->size != 1) return false;
+  std::memset(vector->data(), 0, vector->reach);
+  std::memcpy(vector->data() + *place * element->kind->item_size, element->data(), element->kind->item_size);
+  return results.give(vector);
 }
 
 RUSHLIGHT_OP(scatter) { return scatter_into_copy(args, results, {}); }

@@ -32,6 +32,7 @@ PyObject* new_kind(PyTypeObject* type, PyObject* arguments, PyObject*) {
 Ref<Object> move_storage(Storage& storage, Args args) {
   PyArrayObject* const root = root_of(numpy(&as<Object>(args[0], PyArray_Type)));
   const Kind& kind = as<Kind>(args[1], kind_type);
+  settle(storage);
   const Ref<Object> old = storage.data ? root_of(storage) : storage.owner.get();
   take_root(storage, root, kind);
   Small<Ref<Object>, 8> stale;
@@ -50,7 +51,7 @@ Ref<Object> array_in_storage(Storage& storage, Args args) {
     fail("An array needs an offset, and a stride for each size, none of them negative.");
   }
   Kind& kind = as<Kind>(args[0], kind_type);
-  const bool on_cpu = storage.data && (!storage.owner || PyArray_CheckExact(py(storage.owner)));
+  const bool on_cpu = (storage.data || storage.unfilled) && (!storage.owner || PyArray_CheckExact(py(storage.owner)));
   if (kind.is_cpu != on_cpu) fail("An array must be on the device of its storage.");
   return array_over(&storage, kind, offset, shape, strides.data());
 }
@@ -58,7 +59,11 @@ Ref<Object> array_in_storage(Storage& storage, Args args) {
 PyGetSetDef storage_attributes[] = {
     property<Storage>("root", [](Storage& storage) { return Ref(root_of(storage)); }),
     property<Storage>("nbytes", [](Storage& storage) { return make_int(storage.size); }),
-    property<Storage>("address", [](Storage& storage) { return make_int(reinterpret_cast<intptr_t>(storage.data)); }),
+    property<Storage>("address",
+                      [](Storage& storage) {
+                        settle(storage), storage.exposed = true;
+                        return make_int(reinterpret_cast<intptr_t>(storage.data));
+                      }),
     property<Storage>("writable", [](Storage& storage) { return host::make_bool(storage.writable); }),
     property<Storage>("written_at", [](Storage& storage) { return make_int(storage.written_at); }),
     {},

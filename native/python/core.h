@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "core/primitive.h"
+#include "core/deferral.h"
 #include "python/broadcast.h"
 
 #ifdef Py_GIL_DISABLED

@@ -1,6 +1,10 @@
 // Python as the host of the core: its objects, its values and its functions.
 #include <pthread.h>
 
+#include <bit>
+#include <thread>
+
+#include "ops/dense.h"
 #include "python/core.h"
 
 namespace rushlight::core {
@@ -140,6 +144,37 @@ bool read_subscripts(Object* value, Small<Subscript, 6>& subscripts) {
   return true;
 }
 
+bool spell_constant(Object* value, Words& words) {
+  enum Mark : int64_t { kLasting = 16, kInt, kFloat, kText, kTuple };
+  const auto spell = [&](Mark mark, int64_t word) { return words.push_back(mark), words.push_back(word), true; };
+  PyObject* const object = py(value);
+  if (PyLong_CheckExact(object)) {
+    int overflow;
+    return spell(kInt, PyLong_AsLongLongAndOverflow(object, &overflow)) && !overflow;
+  }
+  if (PyTuple_Check(object)) {
+    const Args items = ours(PySequence_Fast_ITEMS(object), PyTuple_GET_SIZE(object));
+    return spell(kTuple, items.size()) &&
+           std::ranges::all_of(items, [&](Object* item) { return spell_constant(item, words); });
+  }
+  if (PyFloat_CheckExact(object)) return spell(kFloat, std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(object)));
+  if (PyUnicode_CheckExact(object) && PyUnicode_IS_ASCII(object)) {
+    const size_t length = PyUnicode_GET_LENGTH(object), start = words.size() + 2;
+    spell(kText, length), words.grow_to(start + (length + 7) / 8);
+    return std::memcpy(words.data() + start, PyUnicode_DATA(object), length);
+  }
+  if (PySlice_Check(object)) {
+    const auto& [header, start, stop, step] = *reinterpret_cast<PySliceObject*>(object);
+    return spell(kTuple, -1) && spell_constant(ours(start), words) && spell_constant(ours(stop), words) &&
+           spell_constant(ours(step), words);
+  }
+  const bool lasts = value == none || PyBool_Check(object) || object == Py_Ellipsis || as_kind(value) ||
+                     value->type == kind_on_cpu(DType::kBool).host_dtype->type;
+  return lasts && spell(kLasting, reinterpret_cast<intptr_t>(value));
+}
+
+Ref<Object> make_text(const char* text) { return checked(PyUnicode_FromString(text)); }
+
 Ref<Object> make_bool(bool value) { return ours(value ? Py_True : Py_False); }
 
 Ref<Object> make_ints(Shape ints) {
@@ -167,16 +202,23 @@ Ref<Object> call_method(Object* name, Args args) {
 
 Object* intern(const char* name) { return checked(PyUnicode_InternFromString(name)).release(); }
 
-void run_unlocked(void (*kernel)(const void*), const void* context) {
+void run_unlocked(int64_t work, void (*kernel)(const void*), const void* context) {
   struct Counted {
     Counted() { ++running_kernels; }
     ~Counted() {
       if (--running_kernels <= 0 && !retired.empty()) std::vector<Ref<Object>>().swap(retired);
     }
   } counted;
-  handle_signals();
-  const ReleasedGil released(!thread_state().exclusive);
+  ThreadState& state = thread_state();
+  state.work_done += work;
+  if (!state.runs_program) handle_signals();
+  const ReleasedGil released(!state.exclusive);
   kernel(context);
+}
+
+void let_others_run() {
+  const ReleasedGil released(true);
+  std::this_thread::sleep_for(std::chrono::microseconds(50));
 }
 
 }  // namespace host

@@ -38,6 +38,7 @@ PyArrayObject* root_of(PyArrayObject* array) {
 }
 
 Object* root_of(Storage& storage) {
+  settle(storage);
   if (storage.owner) return storage.owner;
   if (storage.data) {
     const npy_intp size = storage.size;
@@ -62,6 +63,7 @@ void take_root(Storage& storage, PyArrayObject* root, const Kind& kind) {
 }
 
 Object* mirror_of(Array& array) {
+  settle(*array.storage);
   if (array.mirror) return array.mirror;
   Storage& storage = *array.storage;
   const bool is_all = array.contiguous && array.offset == 0 && array.reach == storage.size;
@@ -130,12 +132,17 @@ Ref<Array> over_numpy(nb::handle object) {
   return array_over(std::move(storage), kind_of(array, *on_cpu), 0, shape_of(array), strides_of(array));
 }
 
-bool host::is_private(const Array& array) {
-  const Object *const root = array.storage->owner, *const mirror = array.mirror;
+bool host::is_private(const Storage& storage) {
+  Object* const root = storage.owner;
   if (!root) return true;
-  if (root->references != 1 + (mirror != nullptr) || (mirror && mirror != root && mirror->references > 1)) return false;
-  if (array.kind->is_cpu || array.kind->is_meta) return PyArray_CHKFLAGS(numpy(root), NPY_ARRAY_OWNDATA);
-  return !read_bool(attribute(attribute(array.storage->owner, "block"), "shared"));
+  // Each mirror is the root, or has it as its base.
+  intptr_t known = 1;
+  for (const Array* array = storage.mirrored; array; array = array->next_mirrored, ++known) {
+    if (array->mirror != root && array->mirror->references > 1) return false;
+  }
+  if (root->references != known) return false;
+  if (PyArray_CheckExact(py(root)) || !storage.data) return PyArray_CHKFLAGS(numpy(root), NPY_ARRAY_OWNDATA);
+  return !read_bool(attribute(attribute(root, "block"), "shared"));
 }
 
 }  // namespace rushlight::core

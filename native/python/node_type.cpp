@@ -1,5 +1,6 @@
 // The base class of nodes, and running a backward pass.
 #include "core/engine.h"
+#include "graph/session.h"
 #include "python/core.h"
 
 namespace rushlight::core {
@@ -134,7 +135,10 @@ Ref<Object> run_backward(Args args) {
   const Items<Tensor> seeds(args[1], tensor_base_type);
   if (roots.size() != seeds.size() || roots.has_none() || targets.has_none()) fail("backward: a node is missing.");
   Pass pass(roots.pointers(), targets.pointers(), {read_bool(args[3]), read_bool(args[4]), read_bool(args[5])});
-  pass.run(seeds.pointers());
+  const auto run = [&] { pass.run(seeds.pointers()); };
+  const bool is_compiled =
+      std::ranges::any_of(pass.tasks(), [](const Pass::Task& task) { return task.node->is_compiled; });
+  is_compiled ? graph::Session::defer(graph::account_of_backward_passes(), run) : run();
   return host::make_tuple(as_args(pass.captured));
 }
 

@@ -33,6 +33,7 @@ Ref<Object> step_arguments(Args args) {
     return host::none;
   }
   const ThreadState& thread = thread_state();
+  if (thread.deferral) thread.deferral->flush("an optimizer stepped");
   const Kind* kind = nullptr;
   const auto is_alike = [&](const Tensor* tensor) {
     return tensor && &tensor->kind() == kind && !tensor->array->is_lazy() && tensor->array->fits();
@@ -76,6 +77,7 @@ Ref<Object> take_step(Args args) {
   const Primitive& primitive = as<Primitive>(args[0], primitive_type);
   Args arguments;
   host::read_items(&as<Object>(args[1], PyTuple_Type), arguments);
+  if (Deferral::claiming_count) settle_arguments(primitive, arguments, true);
   Results nothing;
   if (!primitive.name.ends_with("_step") || !primitive.kernel || !primitive.kernel(arguments, nothing)) {
     fail<WrongType>(primitive.name, " is no optimizer's step.");

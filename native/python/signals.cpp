@@ -1,6 +1,7 @@
 // Lets Ctrl-C, or any signal whose handler raises, end a long kernel.
 #include <pthread.h>
 
+#include "core/state.h"
 #include "python/binding.h"
 #include "runtime/pool.h"
 
@@ -12,6 +13,7 @@ unsigned long main_thread;
 
 void handle_signals_inside_kernel() {
   if (PyThread_get_thread_ident() != main_thread) return;
+  if (core::this_thread_state && core::this_thread_state->runs_program) return;
   const nb::gil_scoped_acquire gil;
   handle_signals();
 }

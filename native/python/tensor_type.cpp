@@ -208,6 +208,7 @@ void* tensor_class(Args args, size_t place) {
 
 // The only element as a number, or None if finding it takes more than a look.
 Ref<Object> plain_item(Tensor& tensor) {
+  settle(*tensor.array->storage);
   const Array& array = *tensor.array;
   if (array.size != 1 || !array.is_plain() || tensor.wrap || thread_state().level) return host::none;
   const auto read = [&]<class T>(T value) { return std::memcpy(&value, array.data(), sizeof value), value; };

@@ -76,7 +76,7 @@ from rushlight.torch_version import __version__
 if TYPE_CHECKING:
     from rushlight._ops.top_level import *
     from rushlight.compat import install_as_torch
-    from rushlight.compiler import compile
+    from rushlight.compiler import capture, compile
     from rushlight.nn._quantize import quantize
     from rushlight.serialization import load, save
 
@@ -90,7 +90,6 @@ torch = _sys.modules[__name__]
 
 # Ops and submodules load on first use, and so do the names that each submodule here gives.
 _ELSEWHERE = {
-    "compiler._capture": "capture",
     "compiler._control_flow": """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
         _check_tensor_all_with""",
     "compat.internals": "_shape_as_tensor _softmax_backward_data",
@@ -106,7 +105,7 @@ _ELSEWHERE = {
     "autograd.anomaly_mode": "is_anomaly_enabled is_anomaly_check_nan_enabled set_anomaly_enabled",
     "_inspection": "draw summary",
     "compat": "install_as_torch",
-    "compiler": "compile",
+    "compiler": "compile capture",
     "func": "vmap",
     "futures": "Future",
     "jit": "ScriptModule",

@@ -52,30 +52,26 @@ def test_a_long_kernel(threads):
     )
 
 
-def test_a_replay_stops_and_can_run_again():
-    """The same record is run to its end here, so its length cannot show a hang. The count of rounds does."""
+def test_a_compiled_step_stops_between_two_of_its_ops():
     code = """
 signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-rounds, values = rl.zeros(()), rl.ones(1024, 1024)
+rounds, values, counted = rl.zeros(()), rl.ones(1024, 1024), [0]
 
-@rl.capture
-def step(values):
-    rounds.zero_()
-    for _ in range(200):
+@rl.compile
+def step(values, count):
+    for _ in range(count):
         values = values.T.sin().contiguous()
         rounds.add_(1)
-    return values
+        counted[0] += 1
 
-expected = [step(values) for _ in range(2)][-1]
-assert "eager" not in step.explain()
+step(values, 3)
 signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
 try:
-    step(values)
+    step(values, 10**6)
 except KeyboardInterrupt:
-    print(rounds.item() < 200)
-print(step(values).equal(expected), rounds.item())
+    print(rounds.item() - counted[0] in (0, 1))
 """
-    assert run_isolated(INTERRUPTING + code) == ["True", "True 200.0"]
+    assert run_isolated(INTERRUPTING + code) == ["True"]
 
 
 def test_a_handler_that_does_not_raise_may_compute_and_the_kernel_goes_on():

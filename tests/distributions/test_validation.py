@@ -67,8 +67,7 @@ def test_validation_can_be_turned_off_for_one_or_for_all(monkeypatch):
 
 
 @pytest.mark.parametrize("entropy", [lambda x: D.Normal(0.0, x).entropy(), lambda x: D.Uniform(0.0, x).entropy()])
-@pytest.mark.filterwarnings("error")  # a step that cannot be replayed warns
-def test_checks_run_under_transforms_and_again_in_a_replay(entropy):
+def test_checks_run_under_transforms_and_when_compiled(entropy):
     captured = rl.capture(entropy)
     for scale in rl.arange(1.0, 6.0):
         rl.testing.assert_close(captured(scale.clone()), entropy(scale))

@@ -109,6 +109,25 @@ def test_vmap_matches_a_loop(case):
         assert_close(rl.vmap(lambda *x: case.run(rl, x), in_dims)(*inputs), expected, 1e-4 * case.tolerance)
 
 
+@pytest.mark.parametrize("case", [row for row in all_cases() if row.values[0].specs])
+def test_compiled_matches_eager(case):
+    """A call is learned, deferred and then optimized: with other values each time, on operands that are awaited."""
+    dtype, has_gradient = case.dtypes[0], "grad" not in case.skipped
+
+    def step(*tensors):
+        leaves = [x.requires_grad_() for spec, x in zip(case.specs, tensors) if spec.varies and x.is_floating_point()]
+        results = [x for x in case.run(rl, [x.clone() for x in tensors]) if rl.is_tensor(x)]
+        total = sum(x.sum() for x in results if x.requires_grad and x.is_floating_point())
+        if has_gradient and rl.is_tensor(total):
+            results += rl.autograd.grad(total, leaves, materialize_grads=True)
+        return results
+
+    compiled = rl.compile(step)
+    for seed in range(4):
+        found, expected = (run(*tensors_of(case.arrays(dtype, seed))) for run in (compiled, step))
+        rl.testing.assert_close(found, expected, equal_nan=True, check_stride=True)
+
+
 @pytest.mark.parametrize("case", all_cases("meta"))
 def test_meta_gives_the_shapes_and_dtypes(case):
     tensors = tensors_of(case.arrays(case.dtypes[0]))

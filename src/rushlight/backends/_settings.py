@@ -68,6 +68,7 @@ def set_flush_denormal(mode: bool) -> bool:
     """Treat denormal numbers as zero in the ops that this thread calls. Return whether the processor can."""
     if not isinstance(mode, bool):
         raise RuntimeError(f"set_flush_denormal: expects True or False, but got {type(mode).__name__}.")
+    _native.flush("the treatment of denormals changed")
     return _native.set_flush_denormals(mode)
 
 

@@ -92,12 +92,12 @@ MODULES = {
     **dict.fromkeys(("backends.mkl", "backends.mps", "backends.openmp"), _NO_LIBRARY),
     "backends.mkldnn": _NO_LIBRARY._replace(values={"enabled": True, "deterministic": False}),
     # Compilers and exporters.
-    "_capture.step": Row(takes={"compiler._capture": "CapturedStep"}),  # Traced modules saved by 0.1 name it.
+    "_capture.step": Row(takes={"compiler._functions": "CapturedStep"}),  # Traced modules saved by 0.1 name it.
     "_custom_ops": Row(),
     "_dynamo": Row(
         takes={
-            "compiler": "OptimizedModule allow_in_graph assume_constant_result disable is_compiling reset",
-            _HINTS: "config graph_break mark_dynamic mark_static mark_static_address maybe_mark_dynamic",
+            "compiler": "OptimizedModule allow_in_graph assume_constant_result disable graph_break is_compiling reset",
+            _HINTS: "config mark_dynamic mark_static mark_static_address maybe_mark_dynamic",
         }
     ),
     "_dynamo._trace_wrapped_higher_order_op": Row(takes={_HINTS: "TransformGetItemToIndex"}),

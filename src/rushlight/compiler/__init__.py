@@ -1,50 +1,37 @@
-"""`torch.compile` promises the results of eager execution, and here it keeps that promise by running eagerly."""
+"""`torch.compile`. The function's Python runs in every call, and its ops wait to be run together.
+
+native/graph/session.h tells how, and `_graph` optimizes what recurs.
+"""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
-from rushlight import nn
+from rushlight import _native, nn
+from rushlight.compiler._functions import CompiledFunction, graph_break, is_compiling, run_eagerly, set_stance
+from rushlight.compiler._modules import OptimizedModule
+
+__all__ = [
+    "OptimizedModule",
+    "allow_in_graph",
+    "assume_constant_result",
+    "compile",
+    "cudagraph_mark_step_begin",
+    "disable",
+    "graph_break",
+    "is_compiling",
+    "is_dynamo_compiling",
+    "is_exporting",
+    "list_backends",
+    "reset",
+    "set_stance",
+]
 
 _MODES = (None, "default", "lite", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
-
-
-class OptimizedModule(nn.Module):
-    """Stands in for a module. As in PyTorch, the keys of its state dict begin with `_orig_mod.`."""
-
-    _orig_mod: nn.Module
-
-    def __init__(self, module: nn.Module) -> None:
-        super().__init__()
-        self.add_module("_orig_mod", module)
-
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
-        return self._orig_mod(*args, **kwargs)
-
-    def _wrapped(self) -> nn.Module | None:
-        return vars(self).get("_modules", {}).get("_orig_mod")
-
-    def __getattr__(self, name: str) -> Any:
-        wrapped = self._wrapped()
-        if name == "_orig_mod" or wrapped is None or name.startswith("__"):
-            return super().__getattr__(name)
-        return getattr(wrapped, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if (wrapped := self._wrapped()) is None or name == "_orig_mod" or hasattr(type(self), name):
-            super().__setattr__(name, value)
-        else:
-            setattr(wrapped, name, value)
-
-    @property
-    def training(self) -> bool:
-        return self._orig_mod.training
-
-    @training.setter
-    def training(self, mode: bool) -> None:
-        if (wrapped := self._wrapped()) is not None:
-            wrapped.training = mode
+# PyTorch's names, and whether each defers. The eager ones are for finding out whether the compiler is at fault.
+_BACKENDS = {"inductor": True, "cudagraphs": True, "eager": False, "aot_eager": False}
 
 
 def compile(
@@ -55,39 +42,64 @@ def compile(
     backend: Any = "inductor",
     mode: str | None = None,
     options: dict[str, Any] | None = None,
+    name: str | None = None,
     disable: bool = False,
 ) -> Any:
-    """Return something that is used as `model` is, and runs it eagerly. Without `model`, return a decorator.
+    """Return something that does what `model` does, sooner. Without `model`, return a decorator.
 
-    The options only steer PyTorch's compiler, so they have no effect. A `backend` of your own is refused.
+    With `fullgraph`, a branch on a tensor's value raises. Sizes may always change, so `dynamic` cannot change a result;
+    nor can `mode`, `options` and `name`, which tune and label PyTorch's compiler.
+
+    >>> scaled = rl.compile(lambda x: (x * 2).relu())
+    >>> scaled(rl.tensor([-1.0, 1.0]))
+    tensor([0., 2.])
     """
     if callable(backend):
         raise NotImplementedError("compile: there is no FX graph to give to a custom backend. Leave `backend` out.")
+    if backend not in _BACKENDS:
+        raise RuntimeError(f"compile: there is no backend {backend!r}. Use one of {list(_BACKENDS)}.")
     if mode not in _MODES:
         raise RuntimeError(f"compile: mode must be one of {_MODES}, but is {mode!r}.")
+    if mode is not None and options is not None:
+        raise RuntimeError("compile: pass either `mode` or `options`, not both.")
     if model is None:
-        return lambda model: compile(model, disable=disable)
+        return functools.partial(compile, fullgraph=fullgraph, backend=backend, disable=disable)
     if not callable(model):
         raise TypeError(f"compile: expected a module or a function, but got {type(model).__name__}.")
-    return OptimizedModule(model) if isinstance(model, nn.Module) and not disable else model
+    if disable:
+        return model
+    function = CompiledFunction(model, fullgraph=fullgraph, defers=_BACKENDS[backend])
+    return OptimizedModule(model, function) if isinstance(model, nn.Module) else function
+
+
+def capture(step: Callable[..., Any]) -> CompiledFunction:
+    """Return `step` compiled. Unlike `compile`, this gives a plain callable for a module too."""
+    if not callable(step):
+        raise TypeError(f"capture: expected a function, but got {type(step).__name__}.")
+    return CompiledFunction(step)
 
 
 def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None) -> Any:
-    """Mark a function to run eagerly, as all do. Without `fn`, return a decorator."""
-    return disable if fn is None else fn
+    """Return `fn`, whose ops now run at once inside a compiled function. Without `fn`, return a decorator.
+
+    So do the ops of what it calls, whatever `recursive` is, unless that is compiled itself.
+    """
+    if fn is None:
+        return functools.partial(disable, reason=reason)
+    if isinstance(fn, type):
+        fn.__call__ = disable(fn.__call__, reason=reason)  # type: ignore[method-assign]
+        return fn
+    cause = f"{getattr(fn, '__name__', type(fn).__name__)} is disabled" + (f" ({reason})" if reason else "")
+
+    def disabled(*args: Any, **kwargs: Any) -> Any:
+        return run_eagerly(cause, functools.partial(fn, *args, **kwargs))
+
+    return OptimizedModule(fn, disabled) if isinstance(fn, nn.Module) else functools.wraps(fn)(disabled)
 
 
 def allow_in_graph(fn: Any) -> Any:
-    """Return `fn`, as no graph is built that could refuse it."""
+    """Return `fn`: any function may be called."""
     return fn
-
-
-def is_compiling() -> bool:
-    """Return False, as code always runs eagerly."""
-    return False
-
-
-is_dynamo_compiling = is_exporting = is_compiling
 
 
 def assume_constant_result(fn: Any) -> Any:
@@ -95,8 +107,20 @@ def assume_constant_result(fn: Any) -> Any:
     return fn
 
 
+is_dynamo_compiling = is_compiling
+
+
+def is_exporting() -> bool:
+    return False
+
+
+def list_backends(exclude_tags: Any = ("debug", "experimental")) -> list[str]:
+    return sorted(name for name, defers in _BACKENDS.items() if defers or "debug" not in (exclude_tags or ()))
+
+
 def reset() -> None:
-    """Forget all compiled code, of which there is none."""
+    """Forget every trace and program."""
+    _native.forget_traces()
 
 
 def cudagraph_mark_step_begin() -> None:

@@ -72,14 +72,14 @@ def trace(
     The example runs once. A call that a record does not fit is recorded again or runs eagerly, so `checks` on the
     trace have nothing to find.
     """
-    from rushlight.compiler._capture import CapturedStep
+    from rushlight.compiler import capture
 
     traced: Any
     if isinstance(func, nn.Module):
         traced = copy.copy(func)
-        traced.forward = CapturedStep(traced.forward, warn=False)
+        traced.forward = capture(traced.forward)
     else:
-        traced = CapturedStep(func, warn=False)
+        traced = capture(func)
     examples = () if example_inputs is None else example_inputs
     traced(*(examples if isinstance(examples, tuple | list) else (examples,)), **(example_kwarg_inputs or {}))
     return traced

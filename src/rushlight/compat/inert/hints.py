@@ -8,10 +8,6 @@ from typing import Any
 config = SimpleNamespace(suppress_errors=False, verbose=False, cache_size_limit=8, capture_scalar_outputs=False)
 
 
-def graph_break(msg: str = "") -> None:
-    """There is no graph to break."""
-
-
 def mark_dynamic(t: object, index: object = None, **bounds: object) -> None:
     """Every size may vary."""
 

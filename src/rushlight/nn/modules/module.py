@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
+import rushlight as rl
 from rushlight import Tensor, _native
 from rushlight._tape.handles import RemovableHandle
 from rushlight.nn.modules._conversion import ConvertibleModule
@@ -120,6 +122,11 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
 
     def __getstate__(self) -> dict[str, Any]:
         state = self.__dict__.copy()
+        # What `compile` made is tied to this module, so a copy goes without it, as in PyTorch.
+        compiled, own = state.pop("_compiled", (None, None))
+        if compiled is not None and state.get("forward") is compiled:
+            del state["forward"]
+            state.update({"forward": own} if own else {})
         # A weight that a hook computes before each call, as in pruning, is copied without the graph behind it.
         for hook in state.get("_forward_pre_hooks", {}).values():
             name = getattr(hook, "_tensor_name", "")
@@ -133,7 +140,11 @@ class Module(HookedModule, StatefulModule, ConvertibleModule):
         def __getattr__(self, name: str) -> Any: ...
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
-        """Leave the module as it is: like `compile`, this promises only the results of eager execution."""
+        """Compile this module's `forward` in place, with the options of `torch.compile`."""
+        own = vars(self).get("forward")
+        forward = own or wraps(self.forward)(lambda *inputs, **named: type(self).forward(self, *inputs, **named))
+        compiled = rl.compile(forward, *args, **kwargs)
+        vars(self).update(forward=compiled, _compiled=(compiled, own))
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         """Add a parameter. None keeps the name without a value, as for an absent bias."""

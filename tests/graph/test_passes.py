@@ -1,0 +1,150 @@
+"""What the passes make of a trace. Each result is also compared with eager's."""
+
+import math
+
+import pytest
+from compiled import CALLS, instructions_of
+
+import rushlight as rl
+import rushlight.nn.functional as F
+from rushlight import nn
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    rl.manual_seed(0)
+
+
+@pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
+@pytest.mark.parametrize("shape", [(), (5,), (3, 1, 7), (40, 3000), (2, 3, 700, 5)])
+def test_elementwise_ops_become_one_chain(shape, dtype):
+    x, row = rl.randn(shape, dtype=dtype), rl.randn(shape[-1:], dtype=dtype)
+    assert instructions_of(lambda: ((x * 2 + row).tanh_() - x).relu()) == ["mul, add, tanh, sub, relu"]
+
+
+def test_a_chain_follows_the_layout_of_its_result():
+    images = rl.randn(2, 8, 5, 6).contiguous(memory_format=rl.channels_last)
+    scale = rl.randn(8, 1, 1)
+    assert instructions_of(lambda: (images * scale).sigmoid()) == ["mul, sigmoid"]
+
+
+def test_more_values_than_registers_are_live():
+    x = rl.randn(5000)
+    assert len(instructions_of(lambda: math.prod([(x + k).sin() for k in range(12)]))) == 1
+
+
+@pytest.mark.parametrize("shape", [(16,), (3, 50, 384), (700, 2)])
+def test_a_norm_written_by_hand_is_one_chain(shape):
+    x, weight = rl.randn(shape), rl.randn(shape[-1])
+
+    def layer_norm():
+        centred = x - x.mean(-1, keepdim=True)
+        return weight * (centred * rl.rsqrt(centred.pow(2).mean(-1, keepdim=True) + 1e-3))
+
+    assert instructions_of(layer_norm, rtol=1e-4, atol=1e-4) == ["mean, sub, square, mean, add, rsqrt, mul, mul"]
+
+
+# Between them these reach dot products, packed and unpacked strips, transposed results, layers and pieces.
+@pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
+@pytest.mark.parametrize(
+    ("m", "k", "n"),
+    [(1, 70, 9), (40, 20, 1), (50, 30, 2), (33, 8, 64), (20, 2, 50), (9, 900, 35), (8, 9000, 8), (150, 700, 90)],
+)
+def test_a_product_takes_in_what_follows_it(m, k, n, dtype):
+    x, weight, bias, addend = (rl.randint(-2, 3, shape).to(dtype) for shape in [(m, k), (n, k), (n,), (m, n)])
+    for a in (x, x.T.contiguous().T):
+        for b in (weight, weight.T.contiguous().T):
+            assert instructions_of(lambda a, b: F.linear(a, b, bias).square(), a, b) == ["product + bias + square"]
+            assert instructions_of(lambda a, b: (a @ b.T + addend).abs(), a, b) == ["product + add + abs"]
+
+
+def test_a_weight_used_on_one_row_at_a_time_gets_its_gradient_from_one_product():
+    weight, rows = rl.randn(40, 30, requires_grad=True), rl.randn(6, 30)
+
+    def gradient():
+        return rl.autograd.grad(sum(F.linear(row, weight).tanh().sum() for row in rows), weight)
+
+    assert [each for each in instructions_of(gradient) if each.startswith("product")][6:] == ["product"]
+
+
+def test_dead_and_repeated_work_is_left_out():
+    x = rl.randn(4, 4)
+
+    def step():
+        x.exp()
+        return (x @ x).sin() + (x @ x).sin()
+
+    assert instructions_of(step) == ["product + sin", "add"]
+
+
+def test_work_is_not_shared_across_a_write():
+    def step(x):
+        x = x.clone()
+        before = x.sin()
+        x[0].add_(1)
+        return before - x.sin()
+
+    assert " ".join(instructions_of(step, rl.randn(4, 4))).count("sin") == 2
+
+
+@pytest.mark.parametrize(
+    ("written", "op"),
+    [
+        (lambda x: 0.5 * x * (1.0 + rl.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * rl.pow(x, 3.0)))), "gelu_tanh"),
+        (lambda x: x * 0.5 * (1.0 + rl.erf(x / math.sqrt(2.0))), "gelu"),
+    ],
+)
+def test_gelu_written_by_hand_joins_its_product(written, op):
+    x, weight = rl.randn(6, 5), rl.randn(7, 5)
+    assert instructions_of(lambda: written(F.linear(x, weight))) == [f"product + {op}"]
+
+
+def test_a_number_that_a_pattern_assumed_may_change():
+    x = rl.randn(9)
+
+    def gate(half):
+        return x * half * (1.0 + rl.erf(x / math.sqrt(2.0)))
+
+    compiled = rl.compile(gate)
+    for half in [0.5] * CALLS + [0.25 + turn for turn in range(12)] + [0.5]:
+        rl.testing.assert_close(compiled(half), gate(half))
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 5, 8), (3, 5, 8)])
+def test_attention_written_by_hand_is_recognized(shape):
+    query, key, value = rl.randn(3, *shape).transpose(1, -2).contiguous().transpose(1, -2)
+    mask = rl.zeros(5, 5)
+    mask[1, 2:], mask[2], mask[3] = -math.inf, -math.inf, rl.finfo(rl.float32).min
+
+    def attend():
+        return (query @ key.mT / math.sqrt(8) + mask).softmax(-1) @ value
+
+    assert instructions_of(attend) == ["scaled_dot_product_attention", "addcdiv"]
+    assert attend()[..., 2, :].isnan().all()
+
+
+def test_attention_whose_weights_are_kept_is_left_alone():
+    x = rl.randn(2, 2, 4, 8)
+
+    def attend():
+        weights = (x @ x.mT).softmax(-1)
+        return weights @ x, weights
+
+    assert instructions_of(attend) == ["bmm", "fused_softmax", "bmm"]
+
+
+def test_a_rotary_embedding_joins_nothing():
+    x, angles = rl.randn(2, 7, 3, 8).transpose(1, 2), rl.randn(7, 8)
+    cos, sin = angles.cos(), angles.sin()
+    found = instructions_of(lambda: x * cos + rl.cat([-x[..., 4:], x[..., :4]], -1) * sin)
+    assert found == ["mul, mul, sub, mul, mul, add"]
+
+
+@pytest.mark.parametrize("affine", [True, False])
+def test_a_frozen_batch_norm_shares_a_pass_with_the_residual_and_the_activation(affine):
+    conv, norm, x = nn.Conv2d(4, 4, 3, padding=1), nn.BatchNorm2d(4, affine=affine).eval(), rl.randn(2, 4, 9, 9)
+    for each in (*norm.parameters(), norm.running_mean, norm.running_var):
+        each.detach().uniform_(0.5, 2)
+    with rl.no_grad():
+        found = instructions_of(lambda: norm(conv(x)).add_(x).relu_())
+    assert found[0] == "convolution" and found[-1] == "addcmul, add, relu"
