@@ -13,7 +13,7 @@ void Frame::clear() noexcept {
 
 void Frame::allocate(int buffer, int64_t bytes) {
   void* const memory = allocate_buffer(bytes);
-  if (!memory) fail<OutOfMemory>("Unable to allocate ", bytes, " bytes for the ops of a compiled function");
+  if (!memory) fail<OutOfMemory>("Unable to allocate ", bytes, " bytes");
   own(buffer, static_cast<char*>(memory));
 }
 

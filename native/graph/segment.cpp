@@ -110,6 +110,9 @@ void Segment::run(const Program& program) {
   }
   try {
     execute(program);
+  } catch (const std::bad_alloc& error) {
+    frame_.clear(), release(0);
+    fail("compile: not enough memory: ", error.what(), ". Use smaller tensors or batches.");
   } catch (...) {
     frame_.clear(), release(0);
     throw;

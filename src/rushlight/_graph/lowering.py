@@ -64,9 +64,9 @@ class _Writer:
         out = node.outputs[0]
         if addend and self.place(addend) != self.place(out):
             self.copy(Node("copy", [addend.viewed(out.shape, out.strides)], [out]))
-        sizes = a.shape[0], b.shape[1], a.shape[1]
+        (m, k), n = a.shape, b.shape[1]
         places = self.strided(a), self.strided(b), self.place(out), bias and self.place(bias)
-        self.program.multiply(out.item_size, *sizes, *places, addend is not None, VECTOR_OPS.get(activation, -1))
+        self.program.multiply(out.item_size, m, n, k, *places, addend is not None, VECTOR_OPS.get(activation, -1))
         return " + ".join(filter(None, ["product", bias and "bias", addend and "add", activation]))
 
     def call(self, node: Node) -> str:

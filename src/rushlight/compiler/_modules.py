@@ -16,7 +16,7 @@ class OptimizedModule(nn.Module):
 
     def __init__(self, module: nn.Module, forward: Callable[..., Any] | None = None) -> None:
         super().__init__()
-        self.forward = forward or CompiledFunction(module)  # type: ignore[method-assign]
+        self.forward = forward or CompiledFunction(module)
         self.add_module("_orig_mod", module)
 
     def explain(self) -> str:
@@ -26,7 +26,7 @@ class OptimizedModule(nn.Module):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if not isinstance(vars(self).get("forward"), CompiledFunction):
-            self.forward = CompiledFunction(self._orig_mod)  # type: ignore[method-assign]
+            self.forward = CompiledFunction(self._orig_mod)
 
     def _wrapped(self) -> nn.Module | None:
         return vars(self).get("_modules", {}).get("_orig_mod")
@@ -41,7 +41,7 @@ class OptimizedModule(nn.Module):
         if (wrapped := self._wrapped()) is None or name == "_orig_mod" or hasattr(type(self), name):
             super().__setattr__(name, value)
             if wrapped is not None and name == "_orig_mod":
-                self.forward = CompiledFunction(value)  # type: ignore[method-assign]
+                self.forward = CompiledFunction(value)
         else:
             setattr(wrapped, name, value)
 

@@ -17,6 +17,7 @@ from rushlight._base.state import current
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.tensor import Tensor, arrays_of, mark_written
 from rushlight._dispatch import Mutation
+from rushlight._dispatch.levels import intercepted, transforming
 
 
 def _written(count: int, width: int, *operands: Any) -> Sequence[Tensor]:
@@ -39,9 +40,8 @@ class _Step(Mutation):
         *own: Any,
     ) -> bool:
         """Step the parameters that have a gradient. False, with nothing changed, where only the twin in `optim` can."""
-        state = current.state
-        level = state.level
-        if state.grad_enabled or (level is not None and level.transforms):
+        is_watched = intercepted()
+        if current.state.grad_enabled or (is_watched and transforming()):
             return False
         decoupled, maximize = bool(group.get("decoupled_weight_decay")), bool(group.get("maximize"))
         settings = (group["lr"], group.get("weight_decay", 0.0), decoupled, maximize, *own)
@@ -52,7 +52,7 @@ class _Step(Mutation):
         if kind is CPU_FLOAT32 or kind is CPU_FLOAT64:
             self(*args)
             return True
-        if level is not None or not (kind.is_accelerator and kind.dtype is float32 and kind.backend.has_kernel(self)):
+        if is_watched or not (kind.is_accelerator and kind.dtype is float32 and kind.backend.has_kernel(self)):
             return False
         count, width = args[:2]
         rows = [arrays_of(args[start : start + width]) for start in range(2, 2 + count * width, width)]
