@@ -40,7 +40,7 @@ done
 mount --bind hosts /etc/hosts
 printf '#!/bin/sh\nexec "%s" --on "$@"\n' "$script" >on
 chmod +x on
-export OMP_NUM_THREADS=1
+export OMP_NUM_THREADS=1 RUSHLIGHT_JOB_KEY="${RUSHLIGHT_JOB_KEY:-$(od -An -N16 -tx8 /dev/urandom | tr -d " ")}"
 run="$python -m rushlight run $train"
 
 sent() { ip netns exec host2 cat /sys/class/net/wire2/statistics/tx_bytes; }

@@ -60,6 +60,24 @@ def test_a_rank_that_raises_ends_the_job_although_mpi4py_started_mpi(tmp_path):
     assert_nothing_is_left(tmp_path)
 
 
+def test_mpi_abort_ends_the_job(tmp_path):
+    status, _, errors = jobs.finish(jobs.start(jobs.command("nproc", 2, "failing.py", "abort", "sleep"), tmp_path))
+    assert status != 0 and "MPI_Abort" in errors and not (tmp_path / "went on").exists()
+    assert_nothing_is_left(tmp_path)
+
+
+def test_a_failure_that_nobody_waited_for_ends_the_job(tmp_path):
+    source = """if True:
+        import warnings, torch, torch.distributed as dist
+        dist.init_process_group()
+        warnings.simplefilter("error")
+        dist.all_reduce(x := torch.tensor([dist.get_rank() + 0.5]), dist.ReduceOp.MAX)
+        assert x == 1.5
+        dist.all_reduce(torch.ones(1 + dist.get_rank()), async_op=True)"""
+    status, _, errors = jobs.finish(jobs.start([*jobs.RUN, "--nproc", "2", "-c", source], tmp_path))
+    assert status == 1 and "the ranks disagree" in errors and "AssertionError" not in errors
+
+
 def test_ranks_started_by_hand_notice_a_death(tmp_path):
     words, shared = [*jobs.RUN, jobs.PROGRAMS / "failing.py", "kill", "barrier"], str(jobs.free_port())
     ranks = [jobs.start(words, tmp_path, RANK=rank, WORLD_SIZE="2", MASTER_PORT=shared) for rank in "01"]
@@ -70,7 +88,9 @@ def test_ranks_started_by_hand_notice_a_death(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_ranks_end_with_their_launcher(number, tmp_path):
-    job = jobs.start(jobs.command("nproc", 2, "failing.py", "stay", "barrier"), tmp_path)
+    # A shell starts its background jobs so.
+    ignoring = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+    job = jobs.start([*ignoring, *jobs.command("nproc", 2, "failing.py", "stay", "barrier")], tmp_path)
     wait_until((tmp_path / "ready").exists)
     job.send_signal(number)
     assert jobs.finish(job)[0] == {signal.SIGINT: 130, signal.SIGKILL: -9}[number]

@@ -70,7 +70,7 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
         ({"timeout": 5}, TypeError, "timedelta"),
         ({"init_method": "http://localhost"}, RuntimeError, "no rendezvous"),
         ({"init_method": "tcp://localhost?rank=0&world_size=2"}, ValueError, "a port"),
-        ({"store": {}}, NotImplementedError, "stores"),
+        ({"store": {}}, TypeError, "must be a TCPStore"),
     ],
 )
 def test_bad_arguments(options, error, text):

@@ -10,6 +10,9 @@ PROGRAMS = Path(__file__).parents[1] / "distributed" / "programs"
 RUN = [sys.executable, "-m", "rushlight", "run"]
 # Unlike the usual `mpiexec`, this one opens no port.
 MPIEXEC = Path(sys.executable).with_name("mpiexec.gforker")
+TORCHRUN = [*RUN, "-m", "torch.distributed.run"]
+# Tests share their cores, so ranks sleep while they wait. The key keeps them out of the home directory.
+SETTINGS = {"OMP_NUM_THREADS": "1", "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1", "RUSHLIGHT_JOB_KEY": "the key of the tests"}
 LAUNCHERS = ["nproc", "mpiexec", "spawn"]
 
 
@@ -29,9 +32,11 @@ def command(launcher, count, program, *arguments):
 
 def start(words, folder, **variables):
     address = {"MASTER_ADDR": "localhost", "MASTER_PORT": str(free_port()), "GLOO_SOCKET_IFNAME": "lo"}
-    environment = {**os.environ, "OMP_NUM_THREADS": "1", **address, **variables}
+    environment = {**os.environ, **SETTINGS, **address, **variables}
     pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
-    return subprocess.Popen(words, cwd=folder, env=environment, text=True, stdin=subprocess.DEVNULL, **pipes)
+    return subprocess.Popen(
+        list(map(str, words)), cwd=folder, env=environment, text=True, stdin=subprocess.DEVNULL, **pipes
+    )
 
 
 def finish(job):

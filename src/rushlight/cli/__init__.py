@@ -28,9 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         case ["run", option, *rest] if option.startswith("--nproc="):
             return main(["run", *option.split("=", 1), *rest])
         case ["run", "--nproc", count, *command] if count.isdecimal() and int(count) and command:
-            from rushlight.cli.ranks import run_ranks
+            from rushlight.distributed.run import run_here
 
-            return run_ranks(int(count), command)
+            return run_here(int(count), command)
         case ["run", "--nproc", *_]:
             return _refuse("--nproc needs a positive number, and then a script, -m MODULE or -c CODE")
         case ["run", "-m" | "-c" as option]:

@@ -153,7 +153,9 @@ MODULES = {
         takes={f"distributions.{module}": "" for modules in _DISTRIBUTIONS.values() for module in modules}
     ),
     # Training on several ranks.
-    "distributed._c10d": Row(takes={"distributed": "ProcessGroup ReduceOp Work", "nn.parallel._reducer": "Reducer"}),
+    "distributed._c10d": Row(
+        takes={"distributed": "ProcessGroup ReduceOp Store Work", "nn.parallel._reducer": "Reducer"}
+    ),
     "distributed._composable.fsdp": Row(takes={"distributed.fsdp": "FSDPModule fully_shard"}),
     "distributed._functional_collectives": Row(
         "AsyncCollectiveTensor all_to_all_single_autograd wait_tensor", "use the collectives of `distributed` itself"
@@ -174,6 +176,8 @@ MODULES = {
     "distributed.constants": Row(takes={"distributed": "default_pg_timeout"}),
     "distributed.device_mesh": Row("DeviceMesh init_device_mesh", "use groups from `new_group`"),
     "distributed.distributed_c10d": Row(takes={"distributed": "*", "compat.internals": "_get_default_group"}),
+    "distributed.elastic.multiprocessing.api": Row(takes={"compat.inert.launching": "SignalException"}),
+    "distributed.elastic.multiprocessing.errors": Row(takes={"compat.inert.launching": "ChildFailedError record"}),
     "distributed.fsdp": Row(
         """CPUOffload CPUOffloadPolicy FSDPModule FullyShardedDataParallel MixedPrecisionPolicy ShardingStrategy
             fully_shard""",

@@ -2,7 +2,7 @@
 
 From the bottom up: `_starting` starts MPI, after a `_rendezvous` if no `mpiexec` did the launching; `_job` waits,
 watches and ends it; a `_transport` moves the data of one group, by `_mpi` or `_nccl`; a `_lane` orders and checks its
-collectives; `_groups` and the rest are the public calls.
+collectives; `_groups` and the rest are the public calls. `run` is the launcher, of `_workers` on `_nodes`.
 """
 
 import os as _os
@@ -57,11 +57,13 @@ from rushlight.distributed._objects import (
     send_object_list,
 )
 from rushlight.distributed._reductions import ReduceOp
+from rushlight.distributed._stores import FileStore, HashStore, PrefixStore, Store, TCPStore
 from rushlight.distributed._work import Work
 
 __all__ = [
-    "Backend", "DistBackendError", "DistError", "DistNetworkError", "DistStoreError", "GroupMember", "P2POp",
-    "ProcessGroup", "ReduceOp", "Work", "all_gather", "all_gather_into_tensor", "all_gather_object",
+    "Backend", "DistBackendError", "DistError", "DistNetworkError", "DistStoreError", "FileStore", "GroupMember",
+    "HashStore", "P2POp", "PrefixStore", "ProcessGroup", "ReduceOp", "Store", "TCPStore",
+    "Work", "all_gather", "all_gather_into_tensor", "all_gather_object",
     "all_gather_single", "all_reduce", "all_to_all", "all_to_all_single", "barrier", "batch_isend_irecv", "broadcast",
     "broadcast_object_list", "default_pg_timeout", "destroy_process_group", "gather", "gather_object", "get_backend",
     "get_global_rank", "get_group_rank", "get_node_local_rank", "get_process_group_ranks", "get_rank", "get_world_size",

@@ -19,6 +19,7 @@ from rushlight.distributed._launch import mpi_placement
 from rushlight.distributed._nccl import is_nccl_available
 from rushlight.distributed._rendezvous import from_environment
 from rushlight.distributed._starting import INSTALL, start_job
+from rushlight.distributed._stores import Store
 from rushlight.distributed._work import Work, seconds_of
 
 default_pg_timeout = timedelta(minutes=30)
@@ -173,7 +174,7 @@ def init_process_group(
     timeout: timedelta | None = None,
     world_size: int = -1,
     rank: int = -1,
-    store: Any = None,
+    store: Store | None = None,
     group_name: str = "",
     pg_options: Any = None,
     device_id: Any = None,
@@ -188,14 +189,17 @@ def init_process_group(
         timeout: How long to wait for the other ranks, here and in each later call. By default 30 minutes.
         world_size: The number of processes, by default the launcher's.
         rank: This process's number, by default the launcher's.
+        store: Tells the ranks where to meet, in place of `init_method`. Across hosts it must be a `TCPStore`.
         group_name: Has no effect, nor has `device_id`.
     """
     name = "init_process_group"
     _require_mpi(name)
     if _World.groups:
         raise ValueError(f"{name}: trying to initialize the default process group twice. Destroy it first.")
-    if store is not None:
-        raise NotImplementedError(f"{name}: stores are not available in rushlight. Pass init_method instead.")
+    if store is not None and not isinstance(store, Store):
+        raise TypeError(f"{name}: store must be a TCPStore, FileStore, HashStore or PrefixStore, not {store!r}.")
+    if store is not None and init_method is not None:
+        raise AssertionError(f"{name}: cannot use both init_method and store. Pass one of them.")
     backend = _check_backend(name, backend or ("cpu:gloo,cuda:nccl" if is_nccl_available() else "gloo"), pg_options)
     seconds = seconds_of(name, timeout, default_pg_timeout.total_seconds())
     method = urlsplit(init_method or "env://")
@@ -207,7 +211,7 @@ def init_process_group(
         raise ValueError(f"{name}: the rank must be from 0 to world_size - 1, but got {rank=} and {world_size=}.")
 
     if (job := _World.job) is None:
-        job = _World.job = start_job(method, rank, world_size, seconds)
+        job = _World.job = start_job(store or method, rank, world_size, seconds)
         job.before_leaving = _close_all
     if job.size != world_size or job.pid != os.getpid():
         raise RuntimeError(

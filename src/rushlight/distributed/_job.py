@@ -17,6 +17,7 @@ import socket
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -128,6 +129,10 @@ class Job:
         together = False
         try:
             together = not program_failed() and self._wait_for_the_others()
+        except Exception:  # From a collective that nobody waited for. Python ignores the errors of exit handlers.
+            traceback.print_exc()
+            _flush()
+            os._exit(1)
         finally:
             with self._news_lock:
                 self._has_left = True
@@ -137,14 +142,18 @@ class Job:
 
     def _wait_for_the_others(self) -> bool:
         self.before_leaving()
-        for stream in (sys.stdout, sys.stderr):  # The launcher may yet kill this process for another's failure.
-            with contextlib.suppress(AttributeError, OSError, ValueError):
-                stream.flush()
+        _flush()  # The launcher may yet kill this process for another's failure.
         sent = [self.world.Isend(b"", rank) for rank in self._farewells]
         while self._death_at is None and not (self.mpi.Request.Testall(sent) and len(self._left_at) == len(sent)):
             time.sleep(_LONGEST_NAP)
             self._gather_news()
         return self._death_at is None
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            stream.flush()
 
 
 def _is_closed(line: socket.socket) -> bool:

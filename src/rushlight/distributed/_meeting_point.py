@@ -1,7 +1,8 @@
 """The process through which ranks that no `mpiexec` started become one MPI job.
 
 MPICH asks its launcher for the other ranks' addresses in PMI-1, a protocol of text lines, and this answers in the
-launcher's place. No tensor passes through it. Rank 0 starts it as a script, since MPI holds the GIL while it starts.
+launcher's place. No tensor passes through it. Rank 0 starts it as a script, since MPI holds the GIL while it starts,
+and hands it the connections of the ranks that it has admitted. It listens on no port.
 If a rank's connection ends without a `finalize`, this process exits, and the others see their connections close.
 """
 
@@ -14,7 +15,6 @@ import socket
 import sys
 import threading
 from collections.abc import Sequence
-from typing import BinaryIO
 
 _FIXED_ANSWERS = {
     "init": "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0",
@@ -44,58 +44,22 @@ def _say(connection: socket.socket, line: str) -> None:
 
 
 class MeetingPoint:
-    def __init__(self, listener: socket.socket, size: int) -> None:
-        self.listener, self.size, self.lock = listener, size, threading.Lock()
-        self.connections: dict[int, socket.socket] = {}
-        self.hosts: dict[int, str] = {}
-        self.values: dict[str, str] = {}
+    """`hosts` tells which of the ranks at the ends of `connections` are together."""
+
+    def __init__(self, connections: Sequence[socket.socket], hosts: Sequence[str]) -> None:
+        self.connections, self.size, self.lock = connections, len(connections), threading.Lock()
+        self.values = {"PMI_process_mapping": process_mapping(hosts)}
         self.at_barrier = self.finished = 0
 
-    def accept_all(self) -> None:
-        with contextlib.suppress(OSError):  # The listener is shut once the job is complete.
-            while True:
-                threading.Thread(target=self.serve, args=(self.listener.accept()[0],)).start()
-
     def serve(self, connection: socket.socket) -> None:
-        with connection, connection.makefile("rb") as lines:
-            try:
-                _, rank, size, host = lines.readline(512).decode().split()
+        with contextlib.suppress(OSError, ValueError, KeyError):
+            for line in connection.makefile("rb"):
+                request = dict(field.split("=", 1) for field in line.decode().split())
                 with self.lock:
-                    self.admit(connection, int(rank), int(size), host)
-            except (OSError, ValueError) as error:
-                with contextlib.suppress(OSError):
-                    _say(connection, f"refused {error}")
-                return
-            try:
-                self.follow(connection, lines)
-            except (OSError, ValueError, KeyError, EOFError):
-                os._exit(1)
-
-    def admit(self, connection: socket.socket, rank: int, size: int, host: str) -> None:
-        if size != self.size or not 0 <= rank < size:
-            raise ValueError(f"rank 0 has world_size={self.size}")
-        if rank in self.connections:
-            raise ValueError("another process has that rank")
-        self.connections[rank], self.hosts[rank] = connection, host
-        if len(self.connections) == size:
-            self.values["PMI_process_mapping"] = process_mapping([self.hosts[each] for each in range(size)])
-            with contextlib.suppress(OSError):
-                self.listener.shutdown(socket.SHUT_RDWR)  # Closing alone would not interrupt `accept`.
-            self.listener.close()
-            self.say_to_all(f"welcome {len(set(self.hosts.values()))}")
-
-    def say_to_all(self, line: str) -> None:
-        for connection in self.connections.values():
-            _say(connection, line)
-
-    def follow(self, connection: socket.socket, lines: BinaryIO) -> None:
-        for line in lines:
-            request = dict(field.split("=", 1) for field in line.decode().split())
-            with self.lock:
-                self.answer(connection, request)
-            if request["cmd"] == "finalize":
-                return
-        raise EOFError
+                    self.answer(connection, request)
+                if request["cmd"] == "finalize":
+                    return
+        os._exit(1)
 
     def answer(self, connection: socket.socket, request: dict[str, str]) -> None:
         match request["cmd"]:
@@ -110,7 +74,8 @@ class MeetingPoint:
             case "barrier_in":
                 self.at_barrier = (self.at_barrier + 1) % self.size
                 if not self.at_barrier:
-                    self.say_to_all("cmd=barrier_out rc=0")
+                    for each in self.connections:
+                        _say(each, "cmd=barrier_out rc=0")
             case "finalize":
                 _say(connection, "cmd=finalize_ack rc=0")
                 self.finished += 1
@@ -121,7 +86,7 @@ class MeetingPoint:
 
 
 if __name__ == "__main__":
-    listening, to_rank_zero, world_size = map(int, sys.argv[1:])
-    point = MeetingPoint(socket.socket(fileno=listening), world_size)
-    threading.Thread(target=point.serve, args=(socket.socket(fileno=to_rank_zero),)).start()
-    point.accept_all()
+    descriptors, hosts = zip(*(seat.split(":") for seat in sys.argv[1:]))
+    point = MeetingPoint([socket.socket(fileno=int(descriptor)) for descriptor in descriptors], hosts)
+    for connection in point.connections:
+        threading.Thread(target=point.serve, args=(connection,)).start()

@@ -23,7 +23,7 @@ def _operator(mpi: Any, op: ReduceOp, dtype: np.dtype[Any]) -> Any:
 
     def merge(incoming: Any, kept: Any, datatype: Any) -> None:
         result = np.frombuffer(kept, dtype)
-        quietly(choose, np.frombuffer(incoming, dtype), result, result)
+        quietly(lambda: choose(np.frombuffer(incoming, dtype), result, out=result))
 
     return mpi.Op.Create(merge, commute=True)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import faulthandler
 import os
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -11,29 +12,34 @@ from urllib.parse import SplitResult
 
 from rushlight.distributed._job import Job
 from rushlight.distributed._launch import MPI_PREFIXES, mpi_placement
+from rushlight.distributed._network import devices_for
 from rushlight.distributed._rendezvous import meet
+from rushlight.distributed._stores import Store
 
 INSTALL = "Run `pip install 'rushlight[distributed]'`."
 _LEAST_SECONDS_TO_START = 60.0
 
 
-def start_job(method: SplitResult, rank: int, size: int, seconds: float) -> Job:
+def start_job(method: SplitResult | Store, rank: int, size: int, seconds: float) -> Job:
     """Start MPI with the ranks of `mpiexec` if it started that many, and otherwise with those met by `method`."""
     mpi, placement, line, settings = _load_mpi(), mpi_placement(), None, {}
     if placement and int(placement.get("WORLD_SIZE", size)) == size:
-        one_host = placement.get("LOCAL_WORLD_SIZE") == str(size)
+        neighbours = int(placement.get("LOCAL_WORLD_SIZE", 0))
     else:
         for name in [name for name in os.environ if name.startswith(MPI_PREFIXES)]:
             del os.environ[name]
-        one_host = True
+        neighbours = 1
         if size > 1:
-            line, hosts = meet(method, rank, size, seconds)
-            one_host = hosts == 1
+            line, neighbours, address = meet(method, rank, size, seconds)
             settings = {"PMI_FD": str(os.dup(line.fileno())), "PMI_RANK": str(rank), "PMI_SIZE": str(size)}
-    if one_host and size > (os.cpu_count() or 1):
+            # Otherwise `MPI_Abort` only tells the launcher, and returns to a program that goes on as if all were well.
+            settings["MPIR_CVAR_COREDUMP_ON_ABORT"] = "1"
+            if neighbours < size and (devices := devices_for(address)):
+                os.environ.setdefault("UCX_NET_DEVICES", ",".join(devices))
+    if neighbours > (len(os.sched_getaffinity(0)) if line and sys.platform == "linux" else os.cpu_count() or 1):
         # Ranks that share a core must sleep in blocking calls. With a core each, that would double a small call's time.
         os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
-    if one_host:
+    if neighbours == size:
         os.environ.setdefault("UCX_TLS", "self,sm")  # Otherwise MPICH listens on every network interface.
     os.environ.update(settings)
     # MPI waits for every rank with the GIL held, and this is the one timer that does not need it.

@@ -13,6 +13,7 @@ ENDINGS = {
     "raise": lambda: {}["the fault of rank 1"],
     "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
     "exit": lambda: sys.exit(3),
+    "abort": lambda: [sys.modules["mpi4py.MPI"].COMM_WORLD.Abort(7), Path("went on").touch()],
     "return": lambda: None,
     "stay": lambda: time.sleep(600),
 }
