@@ -29,7 +29,7 @@ STUBS = {
     "special": "special.pyi",
     "return_types": "return_types.pyi",
 }
-FAMILIES = "rushlight._ops."
+FAMILIES = ("rushlight._ops.", "rushlight._layouts.")
 HEADER = '# Written by scripts/write_stubs.py.\n# mypy: disable-error-code="override, misc"\n'
 
 
@@ -51,11 +51,12 @@ def import_families() -> list[tuple[str, str, list[str]]]:
                 sys.exit(f"{module.__name__} registers {repeated} in {namespace} a second time.")
             seen.update({(namespace, name): members[name] for name in new})
             if new and module.__name__.startswith(FAMILIES):
-                homes.append((module.__name__.removeprefix(FAMILIES), namespace, sorted(new)))
+                homes.append((module.__name__.removeprefix("rushlight.").removeprefix("_ops."), namespace, sorted(new)))
 
     with patch.object(SourceFileLoader, "exec_module", execute_and_note):
-        for family in pkgutil.walk_packages(import_module(FAMILIES[:-1]).__path__, FAMILIES):
-            import_module(family.name)
+        for prefix in FAMILIES:
+            for family in pkgutil.walk_packages(import_module(prefix[:-1]).__path__, prefix):
+                import_module(family.name)
     return sorted(homes)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._layouts.sparse.files import _rebuild_sparse_tensor
 from rushlight._ops.objects.pickling import (
     _rebuild_meta_tensor_no_storage,
     _rebuild_tensor,
@@ -16,8 +17,8 @@ from rushlight.nn.parameter import _rebuild_parameter, _rebuild_parameter_with_s
 
 __all__ = [
     "_element_size", "_flatten_dense_tensors", "_rebuild_meta_tensor_no_storage", "_rebuild_parameter",
-    "_rebuild_parameter_with_state", "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3",
-    "_unflatten_dense_tensors",
+    "_rebuild_parameter_with_state", "_rebuild_sparse_tensor", "_rebuild_tensor", "_rebuild_tensor_v2",
+    "_rebuild_tensor_v3", "_unflatten_dense_tensors",
 ]  # fmt: skip
 
 

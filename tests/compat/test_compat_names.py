@@ -56,7 +56,7 @@ def test_the_arguments_of_to_can_be_parsed_alone():
 
 
 def test_check_counts_a_function_that_only_refuses_as_lacking():
-    assert all(lacking(f"torch.{name}") for name in ("sparse_coo_tensor", "sparse.mm", "Tensor.to_sparse", "qint8"))
+    assert all(lacking(f"torch.{name}") for name in ("Tensor.to_mkldnn",))
     assert not any(lacking(f"torch.{name}") for name in ("Tensor.to_dense", "Tensor.grad", "float32", "nn.Linear"))
 
 

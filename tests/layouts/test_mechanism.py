@@ -40,7 +40,7 @@ def _add(input, other):
 def test_a_tensor_describes_itself_and_refuses_what_has_no_kernel():
     x = diagonal(rl.tensor([1.0, 2.0]))
     assert (type(x), x.shape, x.dtype, x.is_cpu, x.layout) == (rl.Tensor, (2, 2), rl.float32, True, rl.sparse_coo)
-    assert repr(x) == "tensor(..., size=(2, 2), layout=torch.sparse_coo)"
+    assert repr(x) == "tensor(...,\n       size=(2, 2), layout=torch.sparse_coo)"
     for op in (rl.exp, rl.sum, rl.flatten, lambda x: x.fill_(1), lambda x: rl.ones(2, 2).copy_(x), rl.Tensor.tolist):
         with pytest.raises(NotImplementedError, match="not supported for diagonal tensors"):
             op(x)

@@ -39,13 +39,6 @@ def test_per_sample_gradients_of_an_embedding():
     assert grads.squeeze(2).tolist() == [[0, 2, 0], [0, 1, 1]]
 
 
-def test_a_sparse_table_works_until_it_needs_a_gradient():
-    table = nn.Embedding.from_pretrained(rl.eye(2), sparse=True)
-    assert table(rl.tensor(1)).tolist() == [0, 1]
-    with pytest.raises(NotImplementedError, match="sparse=False"):
-        table.requires_grad_()(rl.tensor(1))
-
-
 @pytest.mark.parametrize("mode", ["bilinear", "bicubic", "lanczos"])
 def test_antialiasing_to_one_column_is_the_transpose_of_one_row(mode):
     image = counting(1, 1, 5, 4)

@@ -38,7 +38,6 @@ def test_an_index_out_of_bounds_is_named_and_changes_nothing(name, dtype):
 MISTAKES = [
     (RuntimeError, "no larger except", lambda: ones(2, 2).gather(0, zeros(1, 3).long())),
     (RuntimeError, "int32 or int64", lambda: ones(2).gather(0, zeros(1))),
-    (NotImplementedError, "sparse", lambda: ones(2).gather(0, T([0]), sparse_grad=True)),
     (RuntimeError, "same dtype", lambda: ones(2).scatter(0, T([0]), T([1]))),
     (RuntimeError, "source of shape", lambda: ones(2, 3).index_add(0, T([0]), ones(1, 1))),
     (RuntimeError, "source of shape", lambda: ones(2).index_add(0, T([0]), T(1.0))),
@@ -58,9 +57,6 @@ MISTAKES = [
     (RuntimeError, "single memory location", lambda: rl.gather(x := T([2, 1, 0]), 0, x[1:], out=x[:1])),
     (RuntimeError, "single memory location", lambda: (x := ones(2)).scatter_(0, T([1, 0]), x)),
     (NotImplementedError, "derivative", lambda: ones(2, requires_grad=True).unique().sum().backward()),
-    (NotImplementedError, "no sparse tensors", lambda: ones(2).to_sparse()),
-    (NotImplementedError, "no sparse tensors", lambda: rl.sparse_coo_tensor([[0]], [1.0])),
-    (NotImplementedError, "no sparse tensors", lambda: rl.sparse.mm(ones(2, 2), ones(2, 2))),
     (NotImplementedError, "no quantized tensors", lambda: rl.quantize_per_tensor(ones(2), 0.1, 0, rl.qint8)),
     (NotImplementedError, "no nested tensors", lambda: rl.nested.nested_tensor([ones(2)])),
 ]

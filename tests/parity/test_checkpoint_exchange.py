@@ -58,11 +58,6 @@ def test_plain_pickles_from_pytorch_load_under_its_name():
     assert Renaming(io.BytesIO(pickle.dumps(torch.arange(3)[1:]))).load().tolist() == [1, 2]
 
 
-def test_a_sparse_tensor_is_refused_by_name():
-    with pytest.raises(RuntimeError, match="sparse"):
-        exchanged(torch.eye(2).to_sparse(), torch, rl)
-
-
 @both_ways
 def test_every_layer_class_is_found(writer, reader):
     names = [name for name in torch.nn.modules.__all__ if hasattr(rl.nn, name)]

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from rushlight._base.lazy import known_as_in
+
 
 class _Named:
     def __init__(self, name: str) -> None:
@@ -21,9 +25,18 @@ class memory_format(_Named):
 
 
 class layout(_Named):
-    """How a tensor is stored. Every tensor is `strided`."""
+    """How a tensor is stored."""
 
     __module__ = "rushlight"
+
+    def __reduce__(self) -> Any:
+        return _get_layout, (repr(self),)
+
+
+@known_as_in("serialization")
+def _get_layout(name: str) -> layout:
+    """What a file calls for a layout such as "torch.strided"."""
+    return {repr(each): each for each in globals().values() if isinstance(each, layout)}[name]
 
 
 contiguous_format = memory_format("contiguous_format")
@@ -35,10 +48,14 @@ strided = layout("strided")
 sparse_coo, sparse_csr, sparse_csc = layout("sparse_coo"), layout("sparse_csr"), layout("sparse_csc")
 sparse_bsr, sparse_bsc, jagged = layout("sparse_bsr"), layout("sparse_bsc"), layout("jagged")
 
+SPARSE = (sparse_coo, sparse_csr, sparse_csc, sparse_bsr, sparse_bsc)
+
 CHANNELS_LAST_RANK = {channels_last: 4, channels_last_3d: 5}
 
 
 def check_strided(op: str, wanted: layout | None) -> None:
     if wanted is not None and wanted is not strided:
         error = NotImplementedError if isinstance(wanted, layout) else TypeError
-        raise error(f"{op}: layout {wanted!r} is not supported, as there are no sparse tensors. Use torch.strided.")
+        raise error(
+            f"{op}: is not implemented for sparse types or others, but got layout {wanted!r}. Convert its result."
+        )

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from rushlight._base.lazy import load
 from rushlight._core.methods import TensorMethods
 from rushlight._dispatch.op_index import HOMES
 from rushlight._dispatch.public import EXPORTS, METHODS
+from rushlight._dispatch.registry import load_family
 
 _FAMILY_OF: dict[str, dict[str, str]] = defaultdict(dict)
 for _family, _namespace, _names in HOMES:
@@ -18,7 +18,7 @@ for _family, _namespace, _names in HOMES:
 
 def exported(namespace: str, name: str) -> Any:
     if name not in EXPORTS[namespace]:
-        load(f"rushlight._ops.{_FAMILY_OF[namespace][name]}")
+        load_family(_FAMILY_OF[namespace][name])
     return EXPORTS[namespace][name]
 
 

@@ -25,12 +25,17 @@ def register(primitive: Any) -> None:
     PRIMITIVES[name], _DECLARED_IN[name] = primitive, module
 
 
+def load_family(family: str) -> None:
+    """The index names a family from within `_ops`, unless it belongs to a layout."""
+    load(f"rushlight.{family}" if family.startswith("_layouts") else f"rushlight._ops.{family}")
+
+
 def primitive_named(name: str) -> Any:
     """The primitive of this name. Its family is imported if need be."""
     if name not in PRIMITIVES:
         for family, namespace, names in HOMES:
             if namespace == "primitive" and name in names.split():
-                load(f"rushlight._ops.{family}")
+                load_family(family)
     if name not in PRIMITIVES:
         raise KeyError(f"No primitive is named '{name}'. If it is new, run scripts/write_stubs.py.")
     return PRIMITIVES[name]

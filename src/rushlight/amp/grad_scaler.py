@@ -165,6 +165,7 @@ def _gradients(optimizer: Any) -> list[Tensor]:
 
 
 def _are_finite(grads: list[Tensor]) -> bool:
+    grads = [grad.coalesce().values() if grad.is_sparse else grad for grad in grads]
     # Reading one flag waits for a GPU once, where reading each would wait many times.
     return not grads or bool(stack([grad.isfinite().all().to(grads[0].device) for grad in grads]).all())
 

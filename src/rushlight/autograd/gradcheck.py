@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from rushlight._base.formats import SPARSE
 from rushlight._base.state import switched
 from rushlight._core.tensor import Tensor
 from rushlight._memory.layout import Array
@@ -33,7 +34,8 @@ def _as_tuple(value: Any) -> tuple[Any, ...]:
 
 
 def _numbers(tensors: Sequence[Tensor]) -> Array:
-    reals = [view_as_real(each.resolve_conj()) if each.is_complex() else each for each in tensors]
+    dense = [each.detach().to_dense() for each in tensors]
+    reals = [view_as_real(each.resolve_conj()) if each.is_complex() else each for each in dense]
     parts = [each.double().numpy(force=True) for each in reals]
     return np.concatenate([np.zeros(0), *[part.ravel() for part in parts]])
 
@@ -47,6 +49,12 @@ def _shaped_like(tensors: Sequence[Tensor], numbers: Array) -> list[Tensor]:
     return shaped
 
 
+def _moved(original: Tensor, step: Tensor, masked: bool) -> Tensor:
+    if original.layout not in SPARSE:
+        return original + step
+    return original + (step.sparse_mask(original) if masked else step.to_sparse(original.ndim - original.dense_dim()))
+
+
 def _directions(count: int, fast: bool) -> Iterator[Array]:
     if fast:
         direction = np.random.default_rng(count).uniform(0.5, 1.5, count)
@@ -56,8 +64,8 @@ def _directions(count: int, fast: bool) -> Iterator[Array]:
 
 
 class _Problem:
-    def __init__(self, func: Callable[..., Any], inputs: tuple[Any, ...], fast: bool) -> None:
-        self.func, self.inputs, self.fast = func, inputs, fast
+    def __init__(self, func: Callable[..., Any], inputs: tuple[Any, ...], fast: bool, masked: bool = False) -> None:
+        self.func, self.inputs, self.fast, self.masked = func, inputs, fast, masked
         self.variables = list({id(x): x for x in inputs if isinstance(x, Tensor) and x.requires_grad}.values())
         if not self.variables:
             raise ValueError("gradcheck: expects at least one input tensor to require gradient, but none does.")
@@ -66,6 +74,8 @@ class _Problem:
                 "gradcheck: an input is not of double precision, so the check will likely fail.", stacklevel=3
             )
         self.outputs = self.evaluate(inputs)
+        if any(each.layout in SPARSE for each in self.outputs):
+            raise ValueError("gradcheck: Sparse output is not supported at gradcheck yet. Return its `.to_dense()`.")
         self.rows = np.array([*_directions(_numbers(self.outputs).size, fast)]).reshape(
             -1, _numbers(self.outputs).size or 1
         )
@@ -85,7 +95,7 @@ class _Problem:
 
         def outputs_at(shift: Array) -> Array:
             for variable, original, step in zip(self.variables, originals, _shaped_like(originals, shift)):
-                variable.data.copy_(original + step)
+                variable.data.copy_(_moved(original, step, self.masked))
             outputs = self.evaluate(self.inputs)
             found, usual = ([(each.shape, each.dtype) for each in tensors] for tensors in (outputs, self.outputs))
             if found != usual:
@@ -106,7 +116,8 @@ class _Problem:
         found: Sequence[Any] = [None] * len(self.variables)
         if used:
             found = gradients([x for x, _ in used], self.variables, [seed for _, seed in used], retain_graph=True)
-        return [zeros_like(variable) if each is None else each for variable, each in zip(self.variables, found)]
+        grads = [zeros_like(variable) if each is None else each for variable, each in zip(self.variables, found)]
+        return [g.sparse_mask(x) if self.masked and x.layout in SPARSE else g for x, g in zip(self.variables, grads)]
 
     def by_reverse_mode(self, batched: bool = False) -> Array:
         if not self.rows.size or not self.columns:
@@ -153,7 +164,7 @@ class _Problem:
                 raise GradcheckError(
                     f"gradcheck: backward cannot take an undefined output gradient: {error}"
                 ) from error
-            if any(each is not None and (each.abs() > 0).any() for each in found):
+            if any(each is not None and (each.to_dense().abs() > 0).any() for each in found):
                 raise GradcheckError("gradcheck: undefined output gradients must count as zeros, but do not.")
 
 
@@ -193,13 +204,13 @@ def gradcheck(
         nondet_tol: How far two runs of the backward pass may differ.
         check_grad_dtypes: Has no effect: the engine gives each gradient its input's dtype.
         fast_mode: Check one random direction on each side, instead of the whole Jacobian.
-        masked: Has no effect: it concerns sparse tensors.
+        masked: Move only the values that a sparse input stores.
     """
     if not check_backward_ad and not check_forward_ad:
         raise AssertionError("gradcheck: at least one of check_forward_ad and check_backward_ad must be True.")
     try:
         with switched(grad_enabled=True):
-            problem = _Problem(func, _as_tuple(inputs), fast_mode)
+            problem = _Problem(func, _as_tuple(inputs), fast_mode, bool(masked))
             expected = problem.numerical(eps)
             if check_backward_ad:
                 found = problem.by_reverse_mode()

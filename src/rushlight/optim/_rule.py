@@ -111,6 +111,9 @@ class RuleOptimizer(Optimizer):
             if (grad := param.grad) is None:
                 continue
             state = self.state[param]
+            if grad.is_sparse and not param.is_sparse:
+                self._step_sparse(param, grad, state, group)
+                continue
             if rl.is_grad_enabled():
                 # The graph of the previous step has saved these tensors.
                 state.update({key: value.clone() for key, value in state.items() if isinstance(value, Tensor)})
@@ -124,6 +127,24 @@ class RuleOptimizer(Optimizer):
                 param, grad = rl.view_as_real(param), rl.view_as_real(grad.resolve_conj())
                 state = {key: rl.view_as_real(value) if value.is_complex() else value for key, value in state.items()}
             self._update(param, -grad if group.get("maximize") else grad, state, group)
+
+    def _step_sparse(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
+        raise RuntimeError(
+            f"{type(self).__name__} does not support sparse gradients. Use SparseAdam, Adagrad or SGD, or pass "
+            "sparse=False to the embedding."
+        )
+
+    def _update_rows(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
+        """Run `_update` on copies of the rows that the sparse `grad` has, and write them back."""
+        grad = grad.coalesce()
+        where, values = tuple(grad.indices()), grad.values().to(self._state_dtype(param))
+        whole = {"param": param} | {key: each for key, each in state.items() if key != "step"}
+        rows = {key: each[where] for key, each in whole.items()}
+        real = {key: rl.view_as_real(each) if each.is_complex() else each for key, each in rows.items()}
+        values = rl.view_as_real(values.resolve_conj()) if values.is_complex() else values
+        self._update(real["param"], -values if group["maximize"] else values, state | real, group)
+        for key, each in whole.items():
+            each[where] = rows[key]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

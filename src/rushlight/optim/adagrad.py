@@ -11,6 +11,7 @@ from rushlight.optim._rule import (
     add_ratio,
     decay_weights,
     filled_like,
+    is_on,
     value_of,
     zero_state,
 )
@@ -55,6 +56,12 @@ class Adagrad(RuleOptimizer):
 
     def _step_fused(self, group: Group) -> bool:
         return adagrad_step.on_group(group, self.state, ("sum",), ("step",), group["eps"], group["lr_decay"])
+
+    def _step_sparse(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
+        if is_on(group["weight_decay"]):
+            raise RuntimeError("Adagrad: weight_decay is not compatible with sparse gradients. Set it to 0.")
+        state["step"].add_(1)
+        self._update_rows(param, grad, state, group)
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         grad = decay_weights(param, grad, group)

@@ -1,6 +1,6 @@
 """`save` and `load`, in PyTorch's file format. docs/checkpoints.md describes it."""
 
-from rushlight._base import formats as _formats
+from rushlight._base.formats import _get_layout as _get_layout
 from rushlight.serialization._allowed import add_safe_globals, clear_safe_globals, get_safe_globals, safe_globals
 from rushlight.serialization._load import get_unsafe_globals_in_checkpoint, load
 from rushlight.serialization._locations import MAP_LOCATION, default_restore_location, location_tag, register_package
@@ -27,8 +27,3 @@ __all__ = [
 
 class SourceChangeWarning(Warning):
     """Programs filter this out. It is never issued, as the source code kept in old files is not read."""
-
-
-def _get_layout(name: str) -> _formats.layout:
-    """What a file from PyTorch calls for a layout such as "torch.strided"."""
-    return {repr(each): each for each in vars(_formats).values() if isinstance(each, _formats.layout)}[name]

@@ -36,7 +36,7 @@ _TORCH_GLOBALS = {
     "torch._tensor": ("_rebuild_from_type_v2",),
     "torch._utils": (
         "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_meta_tensor_no_storage",
-        "_rebuild_parameter", "_rebuild_parameter_with_state",
+        "_rebuild_parameter", "_rebuild_parameter_with_state", "_rebuild_sparse_tensor",
     ),
 }  # fmt: skip
 _CONSTANT_TYPES = (rl.dtype, formats.layout, formats.memory_format, StorageType, TensorType)

@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 from rushlight import Tensor
 from rushlight._base.dtypes import DType
+from rushlight._base.formats import strided
 from rushlight._core.storages import StorageBase
 from rushlight.serialization._advice import how_to_lift
 from rushlight.serialization._allowed import can_be_allowed, find_allowed, is_trusted, modern_name
@@ -21,7 +22,7 @@ from rushlight.serialization._bounded import BoundedUnpickler
 from rushlight.serialization._limits import Limits
 from rushlight.serialization._names import missing
 
-_UNSUPPORTED = ("_rebuild_sparse_tensor", "_rebuild_qtensor", "_rebuild_nested_tensor")
+_UNSUPPORTED = ("_rebuild_qtensor", "_rebuild_nested_tensor")
 _LARGEST_ELEMENT = 16
 _MOST_DIMENSIONS = 64
 
@@ -91,6 +92,17 @@ class RestrictedUnpickler(BoundedUnpickler):
                 return self._is_usual_layout(*rest)
             case ("_rebuild_meta_tensor_no_storage", DType(), *rest):
                 return self._is_usual_layout(*rest)
+            case ("_rebuild_sparse_tensor", _, tuple(parts)) if len(parts) <= 4:
+                # Its indices are checked, and expanded ones at their full size.
+                self.limits.spend(sum([each.nbytes for each in parts[:2] if isinstance(each, Tensor)]))
+                return all(
+                    [
+                        each.layout is strided
+                        if isinstance(each, Tensor)
+                        else not isinstance(each, tuple) or _is_shape(each)
+                        for each in parts
+                    ]
+                )
             case ("Parameter", Tensor()) | ("Parameter" | "_rebuild_parameter", Tensor(), int(), *_):
                 return True
             case ("_rebuild_parameter_with_state", Tensor(), int(), _, state):

@@ -9,6 +9,7 @@ import numpy as np
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._base.formats import SPARSE
 
 # (rtol, atol). Other dtypes must match exactly.
 _TOLERANCES = {
@@ -47,6 +48,13 @@ def _as_tensors(actual: Any, expected: Any, allow_subclasses: bool) -> tuple[Ten
 
 
 def _difference(actual: Tensor, expected: Tensor, rtol: float, atol: float, equal_nan: bool) -> str | None:
+    if actual.layout is not expected.layout:
+        actual, expected = actual.to_dense(), expected.to_dense()
+    elif actual.layout in SPARSE:
+        actual, expected = actual.to_sparse().coalesce(), expected.to_sparse().coalesce()
+        if not actual.indices().cpu().equal(expected.indices().cpu()):
+            return f"The sparse tensors store different indices:\n{actual.indices()}\n{expected.indices()}"
+        actual, expected = actual.values(), expected.values()
     dtype = rl.promote_types(actual.dtype, expected.dtype)
     actual, expected = actual.to("cpu", dtype), expected.to("cpu", dtype)
     close = rl.isclose(actual, expected, rtol, atol, equal_nan) if rtol or atol or equal_nan else actual == expected

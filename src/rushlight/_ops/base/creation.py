@@ -135,6 +135,8 @@ def empty(
 ) -> Tensor:
     """Return a tensor of the given shape whose elements are whatever its memory held."""
     shape = _sizes("empty", sizes, size)
+    if layout in formats.SPARSE:
+        return deliver("empty", zeros(shape, dtype=dtype, layout=layout, device=device), requires_grad, out, pin_memory)
     strides = None if memory_format is None else format_strides("empty", shape, memory_format)
     result = filled(requested_kind("empty", dtype, device, layout, out), shape, None, strides)
     if isinstance(out, Tensor) and out._shape == shape and out._kind is result._kind:
@@ -158,7 +160,11 @@ def zeros(
     >>> rl.zeros(2, dtype=rl.int64)
     tensor([0, 0])
     """
-    result = filled(requested_kind("zeros", dtype, device, layout, out), _sizes("zeros", sizes, size), 0)
+    shape = _sizes("zeros", sizes, size)
+    if layout is not None and layout in formats.SPARSE and out is None:
+        result = filled(requested_kind("zeros", dtype, device), (), 0).expand(shape)._without_entries(layout)
+    else:
+        result = filled(requested_kind("zeros", dtype, device, layout, out), shape, 0)
     return deliver("zeros", result, requires_grad, out, pin_memory)
 
 
@@ -299,6 +305,9 @@ def zeros_like(
     memory_format: formats.memory_format | None = None,
 ) -> Tensor:
     """Return zeros with the shape, dtype, device and memory order of `input`."""
+    if layout is not None and layout in formats.SPARSE:
+        result = input.new_zeros((), dtype=dtype, device=device).expand(input._shape)._without_entries(layout)
+        return deliver("zeros_like", result, requires_grad, None, pin_memory)
     kind = requested_kind("zeros_like", dtype, device, layout, input)
     return _filled_like("zeros_like", input, 0, kind, memory_format, requires_grad, pin_memory)
 

@@ -155,10 +155,10 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False,
     tensor([[2],
             [3]])
     """
-    if sparse_grad:
-        raise NotImplementedError("gather: there are no sparse tensors. Leave out sparse_grad for a dense gradient.")
     ndim, shape = input._ndim, index._shape
     dim = normalize_dim("gather", dim, ndim)
+    if sparse_grad and input.requires_grad and out is None:
+        return input._gather_sparsely(dim, index)
     if ndim == 1 and not shape and out is None and index._kind is _CPU_INT64 and fusable(input):
         return _one_gathered(input, index)
     result = gathered(input if ndim else input[None], dim, element_index("gather", input, dim, index), "gather")

@@ -95,11 +95,9 @@ def _as_indices(op: str, name: str, indices: Tensor) -> Tensor:
     return cast(indices, dtypes.int64)
 
 
-def _check_table(op: str, weight: Tensor, sparse: bool = False, error: type[Exception] = RuntimeError) -> None:
+def _check_table(op: str, weight: Tensor, error: type[Exception] = RuntimeError) -> None:
     if weight._ndim != 2:
         raise error(f"{op}: weight must be 2-D, with a row for each index, but has shape {tuple(weight.shape)}.")
-    if sparse and is_recording(current.state, (weight,)):
-        raise NotImplementedError(f"{op}: sparse gradients are not supported. Pass sparse=False.")
 
 
 def _padding_row(op: str, padding_idx: int | None, weight: Tensor, error: type[Exception]) -> int:
@@ -128,9 +126,13 @@ def embedding(
     weight: Tensor, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False
 ) -> Tensor:
     """`nn.functional.embedding` with the table first, and a negative `padding_idx` for none."""
-    _check_table("embedding", weight, sparse)
-    indices = _as_indices("embedding", "indices", indices)
-    return _look_up(weight, indices, as_int("embedding", "padding_idx", padding_idx), bool(scale_grad_by_freq))
+    _check_table("embedding", weight)
+    indices, padding_idx = _as_indices("embedding", "indices", indices), as_int("embedding", "padding_idx", padding_idx)
+    if sparse and is_recording(current.state, (weight,)):
+        if scale_grad_by_freq:
+            raise RuntimeError("embedding: scale_grad_by_freq is not supported with sparse gradients. Leave one out.")
+        return weight._look_up_sparsely(indices, padding_idx)
+    return _look_up(weight, indices, padding_idx, bool(scale_grad_by_freq))
 
 
 @public(name="embedding", into=FUNCTIONAL)
@@ -171,7 +173,7 @@ def _number_bags(xp: Any, offsets: Array, entries: int, include_last_offset: boo
 
 
 _bags_of = Primitive("number_bags", forward=_number_bags, shape=lambda _, entries, last: ((entries,), dtypes.int64))
-_largest = Primitive(
+largest_in_bags = Primitive(
     "largest_in_bags",
     forward=lambda xp, table, indices, bags, count: _native.largest_rows(table, indices, bags, count),
     shape=lambda table, indices, bags, count: ((count, table.shape[1]), dtypes.int64),
@@ -207,14 +209,16 @@ def _prepare_bags(
 def _winning_rows(weight: Tensor, indices: Tensor, bags: Tensor, count: int) -> Tensor:
     """The row of the table that each maximum comes from, or 0 for an empty bag."""
     if weight._kind.wide is weight._kind:
-        return _largest(weight, indices, bags, count).clamp(min=0)
-    entries = _largest(_look_up(weight, indices, -1, False), numbered(indices), bags, count)
+        return largest_in_bags(weight, indices, bags, count).clamp(min=0)
+    entries = largest_in_bags(_look_up(weight, indices, -1, False), numbered(indices), bags, count)
     return cat([indices, indices.new_zeros(1)])[entries]
 
 
 def _reduce_bags(
-    weight: Tensor, indices: Tensor, bags: Tensor, count: int, mode: str, shares: Tensor | None, by_frequency: bool
+    weight: Tensor, indices: Tensor, bags: Tensor, count: int, mode: str, shares: Tensor | None, *gradient: Any
 ) -> Tensor:
+    """`gradient` is the padding row or -1, `scale_grad_by_freq` and `sparse`."""
+    _, by_frequency, sparse = gradient
     if mode not in _BAG_MODES or (mode == "max" and by_frequency):
         raise ValueError(
             f"embedding_bag: mode must be 'sum', 'mean' or, without scale_grad_by_freq, 'max', but is {mode!r}."
@@ -227,12 +231,12 @@ def _reduce_bags(
         check_same_dtype("embedding_bag", weight, shares)
     rows = weight
     # Looking rows up first also spares a narrow table from being widened as a whole.
-    if by_frequency or weight._kind.wide is not weight._kind:
-        rows, indices = widened(_look_up(weight, indices, -1, by_frequency)), numbered(indices)
+    if by_frequency or sparse or weight._kind.wide is not weight._kind:
+        rows, indices = widened(embedding(weight, indices, *gradient)), numbered(indices)
         if mode == "max" and not len(indices) and len(weight):
             rows = widened(weight[:1])  # Empty bags still read a row, and then put zeros in its place.
     if mode == "max":
-        winners = _largest(rows, indices, bags, count)
+        winners = largest_in_bags(rows, indices, bags, count)
         return narrowed(rows[winners, arange(rows.shape[1], device=rows.device)].where(winners >= 0, 0), weight)
     sums = mixed(rows, widened(shares), indices, bags, count)
     return narrowed(sums if mode == "sum" else sums / _tally(bags, count, sums), weight)
@@ -254,10 +258,11 @@ def embedding_bag(
 
     Also returns the bag of each index, the size of each bag, and the rows of the maxima or else the sizes again.
     """
-    _check_table("embedding_bag", weight, sparse)
+    _check_table("embedding_bag", weight)
     indices, bags, count = _prepare_bags(weight, indices, offsets, bool(include_last_offset), padding_idx)
     name = dict(enumerate(_BAG_MODES)).get(mode, str(mode))
-    result = _reduce_bags(weight, indices, bags, count, name, per_sample_weights, bool(scale_grad_by_freq))
+    gradient = _padding_row("embedding_bag", padding_idx, weight, RuntimeError), scale_grad_by_freq, sparse
+    result = _reduce_bags(weight, indices, bags, count, name, per_sample_weights, *gradient)
     sizes = bags.new_zeros(count + 1).index_put((bags,), bags.new_ones(()), accumulate=True)[:-1]
     return result, bags, sizes, _winning_rows(weight, indices, bags, count) if name == "max" else sizes.clone()
 
@@ -286,7 +291,7 @@ def functional_embedding_bag(
         padding_idx: An index that is left out of its bag.
     """
     op, shares = "embedding_bag", per_sample_weights
-    _check_table(op, weight, sparse, ValueError)
+    _check_table(op, weight, ValueError)
     if sparse and mode == "max":
         raise ValueError(f"{op}: mode 'max' has no sparse gradient. Pass sparse=False.")
     if shares is not None and shares.shape != input.shape:
@@ -302,4 +307,5 @@ def functional_embedding_bag(
     entries = _prepare_bags(weight, input, offsets, bool(include_last_offset), padding_idx)
     if max_norm is not None:
         embedding_renorm_(weight.detach(), input, max_norm, norm_type)
-    return _reduce_bags(weight, *entries, mode, shares, bool(scale_grad_by_freq))
+    padding_row = _padding_row(op, padding_idx, weight, RuntimeError)
+    return _reduce_bags(weight, *entries, mode, shares, padding_row, scale_grad_by_freq, sparse)

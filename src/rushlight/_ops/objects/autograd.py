@@ -72,6 +72,8 @@ def _set_data(self: Tensor, data: Tensor) -> None:
         raise TypeError(f"data must be a Tensor, but got {type(data).__name__}.")
     if self._wrap is not None or data._wrap is not None:
         raise RuntimeError("data cannot be assigned inside vmap, grad or jvp. Use torch.func.functional_call.")
+    if self.layout is not data.layout:
+        raise RuntimeError(f"data has an incompatible tensor type: {data.layout} for {self.layout}. Convert it first.")
     if self._node is not None and not data._kind.differentiable:
         raise RuntimeError(f"The data of a tensor that requires grad must be floating point or complex: {data.dtype}.")
     node_of(self)

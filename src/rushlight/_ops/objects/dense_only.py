@@ -11,7 +11,6 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.public import EXPORTS, METHODS, TORCH, method, public
 
 _INSTEAD = {
-    "sparse": "Use a dense tensor, or `index_add` and `index_select` on the indices and values.",
     "quantized": "Use a floating tensor, or an integer one with its scale beside it.",
     "nested": "Pad to one shape, as with `nn.utils.rnn.pad_sequence`, and keep a mask.",
     "MKL-DNN": "Use the tensor as it is.",
@@ -27,14 +26,7 @@ def refusal(name: str, family: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-_LAYOUTS = ("coo", "csr", "csc", "bsr", "bsc")
 _REFUSED = {
-    ("sparse", TORCH): [*(f"sparse_{each}_tensor" for each in (*_LAYOUTS, "compressed")), "smm", "hspmm", "sspaddmm"],
-    ("sparse", METHODS): [
-        *(f"to_sparse_{each}" for each in _LAYOUTS),
-        *(f"{each}_indices" for each in ("row", "col", "crow", "ccol")),
-        *("to_sparse", "sparse_mask", "coalesce", "is_coalesced", "indices", "values"),
-    ],
     ("quantized", TORCH): ["quantize_per_tensor", "quantize_per_tensor_dynamic", "quantize_per_channel"],
     ("quantized", METHODS): ["int_repr", "qscheme", "q_scale", "q_zero_point"],
     ("nested", METHODS): ["to_padded_tensor"],
@@ -60,19 +52,25 @@ EXPORTS[TORCH].update({name: _QuantizedDType(name) for name in ("qint8", "quint8
 
 @method
 def to_dense(self: Tensor, dtype: DType | None = None, *, masked_grad: bool | None = None) -> Tensor:
-    """Return this tensor, in `dtype` if one is given. `masked_grad` matters only to sparse tensors."""
+    """Return this tensor as a strided one. Unless `masked_grad` is False, only stored values get a gradient."""
     return self if dtype is None else self.to(dtype)
 
 
 @method
+def values(self: Tensor) -> Tensor:
+    """Return the values that a sparse or nested tensor stores, without a copy. One in COO must be coalesced."""
+    raise RuntimeError(f"values: expected a sparse or nested tensor, but got {self.layout}. Use the tensor itself.")
+
+
+@method
 def dense_dim(self: Tensor) -> int:
-    """Return the number of dimensions, all of which are dense."""
+    """Return how many of the last dimensions are stored whole."""
     return self.ndim
 
 
 @method
 def sparse_dim(self: Tensor) -> int:
-    """Return 0: no dimension is sparse."""
+    """Return how many dimensions the indices of a sparse tensor cover, or 0 for a strided one."""
     return 0
 
 

@@ -151,7 +151,7 @@ def __repr__(self: Tensor, *, tensor_contents: str | None = None) -> str:
         tensor_contents = contents(self, indent)
     text += tensor_contents
     # The first line is measured as two characters longer than it is, to break lines where PyTorch does.
-    used = len(text.rpartition("\n")[2]) + 2
+    used = OPTIONS.linewidth if self.is_sparse else len(text.rpartition("\n")[2]) + 2
     for note in notes:
         used += len(note) + 2
         if used > OPTIONS.linewidth:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from rushlight._base import dtypes, formats
@@ -33,7 +34,9 @@ class TensorType(type):
         return super().__repr__().replace("rushlight", "torch")
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, Tensor) and instance.dtype is cls.dtype and instance.device.type == cls.device.type
+        if not isinstance(instance, Tensor) or instance.layout is not cls.layout:
+            return False
+        return instance.dtype is cls.dtype and instance.device.type == cls.device.type
 
 
 _TITLES = {dtype: name.title() for name, dtype in SHORT_NAMES.items() if not dtype.is_complex}
@@ -57,6 +60,20 @@ def tensor_types(device: Device) -> dict[str, TensorType]:
     return types
 
 
+def sparse_types(make: Callable[..., Tensor]) -> dict[str, TensorType]:
+    """`sparse.FloatTensor` and its relatives, which call `make` with their dtype and their arguments."""
+
+    class SparseType(TensorType):
+        layout, is_sparse = formats.sparse_coo, True
+
+        def __call__(cls, *args: Any, device: DeviceLike = None) -> Tensor:
+            return make(cls.dtype, *args, device=device)
+
+    shared = {"device": CPU, "__module__": "rushlight.sparse"}
+    types = [SparseType(f"{title}Tensor", (), {"dtype": dtype, **shared}) for dtype, title in _TITLES.items()]
+    return {each.__name__: _BY_NAME.setdefault(f"torch.sparse.{each.__name__}", each) for each in types}
+
+
 EXPORTS[TORCH].update(tensor_types(CPU))
 EXPORTS["cuda"].update(tensor_types(Device("cuda")))
 
@@ -74,7 +91,7 @@ def type_(self: Tensor, dtype: Any = None, non_blocking: bool = False, **options
     """Return a name such as 'torch.FloatTensor', or convert to a dtype, a tensor type or such a name."""
     if dtype is None:
         title = {**_TITLES, **_COMPLEX_TITLES}.get(self.dtype, self.dtype.name.title().replace("Ui", "UI"))
-        return f"torch.{'' if self.is_cpu else self.device.type + '.'}{title}Tensor"
+        return f"torch.{'' if self.is_cpu else self.device.type + '.'}{'sparse.' * self.is_sparse}{title}Tensor"
     if dtype is Tensor or dtype == "torch.Tensor":
         dtype = dtypes.default.dtype
     if isinstance(dtype, DType):

@@ -60,7 +60,7 @@ class Embedding(_Table):
         padding_idx: A row that starts as zeros and gets no gradient.
         max_norm: Rows that are looked up are first shrunk, in place, to this `norm_type`-norm.
         scale_grad_by_freq: Divide each row's gradient by the number of its uses in the batch.
-        sparse: Refused when a gradient is needed: there are no sparse tensors.
+        sparse: The gradient is a sparse tensor of the rows that were read, for SGD, Adagrad or SparseAdam.
     """
 
     def __init__(
