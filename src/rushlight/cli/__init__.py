@@ -10,21 +10,33 @@ import sys
 from collections.abc import Sequence
 
 USAGE = """\
-usage: rushlight run SCRIPT [ARG...]      run a program with `import torch` giving rushlight
+usage: rushlight alias [--remove]         make `import torch` give rushlight in this environment, or undo that
+       rushlight run SCRIPT [ARG...]      run one program with `import torch` giving rushlight
+       rushlight run COMMAND [ARG...]     the same for an installed command, such as pytest or jupyter
        rushlight run -m MODULE [ARG...]   the same for a module
        rushlight run -c CODE [ARG...]     the same for a line of code
        rushlight run --nproc N ...        any of these in N processes, for `torch.distributed`
        rushlight check PATH...            list the torch names in scripts, notebooks or packages that are lacking
        rushlight install PACKAGE...       `pip install` a library and what it needs, except PyTorch
-       rushlight info                     show the version, instruction set, threads and optional parts"""
+       rushlight info                     show the version, instruction set, threads and optional parts
+       rushlight --version                show the version"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Carry out a command line and return its exit status."""
     match list(sys.argv[1:] if arguments is None else arguments):
-        case ["-h" | "--help"] | ["run" | "info" | "check" | "install", "-h" | "--help"]:
+        case ["-h" | "--help"] | ["alias" | "run" | "info" | "check" | "install", "-h" | "--help"]:
             print(USAGE)
             return 0
+        case ["--version" | "-V"]:
+            from rushlight.cli.info import version
+
+            print("rushlight", version())
+            return 0
+        case ["alias"] | ["alias", "--remove"] as words:
+            from rushlight.cli import alias
+
+            return alias.remove() if "--remove" in words else alias.add()
         case ["run", option, *rest] if option.startswith("--nproc="):
             return main(["run", *option.split("=", 1), *rest])
         case ["run", "--nproc", count, *command] if count.isdecimal() and int(count) and command:

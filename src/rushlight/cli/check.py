@@ -1,68 +1,25 @@
-"""`rushlight check`: the torch names that some code uses and rushlight lacks, found without running it."""
+"""`rushlight check`: what some code needs of torch and rushlight lacks, found without running it."""
 
 from __future__ import annotations
 
 import ast
 import json
+import mmap
 import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib import import_module
-from importlib.machinery import PathFinder
+from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 from pathlib import Path
-from types import ModuleType
 
-import rushlight
-from rushlight._base.absent import is_absent
+from rushlight.cli.support import lacking, unsupported
+from rushlight.cli.uses import uses
+from rushlight.compat.companions import is_known
 
 # A magic or a shell command, perhaps assigned to a name; or a request for help.
 _NOTEBOOK_SYNTAX = re.compile(r"^([ \t]*)(?:(?:[\w, ]+=[ \t]*)?[%!]|\?|[\w.]+\?\??[ \t]*$).*", re.MULTILINE)
 _CELL_MAGICS_OVER_PYTHON = ("%%time", "%%capture", "%%prun", "%%writefile")
-
-
-@cache
-def lacking(name: str) -> str | None:
-    """The first part of a dotted name that is missing or only a placeholder."""
-    found: object = rushlight
-    parts = name.split(".")
-    for depth, part in enumerate(parts[1:], 2):
-        if not isinstance(found, ModuleType) and found is not rushlight.Tensor:
-            return None
-        try:
-            found = (
-                getattr(found, part)
-                if hasattr(found, part)
-                else import_module(".".join(["rushlight", *parts[1:depth]]))
-            )
-        except ImportError:
-            return ".".join(parts[:depth])
-        if is_absent(found):
-            return ".".join(parts[:depth])
-    return None
-
-
-def _uses(tree: ast.AST, aliases: dict[str, str]) -> Iterator[tuple[int, str]]:
-    """The line and the full name of each use of torch. `aliases` gains the names that the imports bind."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            for each in node.names:
-                if each.name.partition(".")[0] == "torch":
-                    aliases[each.asname or "torch"] = each.name if each.asname else "torch"
-                    yield node.lineno, each.name
-        elif isinstance(node, ast.ImportFrom) and not node.level and (node.module or "").partition(".")[0] == "torch":
-            for each in node.names:
-                aliases[each.asname or each.name] = f"{node.module}.{each.name}"
-                yield node.lineno, f"{node.module}.{each.name}".removesuffix(".*")
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-            line, parts = node.lineno, []
-            while isinstance(node, ast.Attribute):
-                parts.append(node.attr)
-                node = node.value
-            if isinstance(node, ast.Name) and node.id in aliases:
-                yield line, ".".join([aliases[node.id], *reversed(parts)])
 
 
 def _sources(path: Path) -> Iterator[tuple[str, str | bytes]]:
@@ -106,7 +63,51 @@ def _files(target: str) -> list[Path] | None:
     return sorted({*filter(Path.is_file, found), *filter(Path.is_file, roots)})
 
 
-def _problems(path: Path) -> Iterator[str]:
+@cache
+def _locate(name: str, beside: str) -> Path | None:
+    """The file of a module, found without running anything."""
+    top, *inner = name.split(".")
+    is_ours = top in ("torch", "rushlight", "numpy", *sys.stdlib_module_names)
+    spec = None if is_ours else PathFinder.find_spec(top, [beside, *sys.path])
+    if spec is None or not (inner and spec.submodule_search_locations):
+        return Path(spec.origin) if spec and spec.origin and not inner else None
+    stems = [Path(place, *inner) for place in spec.submodule_search_locations]
+    endings = ("/__init__.py", ".py", *EXTENSION_SUFFIXES)
+    return next(filter(Path.is_file, (Path(f"{stem}{ending}") for stem in stems for ending in endings)), None)
+
+
+def _links_pytorch(file: Path) -> bool:
+    with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(b"libtorch_cpu") >= 0 and not is_known(file)
+
+
+def _import_problems(name: str, beside: str, seen: set[str]) -> Iterator[str]:
+    """What would stop `import name`: the lacking names and the compiled parts that its modules always reach."""
+    pending = [name]
+    while pending:
+        if not (module := pending.pop()) or module in seen:
+            continue
+        seen.add(module)
+        pending.append(parent := module.rpartition(".")[0])
+        if (file := _locate(module, beside)) is None:
+            continue
+        is_package = file.name == "__init__.py"
+        # A package may load the libraries at its top by their paths.
+        for library in file.parent.glob("*.so") if is_package and not parent else [file] * (file.suffix != ".py"):
+            if library.stat().st_size and _links_pytorch(library):
+                yield f"{library} is compiled against PyTorch"
+        try:
+            tree = _parse(file.read_bytes()) if file.suffix == ".py" else ast.Pass()
+        except (OSError, SyntaxError, ValueError):
+            continue
+        for use in uses(tree, {}, module if is_package else parent):
+            if use.at_import and not use.is_guarded:
+                pending += [use.name] * use.is_import
+                if lack := lacking(use.name, placeholders=use.call is not None):
+                    yield f"{lack}, which importing {module} needs"
+
+
+def _problems(path: Path, follow: bool, seen: set[str]) -> Iterator[str]:
     aliases: dict[str, str] = {}
     try:
         sources = list(_sources(path))
@@ -119,19 +120,23 @@ def _problems(path: Path) -> Iterator[str]:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             print(f"{label}: skipped, as it does not parse: {error}", file=sys.stderr)
             continue
-        missing = {(line, lack) for line, name in _uses(tree, aliases) if (lack := lacking(name))}
+        found = list(uses(tree, aliases))
+        missing = {(use.line, lack) for use in found if (lack := unsupported(use))}
+        for use in found if follow else ():
+            if use.is_import and not use.name.startswith("torch."):
+                missing |= {(use.line, each) for each in _import_problems(use.name, str(path.parent), seen)}
         yield from (f"{label}:{line}: {name}" for line, name in sorted(missing))
 
 
 def check(targets: Sequence[str]) -> int:
     """Print each name that is lacking. The status is 1 if there is one, and 2 if a target does not exist."""
-    status = 0
+    status, seen = 0, set[str]()
     for target in targets:
         files = _files(target)
         if files is None:
             print(f"rushlight: {target!r} is no file, folder or installed package", file=sys.stderr)
             status = 2
-        for problem in (problem for path in files or () for problem in _problems(path)):
+        for problem in (problem for path in files or () for problem in _problems(path, Path(target).exists(), seen)):
             print(problem.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
             status = status or 1
     return status

@@ -17,10 +17,14 @@ _OPTIONAL = {
 }
 
 
+def version() -> str:
+    return f"{_version('rushlight')}, following PyTorch {TORCH_VERSION}"
+
+
 def report() -> str:
     """Return one `name  value` line for each fact."""
     facts = {
-        "rushlight": f"{_version('rushlight')}, following PyTorch {TORCH_VERSION}",
+        "rushlight": version(),
         "python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
         "numpy": _version("numpy"),
         "instruction set": f"{_native.isa()} (available: {', '.join(_native.available_isas())})",

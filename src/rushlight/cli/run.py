@@ -61,6 +61,8 @@ def _run_path(command: list[str], namespace: dict[str, Any]) -> int:
         sys.path.insert(0, path)
         runpy._run_module_as_main("__main__", alter_argv=False)  # type: ignore[attr-defined]
         return 0
+    if not os.path.exists(path) and (program := _installed_command(command[0])):
+        os.execv(program, [program, *command[1:]])
     loader = (SourcelessFileLoader if path.endswith(".pyc") else SourceFileLoader)("__main__", path)
     try:
         source = loader.get_data(path)
@@ -74,6 +76,14 @@ def _run_path(command: list[str], namespace: dict[str, Any]) -> int:
     )
     exec(code, namespace)
     return 0
+
+
+def _installed_command(name: str) -> str | None:
+    """The command of that name: this environment's own, even if it is not activated, or else one on the PATH."""
+    import shutil
+    import sysconfig
+
+    return shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name)
 
 
 def _holds_modules(path: str) -> bool:

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 TORCH_VERSION = "2.13.0"
 
 _CHILD_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "child_path")
-_METADATA_FILES = {
-    "METADATA": f"Metadata-Version: 2.1\nName: torch\nVersion: {TORCH_VERSION}\nSummary: rushlight, as PyTorch\n",
-    "top_level.txt": "torch\n",
-}
+METADATA = f"Metadata-Version: 2.1\nName: torch\nVersion: {TORCH_VERSION}\nSummary: rushlight, as PyTorch\n"
+_METADATA_FILES = {"METADATA": METADATA, "top_level.txt": "torch\n"}
+# The file by which the package that `rushlight alias` writes is told from PyTorch's.
+MARKER = "rushlight_alias"
 
 
 def install_as_torch() -> None:
@@ -39,9 +39,63 @@ def install_as_torch() -> None:
             "Call install_as_torch() before the first `import torch`, or start the program with `rushlight run`."
         )
     install_finder()
-    search_path = os.environ.get("PYTHONPATH")
+    os.environ["PYTHONPATH"] = _for_children(os.environ.get("PYTHONPATH"))
+
+
+def _for_children(search_path: str | None) -> str:
     inherited = search_path.split(os.pathsep) if search_path else []
-    os.environ["PYTHONPATH"] = os.pathsep.join([_CHILD_PATH, *(entry for entry in inherited if entry != _CHILD_PATH)])
+    return os.pathsep.join([_CHILD_PATH, *(entry for entry in inherited if entry != _CHILD_PATH)])
+
+
+def take_place_of_stand_in() -> Callable[[str], Any]:
+    """Called by the package that `rushlight alias` writes, as it is imported. Returns a `__getattr__` for it."""
+    install_finder()
+    module = import_module("rushlight")
+    loader: Any = _AliasLoader(module.__spec__)  # type: ignore[arg-type]
+    loader.exec_module(module)
+    sys.modules["torch"] = module
+    return lambda name: getattr(module, name)
+
+
+def _package_on_disk() -> str | None:
+    spec = PathFinder.find_spec("torch")
+    return spec and spec.origin and os.path.dirname(spec.origin)
+
+
+def pytorch_location() -> str | None:
+    """The folder of the PyTorch that this interpreter would import, were it not for the alias."""
+    folder = _package_on_disk()
+    return None if folder is None or os.path.exists(os.path.join(folder, MARKER)) else folder
+
+
+def _guard_children() -> None:
+    """Keep PyTorch from the children that `subprocess` starts with variables of their own, or else warn."""
+    import subprocess
+    import warnings
+
+    start = subprocess.Popen._execute_child  # type: ignore[attr-defined]
+    if start.__name__ == "start_with_alias":
+        return
+    position = start.__code__.co_varnames.index("env") - 2
+
+    def start_with_alias(self: Any, args: Any, *rest: Any) -> Any:
+        if _ignores_environment(args):
+            message = f"rushlight: {args} ignores PYTHONPATH, so `import torch` gives PyTorch in that process."
+            warnings.warn(message, stacklevel=3)
+        given = os.environ if rest[position] is None else rest[position]
+        variables = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
+        variables["PYTHONPATH"] = _for_children(variables.get("PYTHONPATH"))
+        return start(self, args, *rest[:position], variables, *rest[position + 1 :])
+
+    subprocess.Popen._execute_child = start_with_alias  # type: ignore[attr-defined]
+
+
+def _ignores_environment(args: Any) -> bool:
+    """Whether a command starts Python with -I or -E."""
+    import re
+
+    line = " ".join(map(os.fsdecode, args)) if isinstance(args, list | tuple) else str(args)
+    return re.search(r"python[\d.]*(\.exe)?( -[XW] ?\S+| -[^\scm]+)* -[bBdOPqsSuv]*[IE]", line) is not None
 
 
 def install_finder() -> None:
@@ -49,6 +103,8 @@ def install_finder() -> None:
     # Compared by name, since a child process holds two copies of this module.
     others = [finder for finder in sys.meta_path if type(finder).__name__ != TorchAliasFinder.__name__]
     sys.meta_path[:] = [TorchAliasFinder(), *others]
+    if pytorch_location():
+        _guard_children()
 
 
 class TorchAliasFinder:
@@ -60,6 +116,11 @@ class TorchAliasFinder:
         if name.partition(".")[0] != "torch":
             return None
         real = find_spec("rushlight" + name.removeprefix("torch"))
+        if real is None and name == "torch" and (other := pytorch_location()):
+            raise ImportError(
+                f"This process descends from `rushlight run`, but {sys.executable} has no rushlight, only the PyTorch "
+                f"in {other}. Install rushlight there; or, to use PyTorch, start the process without PYTHONPATH."
+            )
         if real is None:
             return None
         loader: Any = _AliasLoader(real)
@@ -71,6 +132,8 @@ class TorchAliasFinder:
         # A search of chosen directories, such as pip's, is about what is on disk.
         if context is not None and ((context.name or "torch").lower() != "torch" or context.path is not sys.path):
             return
+        if _package_on_disk() != pytorch_location():
+            return  # `rushlight alias` has written a record.
         if (real := find_spec("rushlight")) is not None and real.origin is not None:
             yield _torch_distribution(os.path.dirname(os.path.dirname(real.origin)))
 

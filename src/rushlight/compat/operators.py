@@ -8,6 +8,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight._base.absent import absent
+from rushlight.compat.companions import stand_in_for
 from rushlight.library import OPERATORS
 
 _OVERLOADS = ("default", "Tensor", "Scalar", "int", "dim", "dims", "dtype", "out", "stable")
@@ -30,8 +31,9 @@ def aten_operator(name: str) -> Any:
 
 
 def load_library(path: str) -> None:
-    """Refuse, with the error that libraries expect when their compiled part is missing."""
-    raise OSError(f"Could not load {path}: extensions compiled against PyTorch do not work with rushlight.")
+    """Stand in for a compiled library that is known, and refuse others with the error that their users expect."""
+    if not stand_in_for(path):
+        raise OSError(f"Could not load {path}: extensions compiled against PyTorch do not work with rushlight.")
 
 
 class _Namespace(SimpleNamespace):
