@@ -3,7 +3,7 @@ import pytest
 import rushlight as rl
 
 
-@pytest.mark.parametrize(("enabled", "names"), [(True, ["exp"]), (False, [])])
+@pytest.mark.parametrize(("enabled", "names"), [(True, ["aten::exp"]), (False, [])])
 def test_the_older_profiler_records_only_if_enabled(enabled, names):
     x = rl.ones(2)
     with rl.autograd.profiler.profile(enabled, use_kineto=rl.autograd.kineto_available()) as found:

@@ -116,6 +116,46 @@ def test_hub_downloads_once_and_checks_the_hash(served, tmp_path):
     assert [path.name for path in (tmp_path / "home/hub/checkpoints").iterdir()] == [name]
 
 
+def test_hub_runs_a_repository_only_once_it_is_trusted(served, monkeypatch):
+    folder, answers = served[0] / "someone/models/archive/refs/heads", iter(["n"])
+    folder.mkdir(parents=True)
+    with zipfile.ZipFile(folder / "master.zip", "w") as archive:
+        archive.writestr("models-master/hubconf.py", "from hub_parts import twice\n_hidden = print")
+        archive.writestr("models-master/hub_parts.py", "def twice(x):\n 'Doubles.'\n return 2 * x")
+    monkeypatch.setattr(rl.hub, "_GITHUB", served[1])
+    monkeypatch.setattr("builtins.input", lambda question: next(answers))
+    with pytest.raises(RuntimeError, match="Untrusted"):
+        rl.hub.load("someone/models", "twice", 4)
+    assert rl.hub.load("someone/models", "twice", 4, trust_repo=True) == 8
+    with pytest.raises(ValueError, match="Cannot find the branch or tag v2"):
+        rl.hub.load("someone/models:v2", "twice", 4)
+    (folder / "master.zip").unlink()
+    assert (rl.hub.list("someone/models"), rl.hub.help("someone/models", "twice")) == (["twice"], "Doubles.")
+    assert rl.hub.load(f"{rl.hub.get_dir()}/someone_models_master", "twice", x=1, source="local") == 2
+
+
+def test_check_sees_methods_arguments_and_imported_libraries(tmp_path, monkeypatch, capsys):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/__init__.py").write_text(
+        "from . import inner\ntry: import torch.optional\nexcept ImportError: pass"
+    )
+    (tmp_path / "lib/inner.py").write_text("from torch import nope\ndef later(): import torch.later")
+    (tmp_path / "lib/_C.so").write_bytes(b"needs libtorch_cpu.so")
+    (tmp_path / "main.py").write_text(
+        "import torch, lib\ntorch.zeros(2, colour=1)\ntorch.sum(x, axis=0)\nx.to_mkldnn()\nx.sum(axis=0).unheard_of()\n"
+        "torch.utils.benchmark.Timer('1', language='c++')\ntorch.utils.benchmark.Timer('1', language=chosen)"
+    )
+    monkeypatch.chdir(tmp_path)
+    assert main(["check", "main.py"]) == 1
+    assert capsys.readouterr().out.replace(f"{tmp_path}/", "").replace("./", "").splitlines() == [
+        "main.py:1: lib/_C.so is compiled against PyTorch",
+        "main.py:1: torch.nope, which importing lib.inner needs",
+        "main.py:2: torch.zeros(colour=...)",
+        "main.py:4: torch.Tensor.to_mkldnn",
+        "main.py:6: torch.utils.benchmark.Timer(language='c++')",
+    ]
+
+
 def test_check_lists_lacking_names_with_their_lines(tmp_path, capsys):
     (tmp_path / "latin.py").write_bytes(
         b"# coding: latin-1\nimport torch.nn.functional as F  # caf\xe9\nfrom torch import nn, nope\n"
@@ -144,20 +184,26 @@ def test_check_finds_an_installed_package_without_importing_it(tmp_path, monkeyp
     assert main(["check", "no_such_package"]) == 2
 
 
-def write_wheel(folder, name, *requirements):
-    with zipfile.ZipFile(folder / f"{name}-1.0-py3-none-any.whl", "w") as wheel:
+def write_wheel(folder, name, *requirements, version="1.0"):
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
         needs = "".join(f"Requires-Dist: {each}\n" for each in requirements)
         wheel.writestr(f"{name}.py", "")
-        wheel.writestr(f"{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n{needs}")
-        wheel.writestr(f"{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        wheel.writestr(f"{name}-1.0.dist-info/RECORD", "")
+        wheel.writestr(
+            f"{name}-{version}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
+        )
+        wheel.writestr(
+            f"{name}-{version}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
+        wheel.writestr(f"{name}-{version}.dist-info/RECORD", "")
 
 
 def test_install_brings_a_librarys_other_dependencies_but_not_pytorch(tmp_path, monkeypatch):
     write_wheel(tmp_path, "library", "torch>=2.4", "helper")
-    write_wheel(tmp_path, "helper")
+    brought = {"filelock": "3", "fsspec": "1", "jinja2": "3", "networkx": "3", "setuptools": "80", "sympy": "2"}
+    for name, version in {"helper": "1.0", "typing_extensions": "5", **brought}.items():
+        write_wheel(tmp_path, name, version=version)
     venv.create(tmp_path / "env", with_pip=True)
     monkeypatch.setattr(sys, "executable", str(tmp_path / "env/bin/python"))
     assert main(["install", "--isolated", "--no-index", "--find-links", str(tmp_path), "library"]) == 0
     listed = subprocess.run([sys.executable, "-I", "-m", "pip", "freeze"], capture_output=True, text=True, check=True)
-    assert listed.stdout.split() == ["helper==1.0", "library==1.0"]
+    assert {"helper==1.0", "library==1.0", "jinja2==3"} < {*listed.stdout.split()} and "torch" not in listed.stdout

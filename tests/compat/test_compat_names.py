@@ -12,7 +12,7 @@ from rushlight._higher_order_ops.associative_scan import associative_scan
 
 import rushlight as rl
 from rushlight import nn
-from rushlight.cli.check import lacking
+from rushlight.cli.support import lacking
 from rushlight.func import debug_unwrap, functionalize, rearrange
 from rushlight.testing import assert_close
 from rushlight.utils import _pytree as pytree

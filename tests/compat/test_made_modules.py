@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 
 import rushlight as rl
-from rushlight.cli.check import lacking
+from rushlight.cli.support import lacking
 from rushlight.compat.absent import MODULES
 
 

@@ -69,3 +69,16 @@ def test_a_schedule_records_only_its_active_steps():
                 pass
             found.step()
     assert stretches == [["2", "3"], ["6", "7"]]
+
+
+def test_a_profile_counts_flops_under_pytorchs_names_and_notes_callers(tmp_path):
+    model = rl.nn.Sequential(rl.nn.Conv2d(2, 3, 3), rl.nn.Flatten(), rl.nn.Linear(12, 5))
+    with profile(with_flops=True, with_stack=True, with_modules=True) as found:
+        model(rl.ones(7, 2, 4, 4))
+    flops = {each.key: each.flops for each in found.key_averages() if each.flops}
+    assert flops == {"aten::conv2d": 2 * 7 * 12 * 18, "aten::addmm": 2 * 7 * 12 * 5}
+    last = found.events()[-1]
+    assert last.stack[0].startswith(__file__) and last.module_hierarchy == "Sequential.Linear"
+    assert "test_inspection.py" in found.key_averages(group_by_stack_n=1).table(max_src_column_width=200)
+    found.export_stacks(tmp_path / "stacks")
+    assert ";aten::addmm " in (tmp_path / "stacks").read_text()

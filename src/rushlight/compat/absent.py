@@ -125,11 +125,6 @@ MODULES = {
         {_MARKERS: "DeQuantStub QuantStub"},
     ),
     "masked": Row("MaskedTensor as_masked_tensor masked_tensor", "keep the mask beside the tensor, and use `where`"),
-    "nn.attention.flex_attention": Row(
-        "AuxRequest BlockMask and_masks create_block_mask flex_attention or_masks",
-        "it needs PyTorch's compiler. Use scaled_dot_product_attention with a mask",
-        values={"_DEFAULT_SPARSE_BLOCK_SIZE": 128},
-    ),
     "nn.parallel.scatter_gather": Row("gather scatter scatter_kwargs", "DataParallel runs on one device"),
     "types": Row(
         takes={

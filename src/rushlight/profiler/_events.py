@@ -20,6 +20,14 @@ class FunctionEvent:
     cpu_memory_usage: int = 0
     self_cpu_memory_usage: int = 0
     count: int = 1
+    flops: int = 0
+    stack: list[str] = field(default_factory=list)  # Innermost first.
+    module_hierarchy: str = ""
+    cpu_parent: FunctionEvent | None = field(default=None, repr=False, compare=False)
+
+    # No time or memory is measured on an accelerator.
+    device_time = device_time_total = self_device_time_total = 0.0
+    device_memory_usage = self_device_memory_usage = 0
 
     @property
     def key(self) -> str:
@@ -34,7 +42,7 @@ class FunctionEventAvg(FunctionEvent):
     """The sums over the events of one name."""
 
 
-_SUMMED = ("cpu_time_total", "self_cpu_time_total", "cpu_memory_usage", "self_cpu_memory_usage", "count")
+_SUMMED = ("cpu_time_total", "self_cpu_time_total", "cpu_memory_usage", "self_cpu_memory_usage", "count", "flops")
 
 
 def _duration(microseconds: float) -> str:
@@ -52,23 +60,43 @@ class EventList(list[FunctionEvent]):
     def self_cpu_time_total(self) -> float:
         return sum(event.self_cpu_time_total for event in self)
 
-    def key_averages(self, group_by_input_shape: bool = False) -> EventList:
-        """Return one entry for each name, or for each name and shapes."""
+    def key_averages(self, group_by_input_shape: bool = False, group_by_stack_n: int = 0) -> EventList:
+        """Return one entry for each name, told apart if asked by shapes and by that many of the innermost callers."""
         groups: dict[Any, FunctionEvent] = {}
         for event in self:
             shapes = event.input_shapes if group_by_input_shape else []
-            total = groups.setdefault(
-                (event.name, str(shapes)), FunctionEventAvg(event.name, event.start, shapes, count=0)
-            )
+            stack = event.stack[:group_by_stack_n]
+            empty = FunctionEventAvg(event.name, event.start, shapes, count=0, stack=stack)
+            total = groups.setdefault((event.name, str(shapes), *stack), empty)
             for name in _SUMMED:
                 setattr(total, name, getattr(total, name) + getattr(event, name))
         return EventList(groups.values())
 
-    def table(self, sort_by: str | None = None, row_limit: int = 100, max_name_column_width: int = 55) -> str:
+    def total_average(self) -> FunctionEventAvg:
+        """Return the sums over all entries."""
+        return FunctionEventAvg("Total", 0, **{name: sum(getattr(each, name) for each in self) for name in _SUMMED})
+
+    def __str__(self) -> str:
+        return self.table()
+
+    def table(
+        self,
+        sort_by: str | None = None,
+        row_limit: int = 100,
+        max_name_column_width: int = 55,
+        *,
+        max_src_column_width: int = 75,
+        max_shapes_column_width: int = 80,
+        header: str | None = None,
+        top_level_events_only: bool = False,
+    ) -> str:
         """Return the entries as text, the largest by the attribute `sort_by` first. A `row_limit` of -1 shows all."""
-        if sort_by not in (None, "cpu_time", *_SUMMED):
+        sort_by = sort_by and sort_by.replace("cuda", "device")
+        if sort_by is not None and not hasattr(FunctionEvent, sort_by):
             raise AttributeError(f"table: cannot sort by {sort_by!r}. Choose 'cpu_time' or one of {_SUMMED}.")
+        events: list[FunctionEvent]
         events = self if sort_by is None else sorted(self, key=lambda event: getattr(event, sort_by), reverse=True)
+        events = [each for each in events if not (top_level_events_only and each.cpu_parent)]
         whole = self.self_cpu_time_total
         columns: dict[str, Any] = {
             "Name": lambda each: json.dumps(each.name, ensure_ascii=False)[1:-1][:max_name_column_width],
@@ -81,13 +109,26 @@ class EventList(list[FunctionEvent]):
         if any(each.cpu_memory_usage for each in self):
             columns["CPU Mem"] = lambda each: _memory(each.cpu_memory_usage)
         if any(each.input_shapes for each in self):
-            columns["Input Shapes"] = lambda each: str(each.input_shapes)
+            columns["Input Shapes"] = lambda each: str(each.input_shapes)[:max_shapes_column_width]
+        if any(each.flops for each in self):
+            columns["Total FLOPs"] = lambda each: f"{each.flops:,}" if each.flops else "--"
+        if any(each.stack for each in self):
+            columns["Source Location"] = lambda each: "".join(each.stack[:1])[-max_src_column_width:]
         shown = events if row_limit < 0 else events[:row_limit]
         rows = [list(columns), *([cell(each) for cell in columns.values()] for each in shown)]
         widths = [max(map(len, column)) for column in zip(*rows)]
         rows.insert(1, ["-" * width for width in widths])
         lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-        return "\n".join([*lines, f"Self CPU time total: {_duration(whole)}"])
+        return "\n".join([*filter(None, [header]), *lines, f"Self CPU time total: {_duration(whole)}"])
+
+    def export_stacks(self, path: str | os.PathLike[str], metric: str = "self_cpu_time_total") -> None:
+        """Write a line of callers and microseconds for each event, from which flame graphs are drawn."""
+        if metric != "self_cpu_time_total":
+            raise ValueError(f"export_stacks: only self_cpu_time_total is measured, not {metric!r}.")
+        with open(path, "w", encoding="utf-8") as file:
+            for each in self:
+                frames = ["_".join(frame.replace(";", " ").split()) for frame in (*reversed(each.stack), each.name)]
+                print(";".join(frames), round(each.self_cpu_time_total), file=file)
 
     def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the events in the Trace Event format, which Perfetto opens. A name ending in .gz is compressed."""
@@ -95,7 +136,7 @@ class EventList(list[FunctionEvent]):
 
         events = [
             {"ph": "X", "name": each.name, "pid": os.getpid(), "tid": 0, "ts": each.start, "dur": each.cpu_time_total}
-            | {"args": {"Input Dims": each.input_shapes, "Bytes": each.cpu_memory_usage}}
+            | {"args": {"Input Dims": each.input_shapes, "Bytes": each.cpu_memory_usage, "Call stack": each.stack}}
             for each in self
         ]
         opener: Any = gzip.open if os.fspath(path).endswith(".gz") else open

@@ -13,6 +13,7 @@ from rushlight._core.tensor import Tensor
 from rushlight._dispatch.levels import Level, as_results
 from rushlight._dispatch.primitive import Primitive
 from rushlight._tape.modes import Mode
+from rushlight.profiler._details import aten_names, callers, flops_of, running_modules
 from rushlight.profiler._events import EventList, FunctionEvent
 from rushlight.profiler._schedule import ProfilerAction
 
@@ -28,12 +29,17 @@ class ProfilerActivity(Enum):
 class _Timer(Level):
     is_transform = False
 
-    def __init__(self, shapes: bool, memory: bool) -> None:
-        self.shapes, self.memory, self.active = shapes, memory, False
+    def __init__(self, shapes: bool, memory: bool, stack: bool, flops: bool, modules: bool) -> None:
+        self.shapes, self.memory, self.stack, self.flops, self.modules = shapes, memory, stack, flops, modules
+        self.active = False
         self.events, self.open = EventList(), list[FunctionEvent]()
 
     def begin(self, name: str, shapes: list[list[int]]) -> FunctionEvent:
-        self.open.append(event := FunctionEvent(name, perf_counter_ns() / 1e3, shapes))
+        event = FunctionEvent(name, 0, shapes, cpu_parent=self.open[-1] if self.open else None)
+        event.stack = callers() if self.stack else []
+        event.module_hierarchy = running_modules() if self.modules else ""
+        event.start = perf_counter_ns() / 1e3
+        self.open.append(event)
         if self.active:
             self.events.append(event)
         return event
@@ -51,14 +57,17 @@ class _Timer(Level):
         if not self.active:
             return primitive(*args)
         shapes = [list(arg.shape) for arg in args if isinstance(arg, Tensor)] if self.shapes else []
-        event = self.begin(primitive.name.removeprefix("fused_"), shapes)
+        events = [self.begin(f"aten::{name}", shapes) for name in aten_names(primitive.name, args)]
         try:
             results = primitive(*args)
             if self.memory and results is not None and not primitive.makes_views:
-                event.self_cpu_memory_usage = sum(each.nbytes for each in as_results(results))
+                events[-1].self_cpu_memory_usage = sum(each.nbytes for each in as_results(results) if each is not None)
+            if self.flops:
+                events[0 if primitive.name == "convolution" else -1].flops = flops_of(primitive.name, results, args)
             return results
         finally:
-            self.end(event)
+            for event in reversed(events):
+                self.end(event)
 
 
 class profile:
@@ -69,11 +78,15 @@ class profile:
         on_trace_ready: Called with the profile at the end of each recorded stretch.
         record_shapes: Note the shapes of each op's tensors.
         profile_memory: Note the bytes of each op's results.
+        with_stack: Note the lines of Python, outside rushlight, that called each op.
+        with_flops: Count the operations of products, convolutions, `add` and `mul`.
+        with_modules: Note the modules in which each op ran.
+        acc_events: Keep the events of earlier stretches.
 
     >>> with rl.profiler.profile() as found:
     ...     _ = rl.ones(2).exp().exp()
     >>> {each.key: each.count for each in found.key_averages()}
-    {'full': 1, 'exp': 2}
+    {'aten::full': 1, 'aten::exp': 2}
     """
 
     def __init__(
@@ -87,11 +100,11 @@ class profile:
         with_stack: bool = False,
         with_flops: bool = False,
         with_modules: bool = False,
+        acc_events: bool = False,
     ) -> None:
-        if with_stack or with_flops or with_modules:
-            raise NotImplementedError("profile: stacks, flops and modules are not recorded. See `rushlight.summary`.")
+        self.acc_events = acc_events
         self.schedule, self.on_trace_ready = schedule or (lambda step: ProfilerAction.RECORD), on_trace_ready
-        self.step_num, self._timer = 0, _Timer(record_shapes, profile_memory)
+        self.step_num, self._timer = 0, _Timer(record_shapes, profile_memory, with_stack, with_flops, with_modules)
 
     def start(self) -> None:
         self._timer.__enter__()
@@ -119,7 +132,7 @@ class profile:
         if self.schedule(self.step_num) not in _RECORDING:
             self._finish_stretch()
         elif not self._timer.active:
-            self._timer.events, self._timer.active = EventList(), True
+            self._timer.events, self._timer.active = EventList(self.events() if self.acc_events else ()), True
 
     def _finish_stretch(self) -> None:
         was_active, self._timer.active = self._timer.active, False
@@ -130,8 +143,11 @@ class profile:
         """Return the events of the latest stretch, in the order in which they began."""
         return self._timer.events
 
-    def key_averages(self, group_by_input_shape: bool = False) -> EventList:
-        return self.events().key_averages(group_by_input_shape)
+    def key_averages(self, group_by_input_shape: bool = False, group_by_stack_n: int = 0) -> EventList:
+        return self.events().key_averages(group_by_input_shape, group_by_stack_n)
+
+    def export_stacks(self, path: str | os.PathLike[str], metric: str = "self_cpu_time_total") -> None:
+        self.events().export_stacks(path, metric)
 
     def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
         self.events().export_chrome_trace(path)

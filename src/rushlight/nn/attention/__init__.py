@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
 
+from rushlight._base.lazy import lazy_attributes
+
 __all__ = ["SDPBackend", "sdpa_kernel"]
+__getattr__ = lazy_attributes(__name__, {})
 
 
 class SDPBackend(Enum):

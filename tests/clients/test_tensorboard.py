@@ -3,7 +3,7 @@ import struct
 
 import PIL.Image
 import torch
-from tensorboardX.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event
 from torch.utils.tensorboard import SummaryWriter
 
 
