@@ -59,24 +59,30 @@ void check_depth(const Rows& input, int64_t depth, const char* op) {
 
 StoredResult result_in(const Array& array) { return {encoding_of(*array.kind), array.data(), array.shape().back()}; }
 
-// The arguments `(blocks, rows, columns)` from `place` on.
+// The bits of bfloat16 numbers, in a dtype that casting a model leaves alone.
+Ref<Array> column_scales_at(Args args, size_t place, const char* op) {
+  return dense(typed_at(args, place, {DType::kInt16}, op), DType::kInt16);
+}
+
+// The arguments `(blocks, column_scales, rows)` from `place` on.
 class Blocks {
  public:
   Blocks(Args args, size_t place, const char* op)
-      : array_(dense(typed_at(args, place, {DType::kUInt8}, op), DType::kUInt8)),
-        sized{array_->ndim && array_->shape().back() == block_bytes(4) ? 4 : 8, int_at(args, place + 1),
-              int_at(args, place + 2)} {
-    if (std::min(sized.rows, sized.columns) < 0 || std::max(sized.rows, sized.columns) >> 62) {
-      fail(op, ": a weight cannot have ", sized.rows, " rows and ", sized.columns, " columns.");
-    }
-    check_shape(*array_, sizes({sized.blocks_down(), sized.blocks_across(), block_bytes(sized.bits)}), op,
+      : blocks_(dense(typed_at(args, place, {DType::kUInt8}, op), DType::kUInt8)),
+        scales_(column_scales_at(args, place + 1, op)),
+        sized{blocks_->ndim && blocks_->shape().back() == block_bytes(4) ? 4 : 8, int_at(args, place + 2),
+              scales_->size} {
+    if (sized.rows < 0 || sized.rows >> 62) fail(op, ": a weight cannot have ", sized.rows, " rows.");
+    check_shape(*blocks_, sizes({sized.blocks_down(), sized.blocks_across(), block_bytes(sized.bits)}), op,
                 "weight_blocks");
   }
 
-  Quantized get() const { return {sized.bits, sized.rows, sized.columns, elements_of<uint8_t>(array_)}; }
+  Quantized get() const {
+    return {sized.bits, sized.rows, sized.columns, elements_of<uint8_t>(blocks_), elements_of<uint16_t>(scales_)};
+  }
 
  private:
-  const Ref<Array> array_;
+  const Ref<Array> blocks_, scales_;
 
  public:
   const Quantized sized;
@@ -127,22 +133,24 @@ RUSHLIGHT_OP(weight_int4pack_mm) {
   return results.give(out);
 }
 
-// `(weight, bits)`
+// `(weight, column_scales, bits)`
 RUSHLIGHT_OP(quantize_blocks) {
   const Rows source = floats_as_rows(args, 0, "quantize");
-  const int64_t bits = int_at(args, 1);
+  const int64_t bits = int_at(args, 2);
+  const Ref<Array> scales = column_scales_at(args, 1, "quantize");
+  check_depth(source, scales->size, "quantize");
   if (bits != 4 && bits != 8) fail<std::invalid_argument>("quantize: bits must be 8 or 4, not ", bits, ".");
   Quantized weight{int(bits), source.count, source.length};
   const Ref<Array> out =
       new_array(kind_on_cpu(DType::kUInt8), sizes({weight.blocks_down(), weight.blocks_across(), block_bytes(bits)}));
-  weight.blocks = elements_of<uint8_t>(out);
+  weight.blocks = elements_of<uint8_t>(out), weight.column_scales = elements_of<uint16_t>(scales);
   bool finite;
   launch(out->size, [&](Stored from) { finite = quantize_blocks(from, weight); }, source.stored());
   if (!finite) fail<std::invalid_argument>("quantize: a weight holds NaN or infinity, which blocks cannot store.");
   return results.give(out);
 }
 
-// `(input, bias, blocks, rows, columns)`
+// `(input, bias, blocks, column_scales, rows)`
 RUSHLIGHT_OP(block_linear) {
   const Rows input = floats_as_rows(args, 0, "linear");
   const Blocks weight(args, 2, "linear");
@@ -155,7 +163,7 @@ RUSHLIGHT_OP(block_linear) {
   return results.give(out);
 }
 
-// `(indices, blocks, rows, columns, kind)`
+// `(indices, blocks, column_scales, rows, kind)`
 RUSHLIGHT_OP(block_embedding) {
   const Ref<Array> indices = dense(array_at(args, 0), DType::kInt64);
   const Blocks weight(args, 1, "embedding");

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rushlight as rl
+from rushlight._ops.products.quantized_products import block_embedding, block_linear, quantize_blocks
 from rushlight.nn import functional as F
 
 HALVES = [rl.bfloat16, rl.float16]
@@ -110,11 +111,11 @@ def test_block_products_are_exact_where_nothing_needs_rounding(bits, isa, thread
         weight[:, ::32], x[:, ::32] = lowest, 127
         weight[0], x[:1] = lowest, -127
         weight *= 2.0 ** whole(n, 1)
-        layer = rl.nn.Linear(k, n)
-        layer.weight.data, layer.bias.data = weight, whole(n)
-        rl.quantize(layer, bits)
-        assert rl.equal(layer.dequantize(), weight), (m, n, k)
-        assert rl.equal(layer(x), (x.double() @ weight.double().T + layer.bias).float()), (m, n, k)
+        bias, sizes = whole(n), 2.0 ** whole(k)
+        weight, x, columns = weight * sizes, x / sizes, sizes.bfloat16().view(rl.int16)
+        stored = quantize_blocks(weight, columns, bits), columns, n
+        assert rl.equal(block_embedding(rl.arange(n), *stored, weight._kind), weight), (m, n, k)
+        assert rl.equal(block_linear(x, bias, *stored), (x.double() @ weight.double().T + bias).float()), (m, n, k)
 
 
 @pytest.mark.parametrize("bits", [8, 4])

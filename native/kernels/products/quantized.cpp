@@ -1,6 +1,7 @@
 #include "kernels/products/quantized.h"
 
 #include <atomic>
+#include <functional>
 
 #include "kernels/products/formats/blocks.h"
 #include "kernels/products/formats/formats.h"
@@ -17,6 +18,16 @@ constexpr int32_t kSizeBits = 0x7fffffff, kInfinityBits = 0x7f800000;
 
 // For numbers far below 2^22.
 RUSHLIGHT_INLINE Floats nearest(Floats x) { return x + 0x1.8p23f - 0x1.8p23f; }
+
+// Replaces each value of a row by `combine(value, scale of its column)`.
+template <class Combine>
+RUSHLIGHT_INLINE void scale_columns(const Quantized& weight, float* row, Combine combine) {
+  int64_t i = 0;
+  for (; i + kLanes <= weight.columns; i += kLanes) {
+    combine(Floats::load(row + i), load_bfloat16(weight.column_scales + i)).store(row + i);
+  }
+  for (; i < weight.columns; ++i) row[i] = combine(row[i], BrainFloat::widen(weight.column_scales[i]));
+}
 
 // Products
 
@@ -159,6 +170,7 @@ void multiply_quantized(int64_t m, Stored a, Quantized weight, StoredResult c) {
     std::fill(&values[weight.columns], &values[depth], 0.0f);
     for (int64_t row = begin; row < end; ++row) {
       unpack_rows(a, row, 0, 1, weight.columns, values.data());
+      scale_columns(weight, values.data(), std::multiplies());
       for (int64_t b = 0; b < blocks; ++b) round_activations(&values[b * kBlockColumns], rounded[row * blocks + b]);
     }
   });
@@ -192,6 +204,8 @@ bool quantize_blocks(Stored source, Quantized weight) {
                  for (int64_t row = begin * kBlockRows; row < end * kBlockRows; row += kLanes) {
                    const int64_t rows = std::clamp<int64_t>(weight.rows - row, 0, kLanes), place = row % kBlockRows;
                    unpack_rows(source, row, 0, rows, weight.columns, values.data());
+                   for (int64_t i = 0; i < rows; ++i)
+                     scale_columns(weight, &values[i * weight.columns], std::divides());
                    uint8_t* block = weight.band(row / kBlockRows);
                    for (int64_t first = 0; first < weight.columns;
                         first += kBlockColumns, block += block_bytes(weight.bits)) {
@@ -213,6 +227,7 @@ bool dequantize_rows(Quantized weight, std::span<const int64_t> wanted, StoredRe
       const int64_t row = wanted[i];
       if (row < 0 || row >= weight.rows) return void(in_range = false);
       (weight.bits == 8 ? dequantize_row<Blocks8> : dequantize_row<Blocks4>)(weight, row, values.data());
+      scale_columns(weight, values.data(), std::multiplies());
       store_sums(out, i, 0, values.data(), weight.columns);
     }
   });

@@ -16,13 +16,14 @@ struct Quantized {
   int bits;
   int64_t rows, columns;
   uint8_t* blocks;
+  const uint16_t* column_scales;  // In bfloat16. A weight is what its block holds, times that of its column.
 
   int64_t blocks_down() const { return (rows + kBlockRows - 1) / kBlockRows; }
   int64_t blocks_across() const { return (columns + kBlockColumns - 1) / kBlockColumns; }
   uint8_t* band(int64_t index) const { return blocks + index * blocks_across() * block_bytes(bits); }
 };
 
-// Returns false if an element is not finite.
+// Fills in the blocks. Returns false if an element is not finite.
 RUSHLIGHT_KERNEL(quantize_blocks, bool(Stored source, Quantized weight));
 
 // Row i of `out` becomes row `wanted[i]` of the weight. Returns false if there is no such row.

@@ -24,6 +24,7 @@ Model = TypeVar("Model", bound=Module)
 
 # Of the bytes that native/kernels/products/formats/blocks.h lays out.
 FORMAT_VERSION = 1
+_ROWS_AT_ONCE = 256
 
 
 def _refuse_write(what: str) -> NoReturn:
@@ -72,6 +73,7 @@ class _Weight(Tensor):
 
 class _Quantized(Module):
     weight_blocks: Tensor
+    weight_columns: Tensor  # A scale for each, as the bits of a bfloat16.
     weight_format: Tensor  # The version, the bits, the rows and the columns.
     _weight_like: Tensor  # Empty. It follows `to`, and so has the dtype that the weight would have.
     _weight_shape: tuple[int, int]
@@ -94,7 +96,7 @@ class _Quantized(Module):
 
     def multiply(self, input: Tensor, bias: Tensor | None) -> Tensor:
         """Return `input @ weight.T + bias`, in the dtype of `input`."""
-        return block_linear(input, bias, self.weight_blocks, *self._weight_shape)
+        return block_linear(input, bias, self.weight_blocks, self.weight_columns, self._weight_shape[0])
 
     def look_up(self, indices: Tensor) -> Tensor:
         """Return these rows of the weight."""
@@ -102,7 +104,7 @@ class _Quantized(Module):
             raise RuntimeError(f"embedding: indices must be int64 or int32, not {indices.dtype}. Use `.long()`.")
         blocks = self.weight_blocks
         kind = blocks.new_empty(0, dtype=self._weight_like.dtype)._kind
-        return block_embedding(indices.long(), blocks, *self._weight_shape, kind)
+        return block_embedding(indices.long(), blocks, self.weight_columns, self._weight_shape[0], kind)
 
     def dequantize(self) -> Tensor:
         """Return the weight as a new tensor of floats."""
@@ -129,8 +131,7 @@ class QuantizedLinear(_Quantized, Linear):  # type: ignore[misc]
     """A `Linear` after `quantize`."""
 
     def forward(self, input: Tensor) -> Tensor:
-        rows, columns = self._weight_shape
-        return block_linear(input, self.bias, self.weight_blocks, rows, columns)
+        return block_linear(input, self.bias, self.weight_blocks, self.weight_columns, self._weight_shape[0])
 
 
 class QuantizedEmbedding(_Quantized, Embedding):  # type: ignore[misc]
@@ -187,7 +188,9 @@ def _check_weight(path: str, weight: Tensor) -> None:
         )
     elif not weight.is_cpu and not weight.is_meta:
         problem = f"is on {weight.device}, but quantized layers run on the CPU. Call `model.cpu()`"
-    elif weight.is_cpu and weight.numel() and not all(_is_finite(part) for part in weight.detach().split(1024)):
+    elif (
+        weight.is_cpu and weight.numel() and not all(_is_finite(part) for part in weight.detach().split(_ROWS_AT_ONCE))
+    ):
         problem = "holds NaN or infinity, which blocks cannot store. Mend or skip it"
     if problem:
         raise ValueError(f"quantize: the weight of '{path or 'the model'}' {problem}.")
@@ -197,14 +200,32 @@ def _is_finite(values: Tensor) -> bool:
     return bool((values * 0).sum() == 0)
 
 
-def _convert(layers: list[Module], bits: int) -> None:
+def _column_sizes(weight: Tensor) -> Tensor:
+    """The root mean square of each column, once every row has been given one of 1.
+
+    In a trained layer, small columns tend to meet large inputs. Dividing by these sizes keeps them from being rounded
+    as coarsely as their neighbours, which halves what four bits cost a language model.
+    """
+    total = weight.new_zeros(weight.shape[1], dtype=rl.float32)
+    for rows in weight.split(_ROWS_AT_ONCE):
+        sizes = rows.float().abs()
+        squares = sizes.div_(sizes.amax(1, keepdim=True).clamp_min(1e-30)).square_()
+        total += squares.div_(squares.mean(1, keepdim=True).clamp_min(1e-30)).sum(0)
+    return (total / len(weight)).sqrt().clamp_min(1 / 32)
+
+
+def _convert(layers: list[Module], bits: int, is_table: bool) -> None:
     weight = layers[0].weight.detach()
-    blocks, shape = quantize_blocks(weight, bits), tuple(weight.shape)
+    is_even = is_table or weight.is_meta or not weight.numel()
+    sizes = weight.new_ones(weight.shape[1]) if is_even else _column_sizes(weight)
+    columns = sizes.bfloat16().view(rl.int16)
+    blocks, shape = quantize_blocks(weight, columns, bits), tuple(weight.shape)
     for layer in layers:
         del layer.weight
         layer.__class__ = _quantized_class(type(layer))
         layer.bits, layer._weight_shape = bits, shape
         layer.register_buffer("weight_blocks", blocks)
+        layer.register_buffer("weight_columns", columns)
         layer.register_buffer("weight_format", rl.tensor([FORMAT_VERSION, bits, *shape], device=weight.device))
         layer.register_buffer("_weight_like", weight.new_empty(0), persistent=False)
 
@@ -212,8 +233,9 @@ def _convert(layers: list[Module], bits: int) -> None:
 def quantize(model: Model, bits: int = 8, *, skip: Collection[str] = ()) -> Model:
     """Store the weights of the model's `Linear` and `Embedding` layers in 8 or 4 bits, in place, and return it.
 
-    Each 32 weights of a row share a scale. Tied weights stay tied. The weights are frozen, but gradients pass through
-    the layers to their inputs and biases. See docs/serving.md for accuracy, speed and saving.
+    Each 32 weights of a row share a scale, and tied weights stay tied. A language model's output layer, which is a
+    `Linear` of the shape of a tall `Embedding`, always gets 8 bits: its errors reach the scores unaveraged. The weights
+    are frozen, but gradients pass through the layers. See docs/serving.md for accuracy, speed and saving.
 
     Args:
         skip: The names of modules to leave as they are, with everything inside them or tied to them.
@@ -235,6 +257,10 @@ def quantize(model: Model, bits: int = 8, *, skip: Collection[str] = ()) -> Mode
         )
     for path, layers in groups:
         _check_weight(path, layers[0].weight)
+    tables = {(each.num_embeddings, each.embedding_dim) for each in model.modules() if isinstance(each, Embedding)}
     for _, layers in groups:
-        _convert(layers, bits)
+        rows, columns = layers[0].weight.shape
+        is_table = rows > columns and (rows, columns) in tables
+        scores_tokens = is_table and any(isinstance(layer, Linear) for layer in layers)
+        _convert(layers, 8 if scores_tokens else bits, is_table)
     return model

@@ -126,34 +126,35 @@ def blocks_shape(rows: int, columns: int, bits: int) -> tuple[int, int, int]:
 
 quantize_blocks = Fused(
     "quantize_blocks",
-    "weight bits",
-    operands="weight",
-    shape=lambda weight, bits: (blocks_shape(*weight.shape, bits), dtypes.uint8),
+    "weight column_scales bits",
+    operands="weight column_scales",
+    shape=lambda weight, column_scales, bits: (blocks_shape(*weight.shape, bits), dtypes.uint8),
 )
 
 block_embedding = Fused(
     "block_embedding",
-    "indices blocks rows columns kind",
-    operands="indices blocks",
-    shape=lambda indices, blocks, rows, columns, kind: ((*indices.shape, columns), kind.dtype),
+    "indices blocks column_scales rows kind",
+    operands="indices blocks column_scales",
+    shape=lambda indices, blocks, column_scales, rows, kind: ((*indices.shape, len(column_scales)), kind.dtype),
 )
 
 
-def _block_input_gradient(grad: Tensor, blocks: Tensor, rows: int, columns: int) -> Tensor:
+def _block_input_gradient(grad: Tensor, blocks: Tensor, column_scales: Tensor, rows: int) -> Tensor:
     """The rounding of the input counts as the identity."""
+    columns = len(column_scales)
     wide, step = grad.float(), max(_SLAB // max(columns, 1), 1)
     total = wide.new_zeros(*grad.shape[:-1], columns)
     for wanted, part in zip(arange(rows, device=grad.device).split(step), wide.split(step, -1)):
-        total = total + part @ block_embedding(wanted, blocks, rows, columns, wide._kind)
+        total = total + part @ block_embedding(wanted, blocks, column_scales, rows, wide._kind)
     return total
 
 
 block_linear = Fused(
     "block_linear",
-    "input bias blocks rows columns",
-    operands="input bias? blocks",
+    "input bias blocks column_scales rows",
+    operands="input bias? blocks column_scales",
     d_input=_block_input_gradient,
     d_bias=lambda grad: grad,
     dtypes=NARROW_FLOATS,
-    shape=lambda input, bias, blocks, rows, columns: ((*input.shape[:-1], rows), input.dtype),
+    shape=lambda input, bias, blocks, column_scales, rows: ((*input.shape[:-1], rows), input.dtype),
 )
