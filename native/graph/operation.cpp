@@ -23,6 +23,7 @@ const std::set<std::string_view> kPatient = {
     "max_pool", "max_pool_values", "max_pool_gradient", "avg_pool", "avg_pool_gradient",
     "fused_mse_loss", "fused_l1_loss", "fused_huber_loss", "fused_smooth_l1_loss", "fused_soft_margin_loss",
     "fused_binary_cross_entropy", "fused_binary_cross_entropy_with_logits", "fused_kl_div",
+    "int_linear", "weight_int8pack_mm", "weight_int4pack_mm", "block_linear", "block_embedding",
     "embedding", "gather", "fused_gather", "scatter", "scatter_add", "fused_scatter", "index", "nll_loss", "nll_loss_backward",
     // clang-format on
 };
@@ -41,6 +42,7 @@ bool find_bounds(const KernelCall& call, std::optional<IndexBounds>& bounds) {
   };
   const std::string& name = call.primitive.name;
   if (name == "embedding") return within(1, 0, length(0, 0));
+  if (name == "block_embedding") return within(0, 0, int_at(args, 3));
   if (name == "gather" || name.starts_with("scatter")) return within(2, 0, length(0, int_at(args, 1)));
   if (name == "fused_gather") return within(1, 0, length(0, 0));
   if (name == "fused_scatter") return within(2, 0, product_of(IntsAt(args, 1)));
