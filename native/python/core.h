@@ -78,6 +78,10 @@ extern PyTypeObject kind_type, storage_type, array_type, version_type, weak_tens
 // Checks a subclass of `node_type`, and keeps it for good.
 void* node_class(Object* value);
 
+// Has a class keep the memory of its instances for the next. `end` finishes one, short of freeing it.
+void recycle_tensors(void* type, void (*end)(PyObject*));
+void recycle_nodes(void* type, void (*end)(PyObject*));
+
 // Readies a type, and puts it in the module.
 void add_type(nb::module_& module, PyTypeObject& type);
 

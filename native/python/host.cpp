@@ -43,11 +43,53 @@ void describe_plain(PyTypeObject& type) {
   type.tp_basicsize = sizeof(T), type.tp_dealloc = Spares<T>::destroy;
 }
 
+// Instances of the classes that add nothing to a tensor or a node, of which every op makes and ends some. Python's own
+// allocator and deallocator for a class take as long as a small kernel.
 template <class T>
-Ref<T> create_collected(void* type) {
-  auto* const cls = static_cast<PyTypeObject*>(type);
-  return construct<T>(unless_ended([=] { return cls->tp_alloc(cls, 0); }));
-}
+struct Recycled {
+  static inline void* memory[Spares<T>::kMost + 1];
+  static inline int count = 0;
+  static inline void (*end)(PyObject*) = nullptr;
+  // A long chain must not make this recurse as deeply, so what lies too deep waits here.
+  static constexpr int kDeepest = 32;
+  static inline int depth = 0;
+  static inline std::vector<PyObject*>& postponed = *new std::vector<PyObject*>;
+
+  static Ref<T> create(void* type) {
+    auto* const cls = static_cast<PyTypeObject*>(type);
+    if (cls->tp_dealloc != destroy || !count) return construct<T>(unless_ended([=] { return cls->tp_alloc(cls, 0); }));
+    Ref<T> made = construct<T>(PyObject_Init(static_cast<PyObject*>(memory[--count]), cls));
+    return PyObject_GC_Track(made), made;
+  }
+
+  static void destroy(PyObject* object) {
+    PyTypeObject* const cls = Py_TYPE(object);
+    const bool is_own = cls->tp_dealloc == destroy;
+    if (is_own && cls->tp_finalize && PyObject_CallFinalizerFromDealloc(object) < 0) return;
+    PyObject_GC_UnTrack(object);
+    if (is_own && depth >= kDeepest) return postponed.push_back(object);
+    ++depth;
+    finish(object);
+    while (!postponed.empty()) {
+      PyObject* const next = postponed.back();
+      postponed.pop_back(), finish(next);
+    }
+    --depth;
+  }
+
+  static void finish(PyObject* object) {
+    PyTypeObject* const cls = Py_TYPE(object);
+    end(object);
+    const bool is_kept = cls->tp_dealloc == destroy && !cls->tp_finalize && count < Spares<T>::kMost;
+    is_kept ? void(memory[count++] = object) : cls->tp_free(object);
+    Py_DECREF(cls);
+  }
+
+  static void adopt(PyTypeObject* cls, void (*end_of_base)(PyObject*)) {
+    const bool is_bare = cls->tp_basicsize == sizeof(T) && !(cls->tp_flags & Py_TPFLAGS_MANAGED_DICT);
+    if (is_bare && cls->tp_flags & Py_TPFLAGS_HEAPTYPE) end = end_of_base, cls->tp_dealloc = destroy;
+  }
+};
 
 int running_kernels = 0;
 std::vector<Ref<Object>>& retired = *new std::vector<Ref<Object>>;
@@ -70,7 +112,7 @@ namespace host {
 Object *none = ours(Py_None), *hooks = nullptr;
 void *tensor_type = nullptr, *leaf_type = nullptr, *output_type = nullptr;
 
-// Tensors and nodes are instances of Python's own classes, whose deallocator puts off what lies too deep.
+// The deallocators of tensors and nodes put off what lies too deep.
 void destroy(Object* object) noexcept {
   unless_ended([=] { Py_TYPE(py(object))->tp_dealloc(py(object)); });
 }
@@ -82,8 +124,8 @@ template <> Ref<Version> create() { return Spares<Version>::create(version_type)
 template <> Ref<WeakTensor> create() { return Spares<WeakTensor>::create(weak_tensor_type); }
 // clang-format on
 
-Ref<Tensor> create_tensor(void* type) { return create_collected<Tensor>(type); }
-Ref<Node> create_node(void* type) { return create_collected<Node>(type); }
+Ref<Tensor> create_tensor(void* type) { return Recycled<Tensor>::create(type); }
+Ref<Node> create_node(void* type) { return Recycled<Node>::create(type); }
 
 Sort sort_of(Object* value) {
   PyTypeObject* const type = Py_TYPE(py(value));
@@ -222,6 +264,11 @@ void let_others_run() {
 }
 
 }  // namespace host
+
+void recycle_tensors(void* type, void (*end)(PyObject*)) {
+  Recycled<Tensor>::adopt(static_cast<PyTypeObject*>(type), end);
+}
+void recycle_nodes(void* type, void (*end)(PyObject*)) { Recycled<Node>::adopt(static_cast<PyTypeObject*>(type), end); }
 
 void retire(Ref<Object> owner) {
   if (running_kernels > 0) retired.push_back(std::move(owner));

@@ -122,11 +122,9 @@ int clear_node(PyObject* object) {
   return 0;
 }
 
-void destroy_node(PyObject* self) {
-  PyObject_GC_UnTrack(self);
+void end_node(PyObject* self) {
   if (reinterpret_cast<Node*>(self)->weak_references) PyObject_ClearWeakRefs(self);
   destruct<Node>(self);
-  Py_TYPE(self)->tp_free(self);
 }
 
 // `run_backward(roots, seeds, targets, keep, create_graph, accumulates)` returns the gradients of the targets.
@@ -163,7 +161,7 @@ Pass& running_pass() {
 PyTypeObject node_type = {
     .ob_base = PyVarObject_HEAD_INIT(nullptr, 0).tp_name = "rushlight._native.NodeBase",
     .tp_basicsize = sizeof(Node),
-    .tp_dealloc = destroy_node,
+    .tp_dealloc = [](PyObject* self) { PyObject_GC_UnTrack(self), end_node(self), Py_TYPE(self)->tp_free(self); },
     .tp_flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = traverse_node,
     .tp_clear = clear_node,
@@ -178,6 +176,7 @@ PyTypeObject node_type = {
 void* node_class(Object* value) {
   auto* const type = reinterpret_cast<PyTypeObject*>(&as<Object>(value, PyType_Type));
   if (!PyType_IsSubtype(type, &node_type)) fail<WrongType>("Expected a class of nodes.");
+  recycle_nodes(type, end_node);
   return Py_NewRef(type);
 }
 

@@ -13,20 +13,25 @@ struct Range {
 };
 
 template <class T>
-bool holds_for(nb::handle object, Range range) {
-  const auto input = read_contiguous<T>(object, "in_range", "input");
-  const T* const end = input.data + input.size();
+bool holds_for(const T* data, int64_t size, Range range) {
+  const T* const end = data + size;
   if constexpr (std::is_integral_v<T>) {
-    return std::all_of(input.data, end, [=](double value) {
+    return std::all_of(data, end, [=](double value) {
       return (range.open_low ? value > range.low : value >= range.low) &&
              (range.open_high ? value < range.high : value <= range.high);
     });
   } else {
     const T low = range.open_low ? std::nextafter(T(range.low), T(INFINITY)) : T(range.low);
     const T high = range.open_high ? std::nextafter(T(range.high), T(-INFINITY)) : T(range.high);
-    return all_within(input.data, input.size(), low, high) &&
-           (!range.whole || std::all_of(input.data, end, [](T value) { return value - std::trunc(value) == 0; }));
+    return all_within(data, size, low, high) &&
+           (!range.whole || std::all_of(data, end, [](T value) { return value - std::trunc(value) == 0; }));
   }
+}
+
+template <class T>
+bool holds_for(nb::handle object, Range range) {
+  const auto input = read_contiguous<T>(object, "in_range", "input");
+  return holds_for(input.data, input.size(), range);
 }
 
 bool in_range(nb::handle input, Range range) {
@@ -39,10 +44,17 @@ bool surely_in_range(Args args) {
   const Ref<Array> array = tensor_of(args[0]).array;
   const DType dtype = array->kind->dtype;
   const auto is_number = [](Object* bound) { return PyFloat_CheckExact(py(bound)) || PyLong_CheckExact(py(bound)); };
-  if (thread_state().level || !array->is_plain() || !is_number(args[1]) || !is_number(args[2])) return false;
-  if (dtype != DType::kFloat32 && dtype != DType::kFloat64 && dtype != DType::kInt64) return false;
-  const double low = host::read_number(args[1]).real, high = host::read_number(args[2]).real;
-  return in_range(py(mirror_of(*array)), {low, high, read_bool(args[3]), read_bool(args[4]), read_bool(args[5])});
+  if (thread_state().level || !is_number(args[1]) || !is_number(args[2])) return false;
+  const Range range{host::read_number(args[1]).real, host::read_number(args[2]).real, read_bool(args[3]),
+                    read_bool(args[4]), read_bool(args[5])};
+  settle(*array->storage);
+  if (!array->is_plain() || !array->contiguous || !array->is_aligned()) return false;
+  const auto holds = [&]<class T>(T) {
+    return holds_for(reinterpret_cast<const T*>(array->data()), array->size, range);
+  };
+  return dtype == DType::kFloat32   ? holds(0.0f)
+         : dtype == DType::kFloat64 ? holds(0.0)
+                                    : dtype == DType::kInt64 && holds(int64_t{});
 }
 
 }  // namespace

@@ -190,12 +190,10 @@ void keep_for_graph(Tensor& dying) {
   }
 }
 
-void destroy_tensor(PyObject* self) {
-  PyObject_GC_UnTrack(self);
+void end_tensor(PyObject* self) {
   if (reinterpret_cast<Tensor*>(self)->weak_references) PyObject_ClearWeakRefs(self);
   keep_for_graph(*reinterpret_cast<Tensor*>(self));
   destruct<Tensor>(self);
-  Py_TYPE(self)->tp_free(self);
 }
 
 void* tensor_class(Args args, size_t place) {
@@ -242,7 +240,7 @@ PyTypeObject version_type = {
 PyTypeObject tensor_base_type = {
     .ob_base = PyVarObject_HEAD_INIT(nullptr, 0).tp_name = "rushlight._native.TensorBase",
     .tp_basicsize = sizeof(Tensor),
-    .tp_dealloc = destroy_tensor,
+    .tp_dealloc = [](PyObject* self) { PyObject_GC_UnTrack(self), end_tensor(self), Py_TYPE(self)->tp_free(self); },
     .tp_as_mapping = &tensor_mapping,
     .tp_flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = traverse_tensor,
@@ -262,6 +260,7 @@ RUSHLIGHT_BINDINGS(module) {
   for (PyTypeObject* type : {&size_type, &version_type, &tensor_base_type}) add_type(module, *type);
   define<2>(module, "bind_tensor_classes", [](Args args) {
     host::tensor_type = Py_NewRef(py(tensor_class(args, 0)));
+    recycle_tensors(host::tensor_type, end_tensor);
     size_class = reinterpret_cast<PyTypeObject*>(Py_NewRef(py(&as<Object>(args[1], PyType_Type))));
     return host::none;
   });

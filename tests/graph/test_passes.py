@@ -67,6 +67,18 @@ def test_a_weight_used_on_one_row_at_a_time_gets_its_gradient_from_one_product()
     assert [each for each in instructions_of(gradient) if each.startswith("product")][6:] == ["product"]
 
 
+def test_a_bias_in_a_loop_gets_its_gradient_from_one_sum():
+    layer, start = nn.Linear(5, 5), rl.randn(3, 5)
+
+    def gradients():
+        state = start
+        for _ in range(6):
+            state = layer(state).tanh()
+        return rl.autograd.grad(state.square().mean(), [layer.weight, layer.bias])
+
+    assert instructions_of(gradients).count("sum") == 1
+
+
 def test_dead_and_repeated_work_is_left_out():
     x = rl.randn(4, 4)
 

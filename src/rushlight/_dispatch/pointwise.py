@@ -43,6 +43,7 @@ class Pointwise(Primitive):
         unpromoted: Parameters that are passed on as they are: a mask, or an option.
         holomorphic: For complex operands the family conjugates around the rules. If False they are reverse rules as
             they stand.
+        check: Raises for operands whose types or dtypes alone rule them out. It runs once for each sort of call.
         exact_out: `out=` must have the result's very dtype. A function of the operands says so call by call.
 
     A native kernel with the op's name is used where there is one. native/core/pointwise.cpp is the path of a call.
@@ -62,8 +63,10 @@ class Pointwise(Primitive):
         unpromoted: Sequence[str] = (),
         holomorphic: bool = True,
         exact_out: bool | Callable[..., bool] = False,
+        check: Callable[..., None] | None = None,
         **options: Any,
     ) -> None:
+        self.check = check
         self.accepted, self.to_float, self.returns = dtypes, to_float, returns
         self.numbers, self.holomorphic, self.exact_out = numbers, holomorphic, exact_out
         names = parameter_names(forward)[0][1:]
@@ -81,6 +84,8 @@ class Pointwise(Primitive):
 
     def plan(self, operands: Sequence[Any]) -> tuple[Kind, Kind, int, Callable[..., Array]]:
         """For all operands like these: the kind to compute in, the result's, which to convert, and the last resort."""
+        if self.check is not None:
+            self.check(*operands)
         for operand in operands:
             if isinstance(operand, Tensor) and operand._kind.layout is not None:
                 # The core hands such a call to the layout, with its operands as they are.

@@ -120,6 +120,9 @@ def _seed(op: str, index: int, output: Any, root: Any, given: Any) -> Tensor:
 
 
 def _roots_and_seeds(op: str, outputs: Any, grads: Any) -> tuple[list[Node], list[Tensor]]:
+    if grads is None and isinstance(outputs, Tensor):
+        root = _receiver(op, "tensors", 0, outputs)
+        return [root], [_seed(op, 0, outputs, root, None)]
     outputs = as_tuple(outputs)
     grads = (None,) * len(outputs) if grads is None else as_tuple(grads)
     if len(grads) != len(outputs):
@@ -150,8 +153,8 @@ def _run(
 
 
 def run_backward(outputs: Any, grads: Any, retain_graph: bool | None, create_graph: bool, inputs: Any) -> None:
-    outputs, level = as_tuple(outputs), current.state.level
-    if level is not None:
+    if (level := current.state.level) is not None:
+        outputs = as_tuple(outputs)
         if any(getattr(each, "_wrap", None) is not None for each in outputs):
             raise RuntimeError("backward: cannot be called inside vmap or grad. Use `torch.func.grad` or `vjp` there.")
         level.saw_backward = True

@@ -445,4 +445,4 @@ def new_empty_strided(
 
 @member
 def _unit_gradient(self: Tensor) -> Tensor:
-    return filled(self._kind, self._shape, 1)
+    return _full(None, self._kind, self._shape, None, 1)

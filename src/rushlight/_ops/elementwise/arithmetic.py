@@ -16,6 +16,12 @@ from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.public import SWAPPED, WRITES_FIRST, CastRule, method, operator, public
 from rushlight._ops.elementwise.comparison import where
 
+
+def _refuse_bools(*operands: Any) -> None:
+    if any(each.dtype is dtypes.bool_ if isinstance(each, Tensor) else type(each) is bool for each in operands):
+        raise NotImplementedError("sub: subtraction with a bool is not supported. Use `~` or `^` on masks.")
+
+
 _add = Pointwise(
     "add",
     forward=lambda xp, input, other: input + other,
@@ -25,6 +31,7 @@ _add = Pointwise(
 )
 _sub = Pointwise(
     "sub",
+    check=_refuse_bools,
     dtypes=NUMBERS,
     forward=lambda xp, input, other: input - other,
     d_input=lambda grad: grad,
@@ -84,20 +91,13 @@ def add(input: Operand, other: Operand, *, alpha: Number = 1, out: Tensor | None
     return _add_scaled(input, other, _checked_alpha("add", alpha, input, other), out=out)
 
 
-def _subtract(input: Any, other: Any, out: Any = None) -> Tensor:
-    for operand in (input, other):
-        if operand._kind.dtype is dtypes.bool_ if isinstance(operand, Tensor) else type(operand) is bool:
-            raise NotImplementedError("sub: subtraction with a bool is not supported. Use `~` or `^` on masks.")
-    return _sub(input, other, out)
-
-
 @public(method=True, inplace=True, aliases=["subtract"])
 def sub(input: Operand, other: Operand, *, alpha: Number = 1, out: Tensor | None = None) -> Tensor:
     """Return `input - alpha * other`."""
     if type(alpha) is int and alpha == 1:
-        return _subtract(input, other, out)
+        return _sub(input, other, out)
     scale = _checked_alpha("sub", alpha, input, other)
-    return _subtract(input, other) if type(scale) is bool else _add_scaled(input, other, -scale, out=out)
+    return _sub(input, other) if type(scale) is bool else _add_scaled(input, other, -scale, out=out)
 
 
 @public
@@ -325,7 +325,7 @@ def binary_operators(name: str, run: Callable[..., Tensor], autocast: CastRule =
 
 
 binary_operators("add", _add)
-binary_operators("sub", _subtract)
+binary_operators("sub", _sub)
 binary_operators("mul", _mul)
 binary_operators("truediv", _div)
 binary_operators("div", _div)

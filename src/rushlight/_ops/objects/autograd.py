@@ -150,4 +150,4 @@ def backward(
         create_graph: Record the backward pass too, so that the gradients can be differentiated.
         inputs: Fill `grad` of these tensors only.
     """
-    run_backward(self, (gradient,), retain_graph, create_graph, inputs)
+    run_backward(self, None if gradient is None else (gradient,), retain_graph, create_graph, inputs)

@@ -107,7 +107,7 @@ class Sequential(_ModuleSequence):
             self.add_module(str(name), module)
 
     def forward(self, input: Any) -> Any:
-        for module in self:
+        for module in self._modules.values() if type(self) is Sequential else self:
             input = module(input)
         return input
 
