@@ -13,7 +13,7 @@ class BackwardSignature {
   Step* enter(std::span<Tensor* const> seeds) {
     if (!read(seeds)) return lookup_.take_back(), nullptr;
     Step* step = session_.likely_step(lookup_);
-    if (!step && session_.account_->credit >= 0 && !session_.traces_->find(lookup_.key)) {
+    if (!step && !session_.traces_->find(lookup_.key)) {
       auto mark = std::make_unique<Operation>();
       mark->key.assign(lookup_.key.begin(), lookup_.key.end());
       session_.traces_->add(std::move(mark)), session_.charge(pass_.tasks().size());
@@ -35,7 +35,7 @@ class BackwardSignature {
 
   void take(const Shortcut& shortcut) {
     Segment& segment = session_.segment_;
-    session_.account_->gain += shortcut.end->length - session_.cursor_->length;
+    session_.charge(session_.cursor_->length - shortcut.end->length);
     segment.add_slots(shortcut.end->slot_count - segment.slot_count());
     segment.scalars.insert(segment.scalars.end(), shortcut.scalars.begin(), shortcut.scalars.end());
     session_.cursor_ = shortcut.end;

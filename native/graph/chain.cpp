@@ -8,7 +8,11 @@ namespace {
 class ChainRunner {
  public:
   explicit ChainRunner(Chain described) : chain_(std::move(described)) {
-    const int64_t area = Chain::kRegisterBytes / chain_.item_size;
+    // A few registers and streams then fit in the first-level cache. Only a row that is summed needs more.
+    constexpr int64_t kTileBytes = 2048;
+    const bool has_rows = std::ranges::any_of(chain_.links, &Chain::Link::is_per_row);
+    const int64_t bytes = chain_.links.size() == 1 || has_rows ? Chain::kRegisterBytes : kTileBytes;
+    const int64_t area = bytes / chain_.item_size;
     width_ = std::min(area, chain_.sizes[0]), height_ = std::min(area / width_, chain_.sizes[1]);
     tile_counts_ = chain_.sizes;
     tile_counts_[0] = ceil_div(chain_.sizes[0], width_), tile_counts_[1] = ceil_div(chain_.sizes[1], height_);

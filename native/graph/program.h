@@ -55,6 +55,7 @@ struct Program {
   // The host's account of an optimized program. Without one, the program makes the calls of its trace one by one.
   Ref<Object> description;
   int64_t runs = 0;
+  int attempts = 0;  // To optimize it.
 
   bool is_optimized() const { return description; }
 };

@@ -6,7 +6,8 @@ namespace rushlight::graph {
 namespace {
 
 // In the unit of `Account`, as measured.
-constexpr double kLearningCost = 4, kStepCost = 2, kFlushCost = 1, kOptimizingCost = 150, kElementsPerUnit = 1024;
+constexpr double kAllowance = 0.1, kRefusalCost = 0.2, kLearningCost = 4, kStepCost = 2, kFlushCost = 1,
+                 kOptimizingCost = 150, kElementsPerUnit = 1024;
 
 // Sessions last for good, since another thread may be flushing one when its own has done with it.
 std::vector<Session*>& idle = *new std::vector<Session*>;
@@ -24,11 +25,6 @@ bool lie_apart_or_alike(const Operation& operation, std::span<const Place> place
 
 }  // namespace
 
-bool Account::takes_rest() {
-  if (credit >= 0 || gain >= 0) return false;
-  return credit += allowance, ++rests;
-}
-
 Account& account_of_backward_passes() {
   static Account account;
   return account;
@@ -38,7 +34,8 @@ Session& Session::open(Account& account, ThreadState& state) {
   if (idle.empty()) idle.push_back(new Session);
   Session& session = *idle.back();
   idle.pop_back();
-  session.account_ = &account, account.allowance = account.gain = 0, ++account.calls;
+  session.account_ = &account, session.work_at_start_ = state.work_done;
+  ++account.calls, account.calls_at_rest += !account.may_defer();
   state.deferral = &session;
   return session;
 }
@@ -48,7 +45,8 @@ void Session::close(ThreadState& state) {
     Session& session;
     ~Closing() {
       Account& account = *std::exchange(session.account_, nullptr);
-      account.credit = std::min(account.credit + account.allowance + account.gain, Account::kMostCredit);
+      account.credit += kAllowance / kElementsPerUnit * (thread_state().work_done - session.work_at_start_);
+      account.credit = std::min(account.credit, Account::kMostCredit);
       session.candidates_.clear(), session.cursor_ = nullptr, session.traces_ = nullptr;
       idle.push_back(&session);
     }
@@ -71,7 +69,7 @@ bool Session::is_ready_to_defer() {
     flush("enough ops were waiting");
   }
   if (!candidates_.empty()) optimize_candidates();
-  if (settling_count || segment_.is_running()) return false;
+  if (settling_count || segment_.is_running() || !account_->may_defer()) return false;
   if (traces_ != Traces::current()) traces_ = Traces::current();
   cursor_ = &traces_->root;
   return true;
@@ -114,7 +112,7 @@ Step* Session::likely_step(const Lookup& lookup) const {
 Step* Session::step_for(Operation& operation, const Lookup& lookup) {
   if (!operation.can_wait) return nullptr;
   if (Step* known = traces_->find(*cursor_, operation, lookup.places)) return known;
-  if (account_->credit < 0 || (operation.target && !lie_apart_or_alike(operation, lookup.places))) return nullptr;
+  if (operation.target && !lie_apart_or_alike(operation, lookup.places)) return nullptr;
   charge(kStepCost);
   return &traces_->add(*cursor_, operation, lookup.places, segment_.slot_count() + operation.results.size());
 }
@@ -136,14 +134,13 @@ void Session::advance(Step& step, Lookup& lookup) {
 }
 
 bool Session::run(const KernelCall& call, Results& results) {
-  account_->allowance += 0.1;
+  charge(-kAllowance);
   if (may_wait(call) && is_ready_to_defer()) {
     Lookup lookup(segment_);
     if (read(call, lookup)) {
       Step* step = likely_step(lookup);
       Operation* const operation = step ? step->operation : traces_->find(lookup.key);
       if (!operation) return ++breaks_, learn(call, lookup, results);
-      account_->allowance += 0.1 / kElementsPerUnit * operation->work;
       if (!step) step = step_for(*operation, lookup);
       if (step && should_wait(*step)) {
         advance(*step, lookup);
@@ -155,18 +152,16 @@ bool Session::run(const KernelCall& call, Results& results) {
         return true;
       }
     }
-    account_->gain -= 0.2;
+    charge(kRefusalCost);
   }
   return ++breaks_, run_now(call, results);
 }
 
 bool Session::learn(const KernelCall& call, Lookup& lookup, Results& results) {
-  std::unique_ptr<Operation> operation = account_->credit >= 0 ? describe(call, lookup.key) : nullptr;
+  std::unique_ptr<Operation> operation = describe(call, lookup.key);
   const std::shared_ptr<Traces> traces = traces_;
   lookup.take_back();
-  account_->gain -= operation ? kLearningCost : 0.3;
-  if (!operation) return run_now(call, results);
-
+  charge(kLearningCost);
   settle_arguments(call.primitive, call.args, false, "an op met new shapes or options:");
   if (call.target && call.target->storage->claims) {
     settle_claimed(*call.target->storage, "an op met new shapes or options:", &call.primitive);
@@ -183,9 +178,17 @@ bool Session::learn(const KernelCall& call, Lookup& lookup, Results& results) {
   operation->gives_floats = results.arrays.empty() || results.arrays[0]->kind->differentiable;
   operation->work = std::max(thread_state().work_done - work_before, operation->elements);
   operation->can_wait &= is_native && operation->work < kMostWork && operation->elements < kMostElements;
-  account_->allowance += 0.1 / kElementsPerUnit * operation->work;
   traces->add(std::move(operation));
   return is_native;
+}
+
+bool Session::is_worth_optimizing(const Step& end, const Program& plain) const {
+  // The first calls should be nearly as quick as eager ones, so a long trace of tiny ops waits until they are over.
+  constexpr int64_t kFirstCalls = 10, kOpsAtFirst = 900;
+  const bool is_early = account_->calls <= kFirstCalls && plain.runs <= kFirstCalls;
+  if (is_early && account_->optimized_ops + end.length > kOpsAtFirst + end.work / kElementsPerUnit / 10) return false;
+  // The plain program runs on after the first attempt only where the assumptions of that fail.
+  return plain.attempts < 2 && account_->credit >= kOptimizingCost * (end.length + 4);
 }
 
 std::shared_ptr<Program> Session::program_for(Step& end) {
@@ -199,15 +202,15 @@ std::shared_ptr<Program> Session::program_for(Step& end) {
   });
   const std::shared_ptr<Program> program = found != end.programs.end() ? *found : plain_program(end, wanted_);
   if (found == end.programs.end()) {
-    account_->gain -= kStepCost * end.length;
+    charge(kStepCost * end.length);
     constexpr size_t kMostPrograms = 16;
     if (end.programs.size() < kMostPrograms) traces_->add(end, program);
   }
-  account_->gain += (program->is_optimized() ? 0.5 : -1.0) * end.length - kFlushCost;
-  // A plain program runs on only while there is no credit, or where the assumptions of the optimized one fail.
-  if (!program->is_optimized() && account_->credit >= 0 && (++program->runs == 2 || program->runs == 8)) {
+  charge((program->is_optimized() ? -0.5 : 1) * end.length + kFlushCost);
+  if (++program->runs > 1 && !program->is_optimized() && is_worth_optimizing(end, *program)) {
     charge(kOptimizingCost * (end.length + 4));
-    candidates_.push_back({traces_, &end, wanted_, segment_.scalars, program->runs == 2});
+    account_->optimized_ops += end.length, program->runs = -4;
+    candidates_.push_back({traces_, &end, wanted_, segment_.scalars, program->attempts++ == 0});
   }
   return program;
 }

@@ -18,20 +18,19 @@ namespace rushlight::graph {
 constexpr int kLongestTrace = 8192;
 constexpr int64_t kMostWork = 1 << 29, kMostElements = 1 << 25;
 
-// What one compiled function may spend on learning, so that one which never repeats itself loses at most a tenth of its
-// time. The unit is the time of a tiny eager op, and is counted, never timed: runs must not differ in how they round.
+// What one compiled function may spend, so that one which never repeats itself loses at most a tenth of its time. The
+// unit is the time of a tiny eager op. It is counted and never timed, since two runs must not differ in how they round.
 struct Account {
-  static constexpr double kMostCredit = 1e6;
+  static constexpr double kMostCredit = 1.5e6;
 
   double credit = kMostCredit;
-  // Of the last call that deferred: a tenth of its eager time, and what deferring won or lost on top of that.
-  double allowance = 0, gain = 0;
-  int64_t calls = 0, rests = 0;
+  // Once the credit has run out, ops run at once until they have earned some.
+  bool rests = false;
+  int64_t calls = 0, calls_at_rest = 0, optimized_ops = 0;
   // If not null, it is told of each program that runs, and why.
   Object* observer = nullptr;
 
-  // Whether the next call should run eagerly, which it then counts.
-  bool takes_rest();
+  bool may_defer() { return !(rests = credit < (rests ? kMostCredit / 8 : 0)); }
 };
 
 // A trace that is worth optimizing, for as long as the host takes to.
@@ -53,7 +52,7 @@ class Session final : public Deferral {
   template <class Body>
   static void defer(Account& account, const Body& body) {
     ThreadState& state = thread_state();
-    if (state.deferral || state.level || state.runs_program || account.takes_rest()) return body();
+    if (state.deferral || state.level || state.runs_program) return body();
     Session& session = open(account, state);
     try {
       body();
@@ -104,6 +103,8 @@ class Session final : public Deferral {
   void advance(Step& step, Lookup& lookup);
   std::shared_ptr<Program> program_for(Step& end);
 
+  bool is_worth_optimizing(const Step& end, const Program& plain) const;
+
   void charge(double cost) { account_->credit -= cost; }
 
   Segment segment_{*this};
@@ -114,6 +115,7 @@ class Session final : public Deferral {
   std::vector<uint8_t> wanted_;
   // Counts the calls that did not wait and the programs that ran. A backward pass has a shortcut only if it adds none.
   int64_t breaks_ = 0;
+  int64_t work_at_start_ = 0;
   bool in_backward_ = false;
   // A flush by another thread has failed.
   std::exception_ptr failure_;

@@ -135,7 +135,7 @@ PyObject* call_compiled(PyObject* object, PyObject* const* args, size_t flagged_
   return for_python([=] {
     Deferring& self = *reinterpret_cast<Deferring*>(object);
     if (!self.function) fail("compile: this object has no function.");
-    const uint64_t turn = self.account.calls + self.account.rests + 1;
+    const uint64_t turn = self.account.calls + 1;
     if (!self.is_watched && !has_stance && turn > 8 && !std::has_single_bit(turn)) {
       return call_deferred(self, args, flagged_count, names);
     }
@@ -152,7 +152,7 @@ PyGetSetDef deferring_attributes[] = {
         "_is_watched", [](Deferring& self) { return host::make_bool(self.is_watched); },
         [](Deferring& self, Object* value) { self.is_watched = read_bool(value); }),
     property<Deferring>("_calls", [](Deferring& self) { return make_int(self.account.calls); }),
-    property<Deferring>("_rests", [](Deferring& self) { return make_int(self.account.rests); }),
+    property<Deferring>("_rests", [](Deferring& self) { return make_int(self.account.calls_at_rest); }),
     {},
 };
 
@@ -245,9 +245,8 @@ RUSHLIGHT_BINDINGS(module) {
     return host::call(args[1], {});
   });
   define<1>(module, "set_has_stance", [](Args args) { return has_stance = read_bool(args[0]), host::none; });
-  define<0>(module, "forget_traces", [](Args) {
-    return Traces::forget_all(), account_of_backward_passes().credit = Account::kMostCredit, host::none;
-  });
+  define<0>(module, "forget_traces",
+            [](Args) { return Traces::forget_all(), account_of_backward_passes() = {}, host::none; });
   define<0>(module, "trace_entries", [](Args) { return make_int(Traces::current()->size()); });
 }
 

@@ -14,8 +14,9 @@ template <class Visit>
 bool all_items(Object* data, Shape shape, const Visit& visit) {
   if (shape.empty()) return visit(data);
   Args items;
-  return read_sequence(data, items) && int64_t(items.size()) == shape[0] &&
-         std::ranges::all_of(items, [&](Object* item) { return all_items(item, shape.subspan(1), visit); });
+  if (!read_sequence(data, items) || int64_t(items.size()) != shape[0]) return false;
+  if (shape.size() == 1) return std::ranges::all_of(items, visit);
+  return std::ranges::all_of(items, [&](Object* item) { return all_items(item, shape.subspan(1), visit); });
 }
 
 // `(data, kind for bools, kind for ints, kind for floats)`
@@ -28,7 +29,7 @@ Ref<Object> from_numbers(Args args) {
   }
   Sort widest = Sort::kBool;
   const auto is_real = [&](Object* item) {
-    const Sort sort = host::sort_of(item);
+    const Sort sort = PyLong_CheckExact(py(item)) ? Sort::kInt : host::sort_of(item);
     return widest = std::max(widest, sort), sort >= Sort::kBool && sort <= Sort::kFloat;
   };
   if (!all_items(args[0], shape, is_real)) return host::none;
@@ -37,6 +38,10 @@ Ref<Object> from_numbers(Args args) {
   Ref<Array> array = new_array(kind, shape);
   char* next = array->data();
   const auto store = [&](Object* item) {
+    if (int overflow; kind.dtype == DType::kInt64 && PyLong_CheckExact(py(item))) {
+      *reinterpret_cast<int64_t*>(std::exchange(next, next + 8)) = PyLong_AsLongLongAndOverflow(py(item), &overflow);
+      return !overflow;
+    }
     return store_number(kind, item, false, std::exchange(next, next + kind.item_size));
   };
   if (!all_items(args[0], shape, store)) return host::none;

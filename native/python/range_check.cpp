@@ -48,10 +48,11 @@ bool surely_in_range(Args args) {
   const Range range{host::read_number(args[1]).real, host::read_number(args[2]).real, read_bool(args[3]),
                     read_bool(args[4]), read_bool(args[5])};
   settle(*array->storage);
-  if (!array->is_plain() || !array->contiguous || !array->is_aligned()) return false;
-  const auto holds = [&]<class T>(T) {
-    return holds_for(reinterpret_cast<const T*>(array->data()), array->size, range);
-  };
+  if (!array->is_plain() || !array->is_aligned()) return false;
+  // One value that has been expanded is looked at once.
+  const int64_t count = array->reach - array->offset == array->kind->item_size ? 1 : array->size;
+  if (count > 1 && !array->is_dense()) return false;
+  const auto holds = [&]<class T>(T) { return holds_for(reinterpret_cast<const T*>(array->data()), count, range); };
   return dtype == DType::kFloat32   ? holds(0.0f)
          : dtype == DType::kFloat64 ? holds(0.0)
                                     : dtype == DType::kInt64 && holds(int64_t{});

@@ -8,6 +8,8 @@ namespace {
 
 using V = Floats;
 
+constexpr int64_t kFewClasses = 12;
+
 template <class Body>
 void for_each_row(int64_t rows, int64_t length, const Body& body) {
   constexpr int64_t kRowOverhead = 32;
@@ -149,7 +151,63 @@ void softmax_backward(SoftmaxShape shape, bool logarithm, const float* grad, con
   logarithm ? softmax_gradient<true>(shape, grad, result, out) : softmax_gradient<false>(shape, grad, result, out);
 }
 
+// With so few classes that a row would leave most of a vector empty, each lane takes a row.
+static bool has_few_classes(const ClassLoss& p) {
+  return p.from_logits && p.smoothing == 0 && p.classes <= kFewClasses && p.rows >= V::kLanes;
+}
+
+// Calls `body(first, count, columns)` for each run of rows, with a vector of their logits for each class.
+template <class Body>
+static void for_each_run_of_rows(const ClassLoss& p, const Body& body) {
+  for_each_row(ceil_div(p.rows, V::kLanes), V::kLanes * p.classes, [&](int64_t run) {
+    const int64_t first = run * V::kLanes, count = std::min<int64_t>(V::kLanes, p.rows - first);
+    alignas(kVectorBytes) float columns[kFewClasses][V::kLanes];
+    for (int64_t lane = 0; lane < V::kLanes; ++lane) {
+      const float* const x = p.input + (first + std::min(lane, count - 1)) * p.classes;
+      for (int64_t c = 0; c < p.classes; ++c) columns[c][lane] = x[c];
+    }
+    body(first, count, columns);
+  });
+}
+
+static void few_class_loss(const ClassLoss& p, float* losses, float* normalizers) {
+  for_each_run_of_rows(p, [&](int64_t first, int64_t count, auto& columns) {
+    V top = V::load(columns[0]), sum = 0;
+    for (int64_t c = 1; c < p.classes; ++c) top = maximum(top, V::load(columns[c]));
+    for (int64_t c = 0; c < p.classes; ++c) sum = sum + exp_nonpositive(V::load(columns[c]) - top);
+    float tops[V::kLanes], rests[V::kLanes];
+    top.store(tops), log(sum).store(rests);
+    for (int64_t lane = 0, row = first; lane < count; ++lane, ++row) {
+      const int64_t target = p.target[row];
+      const bool counts = target != p.ignore_index;
+      losses[row] = counts ? target_weight(p, target) * (rests[lane] - (columns[target][lane] - tops[lane])) : 0;
+      normalizers[2 * row] = counts ? tops[lane] : 0, normalizers[2 * row + 1] = counts ? rests[lane] : 0;
+    }
+  });
+}
+
+static void few_class_loss_backward(const ClassLoss& p, const float* normalizers, const float* grad,
+                                    int64_t grad_stride, float scale, float* out) {
+  for_each_run_of_rows(p, [&](int64_t first, int64_t count, auto& columns) {
+    float tops[V::kLanes] = {}, rests[V::kLanes] = {};
+    for (int64_t lane = 0; lane < count; ++lane) {
+      tops[lane] = normalizers[2 * (first + lane)], rests[lane] = normalizers[2 * (first + lane) + 1];
+    }
+    const V top = V::load(tops), rest = V::load(rests);
+    for (int64_t c = 0; c < p.classes; ++c) exp_nonpositive(V::load(columns[c]) - top - rest).store(columns[c]);
+    for (int64_t lane = 0, row = first; lane < count; ++lane, ++row) {
+      float* const dx = out + row * p.classes;
+      const int64_t target = p.target[row];
+      const bool counts = target != p.ignore_index;
+      const float whole = counts ? scale * grad[row * grad_stride] * target_weight(p, target) : 0;
+      for (int64_t c = 0; c < p.classes; ++c) dx[c] = counts ? columns[c][lane] * whole : 0;
+      if (counts) dx[target] -= whole;
+    }
+  });
+}
+
 void class_loss(const ClassLoss& p, float* losses, float* normalizers) {
+  if (has_few_classes(p)) return few_class_loss(p, losses, normalizers);
   for_each_row(p.rows, p.from_logits ? p.classes : 0, [&](int64_t row) {
     const float* x = p.input + row * p.classes;
     const int64_t target = p.target[row];
@@ -170,6 +228,7 @@ void class_loss(const ClassLoss& p, float* losses, float* normalizers) {
 
 void class_loss_backward(const ClassLoss& p, const float* normalizers, const float* grad, int64_t grad_stride,
                          float scale, float* out) {
+  if (has_few_classes(p)) return few_class_loss_backward(p, normalizers, grad, grad_stride, scale, out);
   const Runs classes{p.classes};
   const float share = p.smoothing / p.classes;
   const float spread =

@@ -55,7 +55,7 @@ class CompiledFunction(_native.Deferring):
             body = functools.partial(_without_breaks, body)
         if not self._defers:
             return body()
-        turn = self._calls + self._rests + 1
+        turn = self._calls + 1
         if turn > 8 and turn & (turn - 1):
             return self._defer(None, body)
         report = self._report = Report(turn)

@@ -24,7 +24,7 @@ class Report:
             self.entries.append((*length, description, cause, frame.f_code.co_filename, frame.f_lineno))
 
     def text(self, calls: int, rests: int) -> str:
-        lines = [f"{calls + rests} calls"]
+        lines = [f"{calls} calls"]
         if rests:
             lines[0] += f", of which {rests} ran eagerly because deferring had not paid"
         if self.turn:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rushlight import Tensor, int64
-from rushlight._core.kinds import kind_of
+from rushlight._core.kinds import CPU_FLOAT32, kind_of
 from rushlight._native import from_numbers
 from rushlight.utils.data._utils.collate import collate_tensor_fn, default_collate, default_collate_fn_map
 from rushlight.utils.data.dataset import Subset, TensorDataset, samples_at
@@ -77,10 +77,9 @@ def _gather_rows(dataset: Any, keys: Any) -> list[Tensor] | None:
         return None
     for indices in subsets:
         keys = [indices[key] for key in keys]
-    types = {*map(type, keys)}
-    if not keys or not types <= {int, np.int64}:
-        return None
-    rows = from_numbers([*map(int, keys)] if np.int64 in types else keys, _INDICES, _INDICES, _INDICES)
-    if rows is None:
+    if keys and type(keys[0]) is np.int64:
+        keys = [int(key) if type(key) is np.int64 else key for key in keys]
+    rows = from_numbers(keys, CPU_FLOAT32, _INDICES, CPU_FLOAT32)
+    if rows is None or rows._kind is not _INDICES or rows._ndim != 1:
         return None
     return [tensor[rows].contiguous() for tensor in dataset.tensors]
