@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import Enum
 from typing import Any
 
 from rushlight import _native
@@ -15,6 +14,16 @@ _SUBMODULES = {
     "_distributed_c10d": "distributed._c10d",
     "_functorch": "compat.running_transforms",
     "_nn": "compat.internals",
+}
+_ELSEWHERE = {
+    **{name: f"_aten.operators.{name}" for name in ("DispatchKey", "Tag")},
+    **{name: f"_aten.schemas.{name}" for name in ("Argument", "FunctionSchema")},
+    **dict.fromkeys(
+        ("_AutoDispatchBelowAutograd", "_AutoDispatchBelowADInplaceOrView"), "_aten.operators.below_autograd"
+    ),
+    "_DisableTorchDispatch": "_aten.operators.without_dispatch",
+    "_disabled_torch_dispatch_impl": "_ops.objects.subclasses.__torch_dispatch__",
+    "parse_schema": "_aten.schemas.FunctionSchema",
 }
 
 TensorBase = _TensorBase = Tensor
@@ -41,6 +50,9 @@ def _is_torch_function_enabled() -> bool:
 
 
 def __getattr__(name: str) -> Any:
+    if name in _ELSEWHERE:
+        module, _, member = _ELSEWHERE[name].rpartition(".")
+        return getattr(load(f"rushlight.{module}"), member)
     if name not in _SUBMODULES:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
     return load(f"rushlight.{_SUBMODULES[name]}")
@@ -66,8 +78,7 @@ def _will_engine_execute_node(node: Any) -> bool:
 
 
 def _len_torch_dispatch_stack() -> int:
-    """There are no dispatch modes."""
-    return 0
+    return len(load("rushlight._aten.operators").local.modes)
 
 
 def _get_tracing_state() -> None:
@@ -78,12 +89,6 @@ def _log_api_usage_once(event: str) -> None:
     """No usage is ever logged."""
 
 
-class DispatchKey(Enum):
-    """There is no dispatcher. Libraries with compiled operators name these keys as they are imported."""
-
-    CPU, CUDA, Meta, Autograd, AutocastCPU, AutocastCUDA, AutocastXPU = range(7)
-
-
-class DispatchKeySet(frozenset[DispatchKey]):
-    def __new__(cls, key: DispatchKey) -> DispatchKeySet:
+class DispatchKeySet(frozenset[Any]):
+    def __new__(cls, key: Any) -> DispatchKeySet:
         return super().__new__(cls, [key])

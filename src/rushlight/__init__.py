@@ -99,6 +99,7 @@ _ELSEWHERE = {
         get_deterministic_debug_mode set_deterministic_debug_mode is_deterministic_algorithms_warn_only_enabled
         get_float32_matmul_precision set_float32_matmul_precision set_warn_always is_warn_always_enabled
         get_device_module""",
+    "_aten.operators": "Tag",
     "amp": "GradScaler",
     "amp.autocast_mode": """autocast is_autocast_enabled set_autocast_enabled get_autocast_dtype set_autocast_dtype
         is_autocast_cache_enabled set_autocast_cache_enabled clear_autocast_cache""",

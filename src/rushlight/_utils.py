@@ -12,13 +12,14 @@ from rushlight._ops.objects.pickling import (
     _rebuild_tensor,
     _rebuild_tensor_v2,
     _rebuild_tensor_v3,
+    _rebuild_wrapper_subclass,
 )
 from rushlight.nn.parameter import _rebuild_parameter, _rebuild_parameter_with_state
 
 __all__ = [
     "_element_size", "_flatten_dense_tensors", "_rebuild_meta_tensor_no_storage", "_rebuild_parameter",
     "_rebuild_parameter_with_state", "_rebuild_sparse_tensor", "_rebuild_tensor", "_rebuild_tensor_v2",
-    "_rebuild_tensor_v3", "_unflatten_dense_tensors",
+    "_rebuild_tensor_v3", "_rebuild_wrapper_subclass", "_unflatten_dense_tensors",
 ]  # fmt: skip
 
 

@@ -35,9 +35,8 @@ def test_placeholders_serve_in_annotations_and_as_keys_but_raise_when_called():
     aten = rl.ops.aten
     assert {aten.sort.default: 1, aten.sort.stable: 2}[aten.sort.default] == 1
     assert not hasattr(aten, "no_such_op") and not hasattr(aten.sort, "no_such_overload")
-    for use, name in ((aten.add.Tensor, "ops.aten.add.Tensor"), (rl.PyTorchFileReader, "PyTorchFileReader")):
-        with pytest.raises(NotImplementedError, match=f"torch.{name} is"):
-            use()
+    with pytest.raises(NotImplementedError, match=r"torch\.PyTorchFileReader is"):
+        rl.PyTorchFileReader()
 
 
 def test_an_object_that_overrides_every_op_is_still_no_tensor():

@@ -11,6 +11,7 @@ from rushlight import _native
 from rushlight._base import formats
 from rushlight._base.devices import CPU, META
 from rushlight._base.dtypes import DType
+from rushlight._base.state import switched
 from rushlight._core.kinds import Kind
 from rushlight._core.methods import TensorMethods
 from rushlight._memory.formats import format_strides
@@ -59,7 +60,8 @@ _new_tuple: Any = tuple.__new__
 
 def disabled_torch_function(func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
     """As a subclass's `__torch_function__`, makes ops treat its instances as plain tensors."""
-    return NotImplemented
+    with switched(subclasses_enabled=False):
+        return func(*args, **(kwargs or {}))
 
 
 class Tensor(TensorMethods, _native.TensorBase):
@@ -78,6 +80,13 @@ class Tensor(TensorMethods, _native.TensorBase):
     __array_priority__ = 1000
 
     __hash__ = object.__hash__
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Its handler decides the class of a result, which the inherited `__torch_function__` would change again.
+        owner = next(each for each in cls.__mro__ if "__torch_function__" in vars(each))
+        if "__torch_dispatch__" in vars(cls) and owner is TensorMethods:
+            cls.__torch_function__ = disabled_torch_function  # type: ignore[assignment, method-assign]
 
     @property
     def is_cpu(self) -> bool:

@@ -22,6 +22,10 @@ def exported(namespace: str, name: str) -> Any:
     return EXPORTS[namespace][name]
 
 
+def is_exported(namespace: str, name: str) -> bool:
+    return name in _FAMILY_OF[namespace]
+
+
 def offer(module_globals: dict[str, Any], namespace: str, otherwise: Callable[[str], Any] | None = None) -> None:
     """Give a public module the names of `namespace`. It asks `otherwise` for any other that it lacks."""
     names = _FAMILY_OF[namespace]

@@ -323,7 +323,7 @@ HOMES = (
     ("objects.storage", "torch", "BFloat16Storage BoolStorage ByteStorage CharStorage ComplexDoubleStorage"),
     ("objects.storage", "torch", "ComplexFloatStorage DoubleStorage FloatStorage HalfStorage IntStorage LongStorage"),
     ("objects.storage", "torch", "ShortStorage Storage StorageBase TypedStorage UntypedStorage from_file is_storage"),
-    ("objects.subclasses", "Tensor", "_make_subclass as_subclass"),
+    ("objects.subclasses", "Tensor", "__torch_dispatch__ _make_subclass _make_wrapper_subclass as_subclass"),
     ("objects.tensor_types", "Tensor", "type"),
     ("objects.tensor_types", "cuda", "BFloat16Tensor BoolTensor ByteTensor CharTensor DoubleTensor FloatTensor"),
     ("objects.tensor_types", "cuda", "HalfTensor IntTensor LongTensor ShortTensor"),

@@ -45,10 +45,17 @@ def _names(name: str, namespace: str, own_name: str, in_place: bool) -> tuple[st
     return f"{namespace}.{name}", name, f"{own_name}_" if in_place else own_name
 
 
+def names_of(form: Form) -> tuple[str, ...]:
+    return _names(form.name, form.namespace, form.definition.__name__, form.in_place)
+
+
+def ordered_operands(form: Form, args: Sequence[Any]) -> Sequence[Any]:
+    return args[::-1] if form.name in _REFLECTED else args
+
+
 def _offer(form: Form, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     for layout in layouts_in((*args, *kwargs.values())):
-        names = _names(form.name, form.namespace, form.definition.__name__, form.in_place)
-        result = layout.call_function(form, names, args[::-1] if form.name in _REFLECTED else args, kwargs)
+        result = layout.call_function(form, names_of(form), ordered_operands(form, args), kwargs)
         if result is not NotImplemented:
             return result
     return NotImplemented

@@ -65,7 +65,7 @@ class Layout:
         advice: Ends the error for an op that has no kernel.
     """
 
-    is_quantized = is_nested = False
+    is_quantized = is_nested = is_wrapper = False
     # Where operands have different layouts, the one with the highest rank is asked first.
     rank = 0
     tensor_class = Tensor

@@ -49,8 +49,10 @@ class Route(NamedTuple):
 
 def base_of(view: Tensor) -> Tensor | None:
     """`view._base`, unless one of the two has been given other memory since."""
-    if view._base is not None and view._base._storage_block is not view._storage_block and view._wrap is None:
-        view._base = None
+    base = view._base
+    if base is not None and base._storage_block is not view._storage_block and view._wrap is None:
+        # A tensor that is not strided has a storage to itself.
+        view._base = None if base._kind.layout is view._kind.layout is None else base
     return view._base
 
 

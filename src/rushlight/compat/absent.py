@@ -109,9 +109,10 @@ MODULES = {
     "onnx.symbolic_opset11": Row("select squeeze unsqueeze", _NO_ONNX),
     "ops": Row(
         takes={"compat.operators": "load_library __getattr__=namespace", "ops.aten": ""},
-        doc="`ops.namespace.name`: the operators that were defined through `library`.",
+        doc="`ops.namespace.name`: ATen's operators, and those defined through `library`.",
     ),
-    "ops.aten": Row(takes={"compat.operators": "__getattr__=aten_operator"}),
+    "ops.aten": Row(takes={"compat.operators": "__getattr__=aten_operator __dir__=aten_names"}),
+    "utils._mode_utils": Row(takes={"_aten.operators": "no_dispatch=without_dispatch"}),
     "utils.cpp_extension": Row(
         "BuildExtension CUDAExtension CppExtension load load_inline",
         "there is no C++ API. Write the op in Python, as an autograd.Function",

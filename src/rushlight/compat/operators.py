@@ -1,33 +1,13 @@
-"""`ops.namespace.name`: the operators that were defined through `library`, and placeholders for ATen's."""
+"""What the module `ops` holds: a namespace of operators under any name."""
 
 from __future__ import annotations
 
 from functools import cache
-from types import SimpleNamespace
-from typing import Any
 
-import rushlight as rl
-from rushlight._base.absent import absent
+from rushlight._aten.operators import Namespace, aten
 from rushlight.compat.companions import stand_in_for
-from rushlight.library import OPERATORS
 
-_OVERLOADS = ("default", "Tensor", "Scalar", "int", "dim", "dims", "dtype", "out", "stable")
-# Operators that are neither functions of `torch` nor methods.
-_INTERNAL = ("_local_scalar_dense", "_pin_memory", "_sparse_addmm", "_sparse_mm_reduce_impl", "_to_copy")
-_UNEXPOSED = ("alias", "index", "slice")
-_REASON = "there is no dispatcher. Call the function of `torch` or the method of that name"
-
-
-@cache
-def aten_operator(name: str) -> Any:
-    """A tensor subclass keys its `__torch_dispatch__` rules by these as it is imported."""
-    exists = name in _INTERNAL + _UNEXPOSED or callable(getattr(rl.Tensor, name, None) or getattr(rl, name, None))
-    if name.startswith("__") or not exists:
-        raise AttributeError(f"torch.ops.aten has no operator '{name}'.")
-    operator = absent("ops.aten", name, _REASON)
-    for overload in _OVERLOADS:
-        setattr(operator, overload, absent(f"ops.aten.{name}", overload, _REASON))
-    return operator
+aten_operator, aten_names = aten.__getattr__, aten.__dir__
 
 
 def load_library(path: str) -> None:
@@ -36,15 +16,8 @@ def load_library(path: str) -> None:
         raise OSError(f"Could not load {path}: extensions compiled against PyTorch do not work with rushlight.")
 
 
-class _Namespace(SimpleNamespace):
-    def __getattr__(self, name: str) -> Any:
-        operator = OPERATORS.get(f"{self.name}::{name}")
-        if operator is None:
-            raise AttributeError(f"torch.ops.{self.name} has no operator '{name}': only those defined in Python exist.")
-        return operator
-
-
-def namespace(name: str) -> _Namespace:
+@cache
+def namespace(name: str) -> Namespace:
     if name.startswith("__"):
         raise AttributeError(name)
-    return _Namespace(name=name)
+    return Namespace(name)

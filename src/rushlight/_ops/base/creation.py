@@ -107,14 +107,19 @@ _full = Primitive(
 )
 
 
+def _is_wrapper(tensor: Tensor) -> bool:
+    return tensor._kind.layout is not None and tensor._kind.layout.is_wrapper
+
+
 def filled(
     kind: Kind, shape: Shape, value: Number | None, strides: Shape | None = None, like: Tensor | None = None
 ) -> Tensor:
     """A new tensor from checked arguments. With `value` None its memory is left as it is."""
     if value is None and settings.determinism:
         value = unset_value(kind.dtype)
-    is_batched = like is not None and like._wrap is not None and like.device is kind.device
-    return _full(like if is_batched else None, kind, shape, strides, value)
+    # A batch and a wrapper subclass pass their nature on.
+    is_model = like is not None and ((like._wrap is not None and like.device is kind.device) or _is_wrapper(like))
+    return _full(like if is_model else None, kind, shape, strides, value)
 
 
 def _sizes(op: str, spread: Sequence[Any], size: Any) -> Shape:
@@ -445,4 +450,4 @@ def new_empty_strided(
 
 @member
 def _unit_gradient(self: Tensor) -> Tensor:
-    return _full(None, self._kind, self._shape, None, 1)
+    return _full(self if _is_wrapper(self) else None, self._kind, self._shape, None, 1)

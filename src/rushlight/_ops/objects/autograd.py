@@ -58,7 +58,7 @@ def _set_grad_dtype(self: Tensor, dtype: DType) -> None:
 
 def _data(self: Tensor) -> Tensor:
     """The same memory with no history. Autograd does not notice writes through it, so prefer `detach`."""
-    if intercepted():
+    if intercepted() or self._kind.layout is not None:
         data = self.detach()
     else:
         data = alias_of(self, Tensor if type(self).__torch_function__ is disabled_torch_function else type(self))

@@ -67,6 +67,22 @@ def _rebuild_meta_tensor_no_storage(
     return _rebuild_tensor_v3(memory, 0, size, stride, requires_grad, None, dtype)
 
 
+@known_as_in("_utils")
+def _rebuild_wrapper_subclass(
+    cls: type[Tensor],
+    dtype: DType,
+    size: Any,
+    stride: Any,
+    storage_offset: int,
+    layout: Any,
+    device: Any,
+    requires_grad: bool,
+) -> Tensor:
+    return Tensor._make_wrapper_subclass(
+        cls, size, stride, storage_offset, None, dtype, layout, device, False, requires_grad
+    )
+
+
 @known_as_in("_tensor")
 def _rebuild_from_type_v2(func: Callable[..., Tensor], new_type: type[Tensor], args: Any, state: Any) -> Tensor:
     tensor = func(*args)

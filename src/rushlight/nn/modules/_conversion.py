@@ -26,7 +26,9 @@ def _convert_parameter(parameter: Parameter, convert: Callable[[Tensor], Tensor]
         values, new_grad = convert(parameter), None if grad is None else convert(grad)
     if values is parameter and new_grad is grad and not settings.overwrites_parameters:
         return parameter
-    if settings.swaps_parameters and not is_lazy(parameter):
+    # A wrapper's attributes must change with its elements.
+    is_wrapper = parameter._kind.layout is not None and parameter._kind.layout.is_wrapper
+    if (settings.swaps_parameters or is_wrapper) and not is_lazy(parameter):
         swap_tensors(parameter, Parameter(values, parameter.requires_grad))
         if grad is not None and new_grad is not None:
             swap_tensors(grad, new_grad.detach())
