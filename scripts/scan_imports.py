@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import argparse
 import ast
+import gc
 import pkgutil
 import sys
 import warnings
@@ -31,7 +32,7 @@ def torch_uses(file: Path) -> list[Use]:
         tree = ast.parse(source if b"torch" in source else b"")
     except (SyntaxError, ValueError):
         return []
-    return [use for use in uses(tree, {}) if use.at_import and use.name.startswith("torch.")]
+    return [use for use in uses(tree, {}, at_import=True) if use.name.startswith("torch.")]
 
 
 def is_in_pytorch(name: str) -> bool:
@@ -47,6 +48,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--guarded", action="store_true")
     options = parser.parse_args()
+    gc.disable()  # It would spend longer on the trees than the parser does.
     warnings.simplefilter("ignore")
     users, called, touched = defaultdict[str, set[str]](set), set(), set()
     for file in options.folder.rglob("*.py"):

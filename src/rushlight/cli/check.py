@@ -100,8 +100,8 @@ def _import_problems(name: str, beside: str, seen: set[str]) -> Iterator[str]:
             tree = _parse(file.read_bytes()) if file.suffix == ".py" else ast.Pass()
         except (OSError, SyntaxError, ValueError):
             continue
-        for use in uses(tree, {}, module if is_package else parent):
-            if use.at_import and not use.is_guarded:
+        for use in uses(tree, {}, module if is_package else parent, at_import=True):
+            if not use.is_guarded:
                 pending += [use.name] * use.is_import
                 if lack := lacking(use.name, placeholders=use.call is not None):
                     yield f"{lack}, which importing {module} needs"
