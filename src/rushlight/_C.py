@@ -12,7 +12,8 @@ from rushlight._tape.nodes import Node
 
 _SUBMODULES = {
     "_distributed_c10d": "distributed._c10d",
-    "_functorch": "compat.running_transforms",
+    "_profiler": "_C._profiler",
+    "_functorch": "_C._functorch",
     "_nn": "compat.internals",
 }
 _ELSEWHERE = {
@@ -23,8 +24,12 @@ _ELSEWHERE = {
     ),
     "_DisableTorchDispatch": "_aten.operators.without_dispatch",
     "_disabled_torch_dispatch_impl": "_ops.objects.subclasses.__torch_dispatch__",
+    **{name: f"compat.traced_calls.{name}" for name in ("Graph", "Value")},
     "parse_schema": "_aten.schemas.FunctionSchema",
 }
+
+__path__: list[str] = []  # So that its parts can be imported.
+_has_xpu = _has_mps = False
 
 TensorBase = _TensorBase = Tensor
 _TensorMeta = type(Tensor)
@@ -53,6 +58,8 @@ def __getattr__(name: str) -> Any:
     if name in _ELSEWHERE:
         module, _, member = _ELSEWHERE[name].rpartition(".")
         return getattr(load(f"rushlight.{module}"), member)
+    if name.startswith(("_jit_set_", "_jit_override_can_fuse_")):
+        return load("rushlight.compat.inert.hints")._jit_switch
     if name not in _SUBMODULES:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
     return load(f"rushlight.{_SUBMODULES[name]}")
@@ -81,8 +88,9 @@ def _len_torch_dispatch_stack() -> int:
     return len(load("rushlight._aten.operators").local.modes)
 
 
-def _get_tracing_state() -> None:
-    """There is no TorchScript tracer, so none is ever running."""
+def _get_tracing_state() -> Any:
+    """The mode of `jit._get_trace_graph`, while it runs."""
+    return next((mode for mode in current.state.function_modes if hasattr(mode, "push_scope")), None)
 
 
 def _log_api_usage_once(event: str) -> None:

@@ -100,6 +100,7 @@ _ELSEWHERE = {
         get_float32_matmul_precision set_float32_matmul_precision set_warn_always is_warn_always_enabled
         get_device_module""",
     "_aten.operators": "Tag",
+    "compat.inert.hints": "set_vital",
     "amp": "GradScaler",
     "amp.autocast_mode": """autocast is_autocast_enabled set_autocast_enabled get_autocast_dtype set_autocast_dtype
         is_autocast_cache_enabled set_autocast_cache_enabled clear_autocast_cache""",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
 
 import rushlight as rl
 from rushlight import Tensor
@@ -23,6 +25,25 @@ __all__ = [
 ]  # fmt: skip
 
 
+class ExceptionWrapper:
+    """The exception being handled, as its class and text, which can be sent to another process."""
+
+    def __init__(self, exc_info: Any = None, where: str = "in background") -> None:
+        import traceback
+
+        self.exc_type, error, _ = exc_info or sys.exc_info()
+        self.exc_msg, self.where = "".join(traceback.format_exception(error)), where
+
+    def reraise(self) -> NoReturn:
+        kind: Any = self.exc_type
+        report = f"Caught {kind.__name__} {self.where}.\nOriginal {self.exc_msg}"
+        try:
+            error = kind(report)
+        except Exception:  # The class takes other arguments.
+            error = RuntimeError(report)
+        raise error
+
+
 def _element_size(dtype: rl.dtype) -> int:
     return dtype.itemsize
 
@@ -36,3 +57,23 @@ def _unflatten_dense_tensors(flat: Tensor, tensors: Sequence[Tensor]) -> tuple[T
     """Return views of `flat` with the shapes of `tensors`."""
     pieces = flat.split([tensor.numel() for tensor in tensors])
     return tuple(piece.view(tensor.shape) for piece, tensor in zip(pieces, tensors))
+
+
+def _take_tensors(tensors: Sequence[Tensor], size_limit: int) -> Iterator[list[Tensor]]:
+    """Groups of one type, each of up to `size_limit` bytes unless it holds a single tensor."""
+    groups: dict[str, list[Tensor]] = {}
+    for tensor in tensors:
+        group = groups.setdefault(tensor.type(), [])
+        if group and sum(each.nbytes for each in (*group, tensor)) > size_limit:
+            yield group.copy()
+            group.clear()
+        group.append(tensor)
+    yield from groups.values()
+
+
+def _get_available_device_type() -> str | None:
+    return "cuda" if rl.cuda.is_available() else None
+
+
+def _get_device_module(device_type: str) -> Any:
+    return rl.get_device_module(device_type)

@@ -104,6 +104,10 @@ def _call_unusual(guard: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     if scales and len(args) > len(operands) == count and len(args) - len(operands) <= len(scales):
         warn(f"{form.name}: a scale by position is deprecated. Pass {scales[-1]}= instead.")
         return again(*operands, **dict(zip(scales, [arg for arg in args if not isinstance(arg, Tensor)])), **kwargs)
+    # A method whose only argument is a list of sizes also takes them one by one.
+    if count == 2 < len(args) and all(type(arg) is int for arg in args[1:]):
+        if any(kind in form.definition.__annotations__.get(names[1], "") for kind in ("Dims", "Sequence[int]")):
+            return again(args[0], args[1:], **kwargs)
     respelled = {name if name in names else _NUMPY_SPELLINGS.get(name, name): value for name, value in kwargs.items()}
     if len(respelled) == len(kwargs) and respelled.keys() != kwargs.keys() and respelled.keys() <= {*names, "out"}:
         return again(*args, **respelled)

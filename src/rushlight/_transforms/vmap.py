@@ -12,6 +12,9 @@ from rushlight._core.tensor import Tensor
 from rushlight._ops.base.joining import cat
 from rushlight._transforms.batching import Batching
 
+# A library may replace the steps of `vmap`, as tensordict does for its containers. See `compat/vmap_steps.py`.
+replacements: list[Callable[..., Any]] = []
+
 
 def vmap(
     func: Callable[..., Any],
@@ -38,6 +41,8 @@ def vmap(
         raise ValueError(f"vmap: chunk_size should be None or greater than 0, but got {chunk_size}.")
 
     def batched(*args: Any, **kwargs: Any) -> Any:
+        if replacements and chunk_size is None and (run_replaced := replacements[0]()):
+            return run_replaced(func, in_dims, out_dims, randomness, args, kwargs)
         inputs, mapped = _batch_first(args, in_dims)
         size = next(len(each) for each, is_mapped in zip(inputs, mapped) if is_mapped)
 

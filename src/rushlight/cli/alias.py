@@ -35,6 +35,7 @@ __getattr__ = take_place_of_stand_in()
 '''
 _FILES = {
     "torch/__init__.py": _PACKAGE,
+    "functorch.py": "import torch  # Written by `rushlight alias`.\nfrom rushlight.compat.functorch import *\n",
     f"torch/{MARKER}": "",
     f"{_RECORDS}/METADATA": METADATA,
     f"{_RECORDS}/WHEEL": "Wheel-Version: 1.0\nGenerator: rushlight\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
@@ -99,6 +100,8 @@ def _delete(site: Path) -> bool:
         for file in metadata.Distribution.at(folder).files or ():
             (site / file).unlink(missing_ok=True)
         shutil.rmtree(folder)
+        for cached in site.glob("__pycache__/functorch.*"):
+            cached.unlink()
         shutil.rmtree(site / "torch/__pycache__", ignore_errors=True)
         if (site / "torch").is_dir() and not os.listdir(site / "torch"):
             (site / "torch").rmdir()

@@ -19,6 +19,7 @@ class Row(NamedTuple):
 
 
 _NO_ONNX = "there is no ONNX exporter. Load the state_dict in PyTorch, and export there"
+_NO_PIPES = "there are no data pipes. Use IterableDataset or Dataset"
 _WHOLE_MODELS = "each rank holds a whole model. Use DistributedDataParallel"
 _WHOLE_TENSORS = "each rank holds whole tensors"
 _DEVICES, _HINTS, _MARKERS = "compat.inert.devices", "compat.inert.hints", "compat.inert.markers"
@@ -118,6 +119,46 @@ MODULES = {
         "there is no C++ API. Write the op in Python, as an autograd.Function",
         values={"CUDA_HOME": None},
     ),
+    # What other libraries' transforms and loaders are built on.
+    "_C._functorch": Row(
+        takes={
+            "compat.running_transforms": """CInterpreter TransformType get_interpreter_stack get_unwrapped
+                is_batchedtensor is_functorch_wrapped_tensor is_legacy_batchedtensor""",
+            "compat.vmap_steps": "_add_batch_dim _remove_batch_dim",
+        }
+    ),
+    "_functorch.vmap": Row(
+        takes={
+            "compat.vmap_steps": """_add_batch_dim _broadcast_to_and_flatten _get_name _maybe_remove_batch_dim
+                _remove_batch_dim""",
+            "utils._pytree": "tree_flatten tree_unflatten",
+            "": "Tensor",
+        }
+    ),
+    "utils.data._utils.signal_handling": Row(
+        takes={
+            _HINTS: """_remove_worker_pids=unwatched _set_SIGCHLD_handler=unwatched _set_worker_pids=unwatched
+                _set_worker_signal_handlers=unwatched"""
+        }
+    ),
+    "utils.data.datapipes.datapipe": Row(
+        """DFIterDataPipe DataChunk IterDataPipe MapDataPipe _IterDataPipeSerializationWrapper
+            _MapDataPipeSerializationWrapper""",
+        _NO_PIPES,
+        {_HINTS: "functional_datapipe"},
+    ),
+    "utils.data.datapipes.iter": Row("Batcher", _NO_PIPES),
+    "utils._contextlib": Row(takes={"_tape.modes": "_DecoratorContextManager=Mode"}),
+    "_inductor.config": Row(doc="Libraries set options here for PyTorch's code generator. None changes anything."),
+    "utils._triton": Row(takes={_DEVICES: "has_triton=never has_triton_package=never"}),
+    "_C._profiler": Row(takes={_HINTS: "_ExperimentalConfig", "profiler": "ProfilerActivity"}),
+    "nn.utils._named_member_accessor": Row(takes={"compat.internals": "swap_tensor"}),
+    "cuda.amp.autocast_mode": Row(takes={"cuda.amp": "autocast custom_bwd custom_fwd"}),
+    "cuda.amp.common": Row(takes={"compat.internals": "amp_definitely_not_available"}),
+    "cuda.amp.grad_scaler": Row(takes={"cuda.amp": "GradScaler"}),
+    "cuda.comm": Row("broadcast broadcast_coalesced gather reduce_add scatter", "use the collectives of `distributed`"),
+    "classes": Row("load_library", "extensions compiled against PyTorch do not load"),
+    "utils.data.graph_settings": Row("apply_random_seed apply_sharding apply_shuffle_settings", _NO_PIPES),
     # Tensors and layers.
     "_tensor_str": Row(takes={"_ops.objects.printing": "PRINT_OPTS=OPTIONS _tensor_str=contents"}),
     "ao.quantization": Row(
@@ -168,6 +209,9 @@ MODULES = {
     ),
     f"{_HOOKS}.powerSGD_hook": Row(
         "PowerSGDState batched_powerSGD_hook powerSGD_hook", "gradients always travel whole"
+    ),
+    "distributed.autograd": Row(
+        "backward context get_gradients", "there is no RPC. Use collectives", {_DEVICES: "is_available=never"}
     ),
     "distributed.constants": Row(takes={"distributed": "default_pg_timeout"}),
     "distributed.device_mesh": Row("DeviceMesh init_device_mesh", "use groups from `new_group`"),

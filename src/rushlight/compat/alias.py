@@ -113,9 +113,9 @@ class TorchAliasFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name.partition(".")[0] != "torch":
+        if name.partition(".")[0] not in ("torch", "functorch"):
             return None
-        real = find_spec("rushlight" + name.removeprefix("torch"))
+        real = find_spec("rushlight" + name.removeprefix("torch") if name[0] == "t" else f"rushlight.compat.{name}")
         if real is None and name == "torch" and (other := pytorch_location()):
             raise ImportError(
                 f"This process descends from `rushlight run`, but {sys.executable} has no rushlight, only the PyTorch "

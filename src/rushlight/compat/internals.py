@@ -46,3 +46,14 @@ def _sync_module_states(
 
     named = [*module.named_parameters(), *(module.named_buffers() if broadcast_buffers else ())]
     broadcast_together([each for name, each in named if name not in params_and_buffers_to_ignore], process_group, src)
+
+
+def swap_tensor(module: nn.Module, name: str, tensor: Tensor | None) -> Any:
+    """Put `tensor` in the place of a parameter, buffer or attribute, unchecked, and return what was there."""
+    before = getattr(module, name)
+    next((store for store in (module._parameters, module._buffers) if name in store), vars(module))[name] = tensor
+    return before
+
+
+def amp_definitely_not_available() -> bool:
+    return not rl.cuda.is_available()

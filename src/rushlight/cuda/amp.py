@@ -7,6 +7,10 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import amp
+from rushlight._base.lazy import lazy_attributes
+
+__path__: list[str] = []  # Libraries import these names from modules inside this one.
+__getattr__ = lazy_attributes(__name__, {})
 
 
 class autocast(amp.autocast):

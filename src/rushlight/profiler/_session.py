@@ -100,6 +100,7 @@ class profile:
         with_stack: bool = False,
         with_flops: bool = False,
         with_modules: bool = False,
+        experimental_config: None = None,
         acc_events: bool = False,
     ) -> None:
         self.acc_events = acc_events

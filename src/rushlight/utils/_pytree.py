@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,13 +18,22 @@ class NodeDef(NamedTuple):
     unflatten_fn: Callable[[Any, Any], Any]
 
 
-class _Nodes(Mapping[Any, NodeDef]):
+class _Nodes(MutableMapping[Any, NodeDef]):
     """How each class of container is taken apart. Named tuples need no registering, but answer too."""
 
     def __getitem__(self, cls: Any) -> NodeDef:
         if cls not in NODES and not (isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")):
             raise KeyError(cls)
+        if cls in NODES:
+            flatten, unflatten = NODES[cls]
+            return NodeDef(cls, lambda node: ([*(parts := flatten(node))[0]], parts[1]), unflatten)
         return NodeDef(cls, split_node, lambda children, context: join_node(cls, children, context))
+
+    def __setitem__(self, cls: Any, node: NodeDef) -> None:
+        NODES[cls] = node.flatten_fn, node.unflatten_fn
+
+    def __delitem__(self, cls: Any) -> None:
+        del NODES[cls]
 
     def __iter__(self) -> Iterator[type]:
         return iter(NODES)
@@ -91,6 +100,35 @@ class MappingKey:
 
     def get(self, mapping: Any) -> Any:
         return mapping[self.key]
+
+
+@dataclass(frozen=True)
+class SequenceKey:
+    idx: int
+
+    def get(self, sequence: Any) -> Any:
+        return sequence[self.idx]
+
+
+def _list_flatten(items: list[Any]) -> tuple[list[Any], None]:
+    return items, None
+
+
+def _list_unflatten(values: Iterable[Any], context: Any) -> list[Any]:
+    return list(values)
+
+
+def _list_flatten_with_keys(items: list[Any]) -> tuple[list[tuple[SequenceKey, Any]], None]:
+    return [(SequenceKey(index), item) for index, item in enumerate(items)], None
+
+
+def is_structseq_instance(value: Any) -> bool:
+    """Whether `value` is a tuple with named fields, as ops return."""
+    return isinstance(value, tuple) and (hasattr(value, "n_fields") or type(value).__module__.endswith(".return_types"))
+
+
+def tree_is_leaf(tree: Any, is_leaf: IsLeaf = None) -> bool:
+    return (is_leaf is not None and is_leaf(tree)) or split_node(tree) is None
 
 
 def _dict_flatten(mapping: Any) -> tuple[list[Any], Any]:

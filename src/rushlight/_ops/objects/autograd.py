@@ -61,7 +61,11 @@ def _data(self: Tensor) -> Tensor:
     if intercepted() or self._kind.layout is not None:
         data = self.detach()
     else:
-        data = alias_of(self, Tensor if type(self).__torch_function__ is disabled_torch_function else type(self))
+        # A subclass of Parameter may have a `__torch_function__` of its own, but Parameter's makes the result.
+        is_plain = type(self) is Tensor or any(
+            vars(each).get("__torch_function__") is disabled_torch_function for each in type(self).__mro__[:-2]
+        )
+        data = alias_of(self, Tensor if is_plain else type(self))
     if not transforming():
         data._counter = None
     return data

@@ -38,3 +38,26 @@ def register_custom_op_symbolic(symbolic_name: str, symbolic_fn: Any, opset_vers
 def parse_args(*descriptors: str) -> Callable[[Any], Any]:
     """Decorate a function that only an export would call."""
     return lambda function: function
+
+
+def unwatched(*workers: object) -> None:
+    """No signal tells a loader of a worker's death. It finds out when it next polls."""
+
+
+def functional_datapipe(name: str, enable_df_api_tracing: bool = False) -> Callable[[Any], Any]:
+    """Decorate a class of data pipe, which raises when it is used."""
+    return lambda pipe: pipe
+
+
+def _ExperimentalConfig(verbose: bool = False) -> None:
+    """`with_stack` alone is enough for a profile to note stacks."""
+
+
+def set_vital(name: str, attribute: str, value: str) -> bool:
+    """Nothing is logged."""
+    return False
+
+
+def _jit_switch(enabled: bool) -> bool:
+    """Choose how TorchScript optimizes. It never does."""
+    return False

@@ -51,6 +51,7 @@ _HOOK_TABLES = (
     "_state_dict_pre_hooks", "_load_state_dict_pre_hooks", "_load_state_dict_post_hooks",
 )  # fmt: skip
 _registration_hooks: dict[str, Hooks] = {store: OrderedDict() for store in _KINDS}
+_global_parameter_registration_hooks = _registration_hooks["_parameters"]  # tensordict runs these itself.
 
 
 def register_module_parameter_registration_hook(hook: Hook) -> RemovableHandle:

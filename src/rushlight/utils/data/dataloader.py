@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import rushlight as rl
+from rushlight._base.absent import absent
 from rushlight.utils.data._utils.collate import default_collate, default_convert
 from rushlight.utils.data._utils.fetch import Fetcher
 from rushlight.utils.data._utils.pin_memory import pin_memory
@@ -40,6 +42,15 @@ _worker_init_fn_t = Callable[[int], None]
 
 class _DatasetKind:
     Map, Iterable = 0, 1
+
+    @staticmethod
+    def create_fetcher(kind: int, dataset: Any, auto_collation: bool, collate_fn: Any, drop_last: bool) -> Fetcher:
+        fetcher = Fetcher(dataset, collate_fn, auto_collation, drop_last, kind == _DatasetKind.Iterable)
+        fetcher.begin_epoch()
+        return fetcher
+
+
+_sharding_worker_init_fn = absent("utils.data.dataloader", "_sharding_worker_init_fn", "there are no data pipes")
 
 
 class _InfiniteConstantSampler(Sampler[None]):
@@ -166,6 +177,11 @@ class DataLoader(Generic[T_co]):
             self._iterator = self._get_iterator()
         return self._iterator
 
+    def check_worker_number_rationality(self) -> None:
+        """Warn if there are more workers than processors."""
+        if self.num_workers > (cores := os.cpu_count() or 1):
+            warnings.warn(f"DataLoader: {self.num_workers} workers will share {cores} processors", stacklevel=3)
+
     def _get_iterator(self) -> Any:
         return _MultiProcessingDataLoaderIter(self) if self.num_workers else _SingleProcessDataLoaderIter(self)
 
@@ -190,7 +206,12 @@ def _as_context(context: Any) -> Any:
 
 
 class _BaseDataLoaderIter:
-    """One pass over a loader. It holds no reference to the loader, so dropping either needs no cycle collection."""
+    """One pass over a loader. It holds no reference to the loader, so dropping either needs no cycle collection.
+
+    Other libraries' iterators, such as torchdata's, build on it: they read its fields, and define `_next_data`.
+    """
+
+    _shared_seed = _pin_memory_device = _IterableDataset_len_called = None
 
     def __init__(self, loader: DataLoader[Any]) -> None:
         self._pin_memory = loader.pin_memory and rl.cuda.is_available()
@@ -202,12 +223,28 @@ class _BaseDataLoaderIter:
         # Some libraries pass a loader of their own making, whose dataset is a stream without being of that class.
         streams = isinstance(loader.dataset, IterableDataset) or loader._dataset_kind == _DatasetKind.Iterable
         self._fetcher = Fetcher(loader.dataset, loader.collate_fn, loader._auto_collation, loader.drop_last, streams)
+        self._dataset, self._dataset_kind, self._collate_fn = loader.dataset, int(streams), loader.collate_fn
+        self._auto_collation, self._drop_last, self._timeout = loader._auto_collation, loader.drop_last, loader.timeout
+        self._num_workers, self._num_yielded = loader.num_workers, 0
+        self._persistent_workers = getattr(loader, "persistent_workers", False)
+
+    def _reset(self, loader: DataLoader[Any], first_iter: bool = False) -> None:
+        # The first epoch calls `iter` a second time. So does PyTorch, which shows if a sampler shuffles at that call.
+        self._sampler_iter, self._num_yielded = iter(self._index_sampler), 0
+
+    def _next_index(self) -> Any:
+        return next(self._sampler_iter)
+
+    def _next_data(self) -> Any:
+        raise NotImplementedError
 
     def __iter__(self) -> _BaseDataLoaderIter:
         return self
 
     def __next__(self) -> Any:
-        raise NotImplementedError
+        batch = self._next_data()
+        self._num_yielded += 1
+        return batch
 
     def __len__(self) -> int:
         return len(self._index_sampler)
@@ -220,7 +257,7 @@ class _SingleProcessDataLoaderIter(_BaseDataLoaderIter):
         super().__init__(loader)
         self._fetcher.begin_epoch()
 
-    def __next__(self) -> Any:
+    def _next_data(self) -> Any:
         batch = self._fetcher.fetch(next(self._sampler_iter))
         return pin_memory(batch) if self._pin_memory else batch
 
@@ -230,20 +267,18 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
         from rushlight.utils.data._utils.pool import WorkerPool
 
         super().__init__(loader)
-        self._persistent = loader.persistent_workers
         self._pool: WorkerPool = WorkerPool(loader, self._fetcher, self._base_seed)
         self._reset(loader)
 
-    def _reset(self, loader: DataLoader[Any]) -> None:
-        # The first epoch calls `iter` a second time. So does PyTorch, which shows if a sampler shuffles at that call.
-        self._sampler_iter = iter(self._index_sampler)
+    def _reset(self, loader: DataLoader[Any], first_iter: bool = False) -> None:
+        super()._reset(loader)
         self._pool.begin_epoch(self._sampler_iter)
 
-    def __next__(self) -> Any:
+    def _next_data(self) -> Any:
         try:
             batch = self._pool.next_batch()
         except StopIteration:
-            if not self._persistent:
+            if not self._persistent_workers:
                 self._shutdown_workers()
             raise
         return pin_memory(batch) if self._pin_memory else batch

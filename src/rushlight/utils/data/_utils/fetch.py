@@ -36,17 +36,20 @@ class Fetcher:
     ) -> None:
         self._streams = streams
         self.dataset, self._collate, self._batched, self._drop_last = dataset, collate_fn, batched, drop_last
-        self._stream: Iterator[Any] | None = None
+        self.dataset_iter: Iterator[Any] | None = None
+        self.ended = False
 
     def begin_epoch(self) -> None:
         if self._streams:
-            self._stream = call_without_stopping("the dataset's __iter__", iter, self.dataset)
+            self.dataset_iter, self.ended = call_without_stopping("the dataset's __iter__", iter, self.dataset), False
 
     def fetch(self, keys: Any) -> Any:
         """Return the batch, or raise `StopIteration` at the end of a stream."""
-        if self._stream is None:
+        if self.dataset_iter is None:
             return call_without_stopping("the dataset or collate_fn", self._batch_at, keys)
-        samples = self._take(self._stream, len(keys)) if self._batched else next(self._stream)
+        if self.ended:
+            raise StopIteration
+        samples = self._take(self.dataset_iter, len(keys)) if self._batched else next(self.dataset_iter)
         return call_without_stopping("collate_fn", self._collate, samples)
 
     def _batch_at(self, keys: Any) -> Any:
@@ -59,7 +62,7 @@ class Fetcher:
     def _take(self, stream: Iterator[Any], count: int) -> list[Any]:
         samples = list(islice(stream, count))
         if len(samples) < count:
-            self._stream = iter(())  # Some iterators would begin again if asked again.
+            self.ended = True  # Some iterators would begin again if asked again.
             if self._drop_last or not samples:
                 raise StopIteration
         return samples

@@ -63,7 +63,7 @@ def serve(
     seed = base_seed + worker_id
     rl.manual_seed(seed)
     random.seed(seed)
-    np.random.seed(np.random.SeedSequence([worker_id, base_seed & 0xFFFFFFFF, base_seed >> 32, 0]).generate_state(4))
+    np.random.seed(worker._generate_state(base_seed, worker_id))
     worker._worker_info = worker.WorkerInfo(worker_id, count, seed, fetcher.dataset)
 
     started_epoch = ended_epoch = None
