@@ -57,8 +57,6 @@ MISTAKES = [
     (RuntimeError, "single memory location", lambda: rl.gather(x := T([2, 1, 0]), 0, x[1:], out=x[:1])),
     (RuntimeError, "single memory location", lambda: (x := ones(2)).scatter_(0, T([1, 0]), x)),
     (NotImplementedError, "derivative", lambda: ones(2, requires_grad=True).unique().sum().backward()),
-    (NotImplementedError, "no quantized tensors", lambda: rl.quantize_per_tensor(ones(2), 0.1, 0, rl.qint8)),
-    (NotImplementedError, "no nested tensors", lambda: rl.nested.nested_tensor([ones(2)])),
 ]
 
 

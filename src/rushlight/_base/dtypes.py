@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class DType:
         self.is_complex = category == COMPLEX
         # `DType` in native/core/array.h has the same order.
         self.number, BY_NAME[name] = len(BY_NAME), self
+        self.stored_as = self
 
     @cached_property
     def numpy(self) -> np.dtype[Any]:
@@ -85,6 +86,33 @@ complex32 = DType("complex32", COMPLEX, 4)
 complex64 = DType("complex64", COMPLEX, 8)
 complex128 = DType("complex128", COMPLEX, 16)
 
+
+class QuantizedDType(DType):
+    """The dtype of a quantized tensor, whose codes are integers of another. No op takes it as its `dtype=`."""
+
+    is_floating_point = is_complex = False
+
+    def __init__(self, name: str, stored_as: DType) -> None:
+        self.name, self.stored_as, self.numpy = name, stored_as, stored_as.numpy
+        self.category, self.itemsize, self.number = INTEGER, stored_as.itemsize, stored_as.number
+
+    @property
+    def is_signed(self) -> bool:  # type: ignore[override]
+        raise RuntimeError(f"is_signed is not supported for quantized dtypes such as {self}.")
+
+    def refuse(self, op: str) -> NoReturn:
+        raise NotImplementedError(
+            f"{op}: {self} is not supported here, as it needs a scale. Use `quantize_per_tensor` or `dequantize`."
+        )
+
+
+QuantizedDType.__name__ = "dtype"
+
+quint8, qint8, qint32 = QuantizedDType("quint8", uint8), QuantizedDType("qint8", int8), QuantizedDType("qint32", int32)
+# There are storages of these two, and no tensors.
+quint4x2, quint2x4 = QuantizedDType("quint4x2", uint8), QuantizedDType("quint2x4", uint8)
+QUANTIZED_AS = {dtype.stored_as: dtype for dtype in (quint8, qint8, qint32)}
+
 ALL = frozenset(BY_NAME.values())
 BOOLS = frozenset({bool_})
 INTEGERS = frozenset(dtype for dtype in ALL if dtype.category == INTEGER)
@@ -122,6 +150,8 @@ def as_dtype(op: str, dtype: Any) -> DType:
     for python_type, widest in ((bool, bool_), (int, int64), (float, float64), (complex, complex128)):
         if dtype is python_type:
             return widest
+    if isinstance(dtype, QuantizedDType):
+        dtype.refuse(op)
     raise TypeError(f"{op}: dtype must be a torch.dtype such as torch.float32, but got {dtype!r}.")
 
 

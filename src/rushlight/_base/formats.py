@@ -39,6 +39,16 @@ def _get_layout(name: str) -> layout:
     return {repr(each): each for each in globals().values() if isinstance(each, layout)}[name]
 
 
+class qscheme(_Named):
+    """How a quantized tensor's scales and zero points are chosen."""
+
+    __module__ = "rushlight"
+
+
+per_tensor_affine, per_tensor_symmetric = qscheme("per_tensor_affine"), qscheme("per_tensor_symmetric")
+per_channel_affine, per_channel_symmetric = qscheme("per_channel_affine"), qscheme("per_channel_symmetric")
+per_channel_affine_float_qparams = qscheme("per_channel_affine_float_qparams")
+
 contiguous_format = memory_format("contiguous_format")
 preserve_format = memory_format("preserve_format")
 channels_last = memory_format("channels_last")

@@ -44,7 +44,7 @@ class iinfo(_Limits):
     """The range of an integer dtype."""
 
     def __init__(self, type: DType | type) -> None:
-        dtype = dtypes.as_dtype("iinfo", type)
+        dtype = type.stored_as if type in dtypes.QUANTIZED_AS.values() else dtypes.as_dtype("iinfo", type)  # type: ignore[union-attr]
         if dtype not in dtypes.INTEGERS:
             raise TypeError(f"iinfo: {dtype} is not an integer dtype. Use torch.finfo for floating point dtypes.")
         limits = np.iinfo(dtype.numpy)

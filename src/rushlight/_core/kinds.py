@@ -72,6 +72,8 @@ def kind_of(dtype: DType, device: Device = CPU) -> Kind:
     kind = _KINDS.get((dtype, device))
     if kind is not None:
         return kind
+    if isinstance(dtype, dtypes.QuantizedDType):
+        dtype.refuse("A plain tensor")
     device = placed(device)
     return _KINDS.setdefault((dtype, device), _KINDS.get((dtype, device)) or Kind(dtype, device))
 

@@ -49,7 +49,7 @@ class StorageBase:
 
     def _elements(self, dtype: DType | None = None) -> Tensor:
         """A vector over the whole storage."""
-        kind = kind_of(dtype or self._dtype, self.device)
+        kind = kind_of((dtype or self._dtype).stored_as, self.device)
         return strided_tensor(self.untyped()._block, kind, 0, (self.nbytes() // kind.dtype.itemsize,), (1,))
 
     @property
@@ -314,7 +314,7 @@ class TypedStorage(StorageBase):
         wrap_storage: UntypedStorage | None = None,
         _internal: bool = False,
     ) -> None:
-        self._dtype = dtypes.default.dtype if dtype is None else as_dtype("TypedStorage", dtype)
+        self._dtype = dtype if isinstance(dtype, DType) else as_dtype("TypedStorage", dtype or dtypes.default.dtype)
         if wrap_storage is None:
             wrap_storage = _new_storage(contents, self._dtype, device)
         elif not isinstance(wrap_storage, UntypedStorage) or dtype is None or device is not None or contents != 0:
@@ -351,7 +351,7 @@ def _allocate(nbytes: int, device: DeviceLike) -> Array:
 def _new_storage(contents: Any, dtype: DType, device: DeviceLike) -> UntypedStorage:
     is_size = isinstance(contents, int | np.integer)
     memory = _allocate(int(contents if is_size else len(contents)) * dtype.itemsize, device)
-    storage = storage_over(memory, kind_of(dtype, Device(device or CPU)).device)
+    storage = storage_over(memory, kind_of(dtype.stored_as, Device(device or CPU)).device)
     if not is_size:
         elements = storage._elements(dtype)
         elements.copy_(elements.new_tensor(list(contents)))
@@ -448,6 +448,11 @@ _TITLES = {
     dtypes.float64: "Double",
     dtypes.complex64: "ComplexFloat",
     dtypes.complex128: "ComplexDouble",
+    dtypes.quint8: "QUInt8",
+    dtypes.qint8: "QInt8",
+    dtypes.qint32: "QInt32",
+    dtypes.quint4x2: "QUInt4x2",
+    dtypes.quint2x4: "QUInt2x4",
 }
 STORAGE_TYPES = {
     dtype: StorageType(f"{title}Storage", (), {"dtype": dtype, "__module__": "rushlight"})

@@ -161,11 +161,17 @@ MODULES = {
     "utils.data.graph_settings": Row("apply_random_seed apply_sharding apply_shuffle_settings", _NO_PIPES),
     # Tensors and layers.
     "_tensor_str": Row(takes={"_ops.objects.printing": "PRINT_OPTS=OPTIONS _tensor_str=contents"}),
-    "ao.quantization": Row(
-        "QConfig convert fuse_modules prepare prepare_qat quantize_dynamic",
-        "there are no quantized tensors",
-        {_MARKERS: "DeQuantStub QuantStub"},
-    ),
+    "quantization": Row(takes={"ao.quantization": "*"}, doc="The earlier name of `ao.quantization`."),
+    **{
+        f"quantization.{module}": Row(takes={"ao.quantization": "*"})
+        for module in ("fake_quantize", "observer", "qconfig", "quantization_mappings", "stubs")
+    },
+    **{
+        f"nn.{path}": Row(takes={f"ao.nn.{path}": "*"}, doc=f"The earlier name of `ao.nn.{path}`.")
+        for path in ("intrinsic", "intrinsic.qat", "intrinsic.quantized", "qat", "quantized", "quantized.dynamic")
+    },
+    "nested._internal.nested_tensor": Row(takes={"_layouts.nested": "NestedTensor _rebuild_njt"}),
+    "_dynamo.decorators": Row(takes={"_layouts.nested": "_DimRange"}),
     "masked": Row("MaskedTensor as_masked_tensor masked_tensor", "keep the mask beside the tensor, and use `where`"),
     "nn.parallel.scatter_gather": Row("gather scatter scatter_kwargs", "DataParallel runs on one device"),
     "types": Row(

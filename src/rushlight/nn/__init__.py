@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rushlight.nn.parallel import DataParallel as DataParallel
 else:
     _SUBMODULES = ("attention", "common_types", "functional", "grad", "init", "parallel", "utils")
+    _SUBMODULES += ("intrinsic", "qat", "quantized")  # The earlier names of those in `ao.nn`.
     __all__ = ["Buffer", "DataParallel", "Parameter", "UninitializedBuffer", "UninitializedParameter"]
     __all__ += [*modules.__all__, "factory_kwargs", "functional", "init", "utils"]
 

@@ -33,13 +33,16 @@ _TORCH_GLOBALS = {
     "torch.nn.parameter": ("Parameter",),
     "torch.storage": ("TypedStorage", "UntypedStorage"),
     "torch.serialization": ("_get_layout",),
+    "torch.nested._internal.nested_tensor": ("NestedTensor", "_rebuild_njt"),
+    "torch._dynamo.decorators": ("_DimRange",),
     "torch._tensor": ("_rebuild_from_type_v2",),
     "torch._utils": (
         "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_meta_tensor_no_storage",
-        "_rebuild_parameter", "_rebuild_parameter_with_state", "_rebuild_sparse_tensor",
+        "_rebuild_parameter", "_rebuild_parameter_with_state", "_rebuild_sparse_tensor", "_rebuild_qtensor",
+        "_rebuild_nested_tensor",
     ),
 }  # fmt: skip
-_CONSTANT_TYPES = (rl.dtype, formats.layout, formats.memory_format, StorageType, TensorType)
+_CONSTANT_TYPES = (rl.dtype, formats.layout, formats.memory_format, formats.qscheme, StorageType, TensorType)
 
 # No checkpoint needs these, and with any of them a file could do as it likes.
 _NEVER_ALLOWED = ("os", "posix", "nt", "sys", "subprocess")

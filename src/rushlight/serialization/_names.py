@@ -56,7 +56,7 @@ def find_ours(module: str, name: str) -> Any:
 def missing(module: str, name: str) -> RuntimeError:
     return RuntimeError(
         f"load: the file needs {module}.{name}, which rushlight does not have. In PyTorch, convert what uses it "
-        "(nested and quantized tensors must become dense ones) and save again."
+        "to plain tensors, and save again."
     )
 
 

@@ -20,9 +20,7 @@ from rushlight.serialization._advice import how_to_lift
 from rushlight.serialization._allowed import can_be_allowed, find_allowed, is_trusted, modern_name
 from rushlight.serialization._bounded import BoundedUnpickler
 from rushlight.serialization._limits import Limits
-from rushlight.serialization._names import missing
 
-_UNSUPPORTED = ("_rebuild_qtensor", "_rebuild_nested_tensor")
 _LARGEST_ELEMENT = 16
 _MOST_DIMENSIONS = 64
 
@@ -62,8 +60,6 @@ class RestrictedUnpickler(BoundedUnpickler):
             if not is_trusted(found):
                 self._default_names[id(found)] = name
             return found
-        if module == "torch._utils" and name in _UNSUPPORTED:
-            raise missing(module, name)
         raise _refusal("calls", f"{module}.{name}")
 
     def get_extension(self, code: int) -> None:
@@ -90,6 +86,10 @@ class RestrictedUnpickler(BoundedUnpickler):
         match (name, *arguments):
             case ("_rebuild_tensor" | "_rebuild_tensor_v2" | "_rebuild_tensor_v3", StorageBase(), int(), *rest):
                 return self._is_usual_layout(*rest)
+            case ("_rebuild_qtensor", StorageBase(), int(), size, stride, tuple(), bool(), _):
+                return self._is_usual_layout(size, stride)
+            case ("_rebuild_njt", dict()) | ("_rebuild_nested_tensor", Tensor(), Tensor(), Tensor(), Tensor()):
+                return True
             case ("_rebuild_meta_tensor_no_storage", DType(), *rest):
                 return self._is_usual_layout(*rest)
             case ("_rebuild_sparse_tensor", _, tuple(parts)) if len(parts) <= 4:
@@ -150,7 +150,8 @@ class RestrictedUnpickler(BoundedUnpickler):
 
     def _build(self) -> None:
         target, state = self.stack[-2], self.stack[-1]
-        if not is_trusted(type(target)):
+        is_dropped = self._default_names.get(id(type(target))) == "_DimRange"
+        if not (is_dropped or is_trusted(type(target))):
             # Otherwise a file could rewrite the attributes of an allowed class, function or dtype.
             known = isinstance(target, Tensor) or type(target) in (OrderedDict, Counter)
             if not (known and self._is_usual_state(state)):

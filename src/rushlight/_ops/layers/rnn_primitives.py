@@ -6,7 +6,7 @@ Rows are packed by time. Step `t` has `batch_sizes[t]` of them, one for each seq
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight import _native
@@ -41,12 +41,25 @@ def _twin(
     mode: str, gates: Tensor, states: Sequence[Tensor], weights: Sequence[Any], batch_sizes: Shape, reverse: bool
 ) -> list[Tensor]:
     weight, bias, projection = weights
+    return unrolled(mode, gates, states, lambda state: linear(state, weight, bias), batch_sizes, reverse, projection)
+
+
+def unrolled(
+    mode: str,
+    gates: Tensor,
+    states: Sequence[Tensor],
+    recurrent: Callable[[Tensor], Tensor],
+    batch_sizes: Shape,
+    reverse: bool,
+    projection: Tensor | None = None,
+) -> list[Tensor]:
+    """The outputs and the last states, step by step. `recurrent` gives the state's share of every gate."""
     outputs, direction = [], -1 if reverse else 1
     for from_input in gates.split(batch_sizes)[::direction]:
         active = len(from_input)
         everyone = active == batch_sizes[0]
         old = states if everyone else [state[:active] for state in states]
-        new = _step(mode, from_input, linear(old[0], weight, bias), old)
+        new = _step(mode, from_input, recurrent(old[0]), old)
         if projection is not None:
             new[0] = linear(new[0], projection)
         outputs.append(new[0])

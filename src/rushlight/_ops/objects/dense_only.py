@@ -1,53 +1,21 @@
-"""Every tensor is dense. The names that would make or read another kind exist in order to say so."""
+"""What a dense tensor answers to the methods of other layouts."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
-from rushlight._base import dtypes
 from rushlight._base.dtypes import DType
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.public import EXPORTS, METHODS, TORCH, method, public
-
-_INSTEAD = {
-    "quantized": "Use a floating tensor, or an integer one with its scale beside it.",
-    "nested": "Pad to one shape, as with `nn.utils.rnn.pad_sequence`, and keep a mask.",
-    "MKL-DNN": "Use the tensor as it is.",
-}
+from rushlight._dispatch.public import method
 
 
-def refusal(name: str, family: str) -> Callable[..., NoReturn]:
-    def refuse(*args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError(f"{name}: rushlight has no {family} tensors. {_INSTEAD[family]}")
-
-    refuse.__doc__ = f"Raise `NotImplementedError`: there are no {family} tensors."
-    vars(refuse)["_absent"] = True
-    return refuse
+def to_mkldnn(*args: Any, **kwargs: Any) -> Any:
+    """Raise `NotImplementedError`: there are no MKL-DNN tensors."""
+    raise NotImplementedError("to_mkldnn: rushlight has no MKL-DNN tensors. Use the tensor as it is.")
 
 
-_REFUSED = {
-    ("quantized", TORCH): ["quantize_per_tensor", "quantize_per_tensor_dynamic", "quantize_per_channel"],
-    ("quantized", METHODS): ["int_repr", "qscheme", "q_scale", "q_zero_point"],
-    ("nested", METHODS): ["to_padded_tensor"],
-    ("MKL-DNN", METHODS): ["to_mkldnn"],
-}
-for (_family, _namespace), _names in _REFUSED.items():
-    for _name in _names:
-        public(name=_name, into=_namespace)(refusal(_name, _family))
-
-
-class _QuantizedDType:
-    """Arguments are evaluated before the call that refuses them, so these must exist."""
-
-    def __init__(self, name: str) -> None:
-        self._name, self._absent = name, True
-
-    def __repr__(self) -> str:
-        return f"torch.{self._name} (quantized tensors are not supported)"
-
-
-EXPORTS[TORCH].update({name: _QuantizedDType(name) for name in ("qint8", "quint8", "qint32", "quint4x2", "quint2x4")})
+vars(to_mkldnn)["_absent"] = True
+method(to_mkldnn)
 
 
 @method
@@ -72,9 +40,3 @@ def dense_dim(self: Tensor) -> int:
 def sparse_dim(self: Tensor) -> int:
     """Return how many dimensions the indices of a sparse tensor cover, or 0 for a strided one."""
     return 0
-
-
-@public(method=True)
-def dequantize(input: Tensor) -> Tensor:
-    """Return the tensor as float32."""
-    return input.to(dtypes.float32)

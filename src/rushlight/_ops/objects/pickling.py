@@ -124,12 +124,12 @@ def __reduce_ex__(self: Tensor, protocol: Any) -> Any:
             f"save: a tensor of shape {tuple(self._shape)} was made inside vmap, and has no values of its own. "
             "Return it from the mapped function instead of keeping it."
         )
+    if self._kind.layout is not None:
+        return self._kind.layout.reduced(self)
     dtype, layout = self._kind.dtype, (self._shape, self.stride(), self.requires_grad)
     flags = {"conj": self._elements.conjugated, "neg": self._elements.negated}
     rebuild: Any
     arguments: tuple[Any, ...]
-    if self._kind.layout is not None:
-        return self._kind.layout.reduced(self)
     if self._kind.is_meta:
         rebuild, arguments = _rebuild_meta_tensor_no_storage, (dtype, *layout)
     elif dtype in STORAGE_TYPES:

@@ -35,6 +35,8 @@ def untyped_storage(self: Tensor) -> UntypedStorage:
     """Return the whole block of memory that this tensor and its views look into."""
     if self._wrap is not None:
         raise NotImplementedError("untyped_storage: a tensor inside vmap, grad or jvp has none. Return it first.")
+    if self.is_quantized:
+        return untyped_storage(self._codes)
     note_read("untyped_storage", self)
     return storage_of(self._storage_block, self._kind.device)
 

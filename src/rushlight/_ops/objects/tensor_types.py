@@ -89,6 +89,8 @@ def _named_type(op: str, wanted: Any) -> TensorType:
 @method(name="type")
 def type_(self: Tensor, dtype: Any = None, non_blocking: bool = False, **options: Any) -> Any:
     """Return a name such as 'torch.FloatTensor', or convert to a dtype, a tensor type or such a name."""
+    if dtype is None and self.is_quantized:
+        return f"torch.quantized.{self.storage_type().__name__.replace('Storage', 'Tensor')}"
     if dtype is None:
         title = {**_TITLES, **_COMPLEX_TITLES}.get(self.dtype, self.dtype.name.title().replace("Ui", "UI"))
         return f"torch.{'' if self.is_cpu else self.device.type + '.'}{'sparse.' * self.is_sparse}{title}Tensor"

@@ -1,0 +1,1 @@
+"""Classes that pickled models name by these paths."""
