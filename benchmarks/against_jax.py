@@ -1,4 +1,4 @@
-"""Time the captured `regression` step of `workloads.py` beside the same step under `jax.jit` with Optax.
+"""Time the compiled `regression` step of `workloads.py` beside the same step under `jax.jit` with Optax.
 
     pip install jax optax && python -m rushlight run benchmarks/against_jax.py
 
@@ -65,18 +65,18 @@ def main() -> None:
     rl.manual_seed(0)
     step, batches = workloads.regression()
     theirs = jax_stepper(weights, [[jax.numpy.array(each.numpy()) for each in batch] for batch in batches])
-    captured, stream = rl.capture(step), itertools.cycle(batches)
+    compiled, stream = rl.compile(step), itertools.cycle(batches)
 
     def ours() -> float:
-        return float(captured(*next(stream)))
+        return float(compiled(*next(stream)))
 
-    print(f"first three steps: jax.jit {3 * seconds(theirs, 3):.3f} s, capture {3 * seconds(ours, 3):.3f} s")
+    print(f"first three steps: jax.jit {3 * seconds(theirs, 3):.3f} s, rushlight {3 * seconds(ours, 3):.3f} s")
     if not all(math.isclose(ours(), theirs(), rel_tol=5e-4) for _ in range(10)):
         raise SystemExit("The losses differ.")
     rounds = [(seconds(theirs, STEPS), seconds(ours, STEPS)) for _ in range(ROUNDS)]
     their_time, our_time = (1e6 * statistics.median(column) for column in zip(*rounds))
     ratio = statistics.median(a / b for a, b in rounds)
-    print(f"a step: jax.jit {their_time:.0f} us, capture {our_time:.0f} us; {ratio:.2f} times faster")
+    print(f"a step: jax.jit {their_time:.0f} us, rushlight {our_time:.0f} us; {ratio:.2f} times faster")
     their_best, our_best = (1e6 * min(column) for column in zip(*rounds))
     print(f"the best rounds: {their_best:.0f} us and {our_best:.0f} us; {their_best / our_best:.2f} times faster")
 

@@ -1,10 +1,10 @@
-"""Time the whole steps of `workloads.py` on PyTorch, on rushlight, and on rushlight with `capture`; then draw them.
+"""Time the whole steps of `workloads.py` on PyTorch, on rushlight, and on rushlight compiled; then draw them.
 
     python benchmarks/whole_steps.py [--only REGEX] [--threads N] [--chart FILE] [--device cuda]
 
 Each contender has a process of its own, and they take turns. A figure is the median over the rounds of PyTorch's
 median time for a step divided by ours. The first results of all three must agree. With `--device cuda` nothing is
-captured, and the memory figures are still the host's.
+compiled, and the memory figures are still the host's.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROUNDS, ROUND_SECONDS = 7, 0.2
-CONTENDERS = {"PyTorch": [], "eager": ["-m", "rushlight", "run"], "captured": ["-m", "rushlight", "run"]}
+CONTENDERS = {"PyTorch": [], "eager": ["-m", "rushlight", "run"], "compiled": ["-m", "rushlight", "run"]}
 Row = dict[str, float]
 
 
@@ -50,7 +50,7 @@ def serve(name: str, contender: str, threads: int | None, device: str = "cpu") -
     if stretched:
         dims = json.loads(stretched)
         batches = [[x if dim is None else torch.cat([x] * 10, dim) for x, dim in zip(each, dims)] for each in batches]
-    step, stream = torch.capture(step) if contender == "captured" else step, itertools.cycle(batches)
+    step, stream = torch.compile(step) if contender == "compiled" else step, itertools.cycle(batches)
     if device == "cuda":
         move_to_gpu()
     print(json.dumps([float(step(*next(stream))) for _ in range(10)]), flush=True)
@@ -99,7 +99,7 @@ def draw(rows: dict[str, Row], path: str) -> None:
 
     figure = Figure(figsize=(8, 0.8 + 0.34 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    for shift, contender, color in ((-0.2, "eager", "#d9822b"), (0.2, "captured", "#5c4a72")):
+    for shift, contender, color in ((-0.2, "eager", "#d9822b"), (0.2, "compiled", "#5c4a72")):
         if not any(contender in row for row in rows.values()):
             continue
         places, ratios = zip(
@@ -137,19 +137,19 @@ def main() -> None:
     for library in (torch, rushlight):
         if on_gpu and not library.cuda.is_available():
             parser.error(f"--device cuda: {library.__name__} finds no GPU")
-    print("| Workload | PyTorch, ms | Eager | Captured | PyTorch, MB | Eager, MB |\n|---|--:|--:|--:|--:|--:|")
+    print("| Workload | PyTorch, ms | Eager | Compiled | PyTorch, MB | Eager, MB |\n|---|--:|--:|--:|--:|--:|")
     rows: dict[str, Row] = {}
     for group, jobs in workloads.GROUPS.items():
         chosen: list[Callable[[], object]] = [job for job in jobs if re.search(args.only, f"{group} {job.__name__}")]
         # A loader that shuffles draws on the CPU, and so cannot have the GPU as its default device.
         chosen = [job for job in chosen if not (on_gpu and job is workloads.tabular_epoch)]
         for job in chosen:
-            contenders = list(CONTENDERS)[: 2 if on_gpu or job in workloads.NOT_CAPTURABLE else 3]
+            contenders = list(CONTENDERS)[: 2 if on_gpu else 3]
             row = rows[job.__name__] = race(job.__name__, contenders, args.threads, device=args.device)
-            captured = f"{row['captured']:.2f}" if "captured" in row else ""
-            cells = f"{row['ms']:.2f} | {row['eager']:.2f} | {captured} | {row['their MB']:.0f} | {row['our MB']:.0f}"
+            compiled = f"{row['compiled']:.2f}" if "compiled" in row else ""
+            cells = f"{row['ms']:.2f} | {row['eager']:.2f} | {compiled} | {row['their MB']:.0f} | {row['our MB']:.0f}"
             print(f"| `{job.__name__}` | {cells} |", flush=True)
-        columns = [[rows[job.__name__].get(each) for job in chosen] for each in ("eager", "captured")]
+        columns = [[rows[job.__name__].get(each) for job in chosen] for each in ("eager", "compiled")]
         means = [f"**{statistics.geometric_mean(filter(None, each)):.2f}**" if any(each) else "" for each in columns]
         if chosen:
             print(f"| **{group}**, geometric mean | | {' | '.join(means)} | | |")

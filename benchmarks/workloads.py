@@ -263,6 +263,3 @@ GROUPS = {
     "medium": [digits_mlp, digits_convnet, lstm_tagger, small_gpt, recommender],
     "large": [resnet18_train, resnet18_predict, mobilenet_predict, text_encoder_predict, gpt_next_token, square_matmul],
 }
-
-# These steps read data in Python, so `rushlight.capture` does not apply to them.
-NOT_CAPTURABLE = {tabular_epoch}

@@ -18,7 +18,7 @@ const std::set<std::string_view> kPatient = {
     "fused_softmax", "fused_log_softmax", "softmax_backward",
     "scaled_dot_product_attention", "scaled_dot_product_attention_backward",
     "native_layer_norm", "native_layer_norm_backward", "native_group_norm", "native_group_norm_backward",
-    "native_batch_norm", "native_batch_norm_backward", "frozen_batch_norm",
+    "native_batch_norm", "native_batch_norm_backward", "frozen_batch_norm", "track_statistic",
     "convolution", "transposed_convolution", "convolution_weight_gradient",
     "max_pool", "max_pool_values", "max_pool_gradient", "avg_pool", "avg_pool_gradient",
     "fused_mse_loss", "fused_l1_loss", "fused_huber_loss", "fused_smooth_l1_loss", "fused_soft_margin_loss",

@@ -47,7 +47,7 @@ void Session::close(ThreadState& state) {
       Account& account = *std::exchange(session.account_, nullptr);
       account.credit += kAllowance / kElementsPerUnit * (thread_state().work_done - session.work_at_start_);
       account.credit = std::min(account.credit, Account::kMostCredit);
-      session.candidates_.clear(), session.cursor_ = nullptr, session.traces_ = nullptr;
+      session.candidates_.clear(), session.cursor_ = nullptr, session.traces_ = nullptr, session.failure_ = nullptr;
       idle.push_back(&session);
     }
   } closing{*this};

@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 
 class Future(Generic[Value]):
-    """A value or an exception that is set once. `devices` changes nothing, as all GPU work is on one stream."""
+    """A value or an exception that is set once. `devices` changes nothing: waiting never synchronizes a stream."""
 
     def __init__(self, *, devices: Sequence[Any] | None = None) -> None:
         self._outcome: concurrent.futures.Future[Value] = concurrent.futures.Future()

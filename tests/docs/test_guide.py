@@ -8,7 +8,7 @@ import pytest
 GUIDE = Path(__file__).parents[2] / "docs" / "guide.md"
 
 
-@pytest.mark.filterwarnings("error")  # A captured step that falls back to running eagerly only warns.
+@pytest.mark.filterwarnings("error")
 def test_the_python_blocks_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, names = GUIDE.read_text(encoding="utf-8"), {}

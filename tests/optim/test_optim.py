@@ -260,7 +260,7 @@ def test_swapped_in_parameters_are_stepped_in_place_of_the_optimizers_own():
 @pytest.mark.parametrize("name", sorted(set(RATES) - {"LBFGS"}))
 @pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
 @pytest.mark.filterwarnings("error")  # a step that cannot be replayed warns
-def test_a_captured_step_replays_as_eager_steps_go(name, dtype):
+def test_a_compiled_step_goes_as_eager_steps_do(name, dtype):
     grads = rl.randn(9, 3, 2, dtype=dtype, generator=rl.Generator().manual_seed(0))
 
     def train(captured):
