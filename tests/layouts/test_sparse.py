@@ -45,7 +45,8 @@ OPS = """x + x; x + D; D - x; x - x * 3; -x; x * D; D[0] * x; x * x; x * x.t().t
     x @ TALL; D.T @ x; x @ x.t(); x @ D[0]; D[:, 0] @ x; x.mv(D[0]); x @ TALL.expand(2, 6, 3); D.T.expand(2, 6, 4) @ x
     rl.stack([x, x * 2]).bmm(rl.stack([TALL, -TALL])); rl.addmm(D[:, :3], x, TALL, beta=2, alpha=3)
     F.linear(D, x, D[:, 0]); F.linear(x, D); x.clone().mul_(2); x.clone().add_(x, alpha=2); D.clone().sub_(x)
-    x.clone().tanh_(); x.clone().div_(2); x.to_sparse(); x.to_sparse_csc(); x * x.sum()"""
+    x.clone().tanh_(); x.clone().div_(2); x.to_sparse(); x.to_sparse_csc(); x * x.sum()
+    rl.spmm(x, TALL); x + rl.zeros_like(x)"""
 
 
 @each_layout
@@ -212,6 +213,11 @@ def test_order_is_checked_on_request():
 def test_an_op_that_would_fill_the_tensor_is_refused(op):
     with pytest.raises(RuntimeError, match="sparse"):
         op(matrix(numbers(6)))
+
+
+def test_rounding_sees_the_sum_of_repeated_entries():
+    x = rl.sparse_coo_tensor([[0, 0]], [3, 3])
+    assert (x // 2).item() == x.clone().floor_divide_(2).item() == x.div_(2, rounding_mode="trunc").item() == 3
 
 
 def test_the_older_constructors():

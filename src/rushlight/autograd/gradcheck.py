@@ -116,6 +116,10 @@ class _Problem:
         found: Sequence[Any] = [None] * len(self.variables)
         if used:
             found = gradients([x for x, _ in used], self.variables, [seed for _, seed in used], retain_graph=True)
+        for variable, each in zip(self.variables, found):
+            if each is not None and each.layout in SPARSE and each.sparse_dim() != variable.sparse_dim():
+                problem = "sparse tensor, but has incorrect sparse_dim" if variable.sparse_dim() else "incorrect layout"
+                raise GradcheckError(f"gradcheck: grad is {problem}: {each.sparse_dim()} sparse dimensions.")
         grads = [zeros_like(variable) if each is None else each for variable, each in zip(self.variables, found)]
         return [g.sparse_mask(x) if self.masked and x.layout in SPARSE else g for x, g in zip(self.variables, grads)]
 
@@ -123,6 +127,8 @@ class _Problem:
         if not self.rows.size or not self.columns:
             return np.zeros((0, 0))
         seeds = [_shaped_like(self.outputs, row) for row in self.rows]
+        if batched and any(each.layout in SPARSE for each in self.variables):
+            raise GradcheckError("gradcheck: vmap cannot batch a sparse gradient. Pass check_batched_grad=False.")
         if batched:
             rows = list(zip(*vmap(self.pull)([stack(each) for each in zip(*seeds)])))
         else:

@@ -174,6 +174,8 @@ class _Storages:
         self._loaded: dict[str, UntypedStorage] = {}
 
     def find(self, identity: Any) -> Any:
+        if isinstance(identity, tuple):  # Python 2's text is bytes under encoding="bytes".
+            identity = tuple([each.decode("latin1") if isinstance(each, bytes) else each for each in identity])
         match identity:
             case ("module", cls, *_):  # An old file keeps the source code of each model class beside the class.
                 return cls

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rushlight._core.promotion import common_dtype
 from rushlight._core.tensor import Tensor, mark_written
 from rushlight._layouts import parts_of, replace_parts
 from rushlight._layouts.sparse.conversion import converted, in_layout_of
-from rushlight._layouts.sparse.pattern import COO, Pattern, find
+from rushlight._layouts.sparse.pattern import COO, Pattern, find, rises
 from rushlight._layouts.sparse.shapes import broadcast
 from rushlight._layouts.sparse.tensor import (
     coalesced,
@@ -34,8 +35,8 @@ _KEEP_ZERO = """abs angle asin asinh atan atanh ceil conj_physical deg2rad erf e
 _QUESTIONS = "isinf isnan isneginf isposinf signbit"
 
 
-def _on_values(tensor: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
-    pattern, values = entries(tensor, distinct=True)
+def _on_values(tensor: Tensor, change: Callable[[Tensor], Tensor], distinct: bool = True) -> Tensor:
+    pattern, values = entries(tensor, distinct)
     return packed(pattern, change(values))
 
 
@@ -90,10 +91,10 @@ def _shape_of(op: str, first: Any, second: Any) -> Shape:
     return first._shape if first._shape == second._shape else tuple(broadcast_shapes(first._shape, second._shape))
 
 
-@kernel("neg")
-def _neg(input: Tensor) -> Tensor:
-    pattern, values = entries(input)
-    return packed(pattern, -values)
+kernel("neg")(lambda input: _on_values(input, Tensor.neg, distinct=False))
+kernel("conj_physical")(lambda input: _on_values(input, Tensor.conj_physical, distinct=False))
+function("real")(lambda input: _on_values(input, lambda values: values.real))
+function("imag")(lambda input: _on_values(input, lambda values: values.imag))
 
 
 @kernel("add_", "add_scaled_")
@@ -121,12 +122,14 @@ def _add(input: Any, other: Any, alpha: Any = 1) -> Any:
     if input._shape != other._shape:
         raise RuntimeError(f"add: sparse tensors do not broadcast, but got shapes {input._shape} and {other._shape}.")
     (ours, mine), (theirs, yours) = entries(input.to(dtype)), entries(other.to(dtype))
-    if ours.is_same(theirs):
+    if ours.coalesced and theirs.coalesced and ours.is_same(theirs):
         return packed(ours, mine.add(yours, alpha=alpha))
+    if not theirs.length or not (ours.length or alpha != 1):
+        return in_layout_of((other if theirs.length else input).to(dtype, copy=True), ours)
     (left, mine), (right, yours) = refined(ours, mine, theirs.dims), refined(theirs, yours, ours.dims)
     both = coo(cat([left.stacked(), right.stacked()], 1), cat([mine, yours if alpha == 1 else yours * alpha]), shape)
     # Merging costs a sort, which a sum of many gradients can put off until their entries must repeat.
-    if (ours.coalesced and theirs.coalesced) or both._nnz() > left.size_of(0, left.dims):
+    if all([each.coalesced or rises(each.keys()) for each in (ours, theirs)]) or both._nnz() > left.size_of(0, left.dims):
         both = coalesced(both)
     return in_layout_of(both, ours)
 
@@ -137,8 +140,10 @@ kernel("sub_")(lambda input, other: _add_into_dense(input, other, -1))
 
 @kernel("mul")
 def _mul(input: Any, other: Any) -> Tensor:
-    if not is_sparse(input):
+    if not is_sparse(input) or (is_sparse(other) and not input.ndim):
         input, other = other, input
+    if is_sparse(other) and not other.ndim:
+        other = other.to_dense()
     if _is_scalar(other):
         pattern, values = entries(input, distinct=input.dtype is not common_dtype([input, other]))
         return packed(pattern, values * other)
@@ -195,7 +200,13 @@ def _rounded_div(input: Any, other: Any, *, rounding_mode: str | None = None, ou
     return _into(out, _on_values(input, lambda values: values.div(divisor, rounding_mode=rounding_mode)))
 
 
-function("floor_divide", "__floordiv__")(lambda input, other: _rounded_div(input, other, rounding_mode="floor"))
+@function("div_")
+def _rounded_div_in_place(input: Tensor, other: Any, *, rounding_mode: str | None = None) -> Any:
+    return _rounded_div(input, other, rounding_mode=rounding_mode, out=input) if rounding_mode else NotImplemented
+
+
+function("floor_divide", "__floordiv__")(partial(_rounded_div, rounding_mode="floor"))
+function("floor_divide_", "__ifloordiv__")(partial(_rounded_div_in_place, rounding_mode="floor"))
 
 
 @kernel("copy_")

@@ -40,7 +40,7 @@ from rushlight._layouts.sparse.tensor import (
 from rushlight._memory.layout import Shape
 from rushlight._ops.base.joining import stack
 
-_to_sparse, _to_dense = linear("to_sparse"), linear("to_dense")
+_to_sparse, _to_dense, _mask = linear("to_sparse"), linear("to_dense"), linear("sparse_mask")
 
 
 def _compressed(pattern: Pattern, values: Tensor, layout: formats.layout, block: Shape) -> Tensor:
@@ -192,8 +192,19 @@ def sparse_mask(self: Tensor, mask: Tensor) -> Tensor:
     pattern = pattern_of(mask)
     if not pattern.coalesced:
         pattern = merged(pattern, pattern.indices[0].new_empty((pattern.length, 0)))[0]
-    values = sampled(self, pattern)
-    return packed(pattern, values.clone() if is_sparse(self) else values)
+    if not is_sparse(self):
+        return packed(pattern, sampled(self, pattern))
+    return _mask(self, lambda x: packed(pattern, sampled(x, pattern).clone()), lambda grad: grad.sparse_mask(mask))
+
+
+def _only_element(self: Tensor) -> Any:
+    if self.numel() != 1:
+        raise RuntimeError(f"A sparse tensor with {self.numel()} elements is ambiguous as a number. Reduce it first.")
+    return to_dense(self).item()
+
+
+function("item")(_only_element)
+function("is_nonzero", "__bool__")(lambda self: bool(_only_element(self)))
 
 
 @public

@@ -122,7 +122,7 @@ def _addmm(
     return _stored_in(out, _scaled_sum(input, mat1.matmul(mat2), beta, alpha))
 
 
-function("mm", "spmm", "dsmm")(lambda input, mat2, *, out=None: _stored_in(out, _product("mm", input, mat2, 2)))
+function("mm")(lambda input, mat2, *, out=None: _stored_in(out, _product("mm", input, mat2, 2)))
 function("bmm")(lambda input, mat2, *, out=None: _stored_in(out, _product("bmm", input, mat2, 3)))
 function("mv")(lambda input, vec, *, out=None: _stored_in(out, _product("mv", input, vec.unsqueeze(1), 2)[:, 0]))
 function("addmm_", "addmv_")(lambda input, *args, **scales: input.copy_(_addmm(input.clone(), *args, **scales)))
@@ -183,7 +183,13 @@ def sampled_addmm(
     return _stored_in(out, packed(pattern_of(input), _scaled_sum(values, product, beta, alpha)))
 
 
-@public
+@public(aliases=["dsmm"])
+def spmm(input: Tensor, mat2: Tensor) -> Tensor:
+    """An older name for `mm`."""
+    return input.mm(mat2)
+
+
+@public(aliases=["hsmm"])
 def hspmm(mat1: Tensor, mat2: Tensor) -> Tensor:
     """Return the product of a sparse and a dense matrix as the rows that have any terms, in COO."""
     check_layout("hspmm", mat1)
@@ -199,7 +205,7 @@ def smm(input: Tensor, mat2: Tensor) -> Tensor:
     return packed(*refined(*entries(hspmm(input, mat2)), 2))
 
 
-@public(method=True)
+@public(method=True, aliases=["torch.saddmm"])
 def sspaddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * input + alpha * smm(mat1, mat2)`, for a sparse `input`."""
     check_layout("sspaddmm", input)

@@ -57,7 +57,7 @@ def _permuted(tensor: Tensor, order: Sequence[int]) -> Tensor:
         values = stored(tensor).transpose(dims - 1, dims) if own.block else stored(tensor)
         return packed(own._replace(layout=_TRANSPOSED[own.layout], shape=shape, block=own.block[::-1]), values)
     _, values = entries(tensor)
-    values = values.permute(0, *[dim - dims + 1 for dim in order[dims:]])
+    values = values.permute(0, *[dim - dims + 1 for dim in order[dims:]]).clone()
     indices = own.stacked()[order[:dims]] if dims else own.stacked()
     return in_layout_of(coo(indices, values, shape, _is_ordered(own) and order[:dims] == same[:dims]), own)
 
@@ -129,6 +129,15 @@ def sparse_resize_and_clear_(self: Tensor, size: Sequence[int], sparse_dim: int,
     return _in_place("sparse_resize_and_clear_", _resized)(self, size, sparse_dim, dense_dim, False)
 
 
+@public(method=True)
+def resize_as_sparse_(input: Tensor, the_template: Tensor) -> Tensor:
+    """`sparse_resize_` to the size and the sparse dimensions of `the_template`."""
+    return sparse_resize_(input, the_template._shape, the_template.sparse_dim(), the_template.dense_dim())
+
+
+function("resize_as_")(resize_as_sparse_)
+
+
 @function("unsqueeze")
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     (pattern, values), dim = entries(input), normalize_dim("unsqueeze", dim, input.ndim + 1)
@@ -198,7 +207,7 @@ def _subscript(self: Tensor, key: Any) -> Tensor:
             self = self.select(dim, item.__index__())
         else:
             raise NotImplementedError(
-                f"A {self.layout} tensor takes only integers and `:` as subscripts. Use `index_select` or `narrow_copy`."
+                "A sparse tensor takes only integers and `:` as subscripts. Use `index_select` or `narrow_copy`."
             )
     return self
 

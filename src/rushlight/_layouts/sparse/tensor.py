@@ -161,13 +161,19 @@ def merged(pattern: Pattern, values: Tensor) -> tuple[Pattern, Tensor]:
     return coo_from_keys(keys, pattern.shape, pattern.dims), totals(values, groups, len(keys))
 
 
+def _merged_copy(tensor: Tensor) -> Tensor:
+    pattern, values = entries(tensor)
+    pattern, sums = merged(pattern, values)
+    return packed(pattern, sums).clone() if sums is values else packed(pattern, sums)
+
+
 _coalesce = linear("coalesce")
 
 
 def coalesced(tensor: Tensor) -> Tensor:
     if parts_of(tensor).coalesced:
         return tensor
-    return _coalesce(tensor, lambda x: packed(*merged(*entries(x.clone()))), lambda grad: grad)
+    return _coalesce(tensor, _merged_copy, lambda grad: grad)
 
 
 def refined(pattern: Pattern, values: Tensor, dims: int) -> tuple[Pattern, Tensor]:

@@ -18,7 +18,7 @@ from rushlight._ops.ordering.searching import searchsorted
 _WHEN_EMPTY = {"sum": 0.0, "mean": 0.0, "prod": 1.0, "max": -math.inf, "min": math.inf}
 
 
-@public
+@public(aliases=["_segment_reduce"])
 def segment_reduce(
     data: Tensor,
     reduce: str,
