@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from contextlib import ContextDecorator
+from typing import TYPE_CHECKING
 
+from rushlight._dispatch.public import EXPORTS as _EXPORTS
 from rushlight._layouts.sparse.checks import SETTINGS as _SETTINGS
 from rushlight._layouts.sparse.construction import legacy_tensor as _legacy_tensor
-from rushlight._layouts.sparse.products import addmm, mm, sampled_addmm, spdiags
-from rushlight._layouts.sparse.reductions import log_softmax, softmax, sum
 from rushlight._ops.objects.tensor_types import sparse_types as _sparse_types
+
+if TYPE_CHECKING:
+    from rushlight._layouts.sparse.products import addmm, mm, sampled_addmm, spdiags
+    from rushlight._layouts.sparse.reductions import log_softmax, softmax, sum
 
 __all__ = ["addmm", "check_sparse_tensor_invariants", "log_softmax", "mm", "sampled_addmm", "softmax", "spdiags", "sum"]
 
-globals().update(_sparse_types(_legacy_tensor))
+globals().update(_EXPORTS["sparse"] | _sparse_types(_legacy_tensor))
 
 
 class check_sparse_tensor_invariants(ContextDecorator):

@@ -209,10 +209,25 @@ def test_order_is_checked_on_request():
     assert rl.sparse_csr_tensor([0, 2], [1, 0], [1.0, 2.0]).to_sparse().coalesce().values().tolist() == [2, 1]
 
 
-@pytest.mark.parametrize("op", [rl.exp, rl.max, lambda x: x + 1, lambda x: 1 / x, lambda x: x**0, lambda x: x[1:]])
+@pytest.mark.parametrize(
+    "op", [rl.exp, rl.max, rl.ones_like, F.dropout, lambda x: x + 1, lambda x: 1 / x, lambda x: x**0, lambda x: x[1:]]
+)
 def test_an_op_that_would_fill_the_tensor_is_refused(op):
     with pytest.raises(RuntimeError, match="sparse"):
         op(matrix(numbers(6)))
+
+
+@pytest.mark.parametrize("name", ["numpy", "untyped_storage", "share_memory_", "data_ptr"])
+def test_there_is_no_block_of_memory_to_ask_for(name):
+    with pytest.raises(TypeError if name == "numpy" else RuntimeError, match=r"to_dense|values"):
+        getattr(matrix(numbers(6)), name)()
+
+
+def test_principal_components_need_no_dense_copy():
+    x = matrix(numbers(6))
+    for each in (x, x.t().to_sparse_csr()):
+        dense = each.to_dense()
+        assert_close(rl.pca_lowrank(each, 4)[1], rl.linalg.svdvals(dense - dense.mean(0)))
 
 
 def test_rounding_sees_the_sum_of_repeated_entries():

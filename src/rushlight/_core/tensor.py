@@ -157,6 +157,8 @@ class Tensor(TensorMethods, _native.TensorBase):
     def data_ptr(self) -> int:
         """Return the address of the first element, or 0 if there is none."""
         address = self._storage_block.address
+        if not address and self.layout in formats.SPARSE:
+            raise RuntimeError("Cannot access data pointer of Tensor that doesn't have storage. Ask its `.values()`.")
         return address + self._elements.offset if address and self._numel and self._storage_block.nbytes else 0
 
     const_data_ptr = data_ptr

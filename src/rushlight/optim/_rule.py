@@ -111,7 +111,7 @@ class RuleOptimizer(Optimizer):
             if (grad := param.grad) is None:
                 continue
             state = self.state[param]
-            if grad.is_sparse and not param.is_sparse:
+            if grad.is_sparse:
                 self._step_sparse(param, grad, state, group)
                 continue
             if rl.is_grad_enabled():
@@ -136,6 +136,8 @@ class RuleOptimizer(Optimizer):
 
     def _update_rows(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         """Run `_update` on copies of the rows that the sparse `grad` has, and write them back."""
+        if param.is_sparse:
+            raise RuntimeError(f"{type(self).__name__} needs dense parameters. Use SGD, or learn the values instead.")
         grad = grad.coalesce()
         where, values = tuple(grad.indices()), grad.values().to(self._state_dtype(param))
         whole = {"param": param} | {key: each for key, each in state.items() if key != "step"}

@@ -83,7 +83,7 @@ class _Objective:
         self.calls += 1
         self.loss = float(loss)
         grads = (rl.zeros_like(param) if param.grad is None else param.grad for param in self._params)
-        self.gradient = rl.cat([_real(grad.resolve_conj()).reshape(-1) for grad in grads])
+        self.gradient = rl.cat([_real(grad.to_dense().resolve_conj()).reshape(-1) for grad in grads])
         return loss
 
     def move(self, direction: Tensor, distance: float) -> None:

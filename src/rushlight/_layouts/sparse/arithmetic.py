@@ -73,6 +73,7 @@ def _pow(input: Tensor, exponent: Any, *, out: Tensor | None = None) -> Tensor:
 
 
 function("pow_")(lambda input, exponent: _pow(input.clone(), exponent, out=input))
+function("dropout")(lambda input, *args, **options: input._kind.layout.refuse("dropout"))
 function("square")(lambda input, *, out=None: _pow(input, 2, out=out))
 
 
@@ -129,7 +130,9 @@ def _add(input: Any, other: Any, alpha: Any = 1) -> Any:
     (left, mine), (right, yours) = refined(ours, mine, theirs.dims), refined(theirs, yours, ours.dims)
     both = coo(cat([left.stacked(), right.stacked()], 1), cat([mine, yours if alpha == 1 else yours * alpha]), shape)
     # Merging costs a sort, which a sum of many gradients can put off until their entries must repeat.
-    if all([each.coalesced or rises(each.keys()) for each in (ours, theirs)]) or both._nnz() > left.size_of(0, left.dims):
+    if all([each.coalesced or rises(each.keys()) for each in (ours, theirs)]) or both._nnz() > left.size_of(
+        0, left.dims
+    ):
         both = coalesced(both)
     return in_layout_of(both, ours)
 

@@ -245,8 +245,13 @@ def _like_factory(name: str, fill: Callable[[Tensor], Tensor]) -> None:
         return deliver(name, result, requires_grad, pin_memory=pins)
 
 
+def _refuse_filling(input: Tensor, *args: Any, layout: Any = None, **options: Any) -> Any:
+    return NotImplemented if layout is formats.strided else input._kind.layout.refuse("Filling every element")
+
+
 _like_factory("zeros_like", cleared)
 _like_factory("empty_like", lambda x: cleared(x) if x.is_sparse else x.clone())
+function("ones_like", "full_like", "rand_like", "randn_like", "randint_like")(_refuse_filling)
 function("zero_")(lambda self: self.copy_(cleared(self)))
 function("is_pinned")(lambda self: parts_of(self).values.is_pinned())
 

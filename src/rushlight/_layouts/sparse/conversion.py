@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from rushlight._base import dtypes, formats
 from rushlight._base.dtypes import DType
@@ -201,6 +201,11 @@ def _only_element(self: Tensor) -> Any:
     if self.numel() != 1:
         raise RuntimeError(f"A sparse tensor with {self.numel()} elements is ambiguous as a number. Reduce it first.")
     return to_dense(self).item()
+
+
+@function("numpy")
+def _refuse_array(self: Tensor, *, force: bool = False) -> NoReturn:
+    raise TypeError(f"numpy: can't convert a {self.layout} tensor to numpy. Use `.to_dense()` first.")
 
 
 function("item")(_only_element)

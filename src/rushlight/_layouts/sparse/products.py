@@ -22,6 +22,7 @@ from rushlight._layouts.sparse.tensor import (
     coo,
     entries,
     function,
+    in_sparse_namespace,
     is_sparse,
     packed,
     pattern_of,
@@ -134,6 +135,7 @@ def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     return product if bias is None else product + bias
 
 
+@in_sparse_namespace("low")
 def mm(sparse: Tensor, dense: Tensor, reduce: str = "sum") -> Tensor:
     """Return the matrix product, which is sparse if both operands are. Only stored values get a gradient.
 
@@ -159,11 +161,13 @@ def mm(sparse: Tensor, dense: Tensor, reduce: str = "sum") -> Tensor:
     return (values[winners] * dense.gather(0, columns[winners])).where(winners >= 0, 0)
 
 
+@in_sparse_namespace("low")
 def addmm(mat: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """Return `beta * mat + alpha * sparse.mm(mat1, mat2)`."""
     return _scaled_sum(mat, mm(mat1, mat2), beta, alpha)
 
 
+@in_sparse_namespace()
 def sampled_addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alpha: Number = 1, out: Tensor | None = None
 ) -> Tensor:
@@ -212,6 +216,7 @@ def sspaddmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Number = 1, alp
     return _scaled_sum(input, smm(mat1, mat2), beta, alpha)
 
 
+@in_sparse_namespace()
 def spdiags(diagonals: Tensor, offsets: Tensor, shape: Sequence[int], layout: Any = None) -> Tensor:
     """Return a sparse matrix that has `diagonals[k, j]` in column `j` of the diagonal `offsets[k]`."""
     diagonals, offsets = diagonals[None] if diagonals.ndim == 1 else diagonals, offsets.reshape(-1)

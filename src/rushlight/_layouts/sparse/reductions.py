@@ -13,7 +13,16 @@ from rushlight._dispatch.fused import narrowed, widened
 from rushlight._layouts.sparse.conversion import in_layout_of
 from rushlight._layouts.sparse.kernels import totals
 from rushlight._layouts.sparse.pattern import coo_from_keys
-from rushlight._layouts.sparse.tensor import check_layout, coo, entries, function, kernel, linear, packed
+from rushlight._layouts.sparse.tensor import (
+    check_layout,
+    coo,
+    entries,
+    function,
+    in_sparse_namespace,
+    kernel,
+    linear,
+    packed,
+)
 from rushlight._ops.base.joining import stack
 
 Dims = int | Sequence[int] | None
@@ -42,6 +51,7 @@ def _summed(input: Tensor, dim: Dims, keepdim: bool, dtype: DType | None) -> Ten
     return in_layout_of(coo(indices, values, shape, True), pattern._replace(block=pattern.block and (1, 1)))
 
 
+@in_sparse_namespace()
 def sum(input: Tensor, dim: Dims = None, dtype: DType | None = None) -> Tensor:
     """Return the sum of a sparse tensor over `dim`, or over all. It is dense if no sparse dimension is left.
 
@@ -91,11 +101,13 @@ def _softmax(op: str, input: Tensor, dim: int, dtype: DType | None) -> Tensor:
     return packed(pattern, narrowed(powers / sums if op == "softmax" else shifted - sums.log(), values))
 
 
+@in_sparse_namespace()
 def softmax(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """Return the softmax along `dim` of the stored values. What is not stored counts as minus infinity."""
     return _softmax("softmax", input, dim, dtype)
 
 
+@in_sparse_namespace()
 def log_softmax(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """Return the logarithm of the values of `sparse.softmax`."""
     return _softmax("log_softmax", input, dim, dtype)

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from rushlight._base import dtypes, formats
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor, alias_of
+from rushlight._dispatch.guards import CastRule
+from rushlight._dispatch.public import public
 from rushlight._layouts import Bridge, Layout, parts_of
 from rushlight._layouts.sparse.kernels import totals
 from rushlight._layouts.sparse.pattern import COO, INDEX_NAMES, Pattern, coo_from_keys, find, rises
@@ -61,6 +63,11 @@ for _layout in LAYOUTS.values():
 def function(*names: str) -> Callable[[Function], Function]:
     """`Layout.function`, for every sparse layout."""
     return LAYOUTS[COO].function(*names)
+
+
+def in_sparse_namespace(autocast: CastRule = None) -> Callable[[Function], Function]:
+    """Offer a function in `rushlight.sparse`. It is in the table too, or one of its bare name would take over."""
+    return lambda run: function(f"sparse.{run.__name__}")(public(into="sparse", autocast=autocast)(run))
 
 
 def kernel(*names: str) -> Callable[[Function], Function]:

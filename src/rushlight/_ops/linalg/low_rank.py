@@ -15,6 +15,11 @@ from rushlight._ops.linalg.triangular import solve_triangular
 from rushlight._ops.random.factories import randn
 
 
+def _times(A: Tensor, M: Tensor | None, X: Tensor) -> Tensor:
+    """`(A - M) @ X`, which leaves a sparse `A` sparse. `M` may be one row or one column."""
+    return A @ X if M is None else A @ X - M @ (X if M.shape[-1] == A.shape[-1] else X.sum(-2, True))
+
+
 @public
 def svd_lowrank(
     A: Tensor, q: int | None = 6, niter: int | None = 2, M: Tensor | None = None
@@ -24,15 +29,15 @@ def svd_lowrank(
     Each of the `niter` power iterations turns the subspace further towards their vectors.
     """
     check_matrices("svd_lowrank", A)
-    if M is not None:
-        A = A - M
+    if M is not None and A._kind.layout is None:
+        A, M = A - M, None
     if A.shape[-2] < A.shape[-1]:
-        v, values, u = svd_lowrank(A.mH, q, niter)
+        v, values, u = svd_lowrank(A.mH, q, niter, None if M is None else M.mH)
         return u, values, v
-    basis = qr(A @ randn(A.shape[-1], 6 if q is None else q, dtype=A.dtype, device=A.device)).Q
+    basis = qr(_times(A, M, randn(A.shape[-1], 6 if q is None else q, dtype=A.dtype, device=A.device))).Q
     for _ in range(2 if niter is None else niter):
-        basis = qr(A @ qr(A.mH @ basis).Q).Q
-    u, values, vh = svd(basis.mH @ A, False)
+        basis = qr(_times(A, M, qr(_times(A.mH, None if M is None else M.mH, basis)).Q)).Q
+    u, values, vh = svd(basis.mH @ A if M is None else _times(A.mH, M.mH, basis).mH, False)
     return basis @ u, values, vh.mT.conj_physical()
 
 
@@ -45,7 +50,7 @@ def pca_lowrank(A: Tensor, q: int | None = None, center: bool = True, niter: int
     if not 0 <= q <= most or niter < 0:
         raise ValueError(f"pca_lowrank: q must be from 0 to {most} and niter not negative, but got {q} and {niter}.")
     A = A.to(floating(A.dtype))
-    return svd_lowrank(A - A.mean(-2, True) if center else A, q, niter)
+    return svd_lowrank(A, q, niter, A.sum(-2, True).to_dense() / A.shape[-2] if center else None)
 
 
 @public

@@ -9,6 +9,7 @@ from typing import Any
 from rushlight._base import formats
 from rushlight._base.devices import CPU
 from rushlight._base.dtypes import DType
+from rushlight._base.formats import SPARSE
 from rushlight._base.state import current
 from rushlight._core.arguments import as_int, as_ints, check_sizes
 from rushlight._core.kinds import kind_of
@@ -37,6 +38,8 @@ def untyped_storage(self: Tensor) -> UntypedStorage:
         raise NotImplementedError("untyped_storage: a tensor inside vmap, grad or jvp has none. Return it first.")
     if self.is_quantized:
         return untyped_storage(self._codes)
+    if self.layout in SPARSE:
+        self._kind.layout.refuse("untyped_storage")
     note_read("untyped_storage", self)
     return storage_of(self._storage_block, self._kind.device)
 
