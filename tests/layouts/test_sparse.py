@@ -230,6 +230,11 @@ def test_principal_components_need_no_dense_copy():
         assert_close(rl.pca_lowrank(each, 4)[1], rl.linalg.svdvals(dense - dense.mean(0)))
 
 
+def test_rows_reduce_under_the_names_that_graph_libraries_use():
+    x = rl.tensor([[1.0, 2.0], [0.0, 3.0]]).to_sparse_csr()
+    assert rl._segment_reduce(x.values(), "amax", offsets=x.crow_indices()).tolist() == [2, 3]
+
+
 def test_rounding_sees_the_sum_of_repeated_entries():
     x = rl.sparse_coo_tensor([[0, 0]], [3, 3])
     assert (x // 2).item() == x.clone().floor_divide_(2).item() == x.div_(2, rounding_mode="trunc").item() == 3

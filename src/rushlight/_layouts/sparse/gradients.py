@@ -39,9 +39,9 @@ _gather = Bridge(
 
 @member
 def _look_up_sparsely(self: Tensor, indices: Tensor, padding_idx: int) -> Tensor:
-    return _look_up(self, indices, padding_idx)  # type: ignore[no-any-return]
+    return _look_up(self, indices, padding_idx)
 
 
 @member
 def _gather_sparsely(self: Tensor, dim: int, index: Tensor) -> Tensor:
-    return _gather(self, dim, index)  # type: ignore[no-any-return]
+    return _gather(self, dim, index)

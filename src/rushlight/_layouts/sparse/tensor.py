@@ -51,7 +51,7 @@ class _Sparse(Layout):
         ]
 
     def reduced(self, tensor: Tensor) -> tuple[Any, ...]:
-        return self.functions["__reduce_ex__"](tensor)  # type: ignore[no-any-return]
+        return self.functions["__reduce_ex__"](tensor)
 
 
 _ADVICE = "Convert with `.to_dense()`, or work on the tensor's `.values()`."
@@ -120,7 +120,7 @@ _values = Bridge("values", lambda input: parts_of(input).values, d_input=lambda 
 def packed(pattern: Pattern, values: Tensor) -> Tensor:
     """The tensor with one slice of `values` for each entry of `pattern`."""
     values = _as_stored(values, pattern)
-    return _packed(values, pattern) if values.requires_grad or values._wrap is not None else _pack(values, pattern)  # type: ignore[no-any-return]
+    return _packed(values, pattern) if values.requires_grad or values._wrap is not None else _pack(values, pattern)
 
 
 def like(tensor: Tensor, values: Tensor) -> Tensor:
@@ -137,7 +137,7 @@ def is_tracked(tensor: Any) -> bool:
 
 def stored(tensor: Tensor) -> Tensor:
     """The values in the shape in which they are stored. They must be distinct, if they need a gradient."""
-    return _values(tensor) if is_tracked(tensor) else alias_of(parts_of(tensor).values)  # type: ignore[no-any-return]
+    return _values(tensor) if is_tracked(tensor) else alias_of(parts_of(tensor).values)
 
 
 def entries(tensor: Tensor, distinct: bool = False) -> tuple[Pattern, Tensor]:

@@ -41,6 +41,7 @@ def segment_reduce(
     op = "segment_reduce"
     check_dtype(op, data.dtype, dtypes.REAL_FLOATS)
     given, axis = lengths if offsets is None else offsets, normalize_dim(op, axis, data.ndim)
+    reduce = {"amax": "max", "amin": "min"}.get(reduce, reduce)
     if reduce not in _WHEN_EMPTY:
         raise RuntimeError(f"{op}: reduce must be one of {list(_WHEN_EMPTY)}, but got {reduce!r}.")
     if given is None or indices is not None or given.ndim != axis + 1 or given.shape[:-1] != data.shape[:axis]:
