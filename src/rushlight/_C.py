@@ -25,6 +25,7 @@ _ELSEWHERE = {
     "_DisableTorchDispatch": "_aten.operators.without_dispatch",
     "_disabled_torch_dispatch_impl": "_ops.objects.subclasses.__torch_dispatch__",
     **{name: f"compat.traced_calls.{name}" for name in ("Graph", "Value")},
+    "_is_alias_of": "compat.internals._is_alias_of",
     "parse_schema": "_aten.schemas.FunctionSchema",
 }
 
@@ -52,6 +53,10 @@ class DisableTorchFunction(switched):
 
 def _is_torch_function_enabled() -> bool:
     return current.state.subclasses_enabled
+
+
+def _is_torch_function_mode_enabled() -> bool:
+    return bool(current.state.function_modes)
 
 
 def __getattr__(name: str) -> Any:

@@ -103,7 +103,7 @@ torch = _sys.modules[__name__]
 _ELSEWHERE = {
     "compiler._control_flow": """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
         _check_tensor_all_with""",
-    "compat.internals": "_shape_as_tensor _softmax_backward_data",
+    "compat.internals": "_has_compatible_shallow_copy_type _shape_as_tensor _softmax_backward_data",
     "compat.type_names": """Event PyTorchFileReader Stream SymBool SymFloat SymInt TensorType sym_float sym_int
         sym_max sym_min""",
     "backends._settings": """use_deterministic_algorithms are_deterministic_algorithms_enabled set_flush_denormal
@@ -115,7 +115,9 @@ _ELSEWHERE = {
     "amp": "GradScaler",
     "ao.nn.quantized._packed": "ScriptObject",
     "amp.autocast_mode": """autocast is_autocast_enabled set_autocast_enabled get_autocast_dtype set_autocast_dtype
-        is_autocast_cache_enabled set_autocast_cache_enabled clear_autocast_cache""",
+        is_autocast_cache_enabled set_autocast_cache_enabled clear_autocast_cache is_autocast_cpu_enabled
+        set_autocast_cpu_enabled get_autocast_cpu_dtype get_autocast_gpu_dtype set_autocast_cpu_dtype
+        set_autocast_gpu_dtype""",
     "autograd.anomaly_mode": "is_anomaly_enabled is_anomaly_check_nan_enabled set_anomaly_enabled",
     "_inspection": "draw summary",
     "compat": "install_as_torch",

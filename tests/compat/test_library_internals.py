@@ -1,5 +1,6 @@
 """Private parts of PyTorch on which other libraries build."""
 
+import collections
 import gc
 import pickle
 import subprocess
@@ -11,6 +12,7 @@ import rushlight as rl
 from rushlight import nn
 from rushlight.compat import functorch
 from rushlight.compat.traced_calls import _get_trace_graph
+from rushlight.utils import _pytree
 from rushlight.utils.data.dataloader import DataLoader, _BaseDataLoaderIter, _DatasetKind
 from rushlight.utils.weak import WeakIdKeyDictionary
 
@@ -76,3 +78,18 @@ def test_a_trace_graph_names_calls_as_aten_does():
     convolution, linear = graph.nodes()
     assert (convolution.kind(), [*convolution.inputs()][6].toIValue()) == ("aten::_convolution", True)
     assert [each.type().sizes() for each in linear.inputs()] == [[1, 3, 5], [1, 5], [1]]
+
+
+def test_each_leaf_of_a_tree_has_a_path():
+    tree = {"a": [1, (2,)], "b": collections.namedtuple("Pair", "left")(3)}
+    paths = _pytree.tree_map_with_path(lambda path, leaf: _pytree.keystr(path), tree)
+    assert _pytree.tree_leaves(paths) == ["['a'][0]", "['a'][1][0]", "['b'].left"]
+
+
+def test_libraries_can_ask_about_memory_and_modes():
+    x = rl.ones(3)
+    assert rl._C._is_alias_of(x, x[1:]) and not rl._C._is_alias_of(x, x.clone())
+    with rl.autograd.forward_ad.dual_level(), rl.autocast("cpu"):
+        assert rl.autograd.forward_ad._current_level == 0 and rl.is_autocast_cpu_enabled()
+    assert rl.autograd.forward_ad._current_level == -1
+    assert rl._C.parse_schema("fill(Tensor! out) -> ()").arguments[0].is_write

@@ -55,7 +55,8 @@ class Argument:
     """A parameter or a result. `type` is its text without the mark of aliasing, as in `Tensor?[]`."""
 
     def __init__(self, text: str, kwarg_only: bool = False) -> None:
-        if (match := _ARGUMENT.fullmatch(text.strip())) is None:
+        # `Tensor!` is short for a written tensor whose memory has no name.
+        if (match := _ARGUMENT.fullmatch(text.strip().replace("Tensor!", "Tensor(!)"))) is None:
             raise RuntimeError(f"Cannot read {text.strip()!r} in a schema. Write a type and a name, as in `Tensor x`.")
         self.element, alias, suffix, list_alias, self.name, default = match.groups()
         alias = alias or list_alias

@@ -145,3 +145,10 @@ def custom_bwd(bwd: Callable[..., Any] | None = None, *, device_type: str) -> An
             return bwd(ctx, *grads)
 
     return backward
+
+
+# The spellings from before a device could be named.
+is_autocast_cpu_enabled = functools.partial(is_autocast_enabled, "cpu")
+set_autocast_cpu_enabled = functools.partial(set_autocast_enabled, "cpu")
+get_autocast_cpu_dtype, get_autocast_gpu_dtype = (functools.partial(get_autocast_dtype, on) for on in ("cpu", "cuda"))
+set_autocast_cpu_dtype, set_autocast_gpu_dtype = (functools.partial(set_autocast_dtype, on) for on in ("cpu", "cuda"))

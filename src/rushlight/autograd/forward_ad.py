@@ -72,3 +72,9 @@ def unpack_dual(tensor: Tensor, *, level: int | None = None) -> UnpackedDualTens
         return UnpackedDualTensor(tensor, None)
     with running.lowered():
         return UnpackedDualTensor(running.dual(tensor, None), running.expose(tensor))
+
+
+def __getattr__(name: str) -> int:
+    if name != "_current_level":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return -1 if _running("_current_level") is None else 0

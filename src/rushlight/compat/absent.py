@@ -150,6 +150,8 @@ MODULES = {
     "utils.data.datapipes.iter": Row("Batcher", _NO_PIPES),
     "utils._contextlib": Row(takes={"_tape.modes": "_DecoratorContextManager=Mode"}),
     "_inductor.config": Row(doc="Libraries set options here for PyTorch's code generator. None changes anything."),
+    "_guards": Row(takes={_HINTS: "active_fake_mode detect_fake_mode=active_fake_mode"}),
+    "_VF": Row(takes={"": "__getattr__"}),
     "utils._triton": Row(takes={_DEVICES: "has_triton=never has_triton_package=never"}),
     "_C._profiler": Row(takes={_HINTS: "_ExperimentalConfig", "profiler": "ProfilerActivity"}),
     "nn.utils._named_member_accessor": Row(takes={"compat.internals": "swap_tensor"}),

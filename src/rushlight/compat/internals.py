@@ -57,3 +57,32 @@ def swap_tensor(module: nn.Module, name: str, tensor: Tensor | None) -> Any:
 
 def amp_definitely_not_available() -> bool:
     return not rl.cuda.is_available()
+
+
+def _has_compatible_shallow_copy_type(self: Tensor, source: Tensor) -> bool:
+    """Whether `self.data = source` is allowed."""
+    return (self.layout, self.is_meta, self.is_quantized) == (source.layout, source.is_meta, source.is_quantized)
+
+
+def _is_alias_of(first: Tensor, second: Tensor) -> bool:
+    return first._elements.storage is second._elements.storage
+
+
+def _none_or_dtype(input: Tensor | None) -> rl.dtype | None:
+    return None if input is None else input.dtype
+
+
+def _canonical_mask(
+    mask: Tensor | None,
+    mask_name: str,
+    other_type: Any,
+    other_name: str,
+    target_type: rl.dtype,
+    check_other: bool = True,
+) -> Tensor | None:
+    """A mask of attention as numbers to add. `other_type` only leads PyTorch to warn."""
+    if mask is None or mask.is_floating_point():
+        return mask
+    if mask.dtype != rl.bool:
+        raise AssertionError(f"{mask_name} must be bool or floating point, not {mask.dtype}.")
+    return rl.zeros_like(mask, dtype=target_type).masked_fill_(mask, -rl.inf)

@@ -11,6 +11,8 @@ from rushlight.overrides import (  # noqa: F401  Libraries that copy a function 
 
 
 def _find_module(name: str) -> object:
+    if name in ("_canonical_mask", "_none_or_dtype"):
+        return getattr(_load("rushlight.compat.internals"), name)
     if name != "grad":
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
     return _load("rushlight.nn.grad")

@@ -22,6 +22,9 @@ class _Markable(type):
         return mark is not None and isinstance(instance, Tensor) and getattr(instance, mark, False)
 
 
+_ParameterMeta = _Markable  # Libraries derive their own metaclasses from it.
+
+
 class Parameter(Tensor, metaclass=_Markable):
     """A tensor that a module trains. It shares memory with `data`, but none of its history.
 

@@ -43,6 +43,7 @@ class _Nodes(MutableMapping[Any, NodeDef]):
 
 
 SUPPORTED_NODES = _Nodes()
+_WITH_KEYS: dict[type, Any] = {}
 _get_node_type = type
 
 
@@ -101,6 +102,20 @@ class MappingKey:
     def get(self, mapping: Any) -> Any:
         return mapping[self.key]
 
+    def __str__(self) -> str:
+        return f"[{self.key!r}]"
+
+
+@dataclass(frozen=True)
+class GetAttrKey:
+    name: str
+
+    def get(self, holder: Any) -> Any:
+        return getattr(holder, self.name)
+
+    def __str__(self) -> str:
+        return f".{self.name}"
+
 
 @dataclass(frozen=True)
 class SequenceKey:
@@ -108,6 +123,9 @@ class SequenceKey:
 
     def get(self, sequence: Any) -> Any:
         return sequence[self.idx]
+
+    def __str__(self) -> str:
+        return f"[{self.idx}]"
 
 
 def _list_flatten(items: list[Any]) -> tuple[list[Any], None]:
@@ -149,6 +167,7 @@ def register_pytree_node(cls: type, flatten_fn: Any, unflatten_fn: Any, **for_ex
     The other options name the class and its children in exported graphs, which do not exist here.
     """
     NODES[cls] = flatten_fn, unflatten_fn
+    _WITH_KEYS[cls] = for_export.get("flatten_with_keys_fn")
 
 
 _register_pytree_node = register_pytree_node
@@ -203,3 +222,35 @@ def tree_all(pred: Callable[[Any], bool], tree: Any, is_leaf: IsLeaf = None) -> 
 
 def tree_any(pred: Callable[[Any], bool], tree: Any, is_leaf: IsLeaf = None) -> bool:
     return any(map(pred, tree_leaves(tree, is_leaf)))
+
+
+def tree_iter(tree: Any, is_leaf: IsLeaf = None) -> Iterator[Any]:
+    return iter(tree_leaves(tree, is_leaf))
+
+
+def tree_leaves_with_path(tree: Any, is_leaf: IsLeaf = None) -> list[tuple[tuple[Any, ...], Any]]:
+    """Return each leaf after the keys that lead to it."""
+    if tree_is_leaf(tree, is_leaf):
+        return [((), tree)]
+    if with_keys := _WITH_KEYS.get(type(tree)):
+        children = with_keys(tree)[0]
+    elif hasattr(tree, "_fields"):
+        children = zip(map(GetAttrKey, tree._fields), tree)
+    elif isinstance(tree, dict):
+        children = _dict_flatten_with_keys(tree)[0]
+    else:
+        children = _list_flatten_with_keys(SUPPORTED_NODES[type(tree)].flatten_fn(tree)[0])[0]
+    return [((key, *path), leaf) for key, child in children for path, leaf in tree_leaves_with_path(child, is_leaf)]
+
+
+def tree_flatten_with_path(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[tuple[tuple[Any, ...], Any]], TreeSpec]:
+    return tree_leaves_with_path(tree, is_leaf), tree_structure(tree, is_leaf)
+
+
+def tree_map_with_path(func: Callable[..., Any], tree: Any, *rests: Any, is_leaf: IsLeaf = None) -> Any:
+    pairs, spec = tree_flatten_with_path(tree, is_leaf)
+    return spec.unflatten(func(*pair, *others) for pair, *others in zip(pairs, *map(spec.flatten_up_to, rests)))
+
+
+def keystr(kp: Iterable[Any]) -> str:
+    return "".join(map(str, kp))

@@ -61,3 +61,7 @@ def set_vital(name: str, attribute: str, value: str) -> bool:
 def _jit_switch(enabled: bool) -> bool:
     """Choose how TorchScript optimizes. It never does."""
     return False
+
+
+def active_fake_mode(inputs: object = None) -> None:
+    """There are no fake tensors."""

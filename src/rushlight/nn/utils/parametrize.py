@@ -23,18 +23,20 @@ class _Cache(threading.local):
     values: dict[tuple[Module, str], Tensor] | None = None
 
 
-_cache = _Cache()
+_computed_values = _Cache()
+# bitsandbytes counts up here to save time. Its values are computed again, and are the same.
+_cache_enabled = 0
 
 
 @contextmanager
 def cached() -> Iterator[None]:
     """Compute each parametrized tensor once within this block, rather than on every access."""
-    outer = _cache.values
-    _cache.values = {} if outer is None else outer
+    outer = _computed_values.values
+    _computed_values.values = {} if outer is None else outer
     try:
         yield
     finally:
-        _cache.values = outer
+        _computed_values.values = outer
 
 
 def _store(module: Module, name: str, tensor: Tensor) -> None:
@@ -144,7 +146,7 @@ def _own_class(base: type) -> type:
 
 def _add_property(module: Module, name: str) -> None:
     def compute(owner: Module) -> Tensor:
-        known = _cache.values
+        known = _computed_values.values
         if known is None:
             return owner.parametrizations[name]()
         if (owner, name) not in known:
