@@ -141,6 +141,9 @@ bool host::is_private(const Storage& storage) {
     if (array->mirror != root && array->mirror->references > 1) return false;
   }
   if (root->references != known) return false;
+  if (Object* const base = ours(PyArray_BASE(numpy(root))); base && std::string_view(type_name(base)) == "MappedPart") {
+    return base->type == attribute(hooks, "MappedPart") && read_bool(attribute(base, "is_alone"));
+  }
   if (PyArray_CheckExact(py(root)) || !storage.data) return PyArray_CHKFLAGS(numpy(root), NPY_ARRAY_OWNDATA);
   return !read_bool(attribute(attribute(root, "block"), "shared"));
 }

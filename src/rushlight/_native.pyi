@@ -28,6 +28,7 @@ class Hooks:
     numbered_kind: Any
     disabled_torch_function: Any
     meta_memory: Any
+    MappedPart: Any
     # compiler
     optimize: Any
     # _tape

@@ -259,3 +259,18 @@ def test_a_step_that_never_repeats_itself_is_given_up_and_the_cache_stays_bounde
     for start in range(1, 160_000, 40):
         step(start)
     assert "ran eagerly" in step.explain() and _native.trace_entries() < 210_000
+
+
+@pytest.mark.parametrize(
+    ("second", "keeps_whole", "programs"), [(1 << 17, False, 1), (1 << 17, True, 0), (64, False, 0)]
+)
+def test_parts_of_a_mapped_file_wait_only_if_nothing_else_leads_to_them(tmp_path, second, keeps_whole, programs):
+    size, path = 1 << 17, tmp_path / "weights"
+    path.write_bytes(bytes(2 * size))
+    whole = rl.UntypedStorage.from_file(str(path), False, 2 * size)
+    first, other = (rl.empty(0).set_(whole[start : start + size]) for start in (0, second))
+    whole = whole if keeps_whole else None
+    step = rl.compile(lambda: (first * 2, other.add_(1)))
+    for turn in range(CALLS):
+        assert step()[0][-1] == (2 * turn if second < size else 0)
+    assert step.explain().count(" ops ran ") == programs

@@ -141,7 +141,8 @@ def adopt(array: Array) -> Array:
     }
     # Holding the first owner keeps round trips between the two libraries from building a chain.
     owner = root.base.owner if type(root.base) is Borrowed else root
-    memory = np.asarray(Borrowed(interface, owner))
+    lend = getattr(root.base, "_lend_part", None)
+    memory = np.asarray(lend(interface, root) if lend else Borrowed(interface, owner))
     return strided_view(memory, array.dtype, array.shape, strides, 0)
 
 

@@ -6,13 +6,17 @@ Python's `mmap` keeps a descriptor open for every mapping, and a process may hav
 from __future__ import annotations
 
 import ctypes
+import itertools
 import mmap
 import os
+import weakref
+from collections.abc import Iterable
 from functools import cache
 from typing import IO, Any
 
 import numpy as np
 
+from rushlight import _native
 from rushlight._memory.layout import Array, Borrowed, adopt, root_of
 
 _FAILED = ctypes.c_void_p(-1).value
@@ -28,6 +32,28 @@ def _libc() -> Any:
     return libc
 
 
+class MappedPart(Borrowed):
+    """A part of a mapping. Once it `is_alone`, nothing else leads to its memory, and so calls on it can be deferred."""
+
+    is_alone = False
+
+    @property
+    def span(self) -> tuple[int, int]:
+        start, (size,) = self.__array_interface__["data"][0], self.__array_interface__["shape"]
+        return start, start + size
+
+
+_native.hooks.MappedPart = MappedPart
+
+
+def _mark_lone_parts(parts: Iterable[MappedPart]) -> None:
+    ordered, reached = sorted(parts, key=lambda part: part.span), 0
+    for part, following in itertools.zip_longest(ordered, ordered[1:]):
+        start, end = part.span
+        part.is_alone = reached <= start and (following is None or end <= following.span[0])
+        reached = max(reached, end)
+
+
 class Mapping:
     """The first `size` bytes of a file, which `numpy.asarray` makes a writable vector of.
 
@@ -39,6 +65,7 @@ class Mapping:
     descriptor: int | None = None
     filename: str | None = None
     _address: int | None = None
+    _parts: weakref.WeakSet[MappedPart] | None = None
 
     def __init__(self, descriptor: int, size: int, flags: int, keep_open: bool = False) -> None:
         # `__del__` may run at exit, when this module's names are gone.
@@ -51,6 +78,16 @@ class Mapping:
         self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (size,), "data": (address, False)}
         if keep_open:
             self.descriptor = os.dup(descriptor)
+
+    def _lend_part(self, interface: dict[str, Any], whole: Array) -> MappedPart:
+        """A part that does not hold `whole`, so that it can be told when nobody sees all of the file any more."""
+        part = MappedPart(interface, np.asarray(self))
+        if not self.shared:
+            if self._parts is None:
+                self._parts = weakref.WeakSet()
+                weakref.finalize(whole, _mark_lone_parts, self._parts).atexit = False
+            self._parts.add(part)
+        return part
 
     def detach(self) -> None:
         """Put a temporary copy behind the same addresses, so that the file may change or shrink."""
