@@ -58,39 +58,41 @@ void round_activations(const float* values, Activations& block) {
   block.total = reduce_add(total);
 }
 
-// Adds the products of a band of the weight and `rows` rows to 16 sums for each, which start `stride` apart.
+// Adds the products of `count` bands of the weight and `rows` rows to rows of sums, 16 for each band. It takes a band
+// from each quarter at a time: a core fetches four long streams half as fast again as it does one.
 template <class Blocks, bool Fused, bool OneRow>
-void multiply_band(const uint8_t* block, int64_t blocks, const Activations* a, int64_t rows, float* sums,
-                   int64_t stride) {
-  constexpr int kBytes = block_bytes(Blocks::kBits), kVectors = kBlockRows / kLanes, kAhead = 2048;
-  Floats held[kVectors] = {};
-  for (const Activations* const end = a + blocks; a < end; ++a, block += kBytes) {
-    RUSHLIGHT_UNROLL
-    for (int line = 0; line < kBytes; line += 64) __builtin_prefetch(block + kAhead + line);
-    RUSHLIGHT_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      Ints codes[8];
-      Blocks::unpack(block + kScaleBytes + v * kVectorBytes, codes);
-      const Floats scales = load_bfloat16(block + 2 * v * kLanes);
-      const auto add = [&](const Activations& x, Floats sum) __attribute__((always_inline)) {
-        const Ints products = sum_byte_products<Fused, Blocks::kBits == 4>(codes, x.codes, x.total);
-        return fma(convert<float>(products - Ints(Blocks::kZero * x.total)), scales * x.scale, sum);
-      };
-      if constexpr (OneRow) held[v] = add(*a, held[v]);
-      for (int64_t row = 0; !OneRow && row < rows; ++row) {
-        float* const sum = sums + row * stride + v * kLanes;
-        add(a[row * blocks], Floats::load(sum)).store(sum);
+void multiply_bands(const uint8_t* bands, int64_t count, int64_t blocks, const Activations* a, int64_t rows,
+                    float* sums) {
+  constexpr int kBytes = block_bytes(Blocks::kBits), kAhead = 768;
+  const int64_t quarter = ceil_div(count, 4);
+  for (int64_t first = 0; first < quarter; ++first) {
+    for (int64_t b = 0; b < blocks; ++b) {
+      for (int64_t band = first; band < count; band += quarter) {
+        const uint8_t* const block = bands + (band * blocks + b) * kBytes;
+        RUSHLIGHT_UNROLL
+        for (int line = 0; line < kBytes; line += 64) __builtin_prefetch(block + kAhead + line);
+        RUSHLIGHT_UNROLL
+        for (int lane = 0; lane < kBlockRows; lane += kLanes) {
+          Ints codes[8];
+          Blocks::unpack(block + kScaleBytes + 4 * lane, codes);
+          const Floats scales = load_bfloat16(block + 2 * lane);
+          for (int64_t row = 0; row < (OneRow ? 1 : rows); ++row) {
+            const Activations& x = a[row * blocks + b];
+            const Ints products = sum_byte_products<Fused, Blocks::kBits == 4>(codes, x.codes, x.total);
+            float* const sum = sums + (row * count + band) * kBlockRows + lane;
+            fma(convert<float>(products - Ints(Blocks::kZero * x.total)), scales * x.scale, Floats::load(sum))
+                .store(sum);
+          }
+        }
       }
     }
   }
-  RUSHLIGHT_UNROLL
-  for (int v = 0; v < kVectors * OneRow; ++v) held[v].store(sums + v * kLanes);
 }
 
 template <class Blocks>
 auto band_loop(bool one_row) {
-  if (has_integer_dots()) return one_row ? multiply_band<Blocks, true, true> : multiply_band<Blocks, true, false>;
-  return one_row ? multiply_band<Blocks, false, true> : multiply_band<Blocks, false, false>;
+  if (has_integer_dots()) return one_row ? multiply_bands<Blocks, true, true> : multiply_bands<Blocks, true, false>;
+  return one_row ? multiply_bands<Blocks, false, true> : multiply_bands<Blocks, false, false>;
 }
 
 // Choosing scales and codes. A lane is a row.
@@ -175,24 +177,22 @@ void multiply_quantized(int64_t m, Stored a, Quantized weight, StoredResult c) {
     }
   });
 
-  // A task has up to 32 rows and about 32 thousand weights, so that a thread that falls behind can be helped.
-  const int64_t height = even_block(m, 32), span = 2 * std::clamp<int64_t>(1024 / (depth + 1), 1, 8);
-  const int64_t across = ceil_div(bands, span), count = across * ceil_div(m, height), stride = span * kBlockRows;
+  // Tasks are as wide as makes long streams, and yet lets a thread that falls behind be helped.
+  const int64_t threads = std::clamp<double>(double(m + 2) * weight.rows * depth / kProductGrain, 1, num_threads());
+  const int64_t height = even_block(m, 32), widest = std::clamp<int64_t>(16384 / (depth + 1), 8, 32);
+  const int64_t span = ceil_div(bands, round_up(ceil_div(bands, widest), threads)), across = ceil_div(bands, span);
   const auto multiply = weight.bits == 8 ? band_loop<Blocks8>(m == 1) : band_loop<Blocks4>(m == 1);
   const auto run = [&](int64_t index) {
     const int64_t row = index / across * height, rows = std::min(height, m - row), first = index % across * span;
-    allow_interrupt(rows * stride * depth);
-    const Scratch<float> sums(rows * stride);
-    std::fill_n(sums.data(), rows * stride, 0.0f);
-    for (int64_t band = first; band < std::min(bands, first + span); ++band) {
-      multiply(weight.band(band), blocks, &rounded[row * blocks], rows, &sums[(band - first) * kBlockRows], stride);
-    }
-    const int64_t column = first * kBlockRows;
+    const int64_t count = std::min(span, bands - first), width = count * kBlockRows, column = first * kBlockRows;
+    allow_interrupt(rows * width * depth);
+    const Scratch<float> sums(rows * width);
+    std::fill_n(sums.data(), rows * width, 0.0f);
+    multiply(weight.band(first), count, blocks, &rounded[row * blocks], rows, sums.data());
     for (int64_t i = 0; i < rows; ++i)
-      store_sums(c, row + i, column, &sums[i * stride], std::min(stride, weight.rows - column));
+      store_sums(c, row + i, column, &sums[i * width], std::min(width, weight.rows - column));
   };
-  if (double(m + 2) * weight.rows * depth >= 2 * kProductGrain) return parallel_tasks(count, run);
-  for (int64_t index = 0; index < count; ++index) run(index);
+  run_shared(threads, across * ceil_div(m, height), run);
 }
 
 bool quantize_blocks(Stored source, Quantized weight) {

@@ -14,7 +14,7 @@
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
-constexpr int64_t kFewRows = 24, kMostUnpacked = 1 << 20;
+constexpr int64_t kFewRows = 24, kMostUnpacked = 1 << 20, kBytesAhead = 768;
 
 // Columns [first, first + n) of a product of m rows, whose sums go to c[0] and on.
 template <class Row>
@@ -29,20 +29,23 @@ struct Slab {
 
 // Dot products
 
+// Computes `Rows` rows of columns [begin, end). A tile takes one column from each quarter of those, so the weight is
+// read as four long streams, which a core fetches half as fast again as it does one.
 template <class Row, int Rows>
-void dot_tile(const Slab<Row>& s, int64_t row, int64_t column, int64_t end) {
+void dot_tiles(const Slab<Row>& s, int64_t row, int64_t begin, int64_t end) {
   using Sum = typename Row::Sum;
   // One row alone has too few sums to hide the latency of adding to them.
   constexpr int kLine = Row::kBits < 8 ? 32 : 512 / Row::kBits, kChains = Rows == 1 ? 2 : 1;
   const auto* a = s.a + row * s.a_stride;
-  const int64_t a_stride = s.a_stride, depth = s.k, pitch = Row::bytes(s.weight.row_stride);
-  for (; column < end; column += kDotColumns) {
-    const int columns = std::min<int64_t>(kDotColumns, end - column);
+  Sum* const c = s.c + row * s.c_stride;
+  const int64_t a_stride = s.a_stride, depth = s.k, quarter = ceil_div(end - begin, kDotColumns);
+  for (int64_t first = begin; first < begin + quarter; ++first) {
+    const auto column = [=](int j) { return std::min(first + j * quarter, end - 1); };
     Row weights[kDotColumns];
     Vec<Sum> sums[Rows * kChains][kDotColumns];
     RUSHLIGHT_UNROLL
     for (int j = 0; j < kDotColumns; ++j) {
-      weights[j] = Row(s.weight, s.first + column + std::min(j, columns - 1));
+      weights[j] = Row(s.weight, s.first + column(j));
       RUSHLIGHT_UNROLL
       for (int i = 0; i < Rows * kChains; ++i) sums[i][j] = Sum(0);
     }
@@ -60,42 +63,42 @@ void dot_tile(const Slab<Row>& s, int64_t row, int64_t column, int64_t end) {
     int64_t k = 0;
     for (; k + kLine <= depth; k += kLine) {
       RUSHLIGHT_UNROLL
-      for (int j = 0; j < kDotColumns; ++j) __builtin_prefetch(weights[j].at(k) + kDotColumns * pitch);
+      for (int j = 0; j < kDotColumns; ++j) __builtin_prefetch(weights[j].at(k) + kBytesAhead);
       RUSHLIGHT_UNROLL
       for (int i = 0; i < kLine / Row::kStep; ++i) step(k + i * Row::kStep, i % kChains);
     }
     for (; k + Row::kStep <= depth; k += Row::kStep) step(k, 0);
     RUSHLIGHT_UNROLL
     for (int j = 0; j < kDotColumns * (kChains - 1); ++j) sums[0][j] += sums[kChains - 1][j];
-    Sum* const c = s.c + row * s.c_stride + column;
     RUSHLIGHT_UNROLL
     for (int i = 0; i < Rows; ++i) {
       const Vec<Sum> totals = reduce_four(sums[i]);
-      columns == kDotColumns ? totals.store(c + i * s.c_stride, kDotColumns)
-                             : totals.store(c + i * s.c_stride, columns);
+      RUSHLIGHT_UNROLL
+      for (int j = 0; j < kDotColumns; ++j) c[i * s.c_stride + column(j)] = totals[j];
     }
-    for (int j = 0; k < depth && j < columns; ++j) {
-      const Row rest(s.weight, s.first + column + j);
-      for (int i = 0; i < Rows; ++i) {
-        Wrapping<Sum> total = c[i * s.c_stride + j];
-        for (int64_t t = k; t < depth; ++t) total += Row::value_of(load_one(a + i * a_stride + t)) * rest.one(t);
-        c[i * s.c_stride + j] = total;
-      }
+  }
+  const int64_t whole = depth / Row::kStep * Row::kStep;
+  for (int64_t column = begin; whole < depth && column < end; ++column) {
+    const Row weights(s.weight, s.first + column);
+    for (int i = 0; i < Rows; ++i) {
+      Wrapping<Sum> total = c[i * s.c_stride + column];
+      for (int64_t k = whole; k < depth; ++k) total += Row::value_of(load_one(a + i * a_stride + k)) * weights.one(k);
+      c[i * s.c_stride + column] = total;
     }
   }
 }
 
 template <class Row>
 void multiply_by_dots(const Slab<Row>& s) {
-  constexpr auto kTiles = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{dot_tile<Row, I + 1>...};
+  constexpr auto kLoops = []<int... I>(std::integer_sequence<int, I...>) {
+    return std::array{dot_tiles<Row, I + 1>...};
   }(std::make_integer_sequence<int, kDotRows>());
-  // With several passes over the weight, each covers only as much as the first-level cache keeps.
-  const int64_t width = s.m <= kDotRows ? s.n : round_up(ceil_div(8192, Row::bytes(s.k) + 1), kDotColumns);
+  // With several passes over the weight, each covers only as much as the second-level cache easily keeps.
+  const int64_t width = s.m <= kDotRows ? s.n : even_block(s.n, 65536 / (Row::bytes(s.k) + 1), kDotColumns);
   for (int64_t column = 0; column < s.n; column += width) {
     allow_interrupt(s.m * width * s.k);
     for (int64_t row = 0; row < s.m; row += kDotRows) {
-      kTiles[std::min<int64_t>(kDotRows, s.m - row) - 1](s, row, column, std::min(s.n, column + width));
+      kLoops[std::min<int64_t>(kDotRows, s.m - row) - 1](s, row, column, std::min(s.n, column + width));
     }
   }
 }
@@ -176,8 +179,7 @@ void multiply_few_rows(const StoredProduct& p, const typename Row::Activation* a
     method({p.m, n, p.k, first, a, a_stride, p.weight, sums.data(), n});
     for (int64_t row = 0; row < p.m; ++row) store_sums(p.c, row, first, &sums[row * n], n);
   };
-  if (threads > 1) return parallel_tasks(ceil_div(p.n, width), run);
-  for (int64_t index = 0; index * width < p.n; ++index) run(index);
+  run_shared(threads, ceil_div(p.n, width), run);
 }
 
 void multiply_by_strips(const StoredProduct& p, int64_t row, int64_t m, int64_t column, int64_t n, int64_t depth) {
@@ -219,8 +221,7 @@ void multiply_many_rows(const StoredProduct& p) {
     const int64_t row = index / across * height, column = index % across * width;
     multiply_by_strips(p, row, std::min(height, p.m - row), column, std::min(width, p.n - column), depth);
   };
-  if (threads > 1) return parallel_tasks(count, run);
-  for (int64_t index = 0; index < count; ++index) run(index);
+  run_shared(threads, count, run);
 }
 
 }  // namespace
@@ -232,8 +233,8 @@ void multiply_stored(const StoredProduct& p) {
   }
   const bool by_dots = p.weight.column_stride == 1,
              by_lines = p.weight.row_stride == 1 && p.weight.encoding != Encoding::kFloat32;
-  // Pieces of about 64 KB let a thread that falls behind be helped.
-  const int64_t dot_width = std::clamp<int64_t>(32768 / (p.k + 1), 32, 512);
+  // Pieces of this size make long streams, and yet let a thread that falls behind be helped.
+  const int64_t dot_width = std::clamp<int64_t>((1 << 18) / (p.k + 1), 64, 512);
 #ifdef RUSHLIGHT_ISA_AVX512
   if (p.a.encoding == Encoding::kBFloat16 && p.weight.encoding == Encoding::kBFloat16 && by_dots &&
       p.a.column_stride == 1 && p.m > 1 && p.m <= 64 && has_bfloat16_dots()) {
@@ -285,8 +286,7 @@ void multiply_bytes(int64_t m, int64_t n, int64_t k, Stored a, Stored weight, in
         ? multiply_by_dots<ExactInt8Row<true>>({rows, columns, k, column, widened.data(), stride, weight, sums, n})
         : multiply_by_dots<ExactInt8Row<false>>({rows, columns, k, column, widened.data(), stride, weight, sums, n});
   };
-  if (threads > 1) return parallel_tasks(down * across, run);
-  for (int64_t index = 0; index < down * across; ++index) run(index);
+  run_shared(threads, down * across, run);
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA

@@ -1,9 +1,10 @@
-// From an `Encoding` to its traits, and between stored rows and floats.
+// From an `Encoding` to its traits, and what else products over stored rows share.
 #pragma once
 
 #include "kernels/products/formats/grouped_int4.h"
 #include "kernels/products/formats/int8.h"
 #include "kernels/products/matmul.h"
+#include "runtime/pool.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 
@@ -15,6 +16,13 @@ RUSHLIGHT_INLINE void with_format(Encoding encoding, const Use& use) {
   if (encoding == Encoding::kInt8) return use(Int8Row{});
   if (encoding == Encoding::kGroupedInt4) return use(GroupedInt4Row{});
   use(Float32Row{});
+}
+
+// Runs `count` tasks, on the pool if they are worth more than one thread.
+template <class Body>
+void run_shared(int64_t threads, int64_t count, const Body& body) {
+  if (threads > 1) return parallel_tasks(count, body);
+  for (int64_t index = 0; index < count; ++index) body(index);
 }
 
 // Unpacks `rows` x `columns` elements from (row, column) on, into contiguous rows.
