@@ -102,11 +102,19 @@ bool joined(Args args, Results& results, bool adds_dim) {
   Dims strides(whole->strides().first(dim + !adds_dim));
   strides.append(whole->strides().subspan(dim + 1));
   char* place = whole->data();
+  // A short part in a few runs, as a growing cache has one for each head, is not worth planning a loop for.
+  constexpr int64_t kShortPart = 1 << 16;
+  const int64_t runs = product_of(first->shape().first(dim));
   for (const Array* part : parts) {
     if (!part->fits()) fail("cat: another thread has resized the storage of a tensor that was being joined.");
     Operand target(*part);
     target.data = place, target.strides = strides.data();
-    if (part->size) copy_disjoint(target, Operand(*part));
+    if (part->contiguous && part->size && part->size < kShortPart && runs <= 64) {
+      const int64_t bytes = part->size / runs * part->kind->item_size, pitch = whole->reach / runs;
+      for (int64_t run = 0; run < runs; ++run) std::memcpy(place + run * pitch, part->data() + run * bytes, bytes);
+    } else if (part->size) {
+      copy_disjoint(target, Operand(*part));
+    }
     if (part->size) place += whole->strides()[dim] * (adds_dim ? 1 : part->shape()[dim]);
   }
   return results.give(whole);

@@ -1,6 +1,6 @@
 // Checks of the arguments that most ops share: ints, sizes and dimensions. The first argument of each names the op.
 #include "ops/views.h"
-#include "python/core.h"
+#include "python/shortcuts.h"
 
 namespace rushlight::core {
 namespace {
@@ -145,6 +145,24 @@ const Array& array_of(Object* tensor) {
   return *tensor_of(tensor).array;
 }
 
+// `dense_strides_like` of `_memory/layout.py`, for a tensor.
+Ref<Object> dense_strides(const Array& array) {
+  const Shape shape = array.shape(), given = array.strides();
+  Dims stepped, strides(array.ndim);
+  for (int d = 0; d < array.ndim; ++d) {
+    if (given[d]) stepped.push_back(d);
+  }
+  std::ranges::sort(stepped, {}, [&](int64_t d) { return std::tuple(-given[d], -shape[d], d); });
+  uint64_t step = 1;
+  for (int d = array.ndim - 1; d >= 0; --d) {
+    const int64_t next = given[d] ? stepped.pop_back() : d;
+    strides[next] = std::exchange(step, step * std::max<int64_t>(shape[next], 1));
+  }
+  return host::make_ints(strides);
+}
+
+}  // namespace
+
 // `viewable_shape(tensor, sizes)`: the shape that `view(*sizes)` asks for, if it plainly can be had. Otherwise None.
 Ref<Object> viewable_shape(const Array& array, Args sizes) {
   if (sizes.size() == 1) host::read_items(sizes[0], sizes);
@@ -164,24 +182,6 @@ Ref<Object> viewable_shape(const Array& array, Args sizes) {
       array.size && !shape.empty() && shape.size() <= kMaxDims && known * (open ? *open : 1) == array.size;
   return fits && (array.contiguous || reshaped(array, shape)) ? host::make_ints(shape) : Ref(host::none);
 }
-
-// `dense_strides_like` of `_memory/layout.py`, for a tensor.
-Ref<Object> dense_strides(const Array& array) {
-  const Shape shape = array.shape(), given = array.strides();
-  Dims stepped, strides(array.ndim);
-  for (int d = 0; d < array.ndim; ++d) {
-    if (given[d]) stepped.push_back(d);
-  }
-  std::ranges::sort(stepped, {}, [&](int64_t d) { return std::tuple(-given[d], -shape[d], d); });
-  uint64_t step = 1;
-  for (int d = array.ndim - 1; d >= 0; --d) {
-    const int64_t next = given[d] ? stepped.pop_back() : d;
-    strides[next] = std::exchange(step, step * std::max<int64_t>(shape[next], 1));
-  }
-  return host::make_ints(strides);
-}
-
-}  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
   define<1>(module, "dense_strides", [](Args args) { return dense_strides(*Ref(tensor_of(args[0]).array)); });

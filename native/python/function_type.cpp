@@ -1,7 +1,7 @@
 // A public function: the guard around an op's definition. One pass over the arguments finds whether anything overrides
 // the call, and whether they suit the definition as they are. Any other call goes to `_dispatch/guards.py`.
 #include "core/layouts.h"
-#include "python/core.h"
+#include "python/shortcuts.h"
 
 namespace rushlight::core {
 namespace {
@@ -16,6 +16,7 @@ struct Function : Object {
 
   // The schema, which is read at the first call.
   Ref<Object> names;
+  Shortcut shortcut = nullptr;
   size_t positional;
   bool takes_more, takes_any_keyword;
   uint64_t tensors, optional_tensors, tensor_lists;  // A bit for each name.
@@ -50,6 +51,7 @@ void read_schema(Function& self) {
   self.takes_any_keyword = read_bool(parts[3]);
   self.tensors = read_int(parts[4]), self.optional_tensors = read_int(parts[5]), self.tensor_lists = read_int(parts[6]);
   self.names = &as<Object>(parts[0], PyTuple_Type);
+  self.shortcut = find_shortcut(nb::str(nb::handle(py(attribute(&self, "__qualname__")))).c_str());
 }
 
 bool suits(const Function& self, size_t place, Object* value) {
@@ -92,7 +94,27 @@ Ref<Object> hand_over(Function& self, Args args, size_t count, PyObject* keyword
   return host::ask<hook>(host::hooks, &self, host::make_tuple(args.first(count)), named);
 }
 
+Ref<Object> try_shortcut(Function& self, Args args, size_t count, PyObject* keywords) try {
+  if (thread_state().level || thread_state().tracing || (keywords && self.takes_more)) return nullptr;
+  if (!keywords) return self.shortcut(args);
+  Args names;
+  host::read_items(self.names, names);
+  Small<Object*, 8> placed(args.first(count));
+  for (size_t k = count; k < args.size(); ++k) {
+    const size_t place = std::ranges::find(names, ours(PyTuple_GET_ITEM(keywords, k - count))) - names.begin();
+    if (place < count || place == names.size()) return nullptr;
+    while (placed.size() <= place) placed.push_back(nullptr);
+    placed[place] = args[k];
+  }
+  return self.shortcut(placed);
+} catch (const std::bad_alloc&) {
+  return nullptr;  // The definition fails in turn, and says why.
+}
+
 Ref<Object> run(Function& self, Args args, size_t count, PyObject* keywords) {
+  if (self.shortcut) {
+    if (Ref<Object> result = try_shortcut(self, args, count, keywords)) return result;
+  }
   Small<Object*, 8> rearranged;
   Ref<Object> more_keywords;
   if (self.form & (Function::kSwapsOperands | Function::kInPlace)) {

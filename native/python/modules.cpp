@@ -28,8 +28,9 @@ Ref<Object> find_member(PyObject* module, PyObject* name) {
       if (check(has), has) return checked(PyObject_GetItem(py(members), name));
     }
   }
-  return checked(
-      PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute '%U'", type_name(ours(module)), name));
+  // Null passes Python's error on. Unwinding would make a failed `hasattr` ten times as slow.
+  PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute '%U'", type_name(ours(module)), name);
+  return nullptr;
 }
 
 // Python 3.11 reaches `__getattr__` only after building an AttributeError, which costs as much as a small op.

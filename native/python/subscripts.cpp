@@ -1,5 +1,5 @@
 // Takes the index in `tensor[index]` apart, as `_ops/indexing/subscripts.py` describes.
-#include "python/core.h"
+#include "python/shortcuts.h"
 
 namespace rushlight::core {
 namespace {
@@ -24,6 +24,8 @@ int dims_used(Object* entry) {
   if (entry == host::none || py(entry) == Py_Ellipsis || PyBool_Check(py(entry))) return 0;
   return is_mask(as_tensor(entry)) ? as_tensor(entry)->array->ndim : 1;
 }
+
+}  // namespace
 
 Ref<Object> split_index(Ref<Array> input, Object* index, bool is_converted) {
   if (thread_state().tracing) fail("A rule that is being traced cannot look at a shape.");
@@ -76,8 +78,6 @@ Ref<Object> split_index(Ref<Array> input, Object* index, bool is_converted) {
   Object* const parts[] = {view_key, flag, pickers};
   return host::make_tuple(parts);
 }
-
-}  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
   define<3>(module, "split_index",

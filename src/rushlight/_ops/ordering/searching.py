@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any
 
 from rushlight import _native
@@ -110,6 +111,8 @@ def _find_members(xp: Any, elements: Array, members: Array) -> Array:
     elements, members = comparable(xp, elements), xp.sort(comparable(xp, members), None)
     if not members.size:
         return xp.zeros(elements.shape, bool)
+    if members.size <= 4:
+        return reduce(xp.logical_or, [elements == each for each in members])
     return members.take(_native.search(members, elements, False), mode="clip") == elements
 
 
