@@ -19,3 +19,9 @@ def out_of_memory(op: str, detail: object) -> RuntimeError:
         f"{op}: not enough memory: {str(detail).rstrip('.') or 'an allocation failed'}. Use smaller tensors, or free "
         "some. [DefaultCPUAllocator: can't allocate memory]"
     )
+
+
+class TracerWarning(Warning):
+    """A trace keeps something of its example that another input may not share."""
+
+    __module__ = "rushlight.jit"

@@ -10,10 +10,12 @@ from rushlight import _native
 class ThreadState(_native.ThreadState):
     """The core's switches, which `_native.pyi` lists, and those that only Python reads."""
 
-    __slots__ = ("default_device", "saved_tensor_hooks_refusal")
+    __slots__ = ("default_device", "recorder", "saved_tensor_hooks_refusal")
 
     def __init__(self) -> None:
         self.default_device: Any = None
+        # The tracer of `export`, `onnx` or `jit` that is running.
+        self.recorder: Any = None
         self.saved_tensor_hooks_refusal: str | None = None
 
 

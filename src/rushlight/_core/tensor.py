@@ -12,6 +12,7 @@ from rushlight._base import formats
 from rushlight._base.devices import CPU, META
 from rushlight._base.dtypes import DType
 from rushlight._base.state import switched
+from rushlight._base.symbols import SymInt
 from rushlight._core.kinds import Kind
 from rushlight._core.methods import TensorMethods
 from rushlight._memory.formats import format_strides
@@ -28,7 +29,7 @@ class Size(_native.SizeBase):
     __module__ = "rushlight"
 
     def __new__(cls, sizes: Iterable[SupportsIndex] = ()) -> Size:
-        return _new_tuple(cls, map(operator.index, sizes))
+        return _new_tuple(cls, [size if type(size) is SymInt else operator.index(size) for size in sizes])
 
     def numel(self) -> int:
         """Return the number of elements in a tensor of this shape."""
@@ -41,7 +42,7 @@ class Size(_native.SizeBase):
         if not isinstance(other, tuple):
             return NotImplemented
         joined = (*other, *self)
-        return _new_tuple(Size, joined) if all(type(size) is int for size in other) else joined
+        return _new_tuple(Size, joined) if all(type(size) in (int, SymInt) for size in other) else joined
 
     def __mul__(self, times: SupportsIndex) -> Size:
         return _new_tuple(Size, tuple(self) * times)

@@ -18,7 +18,7 @@ class Row(NamedTuple):
     doc: str = ""
 
 
-_NO_ONNX = "there is no ONNX exporter. Load the state_dict in PyTorch, and export there"
+_NO_ONNX = "ONNX export takes no translations written for TorchScript's exporter"
 _NO_PIPES = "there are no data pipes. Use IterableDataset or Dataset"
 _WHOLE_MODELS = "each rank holds a whole model. Use DistributedDataParallel"
 _WHOLE_TENSORS = "each rank holds whole tensors"
@@ -105,7 +105,8 @@ MODULES = {
     "_dynamo.eval_frame": Row(takes={"compiler": "OptimizedModule"}),
     "_dynamo.utils": Row(takes={_HINTS: "is_compile_supported"}),
     "_higher_order_ops.associative_scan": Row(takes={"compiler._control_flow": "associative_scan"}),
-    "onnx": Row("export", _NO_ONNX, {_HINTS: "is_in_onnx_export register_custom_op_symbolic"}),
+    "_higher_order_ops.cond": Row(takes={"compiler._control_flow": "cond"}),
+    "_higher_order_ops.while_loop": Row(takes={"compiler._control_flow": "while_loop"}),
     "onnx.symbolic_helper": Row(why=_NO_ONNX, takes={_HINTS: "parse_args"}),
     "onnx.symbolic_opset11": Row("select squeeze unsqueeze", _NO_ONNX),
     "ops": Row(

@@ -10,7 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from rushlight import _native, nn
-from rushlight.compiler._functions import CompiledFunction, graph_break, is_compiling, run_eagerly, set_stance
+from rushlight.compiler._functions import (
+    CompiledFunction,
+    graph_break,
+    is_compiling,
+    is_exporting,
+    run_eagerly,
+    set_stance,
+)
 from rushlight.compiler._modules import OptimizedModule
 
 __all__ = [
@@ -108,10 +115,6 @@ def assume_constant_result(fn: Any) -> Any:
 
 
 is_dynamo_compiling = is_compiling
-
-
-def is_exporting() -> bool:
-    return False
 
 
 def list_backends(exclude_tags: Any = ("debug", "experimental")) -> list[str]:

@@ -1,4 +1,4 @@
-"""Conditions, loops and assertions that are written as functions for the compiler's sake. They run eagerly."""
+"""Conditions, loops and assertions that are written as functions for the compiler's sake. A tracer records them."""
 
 from __future__ import annotations
 
@@ -7,23 +7,31 @@ from itertools import accumulate
 from typing import Any
 
 import rushlight as rl
+from rushlight._base.state import current
+from rushlight._base.symbols import SymBool
 from rushlight.utils._pytree import tree_flatten, tree_map
 
 
 def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], operands: Sequence[Any] = ()) -> Any:
     """Return `true_fn(*operands)` if `pred` holds, and otherwise `false_fn(*operands)`."""
+    if (recorder := current.state.recorder) is not None:
+        return recorder.cond(pred, true_fn, false_fn, operands)
     return (true_fn if pred else false_fn)(*operands)
 
 
 def while_loop(cond_fn: Callable[..., Any], body_fn: Callable[..., Any], carried_inputs: Sequence[Any]) -> Any:
     """Replace the carried values by `body_fn(*carried)` for as long as `cond_fn(*carried)` holds."""
+    if (recorder := current.state.recorder) is not None:
+        return recorder.while_loop(cond_fn, body_fn, carried_inputs)
     while cond_fn(*carried_inputs):
         carried_inputs = body_fn(*carried_inputs)
     return tuple(carried_inputs)
 
 
 def _check_with(error_type: type[Exception], cond: Any, message: Callable[[], str] | None = None) -> None:
-    if not cond:
+    if (recorder := current.state.recorder) is not None and isinstance(cond, rl.Tensor | SymBool):
+        recorder.require(cond, "Expected cond to be True, but got False." if message is None else message())
+    elif not cond:
         raise error_type("Expected cond to be True, but got False." if message is None else message())
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from rushlight import _native
 from rushlight._base.callers import PACKAGE_FOLDER
+from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
 from rushlight.compiler._report import Report
 from rushlight.overrides import TorchFunctionMode
@@ -108,9 +109,14 @@ def _without_breaks(body: Callable[[], Any]) -> Any:
         _forbids_breaks.reset(token)
 
 
+def is_exporting() -> bool:
+    """Return whether `export` or `onnx.export` is tracing the call."""
+    return getattr(current.state.recorder, "purpose", "jit") != "jit"
+
+
 def is_compiling() -> bool:
-    """Return whether a function compiled with `fullgraph=True` is running, the only one that must avoid anything."""
-    return _forbids_breaks.get()
+    """Return whether a function compiled with `fullgraph=True` is running, or an export."""
+    return _forbids_breaks.get() or is_exporting()
 
 
 def graph_break(msg: str = "") -> None:

@@ -44,6 +44,7 @@ class _Nodes(MutableMapping[Any, NodeDef]):
 
 SUPPORTED_NODES = _Nodes()
 _WITH_KEYS: dict[type, Any] = {}
+SERIALIZED_TYPES: dict[str, type] = {f"{cls.__module__}.{cls.__name__}": cls for cls in NODES}
 _get_node_type = type
 
 
@@ -161,11 +162,15 @@ def _dict_flatten_with_keys(mapping: Any) -> tuple[list[tuple[MappingKey, Any]],
     return [(MappingKey(key), value) for key, value in mapping.items()], list(mapping)
 
 
-def register_pytree_node(cls: type, flatten_fn: Any, unflatten_fn: Any, **for_export: Any) -> None:
+def register_pytree_node(
+    cls: type, flatten_fn: Any, unflatten_fn: Any, *, serialized_type_name: str | None = None, **for_export: Any
+) -> None:
     """Make `cls` a container: `flatten_fn(node)` gives `(children, context)`, from which `unflatten_fn` rebuilds it.
 
-    The other options name the class and its children in exported graphs, which do not exist here.
+    `export.save` knows the class by `serialized_type_name`, and writes its context as JSON.
     """
+    if serialized_type_name is not None:
+        SERIALIZED_TYPES[serialized_type_name] = cls
     NODES[cls] = flatten_fn, unflatten_fn
     _WITH_KEYS[cls] = for_export.get("flatten_with_keys_fn")
 

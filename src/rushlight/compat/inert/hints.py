@@ -27,16 +27,8 @@ class TransformGetItemToIndex(contextlib.nullcontext):
     """Changes nothing: `vmap` batches indexing with 0-d tensors by itself."""
 
 
-def is_in_onnx_export() -> bool:
-    return False
-
-
-def register_custom_op_symbolic(symbolic_name: str, symbolic_fn: Any, opset_version: int) -> None:
-    """Accept a way to export an op. Nothing is ever exported."""
-
-
 def parse_args(*descriptors: str) -> Callable[[Any], Any]:
-    """Decorate a function that only an export would call."""
+    """Decorate a function that only TorchScript's exporter would call."""
     return lambda function: function
 
 
