@@ -7,15 +7,18 @@ import re
 from pathlib import Path
 
 import torch
+import torch.distributed._functional_collectives
 
 TARGET = Path(__file__).parents[1] / "src/rushlight/_aten/signatures.txt"
 TAGS = ("core", "pointwise", "nondeterministic_seeded", "inplace_view", "view_copy")
+# Subclasses key their rules by the collectives too.
+NAMESPACES = "aten", "c10d", "c10d_functional", "_c10d_functional"
 # These only read a tensor's description, and some of their overloads are outside PyTorch's dispatcher.
 QUESTIONS = re.compile(r"(sym_)?(size|stride|numel|storage_offset|dim|is_contiguous)|is_(strides_like|non_overlap).*")
 
 
-def lines_of(name: str) -> list[str]:
-    packet, lines = getattr(torch.ops.aten, name), []
+def lines_of(namespace: str, name: str) -> list[str]:
+    packet, lines = getattr(getattr(torch.ops, namespace), name), []
     for overload in packet.overloads():
         op = getattr(packet, overload)
         dispatched, is_out = torch._C._dispatch_has_kernel(op.name()), any(arg.is_out for arg in op._schema.arguments)
@@ -30,9 +33,9 @@ def lines_of(name: str) -> list[str]:
 
 
 def main() -> None:
-    names = {each.name.removeprefix("aten::") for each in torch._C._jit_get_all_schemas() if each.name[:6] == "aten::"}
-    kept = sorted(name for name in names if not name.startswith(("_test", "_foobar")))
-    TARGET.write_text("".join(f"{line}\n" for name in kept for line in lines_of(name)))
+    names = sorted({tuple(each.name.split("::")) for each in torch._C._jit_get_all_schemas()})
+    kept = [each for each in names if each[0] in NAMESPACES and not each[1].startswith(("_test", "_foobar"))]
+    TARGET.write_text("".join(f"{line}\n" for each in kept for line in lines_of(*each)))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from rushlight._tape.nodes import Node
 
 _SUBMODULES = {
     "_distributed_c10d": "distributed._c10d",
+    "_cpu": "_C._cpu",
     "_profiler": "_C._profiler",
     "_functorch": "_C._functorch",
     "_nn": "compat.internals",
@@ -87,6 +88,11 @@ def _will_engine_execute_node(node: Any) -> bool:
     if not isinstance(node, Node):
         raise RuntimeError(f"_will_engine_execute_node: expected a grad_fn, but got {type(node).__name__}.")
     return _native.will_reach(node)
+
+
+def _get_default_device() -> str:
+    """The device type that printing leaves out."""
+    return load("rushlight").get_default_device().type
 
 
 def _len_torch_dispatch_stack() -> int:

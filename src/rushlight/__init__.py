@@ -9,6 +9,7 @@ from rushlight import _C
 from rushlight._base import quiet as _quiet
 from rushlight._base.devices import Device as device
 from rushlight._base.devices import get_default_device, set_default_device
+from rushlight._base.dtypes import NARROWER_THAN_A_BYTE as _NARROWER_THAN_A_BYTE
 from rushlight._base.dtypes import DType as dtype
 from rushlight._base.dtypes import (
     bfloat16,
@@ -94,6 +95,7 @@ if TYPE_CHECKING:
 half, float, double = float16, float32, float64
 short, int, long = int16, int32, int64
 chalf, cfloat, cdouble = complex32, complex64, complex128
+globals().update(_NARROWER_THAN_A_BYTE)
 newaxis = None
 legacy_contiguous_format = contiguous_format
 # As in PyTorch, the package is an attribute of itself.

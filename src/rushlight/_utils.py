@@ -80,3 +80,9 @@ def _get_available_device_type() -> str | None:
 
 def _get_device_module(device_type: str) -> Any:
     return rl.get_device_module(device_type)
+
+
+def _set_obj_state(obj: Tensor, state: Any) -> Tensor:
+    """For a subclass's own `__setstate__` to build on."""
+    Tensor.__setstate__(obj, state)
+    return obj

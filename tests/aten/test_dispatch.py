@@ -1,7 +1,6 @@
 """`ops.aten`, wrapper subclasses and dispatch modes."""
 
 import copy
-import gc
 import pickle
 import weakref
 
@@ -11,6 +10,7 @@ from wrappers import Box, Log
 
 import rushlight as rl
 from rushlight._aten.operators import OpOverload
+from rushlight.utils.checkpoint import checkpoint, create_selective_checkpoint_contexts
 
 aten = rl.ops.aten
 
@@ -97,7 +97,6 @@ def test_a_wrapper_is_copied_pickled_read_and_freed():
     )
     inner = weakref.ref(box.inner)
     del box
-    gc.collect()
     assert inner() is None
 
 
@@ -107,6 +106,21 @@ def test_backward_notices_a_write_into_a_wrapper():
     box.detach().zero_()
     with pytest.raises(RuntimeError, match="inplace"):
         loss.backward()
+
+
+def test_a_product_of_matrices_reaches_the_handler_before_any_check():
+    class Edges(Box):
+        @classmethod
+        def __torch_dispatch__(cls, op, types, args=(), kwargs=None):
+            return args[1][args[0].inner[1]] if op is aten.mm.default else NotImplemented
+
+    assert (Edges(rl.tensor([[0], [2]])) @ rl.eye(3)).tolist() == [[0, 0, 1]]
+
+
+def test_the_parts_of_a_sparse_tensor_have_copying_forms():
+    x = rl.tensor([[0.0, 2.0]]).to_sparse_csr()
+    rl.values_copy(x).zero_()
+    assert (x.values().tolist(), aten.col_indices_copy(x).tolist()) == ([2], [1])
 
 
 def test_a_subclass_with_its_own_elements_can_hand_an_operator_to_its_parent():
@@ -129,3 +143,46 @@ def test_a_subclass_with_its_own_elements_can_hand_an_operator_to_its_parent():
     assert ((x + 1).tolist(), (-x).tolist(), Counted.calls, repr(x)) == ([2, 3], [-1, -2], 2, "Counted([1., 2.])")
     with pytest.raises(TypeError, match="Multiple dispatch failed"):
         x.cos()
+
+
+def test_a_saved_wrapper_loads_only_if_its_class_is_allowed(tmp_path):
+    rl.save([Box(rl.tensor([3.0])), rl.int4], tmp_path / "box.pt")
+    with pytest.raises(pickle.UnpicklingError, match="Box"):
+        rl.load(tmp_path / "box.pt")
+    with rl.serialization.safe_globals([Box]):
+        box, label = rl.load(tmp_path / "box.pt")
+    assert (type(box), (box * 2).inner.item(), label) == (Box, 6, rl.int4)
+    with pytest.raises(NotImplementedError, match=r"no tensors of torch\.int4"):
+        rl.zeros(1, dtype=label)
+
+
+@pytest.mark.parametrize(("kept", "products"), [([], 6), ([aten.mm.default], 4)])
+def test_a_selective_checkpoint_reuses_what_its_policy_keeps(kept, products):
+    def block(x):
+        return rl.dropout((x @ weight).sin() @ weight, 0.5, True).cos()
+
+    x, weight = rl.randn(4, 3, requires_grad=True), rl.randn(3, 3)
+    rl.manual_seed(0)
+    (expected,) = rl.autograd.grad(block(x).sum(), x)
+    rl.manual_seed(0)
+    with Log() as log:
+        contexts = create_selective_checkpoint_contexts(kept)
+        checkpoint(block, x, use_reentrant=False, context_fn=lambda: contexts).sum().backward()
+    rl.testing.assert_close(x.grad, expected)
+    assert log.seen.count("aten.mm.default") == products
+
+
+def test_a_selective_checkpoint_refuses_a_kept_result_that_was_written():
+    x, contexts = rl.ones(2, 2, requires_grad=True), create_selective_checkpoint_contexts([aten.mm.default])
+    result = checkpoint(lambda x: (x @ x).mul_(2).sin(), x, use_reentrant=False, context_fn=lambda: contexts)
+    with pytest.raises(RuntimeError, match="has been mutated"):
+        result.sum().backward()
+
+
+def test_a_compiled_function_may_hold_wrappers_and_run_under_a_mode():
+    function = rl.compile(lambda x, y: ((x * 2).exp() * y).log())
+    for scale in (1.0, 2.0, 3.0):
+        assert function(rl.full((2,), scale), Box(rl.ones(2))).inner.tolist() == pytest.approx([2 * scale] * 2)
+        with Log() as log:
+            assert function(rl.full((2,), scale), rl.ones(2)).tolist() == pytest.approx([2 * scale] * 2)
+        assert log.seen.count("aten.exp.default") == 1

@@ -113,3 +113,19 @@ def test_a_declared_write_is_noticed_and_has_no_gradient():
         x.backward()
     with pytest.raises(ValueError, match="mutates_args names"):
         rl.library.custom_op("custom::wrong", lambda x: x, mutates_args=["y"])
+
+
+def test_opcheck_finds_each_wrong_registration():
+    def failed(function, fake, x):
+        op = rl.library.custom_op("custom::checked", function, mutates_args=(), schema="(Tensor x) -> Tensor")
+        op.register_fake(fake)
+        outcomes = rl.library.opcheck(op, (x,), raise_exception=False)
+        return [name for name, outcome in outcomes.items() if outcome != "SUCCESS"]
+
+    x = rl.ones(2)
+    assert failed(rl.sin, rl.empty_like, x) == []
+    assert (
+        failed(lambda x: x.add_(1) * 1, rl.empty_like, x) == failed(lambda x: x[:], rl.empty_like, x) == ["test_schema"]
+    )
+    assert failed(rl.sin, lambda x: x.new_empty(3), x) == ["test_faketensor"]
+    assert failed(rl.sin, rl.empty_like, x.requires_grad_()) == ["test_autograd_registration"]

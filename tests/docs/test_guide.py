@@ -9,14 +9,15 @@ GUIDE = Path(__file__).parents[2] / "docs" / "guide.md"
 
 
 @pytest.mark.filterwarnings("error")
-def test_the_python_blocks_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [GUIDE, GUIDE.with_name("extending.md")], ids=lambda page: page.name)
+def test_the_python_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text, names = GUIDE.read_text(encoding="utf-8"), {}
+    text, names = page.read_text(encoding="utf-8"), {}
     blocks = list(re.finditer(r"^```python\n(.*?)^```$", text, re.MULTILINE | re.DOTALL))
     assert len(blocks) == text.count("```python") > 0
     for block in blocks:
         padding = "\n" * text.count("\n", 0, block.start(1))  # A traceback then shows the guide's own line.
-        exec(compile(padding + block[1], GUIDE, "exec"), names)
+        exec(compile(padding + block[1], page, "exec"), names)
 
 
 def test_it_lists_every_example():

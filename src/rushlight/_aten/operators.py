@@ -301,17 +301,18 @@ PACKETS: dict[tuple[str, str], OpOverloadPacket] = {}
 
 
 @cache
-def aten_signatures() -> dict[str, list[str]]:
-    lines: dict[str, list[str]] = {}
+def _signatures() -> dict[tuple[str, str], list[str]]:
+    lines: dict[tuple[str, str], list[str]] = {}
     for line in Path(__file__).with_name("signatures.txt").read_text().splitlines():
-        lines.setdefault(line.partition("(")[0].partition(".")[0], []).append(line)
+        namespace, _, name = line.partition("(")[0].partition(".")[0].rpartition("::")
+        lines.setdefault((namespace or "aten", name), []).append(line.removeprefix(f"{namespace}::"))
     return lines
 
 
 def find_packet(namespace: str, name: str) -> OpOverloadPacket | None:
-    if namespace == "aten" and (namespace, name) not in PACKETS and name in aten_signatures():
+    if (namespace, name) not in PACKETS and (namespace, name) in _signatures():
         packet = OpOverloadPacket(namespace, name)
-        for line in aten_signatures()[name]:
+        for line in _signatures()[namespace, name]:
             schema, _, tags = line.partition("\t")
             op = OpOverload(
                 packet, schema, [Tag[tag] for tag in tags.split() if tag != "composite"], "composite" in tags
@@ -335,8 +336,7 @@ class Namespace:
         return packet_named(vars(self).get("name", ""), name)
 
     def __dir__(self) -> list[str]:
-        own = aten_signatures() if self.name == "aten" else ()
-        return sorted({*own, *[name for namespace, name in PACKETS if namespace == self.name]})
+        return sorted({name for namespace, name in (*_signatures(), *PACKETS) if namespace == self.name})
 
     def __iter__(self) -> Iterator[str]:
         return iter(dir(self))

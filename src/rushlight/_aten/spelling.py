@@ -208,8 +208,11 @@ class _PrimitiveOverload(OpOverload):
 
     def __init__(self, primitive: Primitive) -> None:
         packet = PACKETS["rushlight", primitive.name] = OpOverloadPacket("rushlight", primitive.name)
-        parameters = ", ".join(f"Any {name}" for name in primitive.parameters)
-        super().__init__(packet, f"{primitive.name}({parameters}) -> Any")
+        aliasing = "(a!)" if primitive.mutates else "(a)" if primitive.makes_views else ""
+        first, *others = primitive.parameters
+        parameters = ", ".join([f"Any{aliasing} {first}", *[f"Any {name}" for name in others]])
+        is_random = primitive.random or "generator" in primitive.parameters
+        super().__init__(packet, f"{primitive.name}({parameters}) -> Any", [Tag.nondeterministic_seeded] * is_random)
         packet.by_name["default"], self.primitive = self, primitive
 
     def __call__(self, /, *args: Any) -> Any:  # type: ignore[override]

@@ -187,6 +187,9 @@ class WrapperLayout(Layout):
             return _NUMBER_TYPES[form.name](number)
         if form.name in ("tolist", "numpy") and parts_of(args[0]).dense is not None:
             return getattr(parts_of(args[0]).dense, form.name)(*args[1:], **kwargs)
+        # The handler may give the product another meaning, so it must come before our checks of shapes and dtypes.
+        if "matmul" in names and all(isinstance(arg, Tensor) and arg._ndim == 2 for arg in args):
+            names = ["mm"]
         return _as_operator(names, form.namespace, args, kwargs)
 
     def _item(self, tensor: Tensor) -> Any:

@@ -106,7 +106,20 @@ class QuantizedDType(DType):
         )
 
 
-QuantizedDType.__name__ = "dtype"
+class _SubByteDType(DType):
+    """No tensor has it. Libraries that pack such numbers themselves use it as a label, in their checkpoints too."""
+
+    __module__ = "rushlight"
+
+    def __init__(self, name: str) -> None:
+        self.name, self.itemsize, self.is_signed, self.is_complex = name, 1, name[0] != "u", False
+        self.is_floating_point, self._absent = name.startswith("float"), True
+        self.category = FLOATING if self.is_floating_point else INTEGER
+
+
+QuantizedDType.__name__ = _SubByteDType.__name__ = "dtype"
+_SUB_BYTE_NAMES = *[f"{sign}int{bits}" for sign in ("", "u") for bits in range(1, 8)], "float4_e2m1fn_x2"
+NARROWER_THAN_A_BYTE = {name: _SubByteDType(name) for name in _SUB_BYTE_NAMES}
 
 quint8, qint8, qint32 = QuantizedDType("quint8", uint8), QuantizedDType("qint8", int8), QuantizedDType("qint32", int32)
 # There are storages of these two, and no tensors.
@@ -152,6 +165,8 @@ def as_dtype(op: str, dtype: Any) -> DType:
             return widest
     if isinstance(dtype, QuantizedDType):
         dtype.refuse(op)
+    if isinstance(dtype, _SubByteDType):
+        raise NotImplementedError(f"{op}: there are no tensors of {dtype}. Pack the numbers in torch.uint8.")
     raise TypeError(f"{op}: dtype must be a torch.dtype such as torch.float32, but got {dtype!r}.")
 
 

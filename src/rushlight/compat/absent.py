@@ -5,6 +5,7 @@ under which PyTorch keeps what we define elsewhere. A package with nothing of it
 """
 
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 
@@ -103,10 +104,14 @@ MODULES = {
     ),
     "_dynamo._trace_wrapped_higher_order_op": Row(takes={_HINTS: "TransformGetItemToIndex"}),
     "_dynamo.eval_frame": Row(takes={"compiler": "OptimizedModule"}),
-    "_dynamo.utils": Row(takes={_HINTS: "is_compile_supported"}),
+    "_dynamo.utils": Row(takes={_HINTS: "disable_cache_limit is_compile_supported", "compat.internals": "warn_once"}),
     "_higher_order_ops.associative_scan": Row(takes={"compiler._control_flow": "associative_scan"}),
     "_higher_order_ops.cond": Row(takes={"compiler._control_flow": "cond"}),
     "_higher_order_ops.while_loop": Row(takes={"compiler._control_flow": "while_loop"}),
+    "_higher_order_ops.inline_asm_elementwise": Row("inline_asm_elementwise", "it needs PyTorch's code generator"),
+    "_higher_order_ops.out_dtype": Row(takes={"compat.internals": "out_dtype"}),
+    "_prims_common": Row(takes={"compat.internals": "make_contiguous_strides_for suggest_memory_format"}),
+    "sparse._triton_ops_meta": Row("get_meta minimize update", "there are no Triton kernels to tune"),
     "onnx.symbolic_helper": Row(why=_NO_ONNX, takes={_HINTS: "parse_args"}),
     "onnx.symbolic_opset11": Row("select squeeze unsqueeze", _NO_ONNX),
     "ops": Row(
@@ -150,10 +155,19 @@ MODULES = {
     ),
     "utils.data.datapipes.iter": Row("Batcher", _NO_PIPES),
     "utils._contextlib": Row(takes={"_tape.modes": "_DecoratorContextManager=Mode"}),
-    "_inductor.config": Row(doc="Libraries set options here for PyTorch's code generator. None changes anything."),
     "_guards": Row(takes={_HINTS: "active_fake_mode detect_fake_mode=active_fake_mode"}),
     "_VF": Row(takes={"": "__getattr__"}),
+    "_inductor.config": Row(
+        doc="Libraries set options here for PyTorch's code generator. None changes anything.",
+        values={"triton": SimpleNamespace()},
+    ),
+    "_inductor.decomposition": Row(takes={_HINTS: "register_decomposition"}),
+    "_subclasses": Row(takes={"_subclasses.fake_tensor": "*"}),
+    "_subclasses.fake_tensor": Row("FakeTensor FakeTensorMode", "use tensors on the meta device", {_HINTS: "is_fake"}),
+    "_library.infer_schema": Row(takes={"library": "infer_schema"}),
+    "_library.custom_ops": Row(takes={"library": "CustomOpDef custom_op"}),
     "utils._triton": Row(takes={_DEVICES: "has_triton=never has_triton_package=never"}),
+    "_C._cpu": Row(doc="Libraries probe it for the instruction sets of PyTorch's kernels, and find none."),
     "_C._profiler": Row(takes={_HINTS: "_ExperimentalConfig", "profiler": "ProfilerActivity"}),
     "nn.utils._named_member_accessor": Row(takes={"compat.internals": "swap_tensor"}),
     "cuda.amp.autocast_mode": Row(takes={"cuda.amp": "autocast custom_bwd custom_fwd"}),
@@ -163,7 +177,9 @@ MODULES = {
     "classes": Row("load_library", "extensions compiled against PyTorch do not load"),
     "utils.data.graph_settings": Row("apply_random_seed apply_sharding apply_shuffle_settings", _NO_PIPES),
     # Tensors and layers.
-    "_tensor_str": Row(takes={"_ops.objects.printing": "PRINT_OPTS=OPTIONS _tensor_str=contents"}),
+    "_tensor_str": Row(
+        takes={"_ops.objects.printing": "PRINT_OPTS=OPTIONS _add_suffixes=with_notes _tensor_str=contents"}
+    ),
     "quantization": Row(takes={"ao.quantization": "*"}, doc="The earlier name of `ao.quantization`."),
     **{
         f"quantization.{module}": Row(takes={"ao.quantization": "*"})
@@ -204,7 +220,8 @@ MODULES = {
     ),
     "distributed._composable.fsdp": Row(takes={"distributed.fsdp": "FSDPModule fully_shard"}),
     "distributed._functional_collectives": Row(
-        "AsyncCollectiveTensor all_to_all_single_autograd wait_tensor", "use the collectives of `distributed` itself"
+        "AsyncCollectiveTensor all_reduce all_to_all_single_autograd wait_tensor",
+        "use the collectives of `distributed` itself",
     ),
     "distributed._tensor": Row(takes={"distributed.tensor": "*"}),
     "distributed._tensor.experimental": Row(takes={"distributed.tensor.experimental": "*"}),
@@ -247,7 +264,7 @@ MODULES = {
     ),
     "distributed.tensor": Row("DTensor distribute_tensor", _WHOLE_TENSORS, {"distributed.tensor.placement_types": "*"}),
     "distributed.tensor._utils": Row("compute_local_shape_and_global_offset", _WHOLE_TENSORS),
-    "distributed.tensor.experimental": Row("implicit_replication", _WHOLE_TENSORS),
+    "distributed.tensor.experimental": Row("implicit_replication local_map register_sharding", _WHOLE_TENSORS),
     "distributed.tensor.placement_types": Row(
         "_StridedShard", _WHOLE_TENSORS, {_MARKERS: "Partial Placement Replicate Shard"}
     ),

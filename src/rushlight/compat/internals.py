@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import warnings
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._memory.layout import contiguous_strides
+from rushlight._native import is_channels_last
 from rushlight._ops.base.conversion import parse_destination
 
 if TYPE_CHECKING:
@@ -86,3 +90,24 @@ def _canonical_mask(
     if mask.dtype != rl.bool:
         raise AssertionError(f"{mask_name} must be bool or floating point, not {mask.dtype}.")
     return rl.zeros_like(mask, dtype=target_type).masked_fill_(mask, -rl.inf)
+
+
+def out_dtype(op: Any, output_dtype: rl.dtype, *args: Any) -> Any:
+    """Return `op(*args)` in `output_dtype`, computed no more narrowly than that."""
+    wide = functools.reduce(rl.promote_types, [arg.dtype for arg in args if rl.is_tensor(arg)], output_dtype)
+    return op(*[arg.to(wide) if rl.is_tensor(arg) else arg for arg in args]).to(output_dtype)
+
+
+def make_contiguous_strides_for(shape: Any) -> tuple[int, ...]:
+    return contiguous_strides(tuple(shape))
+
+
+def suggest_memory_format(x: rl.Tensor) -> rl.memory_format:
+    if x.layout is not rl.strided or not is_channels_last(x):
+        return rl.contiguous_format
+    return rl.channels_last if x.ndim == 4 else rl.channels_last_3d
+
+
+@functools.cache
+def warn_once(msg: str, stacklevel: int = 1) -> None:
+    warnings.warn(msg, stacklevel=stacklevel + 1)

@@ -8,6 +8,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight._aten.operators import ANY_DEVICE, COMPOSITE, DispatchKey, OpOverload, OpOverloadPacket, find_packet
+from rushlight.library._checking import opcheck
 from rushlight.library._inference import infer_schema
 from rushlight.library._operators import (
     BACKWARD,
@@ -21,7 +22,7 @@ from rushlight.library._operators import (
 )
 
 __all__ = [
-    "CustomOpDef", "Library", "custom_op", "define", "get_ctx", "impl", "impl_abstract", "infer_schema",
+    "CustomOpDef", "Library", "custom_op", "define", "get_ctx", "impl", "impl_abstract", "infer_schema", "opcheck",
     "register_autocast", "register_autograd", "register_fake", "register_kernel", "register_torch_dispatch",
     "register_vmap",
 ]  # fmt: skip

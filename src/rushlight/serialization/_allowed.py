@@ -40,6 +40,7 @@ _TORCH_GLOBALS = {
         "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_meta_tensor_no_storage",
         "_rebuild_parameter", "_rebuild_parameter_with_state", "_rebuild_sparse_tensor", "_rebuild_qtensor",
         "_rebuild_nested_tensor",
+        "_rebuild_wrapper_subclass",
     ),
 }  # fmt: skip
 _CONSTANT_TYPES = (rl.dtype, formats.layout, formats.memory_format, formats.qscheme, StorageType, TensorType)

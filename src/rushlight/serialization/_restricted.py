@@ -103,6 +103,8 @@ class RestrictedUnpickler(BoundedUnpickler):
                         for each in parts
                     ]
                 )
+            case ("_rebuild_wrapper_subclass", type() as cls, DType(), size, stride, int(), _, _, int()):
+                return is_trusted(cls) and _is_shape(size) and _is_shape(stride)
             case ("Parameter", Tensor()) | ("Parameter" | "_rebuild_parameter", Tensor(), int(), *_):
                 return True
             case ("_rebuild_parameter_with_state", Tensor(), int(), _, state):

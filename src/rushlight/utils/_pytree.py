@@ -178,18 +178,24 @@ def register_pytree_node(
 _register_pytree_node = register_pytree_node
 
 
+def register_constant(cls: type) -> None:
+    """Make instances of `cls` part of a tree's structure, with no leaves."""
+    register_pytree_node(cls, lambda constant: ([], constant), lambda children, constant: constant)
+
+
 def tree_flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[Any], TreeSpec]:
     """Return the leaves of `tree` and its structure."""
     found: list[Any] = []
+    return found, _described(tree, is_leaf, found)
 
-    def describe(node: Any) -> TreeSpec:
-        parts = None if is_leaf is not None and is_leaf(node) else split_node(node)
-        if parts is None:
-            found.append(node)
-            return TreeSpec()
-        return TreeSpec(type(node), parts[1], [describe(child) for child in parts[0]])
 
-    return found, describe(tree)
+def _described(node: Any, is_leaf: IsLeaf, found: list[Any]) -> TreeSpec:
+    """A closure that called itself would be a cycle, and keep the leaves until the next collection."""
+    parts = None if is_leaf is not None and is_leaf(node) else split_node(node)
+    if parts is None:
+        found.append(node)
+        return TreeSpec()
+    return TreeSpec(type(node), parts[1], [_described(child, is_leaf, found) for child in parts[0]])
 
 
 def tree_unflatten(leaves: Iterable[Any], treespec: TreeSpec) -> Any:

@@ -11,22 +11,21 @@ from typing import Any, NamedTuple
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._base.absent import absent
 from rushlight._base.callers import users_frame
 from rushlight._base.state import current, switched
 from rushlight._base.trees import leaves
 from rushlight._native import current_pass
 from rushlight.autograd import Function, Variable
 from rushlight.autograd.graph import saved_tensors_hooks
+from rushlight.utils._selective_checkpoint import (
+    CheckpointPolicy,
+    SelectiveCheckpointContext,
+    create_selective_checkpoint_contexts,
+)
 
 __all__ = ["CheckpointError", "checkpoint", "checkpoint_sequential", "detach_variable"]
 __all__ += ["get_device_states", "set_checkpoint_debug_enabled", "set_checkpoint_early_stop", "set_device_states"]
-
-CheckpointPolicy, create_selective_checkpoint_contexts = absent(
-    "utils.checkpoint",
-    "CheckpointPolicy create_selective_checkpoint_contexts",
-    "a checkpoint computes all of its ops again. Put checkpoints around the parts to compute again",
-)
+__all__ += ["CheckpointPolicy", "SelectiveCheckpointContext", "create_selective_checkpoint_contexts"]
 
 
 class CheckpointError(RuntimeError):

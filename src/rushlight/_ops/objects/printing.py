@@ -149,9 +149,13 @@ def __repr__(self: Tensor, *, tensor_contents: str | None = None) -> str:
         tensor_contents, notes = self._kind.layout.printed(self, indent, notes)
     elif tensor_contents is None:
         tensor_contents = contents(self, indent)
-    text += tensor_contents
+    return with_notes(text + tensor_contents, notes, indent, self.is_sparse)
+
+
+def with_notes(text: str, notes: list[str], indent: int, force_newline: bool) -> str:
+    """`text`, then the notes and the closing parenthesis. With `force_newline` they begin a line."""
     # The first line is measured as two characters longer than it is, to break lines where PyTorch does.
-    used = OPTIONS.linewidth if self.is_sparse else len(text.rpartition("\n")[2]) + 2
+    used = OPTIONS.linewidth if force_newline else len(text.rpartition("\n")[2]) + 2
     for note in notes:
         used += len(note) + 2
         if used > OPTIONS.linewidth:

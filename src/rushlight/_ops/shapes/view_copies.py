@@ -47,6 +47,13 @@ def _view(input: Tensor, size: Any = None, *, dtype: dtypes.DType | None = None)
     return input.contiguous().view(size) if dtype is None else input.contiguous().view(dtype)
 
 
+def _part_of_sparse(name: str) -> Callable[[Tensor], Tensor]:
+    def part(input: Tensor) -> Tensor:
+        return getattr(input, name)()
+
+    return part
+
+
 def _narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     if as_int("narrow_copy", "dim", dim) >= input.ndim > 0:
         raise OutOfBounds(f"narrow_copy: dimension {dim} is out of range for shape {tuple(input.shape)}.")
@@ -68,6 +75,8 @@ for _name in ("diagonal", "select", "split_with_sizes", "unbind", "unfold"):
 for _function in (_alias, _view, _narrow, _slice, as_strided, detach):
     _add_copying_form(_function.__name__.lstrip("_"), _function)
 _add_copying_form("split", slicing.split_method)
+for _name in ("values", "indices", "crow_indices", "col_indices", "ccol_indices", "row_indices"):
+    _add_copying_form(_name, _part_of_sparse(_name))
 
 
 def _check_fills(op: str, part: Tensor, src: Tensor) -> None:

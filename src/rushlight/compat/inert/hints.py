@@ -57,3 +57,17 @@ def _jit_switch(enabled: bool) -> bool:
 
 def active_fake_mode(inputs: object = None) -> None:
     """There are no fake tensors."""
+
+
+def register_decomposition(ops: object) -> Callable[[Any], Any]:
+    """Decorate another way to compute these operators, which only PyTorch's code generator would take."""
+    return lambda function: function
+
+
+def disable_cache_limit() -> contextlib.nullcontext[None]:
+    """The limit on compiled traces affects only speed."""
+    return contextlib.nullcontext()
+
+
+def is_fake(x: object) -> bool:
+    return False

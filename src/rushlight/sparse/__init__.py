@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import ContextDecorator
 from typing import TYPE_CHECKING
 
+from rushlight._base.absent import absent
 from rushlight._dispatch.public import EXPORTS as _EXPORTS
 from rushlight._layouts.sparse.checks import SETTINGS as _SETTINGS
 from rushlight._layouts.sparse.construction import legacy_tensor as _legacy_tensor
@@ -46,3 +47,8 @@ class check_sparse_tensor_invariants(ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         _SETTINGS.checks_order = self._outer.pop()
+
+
+SparseSemiStructuredTensorCUSPARSELT = absent(
+    "sparse", "SparseSemiStructuredTensorCUSPARSELT", "there are no 2:4 kernels"
+)
