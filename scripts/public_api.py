@@ -16,6 +16,7 @@ from rushlight.compat.finder import PACKAGES
 
 # The command line has its --help, and the writer for TensorBoard is another package's.
 _NOT_LIBRARY = ("rushlight.cli", "rushlight.compat.", "rushlight.utils.tensorboard")
+_SHARDING = ("checkpoint", "checkpoint.state_dict", "fsdp", "tensor", "tensor.parallel")
 _CONSTRUCTORS = ("__init__", "__new__")
 # Python defines these for a class, and which of them varies with its version.
 _AUTOMATIC = (
@@ -28,7 +29,8 @@ def module_names() -> list[str]:
     folder = Path(rushlight.__file__).parent
     written = (".".join(path.relative_to(folder).with_suffix("").parts) for path in folder.rglob("*.py"))
     # The distributions and `distributed` are described where users find them, not under each path that libraries use.
-    made = (path for path in (*MODULES, *PACKAGES) if not path.startswith(("distributions.", "distributed.")))
+    made = [path for path in (*MODULES, *PACKAGES) if not path.startswith(("distributions.", "distributed."))]
+    made += [f"distributed.{path}" for path in _SHARDING]
     names = {f"rushlight.{path}".removesuffix(".__init__") for path in (*written, *made)}
     public = [name for name in names if "._" not in name and not name.startswith(_NOT_LIBRARY)]
     return sorted(public, key=lambda name: (name.count("."), name))

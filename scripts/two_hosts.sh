@@ -3,6 +3,8 @@
 #
 #     scripts/two_hosts.sh [PYTHON]
 #
+# Then train a sharded model under torchrun, kill a rank, and compare the restarted job with an unbroken one.
+#
 # PYTHON, by default that of `make test`, must have rushlight[distributed]. Needs Linux with user namespaces, `unshare`
 # and `ip`. It runs inside namespaces of its own, so it needs no root, and leaves no process or interface behind.
 set -eu
@@ -69,3 +71,16 @@ meeting="MASTER_ADDR=host1 MASTER_PORT=29500 WORLD_SIZE=2"
 ./on host1 "$meeting RANK=0 $run by_hand.pt"
 wait $!
 check by_hand
+
+# As Debian does, each host now resolves its own name to loopback.
+printf '127.0.1.1 host1\n10.0.0.2 host2\n' >host1.hosts
+printf '10.0.0.1 host1\n127.0.1.1 host2\n' >host2.hosts
+torchrun="$python -m rushlight run -m torch.distributed.run --nnodes 2 --max-restarts 1"
+torchrun="$torchrun --rdzv-backend c10d --rdzv-endpoint host1:29400 $(dirname "$train")/resuming.py"
+for arguments in unbroken "resumed 5"; do
+    ./on host2 "mount --bind host2.hosts /etc/hosts && $torchrun $arguments" &
+    ./on host1 "mount --bind host1.hosts /etc/hosts && $torchrun $arguments"
+    wait $!
+done
+cmp unbroken.txt resumed.txt
+echo "the restarted job has the unbroken one's weights"

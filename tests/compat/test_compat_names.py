@@ -191,7 +191,7 @@ def test_what_libraries_import_from_distributed_raises_only_when_used():
 
     assert not rpc.is_available() and not isinstance(rl.ones(1), tensor.DTensor | fsdp.FSDPModule)
     assert tensor.Shard(0) == tensor.Shard(dim=0) != tensor.Shard(1)
-    for use, name in ((fsdp.fully_shard, "fsdp.fully_shard"), (tensor.distribute_tensor, "tensor.distribute_tensor")):
+    for use, name in ((fsdp.FullyShardedDataParallel, "fsdp.FullyShardedDataParallel"), (rpc.init_rpc, "rpc.init_rpc")):
         with pytest.raises(NotImplementedError, match=f"torch.distributed.{name} is"):
             use(rl.ones(1))
 

@@ -43,3 +43,8 @@ def test_ranks_on_two_hosts_end_where_one_process_does(tmp_path):
         pytest.skip("this machine does not let a user make network namespaces")
     output = jobs.succeed([jobs.PROGRAMS.parents[2] / "scripts/two_hosts.sh", sys.executable], tmp_path)
     assert output.count("the weights are within") == 2
+    assert output.splitlines()[-3:] == [
+        "attempt 0 trained from step 0, listening on ['10.0.0.1']",
+        "attempt 1 trained from step 4, listening on ['10.0.0.1']",
+        "the restarted job has the unbroken one's weights",
+    ]

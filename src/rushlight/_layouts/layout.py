@@ -120,6 +120,10 @@ class Layout:
         kernel = self.kernels.get(f"{primitive.name}_" if in_place else primitive.name)
         return NotImplemented if kernel is None else kernel(*args)
 
+    def pieces_to_step(self, args: Sequence[Any]) -> Sequence[Any] | None:
+        """The arguments of a fused optimizer step as dense tensors, if it can run on those."""
+        return None
+
     def printed(self, tensor: Tensor, indent: int, notes: list[str]) -> tuple[str, list[str]]:
         """The text after `tensor(`, and the notes that follow it. `notes` are those of a dense tensor."""
         return "...", [f"size={tuple(tensor.shape)}", *notes, f"layout={self.shown}"]

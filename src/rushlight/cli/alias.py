@@ -10,6 +10,7 @@ import base64
 import csv
 import hashlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,7 @@ except ModuleNotFoundError as error:
 # A thread that began to import torch in the meantime is left holding this module.
 __getattr__ = take_place_of_stand_in()
 '''
+_TORCHRUN = "from rushlight.distributed.run import main  # Written by `rushlight alias`.\n\nmain()\n"
 _FILES = {
     "torch/__init__.py": _PACKAGE,
     "functorch.py": "import torch  # Written by `rushlight alias`.\nfrom rushlight.compat.functorch import *\n",
@@ -89,6 +91,11 @@ def _write(site: Path) -> None:
         size = (site / name).write_bytes(text.encode())
         digest = base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).rstrip(b"=")
         rows.append((name, f"sha256={digest.decode()}", size))
+    command = Path(sysconfig.get_path("scripts"), "torchrun")
+    # The shell reads the second line as a command, and Python as a string. A `#!` line allows no spaces in a path.
+    command.write_text(f"#!/bin/sh\n'''exec' {shlex.quote(sys.executable)} \"$0\" \"$@\" #'''\n{_TORCHRUN}")
+    command.chmod(0o755)
+    rows.append((os.path.relpath(command, site), "", ""))
     with open(site / _RECORDS / "RECORD", "w", newline="") as file:
         csv.writer(file).writerows(rows)
 

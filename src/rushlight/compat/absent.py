@@ -21,9 +21,10 @@ class Row(NamedTuple):
 
 _NO_ONNX = "ONNX export takes no translations written for TorchScript's exporter"
 _NO_PIPES = "there are no data pipes. Use IterableDataset or Dataset"
-_WHOLE_MODELS = "each rank holds a whole model. Use DistributedDataParallel"
-_WHOLE_TENSORS = "each rank holds whole tensors"
-_DEVICES, _HINTS, _MARKERS = "compat.inert.devices", "compat.inert.hints", "compat.inert.markers"
+_WHOLE_MODELS = "use `fully_shard`"
+_PLACEMENTS = "Partial Placement Replicate Shard"
+_CHECKPOINT, _FORMAT = "_sharding.checkpoint", "_sharding.checkpoint_format"
+_DEVICES, _HINTS = "compat.inert.devices", "compat.inert.hints"
 _NO_LIBRARY = Row(takes={_DEVICES: "is_available=never is_built=never"}, doc="A library that rushlight does not use.")
 _NO_DEVICE = Row(
     takes={_DEVICES: "is_available=never is_initialized=never device_count empty_cache manual_seed manual_seed_all"},
@@ -218,7 +219,9 @@ MODULES = {
     "distributed._c10d": Row(
         takes={"distributed": "ProcessGroup ReduceOp Store Work", "nn.parallel._reducer": "Reducer"}
     ),
-    "distributed._composable.fsdp": Row(takes={"distributed.fsdp": "FSDPModule fully_shard"}),
+    "distributed._composable.fsdp": Row(
+        takes={"distributed.fsdp": "CPUOffloadPolicy FSDPModule MixedPrecisionPolicy fully_shard"}
+    ),
     "distributed._functional_collectives": Row(
         "AsyncCollectiveTensor all_reduce all_to_all_single_autograd wait_tensor",
         "use the collectives of `distributed` itself",
@@ -239,15 +242,46 @@ MODULES = {
     "distributed.autograd": Row(
         "backward context get_gradients", "there is no RPC. Use collectives", {_DEVICES: "is_available=never"}
     ),
+    "distributed.checkpoint": Row(
+        "DefaultLoadPlanner DefaultSavePlanner",
+        "`save` and `load` plan by themselves",
+        {
+            _CHECKPOINT: "CheckpointException FileSystemReader FileSystemWriter async_save load save",
+            _FORMAT: "BytesStorageMetadata ChunkStorageMetadata Metadata TensorStorageMetadata",
+        },
+    ),
+    "distributed.checkpoint.api": Row(takes={_CHECKPOINT: "CheckpointException"}),
+    "distributed.checkpoint.default_planner": Row(
+        takes={"distributed.checkpoint": "DefaultLoadPlanner DefaultSavePlanner"}
+    ),
+    "distributed.checkpoint.filesystem": Row(
+        takes={_CHECKPOINT: "FileSystemReader FileSystemWriter", _FORMAT: "_StorageInfo"}
+    ),
+    "distributed.checkpoint.format_utils": Row(takes={_CHECKPOINT: "dcp_to_torch_save"}),
+    "distributed.checkpoint.metadata": Row(
+        takes={
+            _FORMAT: """BytesStorageMetadata ChunkStorageMetadata Metadata MetadataIndex StorageMeta TensorProperties
+                TensorStorageMetadata _MEM_FORMAT_ENCODING"""
+        }
+    ),
+    "distributed.checkpoint.state_dict": Row(
+        takes={
+            "_sharding.state_dicts": """StateDictOptions get_model_state_dict get_optimizer_state_dict get_state_dict
+                set_model_state_dict set_optimizer_state_dict set_state_dict"""
+        }
+    ),
+    "distributed.checkpoint.stateful": Row(takes={_CHECKPOINT: "Stateful"}),
     "distributed.constants": Row(takes={"distributed": "default_pg_timeout"}),
-    "distributed.device_mesh": Row("DeviceMesh init_device_mesh", "use groups from `new_group`"),
     "distributed.distributed_c10d": Row(takes={"distributed": "*", "compat.internals": "_get_default_group"}),
     "distributed.elastic.multiprocessing.api": Row(takes={"compat.inert.launching": "SignalException"}),
     "distributed.elastic.multiprocessing.errors": Row(takes={"compat.inert.launching": "ChildFailedError record"}),
     "distributed.fsdp": Row(
-        """CPUOffload CPUOffloadPolicy FSDPModule FullyShardedDataParallel MixedPrecisionPolicy ShardingStrategy
-            fully_shard""",
+        "CPUOffload FullyShardedDataParallel ShardingStrategy",
         _WHOLE_MODELS,
+        {
+            "_sharding.fsdp": """CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy UnshardHandle
+                fully_shard register_fsdp_forward_method"""
+        },
     ),
     "distributed.fsdp.fully_sharded_data_parallel": Row(
         takes={"distributed.fsdp": "CPUOffload FullyShardedDataParallel ShardingStrategy"}
@@ -255,18 +289,35 @@ MODULES = {
     "distributed.fsdp.wrap": Row("transformer_auto_wrap_policy", _WHOLE_MODELS),
     "distributed.optim": Row(
         "DistributedOptimizer PostLocalSGDOptimizer ZeroRedundancyOptimizer",
-        "each rank holds a whole optimizer. Use one from `optim`",
+        "`fully_shard` shards the state of any optimizer from `optim`",
     ),
     "distributed.rpc": Row(
         "RRef init_rpc rpc_async rpc_sync",
         "use the collectives of `distributed`, or `send` and `recv`",
         {_DEVICES: "is_available=never"},
     ),
-    "distributed.tensor": Row("DTensor distribute_tensor", _WHOLE_TENSORS, {"distributed.tensor.placement_types": "*"}),
-    "distributed.tensor._utils": Row("compute_local_shape_and_global_offset", _WHOLE_TENSORS),
-    "distributed.tensor.experimental": Row("implicit_replication local_map register_sharding", _WHOLE_TENSORS),
-    "distributed.tensor.placement_types": Row(
-        "_StridedShard", _WHOLE_TENSORS, {_MARKERS: "Partial Placement Replicate Shard"}
+    "distributed.tensor": Row(
+        takes={
+            "_sharding.placements": _PLACEMENTS,
+            "_sharding.tensors": "DTensor distribute_module distribute_tensor empty full ones rand randn zeros",
+            "distributed.device_mesh": "*",
+        }
     ),
+    "distributed.tensor._utils": Row(takes={"_sharding.tensors": "compute_local_shape_and_global_offset"}),
+    "distributed.tensor.experimental": Row(
+        "local_map register_sharding",
+        "use `to_local` and `from_local`",
+        {"_sharding.propagation": "implicit_replication"},
+    ),
+    "distributed.tensor.parallel": Row(
+        "loss_parallel",
+        "a loss gathers its operands by itself",
+        {
+            "_sharding.parallel": """ColwiseParallel ParallelStyle PrepareModuleInput PrepareModuleOutput
+                RowwiseParallel SequenceParallel parallelize_module"""
+        },
+    ),
+    "distributed.tensor.parallel.style": Row(takes={"distributed.tensor.parallel": "*"}),
+    "distributed.tensor.placement_types": Row(takes={"_sharding.placements": f"{_PLACEMENTS} _StridedShard"}),
     "distributed.utils": Row(takes={"compat.internals": "_sync_module_states"}),
 }

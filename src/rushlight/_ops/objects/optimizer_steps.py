@@ -46,6 +46,8 @@ class _Step(Mutation):
         decoupled, maximize = bool(group.get("decoupled_weight_decay")), bool(group.get("maximize"))
         settings = (group["lr"], group.get("weight_decay", 0.0), decoupled, maximize, *own)
         args = _native.step_arguments(group["params"], states, names, scalars, settings)
+        if args is not None and (layout := args[2]._kind.layout) is not None:
+            args = layout.pieces_to_step(args)
         if args is None:
             return False
         kind = args[2]._kind
