@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
-from rushlight._aten.operators import OpOverload, aten_signatures, packet_named
+from rushlight._aten.operators import OpOverload, aten, packet_named
 from rushlight.export._lowering import Lowering, lowered
 from rushlight.export._operators import has_tag, name_of, writes
 from rushlight.export.exported_program import ExportedProgram
@@ -44,7 +44,7 @@ class CustomDecompTable(MutableMapping[Any, Callable[..., Any]]):
         self._deleted.add(op)
 
     def __iter__(self) -> Iterator[Any]:
-        every = [op for name in aten_signatures() for op in packet_named("aten", name).op_overloads()]
+        every = [op for name in aten for op in packet_named("aten", name).op_overloads()]
         return (op for op in dict.fromkeys([*self._own, *every]) if op in self)
 
     def __len__(self) -> int:
