@@ -8,7 +8,7 @@ PYTHON ?= python3
 # Passed on to pytest or to the demo: make test ARGS="-k optim"
 ARGS ?=
 # The libraries that `make clients` runs. tests/clients has a file for each, and for some more.
-CLIENTS ?= gpytorch kornia pyro-ppl tensorboardX timm
+CLIENTS ?= gpytorch kornia pyro-ppl tensorboard timm
 
 PIP := -m pip --disable-pip-version-check --quiet
 NATIVE_SOURCES := CMakeLists.txt $(shell find native -name '*.cpp' -o -name '*.h')
@@ -16,7 +16,7 @@ PYTHON_SOURCES := $(shell find src -name '*.py' -o -name '*.cu' -o -name '*.cuh'
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
 
-.PHONY: demo test test-cuda test-cuda-simulated bench-cuda parity record clients lint bench api fuzz sanitize packages clean
+.PHONY: demo test test-cuda test-cuda-simulated bench-cuda parity record clients ecosystem lint bench api fuzz sanitize packages clean
 .DELETE_ON_ERROR:
 
 demo: .venv/examples.stamp
@@ -45,6 +45,14 @@ record: .venv-parity/rushlight.stamp
 clients: .venv-clients/rushlight.stamp
 	.venv-clients/bin/rushlight install --quiet --no-compile --constraint tests/clients/versions.txt $(CLIENTS)
 	.venv-clients/bin/rushlight run -m pytest $(CLIENTS:%=tests/clients/test_%.py) $(ARGS)
+
+# Many libraries at their newest versions, installed together as a user would, in an environment made afresh.
+ecosystem: build/wheel.stamp
+	$(PYTHON) -m venv --clear .venv-ecosystem
+	.venv-ecosystem/bin/python $(PIP) install "$$(echo build/wheel/*.whl)[distributed]"
+	.venv-ecosystem/bin/rushlight alias
+	.venv-ecosystem/bin/rushlight install --quiet --no-compile --requirement tests/clients/together.txt
+	.venv-ecosystem/bin/python -m pytest tests/clients $(ARGS)
 
 lint: .venv/lint.stamp
 	.venv/bin/ruff check .
@@ -79,7 +87,7 @@ packages:
 	build/packaging/bin/python scripts/check_packages.py
 
 clean:
-	rm -rf .venv .venv-parity .venv-clients .venv-cuda build dist
+	rm -rf .venv .venv-parity .venv-clients .venv-ecosystem .venv-cuda build dist
 
 .venv/tools.stamp: pyproject.toml
 	$(PYTHON) -m venv .venv
