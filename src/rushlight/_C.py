@@ -60,6 +60,14 @@ def _is_torch_function_mode_enabled() -> bool:
     return bool(current.state.function_modes)
 
 
+def _get_privateuse1_backend_name() -> str:
+    return "privateuseone"
+
+
+def _get_default_device() -> str:
+    return load("rushlight").get_default_device().type
+
+
 def __getattr__(name: str) -> Any:
     if name in _ELSEWHERE:
         module, _, member = _ELSEWHERE[name].rpartition(".")
@@ -111,3 +119,14 @@ def _log_api_usage_once(event: str) -> None:
 class DispatchKeySet(frozenset[Any]):
     def __new__(cls, key: Any) -> DispatchKeySet:
         return super().__new__(cls, [key])
+
+
+class _ExcludeDispatchKeyGuard(switched):
+    """Inside this block autocast is off, which is how an autocast kernel reaches the next."""
+
+    def __init__(self, keys: frozenset[Any]) -> None:
+        if not all(key.name.startswith("Autocast") for key in keys):
+            raise NotImplementedError(
+                f"_ExcludeDispatchKeyGuard: only autocast's keys can be left out, not {set(keys)}."
+            )
+        super().__init__(autocast=None)

@@ -278,6 +278,7 @@ def torch_geometric():
         for model in (GCN(34, 8, 2, 4), GraphSAGE(34, 8, 2, 4)):
             optimizer = torch.optim.SGD(model.parameters(), 0.5)
             found += descend(optimizer, lambda: F.cross_entropy(model(club.x, edges), club.y))  # noqa: B023
+    found.append(len(repr(EdgeIndex(club.edge_index[:, :3], sparse_size=(34, 34)))))
     knows = "member", "knows", "member"
     mixed = to_hetero(GraphSAGE(34, 8, 2, 4), (["member"], [knows]))
     return [*found, *mixed({"member": club.x}, {knows: club.edge_index})["member"][0].tolist()]
@@ -301,6 +302,37 @@ def torchaudio():
     sound = functional.highpass_biquad(torch.randn(1, 4000) / 9, 8000, 500)
     scores = transforms.MFCC(8000, 5, melkwargs={"n_mels": 20})(sound).mT.log_softmax(-1)
     return [*sound[0, -3:].tolist(), *functional.forced_align(scores, torch.tensor([[1, 3, 3]]))[0][0].tolist()]
+
+
+@job
+def torchvision_under_autocast():
+    from torchvision import ops
+
+    x, boxes = torch.randn(1, 2, 9, 9).bfloat16(), torch.tensor([[0, 1, 1, 7.5, 6], [0, 2, 0, 8, 7]])
+    with torch.autocast("cpu"):
+        pooled, kept = ops.roi_align(x, boxes, 1), ops.nms(boxes[:, 1:].bfloat16(), boxes[:, 1], 0.5)
+    return [pooled.dtype is torch.bfloat16, *pooled.flatten().tolist(), *kept.tolist()]
+
+
+@job
+def lightning_profiler():
+    import lightning
+
+    class Model(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.layer = nn.Linear(2, 1)
+
+        def training_step(self, batch, index):
+            return self.layer(batch).square().mean()
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), 0.1)
+
+    profiler = lightning.pytorch.profilers.PyTorchProfiler(dirpath=".", filename="fit", row_limit=-1)
+    trainer = lightning.Trainer(max_epochs=1, profiler=profiler, logger=False, enable_progress_bar=False)
+    trainer.fit(model := Model(), torch.utils.data.DataLoader(torch.randn(16, 2), 2))
+    return [model.layer.bias.item(), "aten::addmm" in Path("fit-fit.txt").read_text()]
 
 
 @job

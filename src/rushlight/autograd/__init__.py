@@ -35,5 +35,6 @@ __getattr__ = lazy_attributes(
         "is_multithreading_enabled": "grad_mode",
         "set_multithreading_enabled": "grad_mode",
         "kineto_available": "profiler",
+        "_profiler_enabled": "profiler",
     },
 )

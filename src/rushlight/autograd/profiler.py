@@ -7,6 +7,7 @@ from typing import Any
 from rushlight import profiler
 from rushlight._base.absent import absent
 from rushlight.profiler import EventList, kineto_available, record_function
+from rushlight.profiler._session import _profiler_enabled  # noqa: F401  `autograd` offers it from here.
 
 __all__ = ["EventList", "kineto_available", "profile", "record_function"]
 

@@ -155,6 +155,7 @@ MODULES = {
         {_HINTS: "functional_datapipe"},
     ),
     "utils.data.datapipes.iter": Row("Batcher", _NO_PIPES),
+    "utils.data.datapipes.iter.combinatorics": Row("ShufflerIterDataPipe", _NO_PIPES),
     "utils._contextlib": Row(takes={"_tape.modes": "_DecoratorContextManager=Mode"}),
     "_guards": Row(takes={_HINTS: "active_fake_mode detect_fake_mode=active_fake_mode"}),
     "_VF": Row(takes={"": "__getattr__"}),
@@ -167,6 +168,8 @@ MODULES = {
     "_subclasses.fake_tensor": Row("FakeTensor FakeTensorMode", "use tensors on the meta device", {_HINTS: "is_fake"}),
     "_library.infer_schema": Row(takes={"library": "infer_schema"}),
     "_library.custom_ops": Row(takes={"library": "CustomOpDef custom_op"}),
+    "profiler.profiler": Row(takes={"profiler": "*", "profiler._session": "_default_schedule_fn"}),
+    "backends.opt_einsum": _NO_LIBRARY._replace(values={"enabled": False, "strategy": None}),
     "utils._triton": Row(takes={_DEVICES: "has_triton=never has_triton_package=never"}),
     "_C._cpu": Row(doc="Libraries probe it for the instruction sets of PyTorch's kernels, and find none."),
     "_C._profiler": Row(takes={_HINTS: "_ExperimentalConfig", "profiler": "ProfilerActivity"}),
@@ -179,7 +182,10 @@ MODULES = {
     "utils.data.graph_settings": Row("apply_random_seed apply_sharding apply_shuffle_settings", _NO_PIPES),
     # Tensors and layers.
     "_tensor_str": Row(
-        takes={"_ops.objects.printing": "PRINT_OPTS=OPTIONS _add_suffixes=with_notes _tensor_str=contents"}
+        takes={
+            "_ops.objects.printing": "PRINT_OPTS=OPTIONS _tensor_str=contents _add_suffixes=with_notes",
+            "compat.internals": "printoptions",
+        }
     ),
     "quantization": Row(takes={"ao.quantization": "*"}, doc="The earlier name of `ao.quantization`."),
     **{

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import warnings
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import rushlight as rl
@@ -12,6 +13,7 @@ from rushlight import Tensor
 from rushlight._memory.layout import contiguous_strides
 from rushlight._native import is_channels_last
 from rushlight._ops.base.conversion import parse_destination
+from rushlight._ops.objects.printing import OPTIONS
 
 if TYPE_CHECKING:
     from rushlight import nn
@@ -111,3 +113,14 @@ def suggest_memory_format(x: rl.Tensor) -> rl.memory_format:
 @functools.cache
 def warn_once(msg: str, stacklevel: int = 1) -> None:
     warnings.warn(msg, stacklevel=stacklevel + 1)
+
+
+@contextmanager
+def printoptions(**options: Any) -> Iterator[None]:
+    """`set_printoptions` for one block."""
+    before = vars(OPTIONS).copy()
+    rl.set_printoptions(**options)
+    try:
+        yield
+    finally:
+        vars(OPTIONS).update(before)

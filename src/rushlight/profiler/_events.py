@@ -60,11 +60,13 @@ class EventList(list[FunctionEvent]):
     def self_cpu_time_total(self) -> float:
         return sum(event.self_cpu_time_total for event in self)
 
-    def key_averages(self, group_by_input_shape: bool = False, group_by_stack_n: int = 0) -> EventList:
+    def key_averages(
+        self, group_by_input_shape: bool = False, group_by_stack_n: int = 0, *, group_by_input_shapes: bool = False
+    ) -> EventList:
         """Return one entry for each name, told apart if asked by shapes and by that many of the innermost callers."""
         groups: dict[Any, FunctionEvent] = {}
         for event in self:
-            shapes = event.input_shapes if group_by_input_shape else []
+            shapes = event.input_shapes if group_by_input_shape or group_by_input_shapes else []
             stack = event.stack[:group_by_stack_n]
             empty = FunctionEventAvg(event.name, event.start, shapes, count=0, stack=stack)
             total = groups.setdefault((event.name, str(shapes), *stack), empty)
@@ -130,7 +132,7 @@ class EventList(list[FunctionEvent]):
                 frames = ["_".join(frame.replace(";", " ").split()) for frame in (*reversed(each.stack), each.name)]
                 print(";".join(frames), round(each.self_cpu_time_total), file=file)
 
-    def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
+    def export_chrome_trace(self, path: str | os.PathLike[str], metadata: dict[str, Any] | None = None) -> None:
         """Write the events in the Trace Event format, which Perfetto opens. A name ending in .gz is compressed."""
         import gzip
 
@@ -141,4 +143,4 @@ class EventList(list[FunctionEvent]):
         ]
         opener: Any = gzip.open if os.fspath(path).endswith(".gz") else open
         with opener(path, "wt", encoding="utf-8") as file:
-            json.dump({"traceEvents": events}, file)
+            json.dump({**(metadata or {}), "traceEvents": events}, file)

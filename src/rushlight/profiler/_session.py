@@ -70,6 +70,21 @@ class _Timer(Level):
                 self.end(event)
 
 
+def _default_schedule_fn(step: int) -> ProfilerAction:
+    return ProfilerAction.RECORD
+
+
+def _running_timer() -> _Timer | None:
+    level = current.state.level
+    while level is not None and not isinstance(level, _Timer):
+        level = level.below
+    return level
+
+
+def _profiler_enabled() -> bool:
+    return _running_timer() is not None
+
+
 class profile:
     """Times the ops that this thread runs inside a `with` block, those of the backward pass included.
 
@@ -103,8 +118,8 @@ class profile:
         experimental_config: None = None,
         acc_events: bool = False,
     ) -> None:
-        self.acc_events = acc_events
-        self.schedule, self.on_trace_ready = schedule or (lambda step: ProfilerAction.RECORD), on_trace_ready
+        self.acc_events, self._metadata = acc_events, dict[str, Any]()
+        self.schedule, self.on_trace_ready = schedule or _default_schedule_fn, on_trace_ready
         self.step_num, self._timer = 0, _Timer(record_shapes, profile_memory, with_stack, with_flops, with_modules)
 
     def start(self) -> None:
@@ -151,7 +166,11 @@ class profile:
         self.events().export_stacks(path, metric)
 
     def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
-        self.events().export_chrome_trace(path)
+        self.events().export_chrome_trace(path, self._metadata)
+
+    def add_metadata(self, key: str, value: str) -> None:
+        """Add an entry to the top level of the trace file."""
+        self._metadata[key] = value
 
 
 class record_function(Mode):
@@ -162,9 +181,7 @@ class record_function(Mode):
         self._entered: list[Any] = []
 
     def __enter__(self) -> Self:
-        level = current.state.level
-        while level is not None and not isinstance(level, _Timer):
-            level = level.below
+        level = _running_timer()
         self._entered.append(level and (level, level.begin(self.name, [])))
         return self
 
