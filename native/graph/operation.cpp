@@ -52,6 +52,18 @@ bool find_bounds(const KernelCall& call, std::optional<IndexBounds>& bounds) {
   return true;
 }
 
+// Appending one step to a cache, and attending to it with one query. Their shapes differ at every step of decoding, so
+// a trace that held them would be learnt and optimized again for every length.
+bool grows_with_decoding(const KernelCall& call) {
+  const Args args = call.args;
+  if (call.primitive.name == "scaled_dot_product_attention") {
+    return array_at(args, 0)->ndim == 4 && array_at(args, 0)->shape()[2] == 1;
+  }
+  if (call.primitive.name != "cat" || args.size() != 3 || int_at(args, 0) != 2) return false;
+  const Ref<Array> cache = array_at(args, 1), step = array_at(args, 2);
+  return cache->ndim == 4 && step->ndim == 4 && step->shape()[2] == 1;
+}
+
 bool is_wide_float(const Kind* kind) {
   return kind && (kind->dtype == DType::kFloat32 || kind->dtype == DType::kFloat64);
 }
@@ -102,7 +114,7 @@ std::unique_ptr<Operation> describe(const KernelCall& call, Shape key) {
     }
   }
   if (call.target) operation->target = model_of(*call.target);
-  operation->can_wait = find_bounds(call, operation->bounds);
+  operation->can_wait = find_bounds(call, operation->bounds) && !grows_with_decoding(call);
   return operation;
 }
 
