@@ -96,6 +96,16 @@ def test_saving_and_copying(bits, tmp_path):
         assert rl.equal(each(TOKENS), model(TOKENS)) and each.head.weight_blocks is each.embed.weight_blocks
 
 
+def test_weights_in_a_mapped_file_keep_what_was_written_to_them(tmp_path):
+    rl.save(nn.Linear(200, 100).state_dict(), tmp_path / "layer.pt")
+    state, layer = rl.load(tmp_path / "layer.pt", mmap=True), nn.Linear(200, 100)
+    state["weight"][50] = 1
+    before = state["weight"].clone()
+    layer.load_state_dict(state, assign=True)
+    assert error(rl.quantize(layer).dequantize(), before) < 0.02
+    assert rl.equal(state["weight"], before)
+
+
 def test_another_format_is_refused_and_changes_nothing():
     layer, saved = rl.quantize(nn.Linear(40, 20), 4), rl.quantize(nn.Linear(40, 20), 4).state_dict()
     before = layer.dequantize()

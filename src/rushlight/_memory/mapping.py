@@ -9,6 +9,7 @@ import ctypes
 import itertools
 import mmap
 import os
+import sys
 import weakref
 from collections.abc import Iterable
 from functools import cache
@@ -21,6 +22,7 @@ from rushlight._memory.layout import Array, Borrowed, adopt, root_of
 
 _FAILED = ctypes.c_void_p(-1).value
 _MAP_FIXED = 0x10  # on Linux and macOS alike
+_MADV_PAGEOUT = 21  # on Linux
 
 
 @cache
@@ -29,6 +31,7 @@ def _libc() -> Any:
     libc.mmap.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64
     libc.mmap.restype = ctypes.c_void_p
     libc.munmap.argtypes = ctypes.c_void_p, ctypes.c_size_t
+    libc.madvise.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
     return libc
 
 
@@ -117,6 +120,13 @@ def mapping_of(array: Array) -> Mapping | None:
     if isinstance(owner, Borrowed):
         return mapping_of(owner.owner)
     return owner if isinstance(owner, Mapping) else None
+
+
+def page_out(array: Array) -> None:
+    """Ask Linux to take back the memory of a contiguous array over a mapped file. Reading it brings its values back."""
+    if sys.platform == "linux" and array.flags.c_contiguous:
+        start = array.ctypes.data
+        _libc().madvise(start - start % mmap.PAGESIZE, array.nbytes + start % mmap.PAGESIZE, _MADV_PAGEOUT)
 
 
 def memory_file() -> IO[bytes]:

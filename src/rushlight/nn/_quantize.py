@@ -13,6 +13,8 @@ import rushlight as rl
 from rushlight import Tensor
 from rushlight._base.state import switched
 from rushlight._base.trees import map_leaves
+from rushlight._memory.mapping import mapping_of, page_out
+from rushlight._native import empty_cache
 from rushlight._ops.products.quantized_products import NARROW_FLOATS, block_embedding, block_linear, quantize_blocks
 from rushlight.nn import functional as F
 from rushlight.nn.modules.linear import Linear
@@ -214,12 +216,29 @@ def _column_sizes(weight: Tensor) -> Tensor:
     return (total / len(weight)).sqrt().clamp_min(1 / 32)
 
 
-def _convert(layers: list[Module], bits: int, is_table: bool) -> None:
+def _is_mapped(weight: Tensor) -> bool:
+    return weight.is_cpu and mapping_of(weight.detach()._array) is not None
+
+
+def _packed(layers: list[Module], bits: int, tables: Collection[tuple[int, int]]) -> tuple[Tensor, Tensor, int]:
+    """The blocks, the scales of the columns, and the bits that they have. `tables` has the shapes of the embeddings."""
     weight = layers[0].weight.detach()
+    rows, columns = weight.shape
+    is_table = rows > columns and (rows, columns) in tables
+    if is_table and any(isinstance(layer, Linear) for layer in layers):
+        bits = 8
     is_even = is_table or weight.is_meta or not weight.numel()
-    sizes = weight.new_ones(weight.shape[1]) if is_even else _column_sizes(weight)
-    columns = sizes.bfloat16().view(rl.int16)
-    blocks, shape = quantize_blocks(weight, columns, bits), tuple(weight.shape)
+    scales = (weight.new_ones(columns) if is_even else _column_sizes(weight)).bfloat16().view(rl.int16)
+    blocks = quantize_blocks(weight, scales, bits)
+    if _is_mapped(weight):
+        # The model's other parameters keep the whole file mapped.
+        page_out(weight._array)
+    return blocks, scales, bits
+
+
+def _convert(layers: list[Module], blocks: Tensor, columns: Tensor, bits: int) -> None:
+    weight = layers[0].weight.detach()
+    shape = tuple(weight.shape)
     for layer in layers:
         del layer.weight
         layer.__class__ = _quantized_class(type(layer))
@@ -255,12 +274,14 @@ def quantize(model: Model, bits: int = 8, *, skip: Collection[str] = ()) -> Mode
             f"quantize: {type(model).__name__} has no Linear or Embedding left to quantize. To change the bits of a "
             "quantized model, start again from the float one."
         )
+    tables = {(each.num_embeddings, each.embedding_dim) for each in model.modules() if isinstance(each, Embedding)}
+    # No layer changes until all are checked. A weight in a file is packed while the check has it in memory; any other
+    # waits until it can be freed at once.
+    early = []
     for path, layers in groups:
         _check_weight(path, layers[0].weight)
-    tables = {(each.num_embeddings, each.embedding_dim) for each in model.modules() if isinstance(each, Embedding)}
-    for _, layers in groups:
-        rows, columns = layers[0].weight.shape
-        is_table = rows > columns and (rows, columns) in tables
-        scores_tokens = is_table and any(isinstance(layer, Linear) for layer in layers)
-        _convert(layers, 8 if scores_tokens else bits, is_table)
+        early.append(_packed(layers, bits, tables) if _is_mapped(layers[0].weight) else None)
+    for (_, layers), packed in zip(groups, early):
+        _convert(layers, *(packed or _packed(layers, bits, tables)))
+    empty_cache()  # Nothing will ask for the sizes of the float weights again.
     return model
