@@ -123,6 +123,26 @@ def test_the_parts_of_a_sparse_tensor_have_copying_forms():
     assert (x.values().tolist(), aten.col_indices_copy(x).tolist()) == ([2], [1])
 
 
+def test_a_wrapper_keeps_its_class_through_a_custom_function():
+    class Same(rl.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            square = x * x
+            ctx.save_for_backward(square)
+            return x, square
+
+        @staticmethod
+        def backward(ctx, grad, unused):
+            return grad * ctx.saved_tensors[0].inner
+
+    box = Box(rl.tensor([3.0])).requires_grad_()
+    same = Same.apply(box)[0]
+    with pytest.raises(RuntimeError, match="cannot be modified inplace"):
+        same.mul_(2)
+    same.backward()
+    assert (same.inner.item(), box.grad.inner.item()) == (3, 9)
+
+
 def test_a_subclass_with_its_own_elements_can_hand_an_operator_to_its_parent():
     class Counted(rl.Tensor):
         calls = 0

@@ -73,7 +73,8 @@ def _attention(query: Tensor, key: Tensor, value: Tensor, dropout: float, causal
 
 def _batch_norm(input: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
     """The overload `no_stats` lacks the running statistics."""
-    return rl.native_batch_norm(input, weight, bias, *[None, None][: 5 - len(rest)], *rest)
+    mean, variance, training, momentum, eps = (None, None, *rest)[-5:]
+    return rl.native_batch_norm(input, weight, bias, mean, variance, training, momentum, eps)
 
 
 def _batch_norm_backward(grad: Tensor, input: Tensor, weight: Any, mean: Any, variance: Any, *rest: Any) -> Any:
@@ -118,6 +119,11 @@ def _convolution_backward(grad: Tensor, input: Tensor, weight: Tensor, bias_size
 def _embedding_backward(grad: Tensor, indices: Tensor, rows: int, padding: int, by_frequency: bool) -> Tensor:
     table = grad.new_zeros(rows, grad.shape[-1])
     return _gradient(rl.embedding, grad, table, indices, padding, by_frequency)
+
+
+def _embedding_bag(*args: Any) -> Any:
+    """Here a negative `padding_idx`, the last argument, means none."""
+    return rl.embedding_bag(*(args[:-1] if args[-1] < 0 else args))
 
 
 def _unpooled(dims: int, grad: Tensor, input: Tensor, *rest: Any) -> Tensor:
@@ -183,7 +189,7 @@ LAYERS: dict[str, Function] = {
     ).to(dtype),
     "_scaled_dot_product_flash_attention_for_cpu": _attention,
     "_native_batch_norm_legit": _batch_norm,
-    "_native_batch_norm_legit_no_training": lambda *args: rl.native_batch_norm(*args[:5], False, *args[5:]),
+    "_native_batch_norm_legit_no_training": lambda *args: _batch_norm(*args[:5], False, *args[5:]),
     "native_batch_norm_backward": _batch_norm_backward,
     "native_layer_norm_backward": _layer_norm_backward,
     "native_group_norm_backward": _group_norm_backward,
@@ -192,7 +198,7 @@ LAYERS: dict[str, Function] = {
     "_convolution": lambda *args: rl.convolution(*args[:9]),
     "convolution_backward": _convolution_backward,
     "embedding_dense_backward": _embedding_backward,
-    "_embedding_bag": lambda *args: rl.embedding_bag(*args[:8], None if args[8] < 0 else args[8]),
+    "_embedding_bag": _embedding_bag,
     **dict.fromkeys(("cdist", "_cdist_forward"), lambda x1, x2, p, way: rl.cdist(x1, x2, p, _DISTANCE_WAYS[way or 0])),
     "_pdist_forward": lambda input, p: rl.pdist(input, p),
     "im2col": lambda *args: F.unfold(*args),

@@ -25,7 +25,7 @@ from rushlight._layouts.calls import written
 from rushlight._tape.history import FROM_CUSTOM_FUNCTION
 
 Kernel = Callable[..., Any]
-Tag = Enum(  # type: ignore[misc]
+Tag = Enum(
     "Tag",
     """core cudagraph_unsafe data_dependent_output dynamic_output_shape flexible_layout generated inplace inplace_view
     maybe_aliasing_or_mutating needs_contiguous_strides needs_exact_strides needs_fixed_stride_order

@@ -215,7 +215,7 @@ class _PrimitiveOverload(OpOverload):
         super().__init__(packet, f"{primitive.name}({parameters}) -> Any", [Tag.nondeterministic_seeded] * is_random)
         packet.by_name["default"], self.primitive = self, primitive
 
-    def __call__(self, /, *args: Any) -> Any:  # type: ignore[override]
+    def __call__(self, /, *args: Any) -> Any:
         return self.primitive(*args)
 
 

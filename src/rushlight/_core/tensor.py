@@ -87,7 +87,7 @@ class Tensor(TensorMethods, _native.TensorBase):
         # Its handler decides the class of a result, which the inherited `__torch_function__` would change again.
         owner = next(each for each in cls.__mro__ if "__torch_function__" in vars(each))
         if "__torch_dispatch__" in vars(cls) and owner is TensorMethods:
-            cls.__torch_function__ = disabled_torch_function  # type: ignore[assignment, method-assign]
+            cls.__torch_function__ = disabled_torch_function
 
     @property
     def is_cpu(self) -> bool:

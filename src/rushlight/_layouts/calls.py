@@ -30,7 +30,7 @@ Run = Callable[[], Any]
 
 def layouts_in(values: Iterable[Any]) -> list[Layout]:
     """Those of `values` and of the sequences among them, in the order in which they are asked."""
-    found = {}
+    found: dict[Layout, None] = {}
     for value in values:
         for each in value if type(value) in (list, tuple) else (value,):
             if isinstance(each, Tensor) and each._kind.layout is not None:

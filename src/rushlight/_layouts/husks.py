@@ -25,8 +25,8 @@ class Husk(np.ndarray[Any, Any]):
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError("This op needs a strided tensor. Convert the one given, as with `.to_dense()`.")
 
-    __array_ufunc__ = __array_function__ = __getitem__ = __setitem__ = __iter__ = _refuse  # type: ignore[assignment]
-    item = tolist = tobytes = copy = astype = view = _refuse  # type: ignore[assignment]
+    __array_ufunc__ = __array_function__ = __getitem__ = __setitem__ = __iter__ = _refuse
+    item = tolist = tobytes = copy = astype = view = _refuse
 
     def __repr__(self) -> str:
         return f"<husk of shape {self.shape}>"

@@ -86,6 +86,19 @@ class _Vacant:
         raise AttributeError(f"ctx has no attribute '{self.name}'. Set it in forward.")
 
 
+def _alias(tensor: Tensor) -> Tensor:
+    """Without history. A wrapper subclass keeps its class, as it is nothing without it."""
+    return alias_of(tensor) if tensor._kind.layout is None else tensor._kind.layout.alias(tensor)
+
+
+def _viewed(tensor: Tensor) -> Tensor:
+    if tensor._kind.layout is not None:
+        view = _alias(tensor)
+        view._base = tensor if tensor._base is None else tensor._base
+        return view
+    return tensor.as_subclass(Tensor if type(tensor).__torch_function__ is disabled_torch_function else type(tensor))
+
+
 class BackwardCFunction(FunctionCtx, Node):
     """The `ctx` of one call, which joins the graph as the outputs' `grad_fn`. Each Function has a subclass.
 
@@ -125,7 +138,7 @@ class BackwardCFunction(FunctionCtx, Node):
 
     def _adopt_one(self, place: int, output: Tensor, args: Sequence[Any]) -> Tensor:
         if not output._kind.differentiable or (self._constant and place_among(output, self._constant) is not None):
-            return alias_of(output) if output.requires_grad else output
+            return _alias(output) if output.requires_grad else output
         if self._dirty and place_among(output, self._dirty) is not None:
             check_history_writable(self._forward_cls.__name__, output)
             rebase(output, new_output_node(self, place, output))
@@ -133,9 +146,7 @@ class BackwardCFunction(FunctionCtx, Node):
         # A tensor that is returned twice stays one object, and the last of its places gets the gradient.
         earlier = node_of(output)
         if (earlier is not None and producer_of(earlier)[0] is not self) or place_among(output, args) is not None:
-            output = output.as_subclass(
-                Tensor if type(output).__torch_function__ is disabled_torch_function else type(output)
-            )
+            output = _viewed(output)
         if output._base is not None:
             output._restriction, output._node_version = FROM_CUSTOM_FUNCTION, output._version
         output._node = new_output_node(self, place, output)
@@ -149,7 +160,7 @@ class BackwardCFunction(FunctionCtx, Node):
             if place is None or (place_among(tensor, args) is not None and place_among(tensor, self._dirty) is None):
                 continue
             # A saved output would point back here, so it is kept without its history, which it gets back later.
-            saved[index] = alias_of(tensor)
+            saved[index] = _alias(tensor)
             if adopted[place].requires_grad:
                 producer, last = producer_of(adopted[place]._node)
                 own.append((index, last if producer is self else place))
@@ -173,7 +184,7 @@ class BackwardCFunction(FunctionCtx, Node):
         for index, each in enumerate(saved):
             tensors[index] = restore(self, each)
         for index, place in self._saved_outputs:
-            tensors[index] = alias_of(tensors[index])
+            tensors[index] = _alias(tensors[index])
             tensors[index]._node = new_output_node(self, place, tensors[index])
         return tuple(tensors)
 

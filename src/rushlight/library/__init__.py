@@ -57,7 +57,7 @@ def _find(op: Any) -> OpOverload | None:
     namespace, _, rest = _name_of(op).partition("::")
     name, _, overload = rest.partition(".")
     packet = find_packet(namespace, name)
-    return packet and packet.by_name.get(overload or "default")
+    return None if packet is None else packet.by_name.get(overload or "default")
 
 
 def _register(op: Any, keys: Iterable[Any], kernel: Any, lib: Library | None = None) -> Any:
