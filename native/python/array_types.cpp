@@ -64,6 +64,8 @@ PyGetSetDef storage_attributes[] = {
                         settle(storage), storage.exposed = true;
                         return make_int(reinterpret_cast<intptr_t>(storage.data));
                       }),
+    property<Storage>("is_private",
+                      [](Storage& storage) { return host::make_bool(!storage.exposed && host::is_private(storage)); }),
     property<Storage>("writable", [](Storage& storage) { return host::make_bool(storage.writable); }),
     property<Storage>("written_at", [](Storage& storage) { return make_int(storage.written_at); }),
     {},

@@ -77,6 +77,7 @@ class Storage:
     nbytes: int
     address: int
     writable: bool
+    is_private: bool
     written_at: int
     def move_to(self, root: _Array, kind: Kind, /) -> None: ...
     def array(self, kind: Kind, offset: int, shape: Sequence[int], strides: Sequence[int], /) -> Array: ...

@@ -274,3 +274,13 @@ def test_parts_of_a_mapped_file_wait_only_if_nothing_else_leads_to_them(tmp_path
     for turn in range(CALLS):
         assert step()[0][-1] == (2 * turn if second < size else 0)
     assert step.explain().count(" ops ran ") == programs
+
+
+def test_a_part_of_a_mapped_file_moves_from_an_odd_address_unless_numpy_sees_it(tmp_path):
+    (tmp_path / "weights").write_bytes(b"x" + np.arange(4, dtype=np.float32).tobytes())
+    whole = rl.UntypedStorage.from_file(str(tmp_path / "weights"), False, 17)
+    moved, seen = (rl.empty(0).set_(whole[start : start + 8]) for start in (1, 9))
+    array = seen.numpy()
+    del whole
+    array += 10
+    assert (moved.data_ptr() % 4, moved.tolist(), seen.tolist()) == (0, [0, 1], [12, 13])

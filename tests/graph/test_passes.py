@@ -48,7 +48,17 @@ def test_a_norm_written_by_hand_is_one_chain(shape):
 @pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
 @pytest.mark.parametrize(
     ("m", "k", "n"),
-    [(1, 70, 9), (40, 20, 1), (50, 30, 2), (33, 8, 64), (20, 2, 50), (9, 900, 35), (8, 9000, 8), (150, 700, 90)],
+    [
+        (1, 70, 9),
+        (40, 20, 1),
+        (50, 30, 2),
+        (33, 8, 64),
+        (20, 2, 50),
+        (15, 600, 101),
+        (9, 900, 35),
+        (8, 9000, 8),
+        (150, 700, 90),
+    ],
 )
 def test_a_product_takes_in_what_follows_it(m, k, n, dtype):
     x, weight, bias, addend = (rl.randint(-2, 3, shape).to(dtype) for shape in [(m, k), (n, k), (n,), (m, n)])

@@ -135,6 +135,53 @@ void multiply_by_strips(const Product<T>& p) {
   if (whole < p.n) multiply_packed(piece_of(p, 0, p.m, whole, p.n));
 }
 
+// A few rows times a layer's weight, as the transposed product. The rows are packed in place of the weight, which then
+// streams from memory just once, while the arithmetic goes on.
+template <class T>
+void multiply_by_weight_rows(const Product<T>& p) {
+  constexpr int64_t kWidth = kPanelWidth<T>, kColumns = 8 * kStripRows;
+  const int64_t width = round_up(p.m, Vec<T>::kLanes), panels = ceil_div(p.m, kWidth);
+  const int64_t depth = even_block(p.k, kBlockDepth<T>, Vec<T>::kLanes);
+  const Scratch<T> packed(panels * p.k * kWidth), sums(kColumns * width),
+      turned(p.accumulate || p.bias ? p.m * kColumns : 0);
+  pack_panels(p.a.transposed(), p.k, p.m, packed.data(), p.k * kWidth);
+  Strip<T> strip;
+  strip.columns = width, strip.b_step = kWidth, strip.b_panel_step = p.k * kWidth;
+  strip.ahead_step = ceil_div(kStripRows * sizeof(T), panels);
+  for (int64_t first = 0; first < p.n; first += kColumns) {
+    const Product<T> piece = piece_of(p, 0, p.m, first, kColumns);
+    for (int64_t column = 0; column < piece.n; column += strip.rows) {
+      strip.rows = next_strip_rows(piece.n - column);
+      for (int64_t done = 0; done < p.k; done += depth) {
+        for (int i = 0; i < strip.rows; ++i) {
+          strip.a[i] = piece.b.from(done, column + i).data, strip.c[i] = &sums[(column + i) * width];
+        }
+        strip.depth = std::min(depth, p.k - done), strip.b = &packed[done * kWidth], strip.accumulate = done > 0;
+        strip.ahead = reinterpret_cast<const char*>(piece.b.from(done * kStripRows, column + strip.rows).data);
+        multiply_strip(strip);
+      }
+    }
+    const bool adds = p.accumulate || p.bias;
+    transpose_copy(sums.data(), width, adds ? turned.data() : piece.c, adds ? kColumns : p.c_stride, piece.n, p.m);
+    for (int64_t row = 0; adds && row < p.m; ++row) {
+      T* const c = piece.c + row * p.c_stride;
+      const T* const added = p.accumulate ? c : piece.bias;
+      for_each_vector<Vec<T>>(0, piece.n, [&](int64_t j, auto lanes) {
+        (Vec<T>::load(&turned[row * kColumns + j], lanes) + Vec<T>::load(added + j, lanes)).store(c + j, lanes);
+      });
+    }
+    activate(piece, 0, p.m, piece.n);
+  }
+}
+
+template <class T>
+bool prefers_weight_rows(const Product<T>& p) {
+  const int64_t width = round_up(p.m, Vec<T>::kLanes);
+  const bool is_weight = p.b.row_stride == 1 && p.b.column_stride == p.k && p.k >= 128 && p.n * p.k >= 1 << 15;
+  return std::is_same_v<T, float> && is_weight && 4 * p.m >= 3 * width && p.m <= std::min<int64_t>(p.n, 128) &&
+         p.m * p.k <= 1 << 18;
+}
+
 // Dot products
 
 // `Rows` rows of A, from `row` on, with every column of B. Both are contiguous along k.
@@ -266,6 +313,7 @@ void multiply_by_rows(const Product<T>& p) {
 template <class T>
 void multiply_piece(const Product<T>& p) {
   if (prefers_rows(p)) return multiply_by_rows(p);
+  if (prefers_weight_rows(p)) return multiply_by_weight_rows(p);
   prefers_dots(p) ? multiply_by_dots(p) : multiply_by_strips(p);
 }
 

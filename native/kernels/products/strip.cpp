@@ -20,11 +20,14 @@ __attribute__((noinline)) void store_partial_sums(const Strip<T>& strip, const T
   }
 }
 
+enum Source { kCached, kGathered, kStreamed };
+
 // Computes panels [first, last) of the strip, each `Vectors` wide.
-template <class T, int Rows, int Vectors, bool Gathered>
+template <class T, int Rows, int Vectors, Source From>
 void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
   using V = Vec<T>;
   constexpr int kLanes = V::kLanes;
+  constexpr bool Gathered = From == kGathered;
   const T* a[Rows];
   RUSHLIGHT_UNROLL
   for (int i = 0; i < Rows; ++i) a[i] = strip.a[i];
@@ -45,9 +48,11 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
     const int64_t a_step = strip.a_step, b_step = strip.b_step;
     const int64_t* offsets = strip.a_offsets;
     int64_t offset = 0;
+    const char* ahead = strip.ahead + panel * strip.depth * strip.ahead_step;
 #pragma GCC unroll 4
     for (int64_t remaining = strip.depth; remaining > 0; --remaining) {
       if constexpr (Gathered) offset = *offsets++;
+      if constexpr (From == kStreamed) __builtin_prefetch(ahead, 0, 2), ahead += strip.ahead_step;
       V row[Vectors];
       RUSHLIGHT_UNROLL
       for (int j = 0; j < Vectors; ++j) row[j] = V::load(b + j * kLanes);
@@ -85,9 +90,9 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
 }
 
 // Indexed by (rows - 1) * kPanelVectors + (vectors - 1).
-template <class T, bool Gathered>
+template <class T, Source From>
 constexpr auto kPanelLoops = []<int... I>(std::integer_sequence<int, I...>) {
-  return std::array{multiply_panels<T, I / kPanelVectors + 1, I % kPanelVectors + 1, Gathered>...};
+  return std::array{multiply_panels<T, I / kPanelVectors + 1, I % kPanelVectors + 1, From>...};
 }(std::make_integer_sequence<int, kStripRows * kPanelVectors>());
 
 }  // namespace
@@ -95,9 +100,10 @@ constexpr auto kPanelLoops = []<int... I>(std::integer_sequence<int, I...>) {
 template <class T>
 void multiply_strip(const Strip<T>& strip) {
   allow_interrupt(strip.rows * strip.depth * strip.columns);
-  const auto* loops = kPanelLoops<T, false>.data();
+  const auto* loops = kPanelLoops<T, kCached>.data();
   if constexpr (std::is_same_v<T, float>) {
-    if (strip.a_offsets) loops = kPanelLoops<T, true>.data();
+    if (strip.a_offsets) loops = kPanelLoops<T, kGathered>.data();
+    if (strip.ahead) loops = kPanelLoops<T, kStreamed>.data();
   }
   loops += (strip.rows - 1) * kPanelVectors;
   const uint64_t vectors = (strip.columns + Vec<T>::kLanes - 1) / Vec<T>::kLanes;

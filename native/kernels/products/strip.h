@@ -14,7 +14,7 @@ namespace rushlight::RUSHLIGHT_ISA {
 constexpr int kStripRows = 6;
 constexpr int kPanelVectors = kVectorRegisters / 8;
 template <class T>
-constexpr int kPanelWidth = kPanelVectors* Vec<T>::kLanes;
+constexpr int kPanelWidth = kPanelVectors * Vec<T>::kLanes;
 
 // Multiply-adds that are worth handing to another thread.
 constexpr int64_t kProductGrain = 16384 * Floats::kLanes;
@@ -32,6 +32,11 @@ struct Strip {
   // Row k of panel j starts at b + j * b_panel_step + k * b_step. It is read in whole vectors.
   const T* b;
   int64_t b_step, b_panel_step;
+
+  // What the next strip will read, for an A that streams from memory: `ahead_step` bytes are fetched with each row of
+  // B.
+  const char* ahead = nullptr;
+  int64_t ahead_step = 0;
 
   T* c[kStripRows];
   const T* bias = nullptr;

@@ -25,7 +25,7 @@ from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor, strided_tensor
 from rushlight._core.types import DeviceLike
 from rushlight._memory.layout import Array, address_of, adopt, storage_bytes
-from rushlight._memory.mapping import Mapping, mapping_of
+from rushlight._memory.mapping import MappedPart, Mapping, mapping_of
 
 _BY_BLOCK: weakref.WeakValueDictionary[int, UntypedStorage] = weakref.WeakValueDictionary()
 # Memory that the program also reaches through an array or a buffer, which would not follow if it moved.
@@ -192,7 +192,10 @@ class StorageBase:
             raise RuntimeError(f"storage[{index}]: only an UntypedStorage can be sliced, and only with a step of 1.")
         if self.is_cuda:
             return storage_over(kind_of(dtypes.uint8, self.device).backend.adopt(self._bytes()[index]), self.device)
-        return storage_over(adopt(self._bytes()[index]), self.device)
+        part = storage_over(adopt(self._bytes()[index]), self.device)
+        if isinstance(lent := part._root.base, MappedPart):
+            lent.storage = weakref.ref(part._block)
+        return part
 
     def __setitem__(self, index: int | slice, value: complex) -> None:
         self._elements()[index] = value

@@ -11,7 +11,7 @@ import mmap
 import os
 import sys
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import IO, Any
 
@@ -39,6 +39,8 @@ class MappedPart(Borrowed):
     """A part of a mapping. Once it `is_alone`, nothing else leads to its memory, and so calls on it can be deferred."""
 
     is_alone = False
+    # That of the tensors over it, if it has been told.
+    storage: Callable[[], _native.Storage | None] = staticmethod(lambda: None)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -55,6 +57,9 @@ def _mark_lone_parts(parts: Iterable[MappedPart]) -> None:
         start, end = part.span
         part.is_alone = reached <= start and (following is None or end <= following.span[0])
         reached = max(reached, end)
+        # An old safetensors file may put its tensors at odd addresses, from which every kernel would copy them anew.
+        if start % 4 and (storage := part.storage()) is not None and storage.is_private:
+            storage.move_to(storage.root.copy(), _native.hooks.cpu_kind)
 
 
 class Mapping:

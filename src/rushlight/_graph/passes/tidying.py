@@ -34,7 +34,7 @@ def drop_repeated_work(graph: Graph) -> list[Node]:
         node = node.moved(homes) if homes else node
         if not node.creates:
             writes[node.outputs[0].buffer] += 1
-        elif node.operands and overwritten.isdisjoint([value.buffer for value in node.outputs]):
+        elif overwritten.isdisjoint([value.buffer for value in node.outputs]):
             # Texts tell apart what `==` does not, such as the two zeros.
             args = [arg if type(arg) is Value else repr(arg.value if type(arg) is Scalar else arg) for arg in node.args]
             versions = [writes.get(value.buffer) for value in node.operands]
