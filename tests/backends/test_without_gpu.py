@@ -11,7 +11,9 @@ from types import SimpleNamespace as Space
 def count():
     raise RuntimeError("cudaErrorInsufficientDriver")
 sys.modules["cupy"] = Space(__version__="14.2.0", cuda=Space(runtime=Space(getDeviceCount=count)))
+sys.modules["cupy"].cuda.runtime.driverGetVersion = lambda: 0
 """
+OLD_DRIVER = NO_DRIVER.replace("lambda: 0", "lambda: 12040")
 PROGRAM = """
 import rushlight as rl
 rl.cuda.manual_seed_all(0), rl.cuda.manual_seed(0), rl.cuda.empty_cache()
@@ -36,12 +38,19 @@ def run(code):
     [
         (NO_CUPY, ("AssertionError", "rushlight[cuda]")),
         (NO_DRIVER, ("RuntimeError", "InsufficientDriver", "nvidia-smi")),
+        (OLD_DRIVER, ("RuntimeError", "too old", "CUDA 12.4", "Update the driver")),
     ],
-    ids=["no CuPy", "no driver"],
+    ids=["no CuPy", "no driver", "old driver"],
 )
 def test_using_a_gpu_names_the_cause_and_the_fix(setup, words):
     lines = run(setup + PROGRAM).splitlines()
     assert len(lines) == 4 and all(word in line for line in lines for word in words)
+
+
+@pytest.mark.parametrize("setup, warns", [(OLD_DRIVER, True), (NO_DRIVER, False)], ids=["old driver", "no driver"])
+def test_is_available_warns_only_of_a_driver_that_is_too_old(setup, warns):
+    said = run(setup + "import rushlight as rl; sys.stderr = sys.stdout; assert not rl.cuda.is_available()")
+    assert ("driver is too old" in said) == bool(said) == warns
 
 
 def test_cuda_does_not_start_until_it_is_asked_for():

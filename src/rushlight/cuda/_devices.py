@@ -52,7 +52,7 @@ def _is_negative(device: DeviceLike) -> bool:
 def set_device(device: DeviceLike) -> None:
     """Choose the GPU that "cuda" means in this thread. A negative number changes nothing."""
     if not _is_negative(device):
-        started_cupy("set_device").cuda.runtime.setDevice(index_of("set_device", device))
+        driver.choose(index_of("set_device", device))
 
 
 class device:
@@ -64,10 +64,13 @@ class device:
 
     def __enter__(self) -> None:
         self.prev_idx = current_device() if self.idx >= 0 else -1
-        set_device(self.idx)
+        if self.idx >= 0:
+            self._block = driver.Using(self.idx)
+            self._block.__enter__()
 
     def __exit__(self, *exception: object) -> None:
-        set_device(self.prev_idx)
+        if self.idx >= 0:
+            self._block.__exit__()
 
 
 class device_of(device):
@@ -79,16 +82,22 @@ class device_of(device):
 
 def on_device(op: str, which: DeviceLike) -> Any:
     """A block in which the GPU that an argument names is current."""
-    return started_cupy(op).cuda.Device(index_of(op, which))
+    return driver.Using(index_of(op, which))
 
 
 def synchronize(device: DeviceLike = None) -> None:
     """Wait until a GPU has finished the work on all its streams."""
     with on_device("synchronize", device) as gpu:
-        from rushlight._backends.cuda.memory import release_finished
-
         gpu.synchronize()
-        release_finished()
+        after_waiting()
+
+
+def after_waiting() -> None:
+    """Free what finished work was using, and raise any error that it found."""
+    from rushlight._backends.cuda import faults, memory
+
+    memory.release_finished()
+    faults.raise_any()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 from rushlight._backends.cuda.driver import started_cupy
 from rushlight._base.devices import Device
 from rushlight._core.types import DeviceLike
-from rushlight.cuda._devices import current_device, is_initialized, on_device, set_device
+from rushlight.cuda._devices import after_waiting, is_initialized, on_device, set_device
 
 
 class Stream:
@@ -59,6 +59,7 @@ class Stream:
     def synchronize(self) -> None:
         """Wait until all queued work is done."""
         self._call(self._cupy.synchronize)
+        after_waiting()
 
     def __enter__(self) -> Stream:
         self._outer.append(StreamContext(self))
@@ -116,6 +117,7 @@ class Event:
         """Wait until the event has happened."""
         if self._cupy is not None:
             self._cupy.synchronize()
+            after_waiting()
 
     def elapsed_time(self, end_event: Event) -> float:
         """Return the milliseconds from this event to another. Both must have happened."""
@@ -159,13 +161,14 @@ class StreamContext:
 
     def __enter__(self) -> None:
         if self.stream is not None:
-            self._outer = current_stream(self.stream.device), current_device()
+            self._outer = current_stream(self.stream.device), on_device("stream", self.stream.device)
+            self._outer[1].__enter__()
             set_stream(self.stream)
 
     def __exit__(self, *exception: object) -> None:
         if self.stream is not None:
             set_stream(self._outer[0])
-            set_device(self._outer[1])
+            self._outer[1].__exit__()
 
 
 def stream(stream: Stream | None) -> StreamContext:

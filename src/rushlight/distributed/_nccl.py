@@ -41,7 +41,7 @@ class NcclTransport(Transport):
         self.host, self.gpu, self.rank, self.size = host, gpu, host.rank, host.size
         self._cuda, self._nccl = cupy.cuda, nccl
         name = host.communicator.bcast(nccl.get_unique_id() if host.rank == 0 else None)
-        with cupy.cuda.Device(gpu.index):
+        with rl.cuda.device(gpu):
             self._communicator = nccl.NcclCommunicator(host.size, name, host.rank)
 
     def close(self) -> None:
@@ -49,7 +49,7 @@ class NcclTransport(Transport):
         self._communicator.destroy()
 
     def _queue(self, method: str, *arguments: int) -> None:
-        with self._cuda.Device(self.gpu.index):
+        with rl.cuda.device(self.gpu):
             getattr(self._communicator, method)(*arguments, self._cuda.get_current_stream().ptr)
 
     def _numbers(self, array: OnGpu, op: ReduceOp) -> tuple[int, int, int]:

@@ -3,6 +3,7 @@
 import copy
 import io
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import cupy
 import numpy as np
@@ -105,6 +106,7 @@ def test_mixing_devices_is_refused(mix):
         mix(rl.ones(2, 2, device="cuda"), rl.ones(2, 2))
 
 
+@pytest.mark.parametrize("at_once", [False, True])
 @pytest.mark.parametrize("wrong", [3, -4])
 @pytest.mark.parametrize(
     "use",
@@ -122,14 +124,52 @@ def test_mixing_devices_is_refused(mix):
         lambda x, index: F.embedding_bag(index[None], x),
     ],
 )
-def test_an_index_out_of_range_gets_the_error_of_the_cpu(use, wrong):
+def test_an_index_out_of_range_gets_the_error_of_the_cpu(use, wrong, at_once, monkeypatch):
+    monkeypatch.setattr("rushlight._backends.cuda.faults.at_once", at_once)
     x, index = rl.ones(3, 3), rl.tensor([0, wrong])
     with pytest.raises((IndexError, RuntimeError)) as expected:
         use(x, index)
     x = x.cuda()
     with pytest.raises(expected.type) as found:
-        use(x, index.cuda())
+        result = use(x, index.cuda())
+        assert not at_once
+        result.cpu()
     assert str(found.value) == str(expected.value) and x.tolist() == [[1] * 3] * 3
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        rl.cuda.synchronize,
+        lambda: rl.cuda.current_stream().synchronize(),
+        lambda: rl.cuda.current_stream().record_event().synchronize(),
+        lambda: rl.ones(1, device="cuda").item(),
+    ],
+)
+def test_the_first_fault_is_raised_once_by_any_wait(wait):
+    x, (first, second) = rl.zeros(3, device="cuda"), rl.tensor([[7], [1 << 60]]).cuda()
+    x[first], x[second] = 1, 2
+    x[first - 6] = 3
+    with pytest.raises(IndexError, match=r"(?s)index 7 is out of bounds.*CUDA_LAUNCH_BLOCKING"):
+        wait()
+    assert x.tolist() == [0, 3, 0]
+
+
+def test_work_on_the_second_gpu_makes_no_context_on_the_first(stand_in):
+    def work():
+        stand_in.runtime.contexts.clear()
+        x = rl.ones(3, device="cuda:1", requires_grad=True)
+        with rl.cuda.stream(rl.cuda.Stream(1)):
+            (x * x).sum().backward()
+        with rl.cuda.device(1):
+            assert rl.ones(1, device="cuda").device.index == 1
+        rl.cuda.synchronize(1)
+        assert x.grad.tolist() == [2, 2, 2] and rl.cuda.current_device() == 0 and stand_in.runtime.contexts == {1}
+        assert x.to("cuda").device.index == 0 and (x + 1).device.index == 1 and stand_in.runtime.current.device == 0
+
+    # A new thread has no context yet.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(work).result()
 
 
 def test_elements_are_never_read_on_the_host_by_accident():

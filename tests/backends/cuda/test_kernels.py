@@ -188,7 +188,23 @@ def test_integers_wrap_and_compare_as_on_the_cpu():
     for dtype in (rl.int8, rl.int64):
         assert_same_on_both(results, rl.tensor([-128, -7, 0, 127], dtype=dtype), gradients=False)
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
-        rl.ones(2).long().cuda() // rl.zeros(2).long().cuda()
+        (rl.ones(2).long().cuda() // rl.zeros(2).long().cuda()).cpu()
+
+
+@pytest.mark.parametrize("dtype", [rl.int64, rl.int8, rl.uint8])
+def test_integers_are_divided_exactly(dtype):
+    def results(x, y):
+        return x.fmod(y), x.div(y, rounding_mode="trunc"), x % y, x // y, x.fmod(7), 100 // y
+
+    limits = rl.iinfo(dtype)
+    x, y = rl.tensor([limits.min, limits.max, limits.max - 2, -7, 0]), rl.tensor([-1, 1, 3, -10, limits.max - 1])
+    assert_same_on_both(results, x.to(dtype)[:, None], y.to(dtype), tolerance=0, gradients=False)
+
+
+@pytest.mark.parametrize("length", [1, 2, 7, 8])
+def test_real_transforms_of_spectra_that_are_not_hermitian(length):
+    assert_same_on_both(lambda x: rl.view_as_real(rl.fft.rfft(x, dim=0)), rl.randn(length, 3))
+    assert_same_on_both(lambda z: rl.fft.irfft(z, length), rl.randn(2, 5, dtype=rl.complex64))
 
 
 def test_nan_and_ties_are_ordered_as_on_the_cpu():

@@ -27,8 +27,16 @@ ROWS = [
 # The lengths of the first two are read on the host, and the complex forms of the others run there.
 IN_PART = {"ctc_loss", "ctc_loss_backward", "logcumsumexp", "scatter_prod"}
 HALF_FAMILIES = ("convolution", "core", "embedding", "normalization", "pooling", "products", "selection", "shapes")
+
+
+def is_made_complex(row):
+    """Pairs of float16 are complex32, but there is no complex type for bfloat16."""
+    op = row.values[0].op
+    return any("view_as_complex" in name for name in (op.__code__.co_names if callable(op) else [op]))
+
+
 HALF_ROWS = [
-    pytest.param(*row.values, ("float16", "bfloat16")[number % 2], id=row.id)
+    pytest.param(*row.values, "bfloat16" if number % 2 and not is_made_complex(row) else "float16", id=row.id)
     for number, row in enumerate(all_cases(dtype="float32"))
     if row.id.startswith(HALF_FAMILIES) and "histogram" not in row.id  # That has no half types.
 ]

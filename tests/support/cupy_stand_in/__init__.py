@@ -28,6 +28,7 @@ MODULES = {
     "cupy.cuda": _module("cupy.cuda", _exports(runtime)),
     "cupy.cuda.cublas": _module("cupy.cuda.cublas", _exports(blas)),
     "cupy.cuda.device": _module("cupy.cuda.device", {}, get_cublas_handle=blas.get_cublas_handle),
+    "cupy.cuda.driver": _module("cupy.cuda.driver", runtime.DRIVER_CALLS),
     "cupy.cuda.memory": _module("cupy.cuda.memory", {}, OutOfMemoryError=runtime.OutOfMemoryError),
     "cupy.cuda.runtime": _module("cupy.cuda.runtime", runtime.CALLS | blas.DATA_TYPES),
     "cupy.fft": _module("cupy.fft", functions.FFT),

@@ -36,6 +36,7 @@ def outside(result):
 
 
 def computed(function, *args, **options):
+    runtime.counts["launches"] += 1
     with np.errstate(all="ignore"):
         return outside(function(*args, **options))
 
@@ -50,6 +51,7 @@ class ufunc:
             raise TypeError("Wrong number of arguments")
         if out is None:
             return computed(self._function, *operands, dtype=dtype)
+        runtime.counts["launches"] += 1
         with np.errstate(all="ignore"):
             self._function(*operands, out=inside(out), dtype=dtype)
         return out
@@ -101,6 +103,7 @@ class ndarray:
         return ufunc(function)(*operands, **options) if method == "__call__" else NotImplemented
 
     def get(self):
+        runtime.wait()
         runtime.downloads.append(self._values.nbytes)
         return inside(self).copy()
 
@@ -135,15 +138,17 @@ class ndarray:
         return self._viewing(inside(self)[self._key(key)])
 
     def __setitem__(self, key, value):
+        runtime.counts["launches"] += 1
         inside(self)[self._key(key)] = inside(value)
 
     def astype(self, dtype, order="K"):
         return computed(inside(self).astype, dtype, order)
 
     def copy(self, order="C"):
-        return outside(inside(self).copy(order))
+        return computed(inside(self).copy, order)
 
     def fill(self, value):
+        runtime.counts["launches"] += 1
         inside(self).fill(inside(value))
 
     def ravel(self, order="C"):

@@ -54,6 +54,9 @@ def gemmStridedBatchedEx(
     assert types == {int} and handle == get_cublas_handle()
     assert Atype == Btype == Ctype and computeType in _SUPPORTED[Atype][2] and algo == CUBLAS_GEMM_DEFAULT
     runtime.catch_up()
+    runtime.counts["launches"] += 1
+    if runtime.options.idle:
+        return
     stored, wide = map(np.dtype, _SUPPORTED[Atype][:2])
     alpha, beta = (np.frombuffer(ctypes.string_at(each, wide.itemsize), wide)[0] for each in (alpha, beta))
     left = _matrices(A, stored, batchCount, strideA, *((k, m) if transa else (m, k)), lda).astype(wide)

@@ -28,6 +28,15 @@ def _argmax(a, axis=None, dtype=None, out=None, keepdims=False):
     return computed(np.argmax, _array(a), axis, keepdims=keepdims)
 
 
+def _fmod(x1, x2, **options):
+    """CuPy takes integers through double."""
+    dtype = np.result_type(x1, x2)
+    return np.fmod(x1, x2, **options) if dtype.kind == "f" else np.fmod(x1, x2, dtype=float).astype(dtype)
+
+
+_fmod.nin = 2
+
+
 def _asarray(a):
     if isinstance(a, ndarray) or not hasattr(a, "__cuda_array_interface__"):
         return a if isinstance(a, ndarray) else outside(a)
@@ -35,7 +44,7 @@ def _asarray(a):
 
 
 _UFUNCS = """abs arccos arccosh arcsin arcsinh arctan arctan2 arctanh conjugate copysign cos cosh divide exp exp2 expm1
-    floor fmod frexp gcd isfinite isinf isnan lcm ldexp log log10 log1p log2 logaddexp logaddexp2 logical_and
+    floor frexp gcd isfinite isinf isnan lcm ldexp log log10 log1p log2 logaddexp logaddexp2 logical_and
     logical_not logical_or logical_xor maximum minimum multiply nextafter power sign signbit sin sinh sqrt tan tanh"""
 TOP = {
     **{name: ufunc(getattr(np, name)) for name in _UFUNCS.split()},
@@ -52,6 +61,7 @@ TOP = {
     "cumsum": lambda a, axis=None, dtype=None: computed(np.cumsum, _array(a), axis, dtype),
     "empty": lambda shape, dtype=float: ndarray(shape, dtype),
     "flatnonzero": lambda a: computed(np.flatnonzero, _array(a)),
+    "fmod": ufunc(_fmod),
     "from_dlpack": from_dlpack,
     "full": lambda shape, fill_value, dtype=None: computed(np.full, shape, inside(fill_value), dtype),
     "matmul": _matmul,
@@ -68,7 +78,13 @@ def _transform(function):
     return lambda a, n=None, axis=-1, norm=None: computed(function, _array(a), n, axis, norm)
 
 
-FFT = {name: _transform(getattr(np.fft, name)) for name in ("fft", "ifft", "rfft", "irfft")}
+def _irfft(a, n, axis, norm):
+    own_images = np.take(a, [0] if n % 2 else [0, n // 2], axis)
+    assert not own_images.imag.any(), "what cuFFT gives is undefined unless the spectrum is Hermitian"
+    return np.fft.irfft(a, n, axis, norm)
+
+
+FFT = {"irfft": _transform(_irfft), **{name: _transform(getattr(np.fft, name)) for name in ("fft", "ifft", "rfft")}}
 
 _on_failure = ["ignore"]
 

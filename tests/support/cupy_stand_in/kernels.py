@@ -86,6 +86,9 @@ class RawKernel:
         assert type(grid) is type(block) is type(args) is tuple
         (blocks,), (threads,) = grid, block
         assert 0 < blocks < 2**31 and 0 < threads <= 1024
+        runtime.counts["launches"] += 1
+        if runtime.options.idle:
+            return
         if self._sizes is None:
             library, sizes = _library(self.code, self.options), (ctypes.c_long * 64)()
             self._sizes, self._call = sizes[: library[f"describe_{self.name}"](sizes)], library[f"call_{self.name}"]

@@ -8,6 +8,7 @@ import threading
 import time
 import weakref
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -17,13 +18,17 @@ DEVICES, CAPACITY, GUARD = 2, 1 << 32, 64
 stray_writes, pending = [], []
 # The size of each copy to the host, for tests to look at.
 downloads = []
+# How many "launches" (kernels, products and CuPy's functions) and "waits" there have been. The GPUs with a context.
+counts, contexts = Counter(), set()
+# While `idle`, kernels and products are only counted and memory is never touched, so real sizes cost nothing.
+options = SimpleNamespace(idle=False)
 on_devices, pinned = weakref.WeakValueDictionary(), weakref.WeakValueDictionary()
 used, held, limits = Counter(), Counter(), {}
 
 
 class _Current(threading.local):
     def __init__(self):
-        self.device, self.streams = 0, {}
+        self.device, self.streams, self.context = 0, {}, 0
 
 
 current = _Current()
@@ -34,6 +39,17 @@ def catch_up():
         ctypes.memmove(*pending.pop(0))
 
 
+def wait():
+    counts["waits"] += 1
+    catch_up()
+
+
+def use_context():
+    """As CUDA does, at the first call that needs one."""
+    contexts.add(current.device)
+    current.context = 1 + current.device
+
+
 class OutOfMemoryError(MemoryError):
     pass
 
@@ -41,7 +57,8 @@ class OutOfMemoryError(MemoryError):
 class Memory:
     def __init__(self, size):
         self.size, self.device_id, self.rounded = size, current.device, -(-size // 512) * 512
-        self.bytes = np.full(size + 2 * GUARD, 255, np.uint8)
+        self.bytes = np.empty(size + 2 * GUARD, np.uint8)
+        self.bytes[: GUARD if options.idle else None] = self.bytes[-GUARD:] = 255
         self.ptr = self.bytes.ctypes.data + GUARD if size else 0
         on_devices[self.ptr] = self
         used[self.device_id] += self.rounded
@@ -63,6 +80,7 @@ class MemoryPointer:
 
 
 def alloc(size):
+    use_context()
     if used[current.device] + size > limits.get(current.device, CAPACITY):
         raise OutOfMemoryError(f"Out of memory allocating {size:,} bytes.")
     return MemoryPointer(Memory(size), 0)
@@ -80,6 +98,7 @@ class PinnedMemoryPointer:
 
 
 def alloc_pinned_memory(size):
+    use_context()
     return PinnedMemoryPointer(size)
 
 
@@ -108,10 +127,10 @@ class Device:
         return self
 
     def __exit__(self, *exception):
-        current.device = self._outer.pop()
+        setDevice(self._outer.pop())
 
     def synchronize(self):
-        catch_up()
+        wait()
 
 
 class Event:
@@ -129,7 +148,7 @@ class Event:
         return not any(copy is self._after for copy in pending)
 
     def synchronize(self):
-        catch_up()
+        wait()
 
 
 def get_elapsed_time(start_event, end_event):
@@ -158,7 +177,7 @@ class Stream:
         assert isinstance(event, Event)
 
     def synchronize(self):
-        catch_up()
+        wait()
 
     def is_capturing(self):
         return False
@@ -179,6 +198,7 @@ def setDevice(device):
     if not 0 <= device < DEVICES:
         raise RuntimeError("cudaErrorInvalidDevice: invalid device ordinal")
     current.device = device
+    use_context()
 
 
 def _holder(address, table, size_of):
@@ -202,6 +222,7 @@ def getDeviceProperties(device):
 
 
 CALLS = {
+    "driverGetVersion": lambda: 13000,
     "getDevice": lambda: current.device,
     "getDeviceCount": lambda: DEVICES,
     "getDeviceProperties": getDeviceProperties,
@@ -211,3 +232,4 @@ CALLS = {
     "runtimeGetVersion": lambda: 13000,
     "setDevice": setDevice,
 }
+DRIVER_CALLS = {"ctxGetCurrent": lambda: current.context}

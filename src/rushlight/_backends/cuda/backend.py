@@ -31,9 +31,9 @@ class Backend:
         if driver.status.forked:
             driver.started_cupy("cuda")
         try:
-            if cupy.cuda.runtime.getDevice() == self.index:
+            if driver.thread.bound and cupy.cuda.runtime.getDevice() == self.index:
                 return function(*args)
-            with cupy.cuda.Device(self.index):
+            with driver.Using(self.index):
                 return function(*args)
         except cupy.cuda.memory.OutOfMemoryError as error:
             raise memory.out_of_memory(error) from None

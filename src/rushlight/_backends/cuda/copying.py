@@ -10,6 +10,7 @@ from typing import Any
 import cupy
 import numpy as np
 
+from rushlight._backends.cuda import faults
 from rushlight._backends.cuda.descriptors import Descriptor
 from rushlight._backends.cuda.elementwise import Elementwise, as_bits, identity
 from rushlight._backends.cuda.launching import broadcast_strides
@@ -163,6 +164,7 @@ def copy_to_host(destination: Array, source: OnGpu) -> None:
         landing = np.empty(source.transpose(order).shape, source.dtype).transpose(np.argsort(order))
     _transfer(landing.ctypes.data, source.pointer, source.nbytes).synchronize()
     release_finished()
+    faults.raise_any()
     if landing is not destination:
         quietly(host.assign, destination, landing)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import threading
+import warnings
 from functools import cache
 from typing import Any
 
@@ -12,7 +14,14 @@ class _Status:
     started = forked = False
 
 
-status = _Status()
+class _Thread(threading.local):
+    # Whether CUDA's current GPU is this thread's too, and is known to have a context.
+    bound = False
+    # The thread's current GPU, while CUDA's is another: see `Using`.
+    owed: int | None = None
+
+
+status, thread = _Status(), _Thread()
 os.register_at_fork(after_in_child=lambda: setattr(status, "forked", status.started))
 
 
@@ -29,6 +38,14 @@ def _survey() -> tuple[int, type[Exception], str]:
         count, cause = cupy.cuda.runtime.getDeviceCount(), "the driver reports none"
     except RuntimeError as error:
         count, cause = 0, str(error)
+        # With no driver at all the error is the same, and the version is 0.
+        if "InsufficientDriver" in cause and (version := cupy.cuda.runtime.driverGetVersion()):
+            problem = (
+                f"the NVIDIA driver is too old for this CuPy: it supports CUDA {version // 1000}."
+                f"{version % 1000 // 10}. Update the driver, install the CuPy for that CUDA"
+            )
+            warnings.warn(f"CUDA initialization: {problem}, or use the CPU.", stacklevel=4)
+            return 0, RuntimeError, problem
     return count, RuntimeError, f"found no NVIDIA GPU ({cause}). Check `nvidia-smi` and CUDA_VISIBLE_DEVICES"
 
 
@@ -56,7 +73,36 @@ def checked_index(op: str, index: int | None) -> int:
     """The number of a GPU that exists. None stands for this thread's current one."""
     cupy = started_cupy(op)
     if index is None:
-        return cupy.cuda.runtime.getDevice()
+        return cupy.cuda.runtime.getDevice() if thread.owed is None else thread.owed
     if not 0 <= index < device_count():
         raise RuntimeError(f"{op}: invalid device ordinal {index}. The GPUs are numbered 0 to {device_count() - 1}.")
     return index
+
+
+def choose(index: int) -> None:
+    """Make a GPU this thread's current one, and CUDA's."""
+    started_cupy("set_device").cuda.runtime.setDevice(index)
+    thread.bound, thread.owed = True, None
+
+
+class Using:
+    """A block in which a GPU is the current one. It gives CuPy's `Device`.
+
+    Choosing a GPU makes a context on it, which takes hundreds of megabytes. So the way back to one that this thread has
+    not used is only noted, and a program that works on `cuda:1` leaves GPU 0 alone.
+    """
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+    def __enter__(self) -> Any:
+        cuda, self.outer = started_cupy("cuda").cuda, checked_index("cuda", None)
+        self.returns = thread.bound or self.outer == self.index or (thread.owed is None and cuda.driver.ctxGetCurrent())
+        choose(self.index)
+        return cuda.Device(self.index)
+
+    def __exit__(self, *exception: object) -> None:
+        if self.returns:
+            choose(self.outer)
+        else:
+            thread.bound, thread.owed = False, self.outer

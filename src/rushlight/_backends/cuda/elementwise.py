@@ -60,10 +60,13 @@ class Elementwise:
     """`function` as a kernel. Call it with descriptors and numbers; any other operand is compiled in as a constant.
 
     Half types are computed in float32. The result has `dtype`, or is written to `out`, or else has NumPy's dtype.
+    `file` has the C functions that it calls.
     """
 
-    def __init__(self, function: Callable[..., Any], dtype: np.dtype[Any] | None = None) -> None:
-        self.function, self.dtype = function, dtype
+    def __init__(
+        self, function: Callable[..., Any], dtype: np.dtype[Any] | None = None, file: str = "elementwise.cu"
+    ) -> None:
+        self.function, self.dtype, self.file = function, dtype, file
         self.plans: dict[tuple[Any, ...], _Plan] = {}
         self.kernels: dict[tuple[Any, ...], tuple[Any, np.dtype[Any]] | None] = {}
 
@@ -123,7 +126,7 @@ class Elementwise:
         stored = result.dtype if stored is None else stored
         value, body = c_value(result, result.dtype), "\n    ".join(lines)
         source = _KERNEL.format(arrays=arrays, parameters=parameters, lines=body, stored=c_type(stored), value=value)
-        return compiled(source_of("elementwise.cu") + source, "elementwise"), stored
+        return compiled(source_of(self.file) + source, "elementwise"), stored
 
 
 def _layout_of(operand: Any) -> Any:

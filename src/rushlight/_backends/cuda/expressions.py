@@ -85,9 +85,10 @@ class Symbol(NDArrayOperatorsMixin):
     def astype(self, dtype: Any) -> Symbol:
         return Symbol(self.lines, self.name, np.dtype(dtype))
 
-    def through(self, c_function: str) -> Symbol:
-        """The result of a function of CUDA's that NumPy lacks."""
-        return Symbol(self.lines, f"{c_function}({self.name})", self.dtype)
+    def through(self, c_function: str, *others: Symbol, dtype: np.dtype[Any] | None = None) -> Symbol:
+        """The result of a C function that NumPy lacks. It has this symbol's dtype, unless another is given."""
+        arguments = ", ".join([each.name for each in (self, *others)])
+        return Symbol(self.lines, f"{c_function}({arguments})", self.dtype if dtype is None else dtype)
 
     def __array_ufunc__(self, ufunc: Any, method: Any, *operands: Any, **options: Any) -> Symbol:
         if method != "__call__" or options or ufunc.nout != 1:

@@ -15,6 +15,7 @@ import cupy
 import numpy as np
 
 from rushlight._backends.cuda.descriptors import Descriptor, described
+from rushlight._backends.cuda.driver import Using
 from rushlight._base.errors import OutOfMemoryError
 from rushlight._memory.layout import Shape, span, strided_view
 
@@ -73,7 +74,7 @@ class Block:
     def __del__(self) -> None:
         self.usage.allocated -= self.counted
         for device, stream in self.streams:
-            with cupy.cuda.Device(device):
+            with Using(device):
                 keep_until_done(self.allocation, stream)
 
 

@@ -13,8 +13,11 @@ from typing import Any
 import cupy
 import numpy as np
 
+from rushlight._backends.cpu.scatter import OutOfBounds
+from rushlight._backends.cuda import faults
 from rushlight._backends.cuda.copying import assign, broadcast, contiguous, copy, downloaded, full, reshaped, uploaded
 from rushlight._backends.cuda.elementwise import Elementwise, computed_in, strides_of_result
+from rushlight._backends.cuda.faults import Verdict
 from rushlight._backends.cuda.forwards.table import Rejected, forward, require
 from rushlight._backends.cuda.launching import Kernel, broadcast_strides, walk
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
@@ -28,10 +31,41 @@ _INT64 = np.dtype(np.int64)
 _MOVED_AS: dict[int, np.dtype[Any]] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)} | {16: np.dtype(complex)}
 
 _between = Elementwise(lambda index, low, high: (index >= low) & (index < high))
-_add_offset = Elementwise(
-    lambda offset, index, size, stride: offset + np.where(index < 0, index + size, index) * stride
-)
 _times, _equal = Elementwise(np.multiply), Elementwise(np.equal, _INT64)
+
+
+def _in_range(index: Any, low: Any, size: Any, *fault: Any) -> Any:
+    return ((index >= low) & (index < size)).through("checked", index, size, *fault, dtype=_INT64)
+
+
+def _offset_after(offset: Any, stride: Any, index: Any, low: Any, size: Any, *fault: Any) -> Any:
+    index = _in_range(index, low, size, *fault)
+    return offset + np.where(index < 0, index + size, index) * stride
+
+
+_keep_in_range, _add_offset = Elementwise(_in_range, file="checks.cu"), Elementwise(_offset_after, file="checks.cu")
+
+
+def _fault(error: type[Exception], message: str, verdict: Verdict | None) -> tuple[int, ...]:
+    return *faults.complaint(error, message), *((verdict.word.pointer, verdict.ticket) if verdict else (0, 0))
+
+
+def _checked(index: OnGpu, size: int, error: type[Exception], message: str, verdict: Verdict | None = None) -> OnGpu:
+    """`index` as int64, with 0 for any that is not from 0 to `size - 1`. Those are raised as `faults.py` says."""
+    if index.size and not size:
+        raise Rejected
+    index = _keep_in_range(index, 0, size, *_fault(error, message, verdict))
+    faults.after_check()
+    return index
+
+
+def _out_of_bounds(dim: int) -> str:
+    return f"index {{value}} is out of bounds for dimension {dim} with size {{size}}."
+
+
+def _checked_along(op: str, table: OnGpu, dim: int, index: OnGpu, verdict: Verdict | None = None) -> OnGpu:
+    message = f"{op}: {_out_of_bounds(dim)} Use indices from 0 to {{last}}."
+    return _checked(index, table.shape[dim], OutOfBounds, message, verdict)
 
 
 def require_between(index: OnGpu, low: int, high: int) -> None:
@@ -58,7 +92,16 @@ def take_along(table: OnGpu, dim: int, index: OnGpu) -> OnGpu:
     return result
 
 
-def _write(table: OnGpu, table_strides: Shape, step: int, dim: int, index: OnGpu, source: OnGpu, how: str) -> None:
+def _write(
+    table: OnGpu,
+    table_strides: Shape,
+    step: int,
+    dim: int,
+    index: OnGpu,
+    source: OnGpu,
+    how: str,
+    verdict: Verdict | None,
+) -> None:
     """`source` has the shape of the moved elements, and so do the strides that lead through `table`."""
     shape, index_strides, turns = source.shape, _index_strides(index, dim, source.ndim), 1
     if settings.determinism:
@@ -66,16 +109,21 @@ def _write(table: OnGpu, table_strides: Shape, step: int, dim: int, index: OnGpu
     route = walk(shape, source.strides, table_strides, index_strides)
     dtype = _MOVED_AS[table.itemsize] if how == "replace" else table.dtype
     order = _HOW.index(how), turns, source.strides[dim], index_strides[dim]
-    _scatter.each(math.prod(shape), dtype, route, source, table, index, step, *order)
+    refusal = (verdict.word, verdict.ticket) if verdict else (None, 0)
+    _scatter.each(math.prod(shape), dtype, route, source, table, index, step, *order, *refusal)
 
 
-def combine_along(table: OnGpu, dim: int, index: OnGpu, source: OnGpu, how: str) -> None:
-    """For indices that are known to be in range."""
+def combine_along(
+    table: OnGpu, dim: int, index: OnGpu, source: OnGpu, how: str, verdict: Verdict | None = None
+) -> None:
+    """For indices that are known to be in range. Nothing is written if `verdict` says that some were not."""
     if how == "replace" or table.dtype.char in "fdlq":
         source = broadcast(source, moved_shape(table.shape, dim, index.shape))
-        _write(table, _without(table.strides, dim), table.strides[dim], dim, index, source, how)
+        _write(table, _without(table.strides, dim), table.strides[dim], dim, index, source, how, verdict)
     else:
-        _in_atomic_dtype(lambda table, source: combine_along(table, dim, index, source, how), table, source, how)
+        _in_atomic_dtype(
+            lambda table, source: combine_along(table, dim, index, source, how, verdict), table, source, how
+        )
 
 
 def _in_atomic_dtype(update: Any, table: OnGpu, source: OnGpu, how: str) -> None:
@@ -94,36 +142,38 @@ def _in_atomic_dtype(update: Any, table: OnGpu, source: OnGpu, how: str) -> None
 
 @forward("gather", as_stored=True)
 def gather(input: OnGpu, dim: int, index: OnGpu, op: str) -> OnGpu:
-    require_between(index, 0, input.shape[dim])
-    return take_along(input, dim, index)
+    return take_along(input, dim, _checked_along(op, input, dim, index))
 
 
 def _checked_scatter(how: str, input: OnGpu, dim: int, index: OnGpu, source: OnGpu, op: str) -> None:
-    require_between(index, 0, input.shape[dim])
-    combine_along(input, dim, index, source, how)
+    verdict = Verdict()
+    combine_along(input, dim, _checked_along(op, input, dim, index, verdict), source, how, verdict)
 
 
 for _name, _how in zip(("scatter", "scatter_add", "scatter_prod", "scatter_amax", "scatter_amin"), _HOW):
     forward(_name)(partial(_checked_scatter, _how))
 
 
-def _byte_offsets(table: OnGpu, dim: int, indices: Sequence[OnGpu]) -> OnGpu:
+def _byte_offsets(
+    table: OnGpu, dim: int, indices: Sequence[OnGpu], verdict: Verdict | None = None, adds: bool = False
+) -> OnGpu:
     """Where the elements lie that `indices` pick from the dimensions from `dim` on."""
+    if not all([index.size for index in indices]):
+        return empty(np.broadcast_shapes(*[index.shape for index in indices]), _INT64)
     offsets: Any = 0
-    for index, size, stride in zip(indices, table.shape[dim:], table.strides[dim:]):
-        offsets = _add_offset(offsets, index, size, stride)
+    for place, index in enumerate(indices, dim):
+        if not (size := table.shape[place]):
+            raise Rejected
+        error, message = IndexError, _out_of_bounds(place)
+        if adds:
+            error, message = OutOfBounds, f"index_put: {message} Use indices from -{{size}} to {{last}}."
+        offsets = _add_offset(offsets, table.strides[place], index, -size, size, *_fault(error, message, verdict))
+    faults.after_check()
     return offsets
-
-
-def _require_picks(table: OnGpu, dim: int, indices: Sequence[OnGpu]) -> None:
-    if math.prod(np.broadcast_shapes(*[index.shape for index in indices])):
-        for index, size in zip(indices, table.shape[dim:]):
-            require_between(index, -size, size)
 
 
 @forward("index", as_stored=True)
 def pick(input: OnGpu, dim: int, *indices: OnGpu) -> OnGpu:
-    _require_picks(input, dim, indices)
     offsets, end = _byte_offsets(input, dim, indices), dim + len(indices)
     shape = (*input.shape[:dim], *offsets.shape, *input.shape[end:])
     strides, after = None, (..., *[None] * (input.ndim - end))
@@ -138,16 +188,16 @@ def pick(input: OnGpu, dim: int, *indices: OnGpu) -> OnGpu:
 
 @forward("index_put")
 def put(input: OnGpu, values: OnGpu, accumulate: bool, dim: int, *indices: OnGpu) -> None:
-    _require_picks(input, dim, indices)
-    end, how = dim + len(indices), "add" if accumulate else "replace"
+    end, how, verdict = dim + len(indices), "add" if accumulate else "replace", Verdict()
 
     def update(table: OnGpu, values: OnGpu) -> None:
         if accumulate and table.dtype.char not in "fdlq":
             return _in_atomic_dtype(update, table, values, how)
-        offsets, before, after = _byte_offsets(table, dim, indices), table.shape[:dim], table.shape[end:]
+        offsets = _byte_offsets(table, dim, indices, verdict, accumulate)
+        before, after = table.shape[:dim], table.shape[end:]
         source = reshaped(broadcast(values, (*before, *offsets.shape, *after)), *before, offsets.size, *after)
         return _write(
-            table, (*table.strides[:dim], 0, *table.strides[end:]), 1, dim, reshaped(offsets, -1), source, how
+            table, (*table.strides[:dim], 0, *table.strides[end:]), 1, dim, reshaped(offsets, -1), source, how, verdict
         )
 
     update(input, values)
@@ -155,9 +205,9 @@ def put(input: OnGpu, values: OnGpu, accumulate: bool, dim: int, *indices: OnGpu
 
 @forward("embedding", as_stored=True)
 def look_up(weight: OnGpu, indices: OnGpu, padding_idx: Any, by_frequency: bool) -> OnGpu:
-    indices = contiguous(indices, _INT64)
-    require_between(indices, 0, len(weight))
-    return take_along(weight, 0, indices.reshape(-1)).reshape(*indices.shape, *weight.shape[1:])
+    message = "embedding: index {value} is out of range for a table of {size} rows. Valid ones are 0 to {last}."
+    rows = reshaped(_checked(indices, len(weight), IndexError, message), indices.size)
+    return take_along(weight, 0, rows).reshape(*indices.shape, *weight.shape[1:])
 
 
 @forward("check_bag_indices")

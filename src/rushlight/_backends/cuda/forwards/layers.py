@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rushlight._backends.cuda import faults
 from rushlight._backends.cuda.copying import contiguous
 from rushlight._backends.cuda.elementwise import Elementwise
 from rushlight._backends.cuda.forwards.reductions import total
@@ -21,8 +22,13 @@ _class_loss, _class_loss_backward = Kernel("softmax.cu", "class_loss"), Kernel("
 _statistics, _normalize = Kernel("norms.cu", "statistics"), Kernel("norms.cu", "normalize")
 _gradient_sums, _input_gradient = Kernel("norms.cu", "gradient_sums"), Kernel("norms.cu", "input_gradient")
 
-_divide = Elementwise(np.divide)
-_is_label = Elementwise(lambda label, classes, ignored: (label == ignored) | ((label >= 0) & (label < classes)))
+_divide, _equal = Elementwise(np.divide), Elementwise(np.equal)
+_labels = Elementwise(
+    lambda label, ignored, classes, *complaint: ((label == ignored) | ((label >= 0) & (label < classes))).through(
+        "checked", label, classes, *complaint, dtype=np.dtype(np.int64)
+    ),
+    file="checks.cu",
+)
 _unless_ignored = Elementwise(lambda label, ignored: np.where(label == ignored, 0, label))
 _blend = Elementwise(lambda old, kept, new, taken: old * kept + new * taken)
 
@@ -45,16 +51,28 @@ def softmax_backward(grad: OnGpu, result: OnGpu, dim: int, logarithm: bool) -> O
     return d_input
 
 
+def _checked_labels(op: str, target: OnGpu, classes: int, ignored: int) -> OnGpu:
+    """`target`, with 0 for a label that is neither a class nor ignored. That is raised as `faults.py` says."""
+    if not classes:
+        require(_equal(target, ignored))
+    message = (
+        f"{op}: target {{value}} is out of bounds for {{size}} classes. "
+        "Number the classes from 0, or give the input more of them."
+    )
+    labels = _labels(target, ignored, classes, *faults.complaint(IndexError, message))
+    faults.after_check()
+    return labels
+
+
 @forward("class_labels")
 def labels_in_bounds(target: OnGpu, classes: int, ignore_index: int, op: str) -> OnGpu:
-    require(_is_label(target, classes, ignore_index))
-    return _unless_ignored(target, ignore_index)
+    return _unless_ignored(_checked_labels(op, target, classes, ignore_index), ignore_index)
 
 
 @forward("nll_loss")
 def class_loss(input: OnGpu, target: OnGpu, weight: OnGpu, *options: Any) -> tuple[OnGpu, OnGpu]:
     (rows, classes), (from_logits, ignored, smoothing, reduction) = input.shape, options
-    require(_is_label(target, classes, ignored))
+    target = _checked_labels("cross_entropy" if from_logits else "nll_loss", target, classes, ignored)
     losses, memo = empty((rows,), input.dtype), empty((3, rows), input.dtype)
     arrays = losses, memo, *map(contiguous, (input, target, weight))
     _class_loss.in_blocks(rows, classes, input.dtype, *arrays, rows, classes, from_logits, ignored, smoothing)

@@ -10,7 +10,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from rushlight._backends.cuda import copying
+from rushlight._backends.cuda import copying, faults
 from rushlight._backends.cuda.descriptors import Descriptor
 from rushlight._backends.cuda.elementwise import Elementwise, computed_in, strides_of_result
 from rushlight._backends.cuda.expressions import Symbol, Untraceable
@@ -107,6 +107,15 @@ _FORWARDS: dict[str, Callable[..., Any]] = {
     "trigamma": _trigamma,
 }
 
+# For integers, with the names in their errors. CuPy's `fmod` would take them through double.
+_DIVISIONS = {"floor_divide": "floor_divide", "fmod": "fmod", "remainder": "remainder", "trunc_divide": "div"}
+
+
+def _divide_integers(name: str, dtype: np.dtype[Any], input: Symbol, other: Symbol, *complaint: Symbol) -> Symbol:
+    other = other.astype(dtype)
+    divisor = other.astype(bool).through("checked", other, other, *complaint, dtype=dtype)
+    return input.astype(dtype).through(f"whole_{name}", divisor)
+
 
 class Kernel:
     """`(*operands, out)` to the result, for a `Pointwise` primitive whose promoted operands are of one kind."""
@@ -116,6 +125,10 @@ class Kernel:
         self.forward = _FORWARDS.get(primitive.name, primitive.forward)
         self.fused = Elementwise(partial(self.forward, _ON_SYMBOLS), self.dtype)
         self.traceable = not kind.dtype.is_complex and primitive.name not in ON_HOST
+        self.by_zero = ""
+        if (op := _DIVISIONS.get(primitive.name)) and not kind.differentiable:
+            self.fused = Elementwise(partial(_divide_integers, primitive.name, kind.numpy), self.dtype, "checks.cu")
+            self.by_zero = f"{op}: ZeroDivisionError: an integer was divided by zero. Mask the zeros, or use floats."
 
     def __call__(self, *arguments: Any) -> OnGpu:
         *operands, out = arguments
@@ -124,6 +137,10 @@ class Kernel:
                 operands[place] = copying.full((), operand.dtype, operand)
             elif type(operand) is int and place in self.primitive.promoted:
                 operands[place] = self._fitted(operand)
+        if self.by_zero:
+            result = self.fused(*operands, *faults.complaint(RuntimeError, self.by_zero), out=out)
+            faults.after_check()
+            return result
         if self.traceable:
             try:
                 return self.fused(*operands, out=out)

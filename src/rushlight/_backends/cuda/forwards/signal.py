@@ -7,6 +7,7 @@ from typing import Any
 
 import cupy
 
+from rushlight._backends.cuda.copying import copy, fill
 from rushlight._backends.cuda.forwards.table import forward
 from rushlight._backends.cuda.memory import OnGpu, through_cupy
 
@@ -30,4 +31,8 @@ def real_to_complex(input: OnGpu, dim: int, power: float) -> OnGpu:
 
 @forward("fft_c2r")
 def complex_to_real(input: OnGpu, dim: int, length: int, power: float) -> OnGpu:
-    return _transform(cupy.fft.irfft, input, dim, length, True, power)
+    # The first frequency, and the last of an even length, are their own mirror images and so are real. The CPU ignores
+    # their imaginary parts, but what cuFFT gives is undefined unless those are zero.
+    spectrum, step = copy(input), length if length % 2 else length // 2
+    fill(spectrum.imag[(*[slice(None)] * dim, slice(None, None, step))], 0)
+    return _transform(cupy.fft.irfft, spectrum, dim, length, True, power)
