@@ -26,11 +26,6 @@ def test_compile_as_a_decorator():
     assert rl.compile(fullgraph=True)(lambda x: x * 2)(rl.ones(1)).item() == 2
 
 
-def test_a_custom_backend_is_refused():
-    with pytest.raises(NotImplementedError, match="backend"):
-        rl.compile(abs, backend=lambda graph, inputs: graph)
-
-
 @rl.compile
 def doubled(x, factor=2):
     """Twice as much."""

@@ -187,6 +187,13 @@ MODULES = {
             "compat.internals": "printoptions",
         }
     ),
+    "functional": Row(
+        takes={
+            "": """atleast_1d atleast_2d atleast_3d block_diag broadcast_shapes broadcast_tensors cartesian_prod cdist
+                chain_matmul einsum istft meshgrid norm split stft tensordot unique unique_consecutive unravel_index""",
+        },
+        doc="Where PyTorch defines some of the functions of `torch`.",
+    ),
     "quantization": Row(takes={"ao.quantization": "*"}, doc="The earlier name of `ao.quantization`."),
     **{
         f"quantization.{module}": Row(takes={"ao.quantization": "*"})

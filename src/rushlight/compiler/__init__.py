@@ -55,26 +55,35 @@ def compile(
     """Return something that does what `model` does, sooner. Without `model`, return a decorator.
 
     With `fullgraph`, a branch on a tensor's value raises. Sizes may always change, so `dynamic` cannot change a result;
-    nor can `mode`, `options` and `name`, which tune and label PyTorch's compiler.
+    nor can `mode`, `options` and `name`, which tune and label PyTorch's compiler. A `backend` of your own gets an
+    `fx.GraphModule`, its inputs, and `mode` or `options` if given; it returns a callable.
 
     >>> scaled = rl.compile(lambda x: (x * 2).relu())
     >>> scaled(rl.tensor([-1.0, 1.0]))
     tensor([0., 2.])
     """
-    if callable(backend):
-        raise NotImplementedError("compile: there is no FX graph to give to a custom backend. Leave `backend` out.")
-    if backend not in _BACKENDS:
+    if not callable(backend) and backend not in _BACKENDS:
         raise RuntimeError(f"compile: there is no backend {backend!r}. Use one of {list(_BACKENDS)}.")
     if mode not in _MODES:
         raise RuntimeError(f"compile: mode must be one of {_MODES}, but is {mode!r}.")
     if mode is not None and options is not None:
         raise RuntimeError("compile: pass either `mode` or `options`, not both.")
     if model is None:
-        return functools.partial(compile, fullgraph=fullgraph, backend=backend, disable=disable)
+        return functools.partial(
+            compile, fullgraph=fullgraph, backend=backend, mode=mode, options=options, disable=disable
+        )
     if not callable(model):
         raise TypeError(f"compile: expected a module or a function, but got {type(model).__name__}.")
     if disable:
         return model
+    if callable(backend):
+        from rushlight.fx._backend import with_backend
+
+        settings = {
+            key: value for key, value in {"mode": mode, "options": options}.items() if value not in (None, "default")
+        }
+        run = with_backend(model, functools.partial(backend, **settings))
+        return OptimizedModule(model, run) if isinstance(model, nn.Module) else run
     function = CompiledFunction(model, fullgraph=fullgraph, defers=_BACKENDS[backend])
     return OptimizedModule(model, function) if isinstance(model, nn.Module) else function
 

@@ -47,8 +47,10 @@ def _check_tensor_all(cond: Any, message: Callable[[], str] | None = None) -> No
     _check_with(RuntimeError, cond.all(), message)
 
 
-def _assert(condition: Any, message: str) -> None:
-    _check_with(AssertionError, condition, lambda: message)
+def _assert(condition: Any, message: str) -> Any:
+    if not isinstance(condition, rl.Tensor) and hasattr(condition, "__torch_function__"):  # A proxy of `fx`.
+        return condition.__torch_function__(_assert, (), (condition, message))
+    return _check_with(AssertionError, condition, lambda: message)
 
 
 def _assert_async(input: Any, assert_msg: str = "Expected a tensor with a single nonzero value.") -> None:

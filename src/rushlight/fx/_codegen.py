@@ -81,7 +81,10 @@ class Writer:
         """An expression for an object: its `path` if that leads to it, or else a new global."""
         first, *rest = path.split(".")
         if first == "torch" and all(map(is_name, rest)):
-            if functools.reduce(lambda found, name: getattr(found, name, None), rest, rushlight) is value:
+            found: Any = rushlight
+            for name in rest:
+                found = getattr(found, name, None)
+            if found is value:
                 return path
         if id(value) not in self.referred:
             self.referred[id(value)] = self.namespace.create_name(path or type(value).__name__.lower())

@@ -49,7 +49,6 @@ def _rebuild(cls: type[GraphModule], name: str, state: dict[str, Any]) -> GraphM
     module = cls.__new__(cls)
     type(module).__name__ = name
     module.__setstate__(state)
-    module.graph = state["_graph"]
     return module
 
 
@@ -154,8 +153,11 @@ class GraphModule(nn.Module):
         made = memo[id(self)] = type(self).__new__(type(self))
         type(made).__name__ = type(self).__name__
         made.__setstate__(copy.deepcopy(self.__getstate__(), memo))
-        made.graph = made._graph
         return made
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.graph = self._graph
 
     def __copy__(self) -> GraphModule:
         made = GraphModule(self, copy.deepcopy(self.graph), type(self).__name__)

@@ -158,6 +158,8 @@ class Proxy:
     @classmethod
     def __torch_function__(cls, orig_method: Any, types: Any, args: Any = (), kwargs: Any = None) -> Proxy:
         tracer, name = proxies_in((args, kwargs))[0].tracer, getattr(orig_method, "__name__", "")
+        if name == "einsum" and len(args) == 2 and isinstance(args[1], tuple | list):
+            args = (args[0], *args[1])  # Passes over the graph expect one argument for each operand.
         if getattr(Tensor, name, None) is orig_method:
             return tracer.create_proxy("call_method", name, tuple(args), kwargs or {})
         return tracer.create_proxy("call_function", orig_method, tuple(args), kwargs or {})
