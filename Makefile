@@ -41,6 +41,7 @@ parity: .venv-parity/rushlight.stamp
 # PyTorch's values for the rows of tests/support/op_cases, with which `make test` compares.
 record: .venv-parity/rushlight.stamp
 	PYTHONPATH=tests/support .venv-parity/bin/python scripts/record_op_values.py
+	PYTHONPATH=tests/support .venv-parity/bin/python scripts/record_torchscript.py
 
 clients: .venv-clients/rushlight.stamp
 	.venv-clients/bin/rushlight install --quiet --no-compile --constraint tests/clients/versions.txt $(CLIENTS)
@@ -77,6 +78,7 @@ api: .venv/test.stamp
 fuzz: .venv/examples.stamp
 	.venv/bin/python $(PIP) install atheris
 	.venv/bin/python tests/fuzz/checkpoint_reader.py build/fuzz -max_total_time=600 $(ARGS)
+	.venv/bin/python tests/fuzz/script_reader.py build/fuzz-scripts -max_total_time=600 $(ARGS)
 
 sanitize:
 	PYTHON=$(PYTHON) scripts/sanitize.sh $(ARGS)

@@ -1,6 +1,5 @@
 """What exists for other libraries: placeholders, jit, library, pytrees, hub, and the commands check and install."""
 
-import copy
 import functools
 import hashlib
 import http.server
@@ -30,25 +29,11 @@ def test_a_placeholder_can_be_subclassed_but_names_itself_when_used():
         pass
 
     assert not isinstance(rl.ones(1), rl.fx.Proxy) and not hasattr(rl.fx, "no_such_name")
-    for use, name in ((Mine, "masked.MaskedTensor"), (rl.onnx.export, "onnx.export"), (rl.jit.load, "jit.load")):
+    for use, name in ((Mine, "masked.MaskedTensor"), (rl.onnx.export, "onnx.export")):
         with pytest.raises(NotImplementedError, match=f"torch.{name}"):
             use()
     with pytest.raises(OSError, match="compiled against PyTorch"):
         rl.ops.load_library("x.so")
-
-
-def test_a_traced_module_shares_its_parameters_and_still_trains():
-    net, x = nn.Sequential(nn.Linear(2, 3), nn.Tanh()), rl.ones(4, 2)
-    traced = rl.jit.trace(net, x)
-    assert traced.state_dict().keys() == net.state_dict().keys()
-    traced(x).sum().backward()
-    assert net[0].weight.grad.abs().sum() > 0
-    with rl.no_grad():
-        for step in range(4):
-            net[0].bias.add_(1)
-            assert_close(traced(x * step), net(x * step))
-        assert_close(copy.deepcopy(traced)(x), net(x))
-    assert "replayed 2 times" in traced.forward.explain()
 
 
 def test_a_custom_op_has_its_own_gradient_and_meta_rule():

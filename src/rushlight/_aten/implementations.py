@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import rushlight as rl
+from rushlight._aten.inference import INFERENCE
 from rushlight._aten.layers import LAYERS, REDUCTIONS, backward_of
 from rushlight._aten.schemas import FunctionSchema
 from rushlight._core.arguments import normalize_dim
@@ -91,6 +92,7 @@ def _described(question: str) -> Function:
 
 TABLE: dict[str, Function] = {
     **LAYERS,
+    **INFERENCE,
     **{
         f"{prefix}{name}": _described(name)
         for name in ("size", "stride", "numel", "dim", "storage_offset", "is_contiguous")

@@ -78,6 +78,8 @@ class Function:
             raise TypeError(
                 f"{cls.__name__}.apply: pass {sorted(kwargs)} by position, as backward answers by position."
             )
+        if current.state.recorder is not None:
+            current.state.recorder.has_lost_gradients = True
         return _apply(cls, args)[0]
 
     @classmethod

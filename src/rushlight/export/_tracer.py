@@ -83,6 +83,8 @@ class Tracer(Level):
     is_transform = False
     # Whether its graphs are free of writes.
     is_functional = False
+    # Whether it has recorded the inside of an `autograd.Function`, without that function's `backward`.
+    has_lost_gradients = False
 
     def __init__(self, purpose: str, lenient: bool = False) -> None:
         self.purpose, self.lenient, self.scopes, self.below = purpose, lenient, [Scope()], current.state.level

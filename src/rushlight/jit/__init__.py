@@ -1,100 +1,80 @@
-"""TorchScript's entry points. Scripted code runs eagerly, which gives the same results; traced code is captured."""
+"""TorchScript: snapshots of models, and archives that hold a model's code beside its weights."""
+
+from __future__ import annotations
 
 import contextlib
-import copy
-from collections.abc import Callable
-from typing import Any, Final
+import inspect
+from typing import TYPE_CHECKING, Any, Final
 
 from rushlight import nn
-from rushlight._base.absent import absent
+from rushlight._base.errors import TracerWarning
 from rushlight._base.lazy import lazy_attributes
-from rushlight.futures import Future
-
-__all__ = ["Attribute", "Final", "ScriptModule", "annotate", "export", "ignore", "script", "trace", "unused"]
-__getattr__ = lazy_attributes(__name__, {})
-
-save, load, ScriptFunction, RecursiveScriptModule, TracedModule = absent(
-    "jit",
-    "save load ScriptFunction RecursiveScriptModule TracedModule",
-    "there is no TorchScript. Save and load the model's state_dict",
+from rushlight.jit._marks import (
+    Attribute,
+    annotate,
+    export,
+    fork,
+    ignore,
+    is_scripting,
+    is_tracing,
+    unchanged,
+    unused,
+    wait,
 )
+from rushlight.jit._modules import LoadedModule, RecursiveScriptModule, ScriptFunction, ScriptModule, scripted_copy
+from rushlight.jit._objects import Error
+
+if TYPE_CHECKING:
+    from rushlight.jit._reading import load
+    from rushlight.jit._saving import save
+    from rushlight.jit._snapshots import freeze, optimize_for_inference, trace, trace_module
+
+__all__ = [
+    "Attribute",
+    "Error",
+    "Final",
+    "RecursiveScriptModule",
+    "ScriptFunction",
+    "ScriptModule",
+    "TracerWarning",
+    "annotate",
+    "export",
+    "fork",
+    "freeze",
+    "ignore",
+    "is_scripting",
+    "is_tracing",
+    "load",
+    "optimize_for_inference",
+    "save",
+    "script",
+    "trace",
+    "trace_module",
+    "unused",
+    "wait",
+]
+# Libraries import this package for its decorators, and should not wait for the rest.
+_HOMES = {"_reading": "load", "_saving": "save", "_snapshots": "freeze optimize_for_inference trace trace_module"}
+__getattr__ = lazy_attributes(__name__, {name: home for home, names in _HOMES.items() for name in names.split()})
+
+TracedModule = TopLevelTracedModule = LoadedModule
+script_method = export
+script_if_tracing = _script_if_tracing = interface = _overload = _overload_method = unchanged
 
 
-class ScriptModule(nn.Module):
-    """A base class whose `script_method`s run eagerly."""
+def script(obj: Any, optimize: Any = None, _frames_up: int = 0, _rcb: Any = None, example_inputs: Any = None) -> Any:
+    """Return a snapshot of a module or function, which `save` can write with its control flow.
 
-
-class TracerWarning(Warning):
-    """Never issued: a traced function that reads a value runs eagerly."""
-
-
-class Error(Exception):
-    """Never raised: scripted code raises its own exceptions."""
-
-
-def Attribute(value: Any, type: Any) -> Any:
-    """Return `value`. The type only informs the compiler."""
-    return value
-
-
-def script(obj: Any, *options: Any, **named_options: Any) -> Any:
-    """Return `obj` itself. The options only steer the compiler."""
-    return obj
-
-
-script_method = script_if_tracing = _script_if_tracing = export = unused = interface = script
-_overload = _overload_method = freeze = optimize_for_inference = script
-
-
-def ignore(drop: Any = False, **options: Any) -> Any:
-    """Mark a function to run eagerly, as all do. It works with and without parentheses."""
-    return drop if callable(drop) else script
-
-
-def annotate(the_type: Any, the_value: Any) -> Any:
-    return the_value
-
-
-def is_scripting() -> bool:
-    return False
-
-
-def is_tracing() -> bool:
-    """Return False: unlike TorchScript's tracer, `trace` needs no other code path."""
-    return False
-
-
-def trace(
-    func: Callable[..., Any], example_inputs: Any = None, *, example_kwarg_inputs: Any = None, **checks: Any
-) -> Any:
-    """Return `func` as `rushlight.capture` does; for a module, one that shares its parameters and children.
-
-    The example runs once. A call that a record does not fit is recorded again or runs eagerly, so `checks` on the
-    trace have nothing to find.
+    A module's snapshot shares its parameters and buffers, and has attributes and modes of its own. It runs as the
+    Python that it is, so the other arguments change nothing. A class, list or dict comes back as it is.
     """
-    from rushlight.compiler import capture
-
-    traced: Any
-    if isinstance(func, nn.Module):
-        traced = copy.copy(func)
-        traced.forward = capture(traced.forward)
-    else:
-        traced = capture(func)
-    examples = () if example_inputs is None else example_inputs
-    traced(*(examples if isinstance(examples, tuple | list) else (examples,)), **(example_kwarg_inputs or {}))
-    return traced
-
-
-def fork(func: Callable[..., Any], *args: Any, **kwargs: Any) -> Future:
-    """Run `func` now, and return a future for `wait`."""
-    future: Future = Future()
-    future.set_result(func(*args, **kwargs))
-    return future
-
-
-def wait(future: Future) -> Any:
-    return future.wait()
+    if isinstance(obj, nn.Module):
+        return scripted_copy(obj, {})
+    if inspect.isclass(obj) and issubclass(obj, nn.Module):
+        raise RuntimeError(f"jit.script: {obj.__name__} is a class of modules. Pass an instance of it instead.")
+    return ScriptFunction(obj) if inspect.isroutine(obj) and not isinstance(obj, ScriptFunction) else obj
 
 
 def optimized_execution(should_optimize: bool) -> contextlib.nullcontext:
+    """Changes nothing: optimized code gives the results of plain code."""
     return contextlib.nullcontext()

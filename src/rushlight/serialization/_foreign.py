@@ -53,5 +53,5 @@ def describe_zip(names: list[str]) -> str:
     if names and all(name.endswith(".npy") for name in names):
         return "a NumPy .npz file. Read it with `numpy.load`"
     if any(name.partition("/")[2] == "constants.pkl" for name in names):
-        return "a TorchScript archive, which rushlight cannot run. Load it in PyTorch and save its state_dict()"
+        return "a TorchScript archive. Read it with `torch.jit.load`"
     return f"a zip archive with no data.pkl in a top folder (it begins with {names[:3]}). Unpack it first"

@@ -40,14 +40,18 @@ _ASSUMED_BYTE_ORDERS: dict[Any, str] = {LoadEndianness.NATIVE: sys.byteorder, Lo
 
 
 def write_zip(file: IO[bytes], pickled: bytes, blocks: Mapping[str, Array], with_byteorder: bool) -> None:
+    records: dict[str, Any] = {"data.pkl": pickled, ".storage_alignment": str(saving.storage_alignment).encode()}
+    if with_byteorder:
+        records["byteorder"] = sys.byteorder.encode()
+    write_records(file, records | {f"data/{key}": block for key, block in blocks.items()} | {"version": b"3\n"})
+
+
+def write_records(file: IO[bytes], records: Mapping[str, Any]) -> None:
+    """Write blocks of bytes by their names, as every archive of PyTorch's holds them."""
     alignment = saving.storage_alignment
     if not (isinstance(alignment, int) and 0 < alignment <= _LARGEST_ALIGNMENT):
         raise ValueError(f"save: storage_alignment must be from 1 to {_LARGEST_ALIGNMENT}, but is {alignment!r}.")
     with_checksums = saving.compute_crc32 and not this_thread.skips_data  # Skipped data is filled in later.
-    records: dict[str, Any] = {"data.pkl": pickled, ".storage_alignment": b"%d" % alignment}
-    if with_byteorder:
-        records["byteorder"] = sys.byteorder.encode()
-    records |= {f"data/{key}": block for key, block in blocks.items()} | {"version": b"3\n"}
     output: Any = _ForwardOnly(file)
     with zipfile.ZipFile(output, "w") as archive:
         for name, data in records.items():
@@ -94,8 +98,7 @@ class ZipContainer(Container):
         names = self._archive.namelist()
         self._folder = names[0].partition("/")[0] if names else ""
         self._entries = {entry.filename.removeprefix(f"{self._folder}/"): entry for entry in self._archive.infolist()}
-        if f"{self._folder}/data.pkl" not in names or "constants.pkl" in self._entries:
-            raise RuntimeError(f"load: {name} is not a checkpoint: it is {describe_zip(names)}.")
+        self.check_kind(names)
         # A zip archive is read from its end, so this would silently be another checkpoint than the one asked for.
         if min(entry.header_offset for entry in self._entries.values()) != self.start:
             raise self.corrupt("more was written after the checkpoint, perhaps a second one")
@@ -125,6 +128,10 @@ class ZipContainer(Container):
                 self._mapping = map_file(writable, self.size, shared=True)
         elif mapped:
             self._mapping = map_file(file, self.size, shared=False)
+
+    def check_kind(self, names: list[str]) -> None:
+        if f"{self._folder}/data.pkl" not in names or "constants.pkl" in self._entries:
+            raise RuntimeError(f"load: {self.name} is not a checkpoint: it is {describe_zip(names)}.")
 
     def _count_records(self) -> None:
         """Parsing a huge directory takes too long, and the count at its end may lie. So count its signatures."""
