@@ -73,8 +73,8 @@ def _attention(query: Tensor, key: Tensor, value: Tensor, dropout: float, causal
 
 def _batch_norm(input: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
     """The overload `no_stats` lacks the running statistics."""
-    mean, variance, training, momentum, eps = (None, None, *rest)[-5:]
-    return rl.native_batch_norm(input, weight, bias, mean, variance, training, momentum, eps)
+    mean, variance = rest[:-3] or (None, None)
+    return rl.native_batch_norm(input, weight, bias, mean, variance, *rest[-3:])
 
 
 def _batch_norm_backward(grad: Tensor, input: Tensor, weight: Any, mean: Any, variance: Any, *rest: Any) -> Any:
