@@ -42,12 +42,16 @@ def test_the_alias_serves_plain_python_and_pip_and_leaves_nothing_behind(python)
     before = sorted(python.site.rglob("*"))
     assert [python("-m", "rushlight", "alias").returncode for _ in range(2)] == [0, 0]
     assert python("-I", "-c", WHO).stdout.split() == ["rushlight", "2"]
+    (python.root / "who.py").write_text(WHO)
+    launched = subprocess.run([python.root / "bin/torchrun", python.root / "who.py"], capture_output=True, text=True)
+    assert launched.stdout.split() == ["rushlight", "2"]
     versions = "import torch, importlib.metadata as m; print(*[each.version for each in m.distributions(name='torch')])"
     assert python("-c", versions).stdout.split() == ["2.13.0"]
     assert "already satisfied: torch" in python("-m", "pip", "install", "--no-index", "torch>=2").stdout
     newer = python("-m", "pip", "install", "--dry-run", "--no-index", "torch>=2.14")
     assert newer.returncode and "(constraint) torch" in newer.stdout and "==2.13.0" in newer.stdout
     assert python("-m", "rushlight", "alias", "--remove").returncode == 0
+    assert not (python.root / "bin/torchrun").exists()
     assert "No module named 'torch'" in python("-c", WHO).stderr
     assert sorted(python.site.rglob("*")) == before and "rushlight" not in (python.root / "pip.conf").read_text()
 

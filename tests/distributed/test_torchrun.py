@@ -1,6 +1,7 @@
 """The launcher. Most of its ranks here are shell commands, which start quickly."""
 
 import socket
+import sys
 
 import jobs
 import pytest
@@ -35,6 +36,25 @@ def test_a_node_that_nobody_joins_gives_up(capsys):
     with pytest.raises(SystemExit, match="1"):
         run.main(["--nnodes=2", f"--master-port={jobs.free_port()}", "--rdzv-conf=timeout=0.1", "train.py"])
     assert "nodes [1] did not join in 0.1 s" in capsys.readouterr().err
+
+
+def test_a_launcher_that_is_killed_is_replaced(tmp_path):
+    script = "echo $TORCHELASTIC_RESTART_COUNT; case $TORCHELASTIC_RESTART_COUNT$RANK in 01) kill -9 $PPID;; esac"
+    options = ["--nnodes=2", "--max-restarts=1", f"--master-port={jobs.free_port()}", "--no-python"]
+    impatient = "from rushlight.distributed import _nodes, run; _nodes._SECONDS_OF_SILENCE = 3; run.main()"
+    first = jobs.start([sys.executable, "-c", impatient, *options, "sh", "-c", script], tmp_path)
+    second = [*jobs.TORCHRUN, *options, "--node-rank=1", "sh", "-c", script]
+    assert jobs.finish(jobs.start(second, tmp_path))[0] == -9
+    assert "node 1 has been silent" in first.stderr.readline()
+    assert [jobs.finish(job)[:2] for job in (jobs.start(second, tmp_path), first)] == [(0, "1\n"), (0, "0\n1\n")]
+
+
+def test_options_may_be_set_as_accelerate_sets_them(capfd):
+    options = run.get_args_parser().parse_known_args(["--training_script", "x", "--training_script_args", []])[0]
+    vars(options).update(module=None, no_python=None, nproc_per_node="1", master_port="29500", training_script="-c")
+    options.training_script_args = ["import os; print(os.environ['MASTER_PORT'])"]
+    run.run(options)
+    assert capfd.readouterr().out == "29500\n"
 
 
 def test_output_goes_to_files_and_the_chosen_rank_is_shown(tmp_path, capfd, monkeypatch):

@@ -54,7 +54,7 @@ class DTensor(Tensor):
     """
 
     __module__ = "rushlight.distributed.tensor"
-    __torch_function__ = disabled_torch_function  # type: ignore[assignment]
+    __torch_function__ = disabled_torch_function
 
     @staticmethod
     def from_local(
@@ -138,12 +138,12 @@ class DTensor(Tensor):
         return parts_of(self).values
 
     @property
-    def T(self) -> Tensor:  # type: ignore[override]
+    def T(self) -> Tensor:
         """The dimensions in reverse."""
         return self.permute(*reversed(range(self.ndim)))
 
     @property
-    def mT(self) -> Tensor:  # type: ignore[override]
+    def mT(self) -> Tensor:
         """The last two dimensions swapped."""
         return self.transpose(-2, -1)
 

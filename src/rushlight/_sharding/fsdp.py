@@ -133,7 +133,7 @@ def fully_shard(
         shard_placement_fn: May only return None or `Shard(0)`.
         ignored_params: These stay whole, and their gradients are not averaged.
     """
-    modules = [module] if isinstance(module, nn.Module) else list(module)
+    modules: list[Any] = [module] if isinstance(module, nn.Module) else list(module)
     for each in modules:
         if isinstance(each, FSDPModule):
             raise AssertionError(f"{NAME}: this {type(each).__name__} is sharded already. Call it once for a module.")

@@ -110,7 +110,8 @@ def _convert_all(values: Sequence[Any], mesh: DeviceMesh, given: Layouts, wanted
         return tuple(values)
     if not len(values) == len(_listed(given)) == len(_listed(wanted)):
         raise ValueError(f"parallelize_module: {len(values)} values do not match the layouts {given} and {wanted}.")
-    return tuple(_convert(each, mesh, *pair, as_local) for each, *pair in zip(values, _listed(given), _listed(wanted)))
+    rows = zip(values, _listed(given), _listed(wanted))
+    return tuple(_convert(value, mesh, before, after, as_local) for value, before, after in rows)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -70,13 +70,14 @@ def _pointwise(call: Call) -> Any:
 
 @_rule("zeros_like ones_like empty_like full_like")
 def _like(call: Call) -> Any:
-    return wrap(call.run([parts_of(call.tensors[0]).values]), spec_of(call.tensors[0]).reduced(), None, False)
+    made = call.run([parts_of(call.tensors[0]).values])
+    return packed(made, spec_of(call.tensors[0]).reduced()).requires_grad_(made.requires_grad)
 
 
 @_rule("new_zeros new_ones new_empty new_full new_tensor")
 def _new(call: Call) -> Any:
     made = call.run([parts_of(each).values if SPREAD.owns(each) else each for each in call.tensors])
-    return DTensor.from_local(made, call.mesh)
+    return DTensor.from_local(made.detach(), call.mesh).requires_grad_(made.requires_grad)
 
 
 @_rule("to type_as")

@@ -38,7 +38,7 @@ class StateDictOptions:
     broadcast_from_rank0: bool = False
 
 
-def _plain_name(model: nn.Module, name: str) -> str:
+def _plain_name(model: Any, name: str) -> str:
     kept, owner = [], model
     for word in name.split("."):
         if word != "_orig_mod" and not (word == "module" and isinstance(owner, nn.parallel.DistributedDataParallel)):
@@ -61,7 +61,7 @@ def _exported(state: State, options: StateDictOptions) -> State:
 
     def export(value: Any) -> Any:
         if options.full_state_dict and isinstance(value, DTensor):
-            value = value.detach().full_tensor()
+            value = value.full_tensor().detach()
         return None if is_left_out else value.cpu() if options.cpu_offload and isinstance(value, Tensor) else value
 
     exported = map_leaves(export, state)
@@ -153,7 +153,7 @@ def get_optimizer_state_dict(
     model: nn.Module, optimizers: Optimizers, *, options: StateDictOptions | None = None
 ) -> State:
     """Return the optimizers' state as one dict, in which parameters go by their names in `model`."""
-    names, state, groups = _names(model), {}, []
+    names, state, groups = _names(model), State(), []
     for optimizer in _listed(optimizers):
         named = _names_in(optimizer, names)
         _start(optimizer)

@@ -91,9 +91,9 @@ def full(
     return packed(local, spec).requires_grad_(requires_grad)
 
 
-def _factory(name: str, value: float, draw: Callable[[Tensor], Any] | None = None) -> Callable[..., DTensor]:
+def _factory(name: str, value: float, draw: Any = None) -> Callable[..., DTensor]:
     def make(*size: Any, requires_grad: bool = False, **options: Any) -> DTensor:
-        made = full(size[0] if size and isinstance(size[0], Sequence) else size, value, **options)
+        made: Any = full(size[0] if size and isinstance(size[0], Sequence) else size, value, **options)
         return (made if draw is None else draw(made)).requires_grad_(requires_grad)
 
     make.__name__ = make.__qualname__ = name

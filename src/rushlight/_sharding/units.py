@@ -176,7 +176,9 @@ class Unit:
         self.reshards_after_forward, self.is_outermost = reshards, True
         self.reshards_after_backward = self.reduces = True
         self.divisor = float(mesh.size())
-        self.label = f"{len(members)} parameters, #{digest(str([each.spec.shape for each in members])) % 10**6}"
+        # Layers look alike, so their numbers are what shows that ranks run them in different orders.
+        number, shapes = next(mesh.get_group(-1)._model_numbers), [each.spec.shape for each in members]
+        self.label = f"module {number}, whose {len(members)} shapes hash to {digest(str(shapes)) % 10**6}"
         self._gathered: list[Any] | None = None
         self._began: list[int] = []
 

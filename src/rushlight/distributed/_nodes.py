@@ -25,13 +25,13 @@ class Seat(NamedTuple):
 
 
 class Nodes:
-    """`node` is this launcher's number, or None to take the next that is free."""
+    """`node` is this launcher's number, or None to take the next that is free. All must give the same `job`."""
 
     def __init__(self, store: Store, count: int, node: int | None, job: str) -> None:
         self._store, self._count, self._node, self._is_host = store, count, node, node == 0
         self.attempt = -1
         self._pulses: dict[int, tuple[object, float]] = {}
-        ours = f"--nnodes {count} --rdzv-id {job}"
+        ours = f"--nnodes {count} {job}"
         if self._is_host:
             store.set("job", ours)
         elif (theirs := store.get("job").decode()) != ours:

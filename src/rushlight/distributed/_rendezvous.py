@@ -14,7 +14,7 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import SplitResult
 
 from rushlight.distributed._errors import DistNetworkError, DistStoreError
@@ -124,7 +124,7 @@ def _listening(place: Place, size: int) -> Iterator[socket.socket]:
 
 
 def _host(place: Place, size: int, deadline: float) -> Meeting:
-    arrivals: queue.Queue[tuple[socket.socket, int, int, str]] = queue.Queue()
+    arrivals: queue.Queue[tuple[Any, ...]] = queue.Queue()
 
     def receive(connection: socket.socket) -> None:
         if greeting := connection.makefile("rb", 0).readline():
@@ -147,7 +147,7 @@ def _host(place: Place, size: int, deadline: float) -> Meeting:
         for rank in range(1, size):
             lines[rank].sendall(f"{json.dumps([names.count(names[rank]), address])}\n".encode())
         seats = [f"{lines[rank].fileno()}:{names.index(names[rank])}" for rank in range(size)]
-        command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("_meeting_point.py")), *seats]
+        command = [sys.executable, "-P", "-S", str(Path(__file__).with_name("_meeting_point.py")), *seats]
         # In a session of its own, Ctrl-C does not take it from ranks that want to save their work first.
         shared = [line.fileno() for line in lines.values()]
         _meeting_points.append(subprocess.Popen(command, pass_fds=shared, start_new_session=True))

@@ -100,7 +100,7 @@ class Launcher:
         python = [sys.executable, *subprocess._args_from_interpreter_flags(), "-u"]  # type: ignore[attr-defined]
         if options.module and options.no_python:
             raise ValueError("--module and --no-python exclude each other")
-        runner = [] if options.no_python else [*python, "-m", "rushlight", "run", *["-m"] * options.module]
+        runner = [] if options.no_python else [*python, "-m", "rushlight", "run", *["-m"] * bool(options.module)]
         self.command = [*runner, *program]
         ranks = str(options.nproc_per_node)
         if ranks in ("cpu", "gpu", "auto"):
@@ -144,7 +144,8 @@ class Launcher:
 
     def _meet(self) -> Nodes:
         if self.nodes == 1:
-            return Nodes(HashStore(), 1, 0, self.options.rdzv_id)
+            return Nodes(HashStore(), 1, 0, "")
+        job = f"--rdzv-id {self.options.rdzv_id} --max-restarts {self.options.max_restarts}"
         self.port, timeout = self.port or 29500, timedelta(seconds=self.seconds)
         wish = self.settings.get("is_host", "").lower()
         node = int(self.options.node_rank) if self.is_static else 0 if wish in ("1", "true", "yes") else None
@@ -153,7 +154,7 @@ class Launcher:
             # Without numbers, node 0 is the first launcher on the host that has the endpoint's address.
             with contextlib.suppress(*() if node == 0 else (DistNetworkError,)):
                 store, node = TCPStore(self.host, self.port, is_master=True, timeout=timeout), 0
-        return Nodes(store or TCPStore(self.host, self.port, timeout=timeout), self.nodes, node, self.options.rdzv_id)
+        return Nodes(store or TCPStore(self.host, self.port, timeout=timeout), self.nodes, node, job)
 
     def _attempt(self, nodes: Nodes) -> Failure | None:
         workers, is_done = Workers(), False

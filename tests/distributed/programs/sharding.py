@@ -49,7 +49,7 @@ def every_placement_converts_to_every_other():
     for first, second in itertools.product(choices, repeat=2):
         moved = distribute_tensor(x, mesh, first, src_data_rank=None).redistribute(mesh, second)
         if Partial() not in second:
-            assert_close(moved.to_local(), distribute_tensor(x, mesh, second).to_local())
+            assert_close(moved.to_local(), distribute_tensor(x, mesh, second, src_data_rank=None).to_local())
         assert_close(moved.full_tensor(), x)
     assert distribute_tensor(x + rank, line(), [Shard(0)]).to_local().tolist() == x[2 * rank : 2 * rank + 2].tolist()
 
@@ -100,6 +100,7 @@ def writes_draws_and_refusals():
     drawn = randn(5, 2, device_mesh=mesh, placements=[Shard(0)]), F.dropout(x)
     torch.manual_seed(1)
     assert_close([each.full_tensor() for each in drawn], [torch.randn(5, 2), F.dropout(plain)])
+    assert torch.zeros_like(x, requires_grad=True).is_leaf
     with raises(RuntimeError, "would not reach"):
         x[1:].zero_()
     with raises(RuntimeError, "mixed Tensor and DTensor"):
@@ -209,6 +210,8 @@ def only_the_running_layer_is_whole():
     torch.optim.SGD(model.parameters(), 0.1).step()
     with raises(RuntimeError, "changed since this forward pass"):
         loss.backward()
+    with raises(dist.DistBackendError, "the ranks disagree"):
+        model[rank % 2](torch.ones(4))
 
 
 @ours_only
@@ -250,7 +253,11 @@ def a_model_built_on_meta_gets_the_values_of_its_seed():
     torch.manual_seed(2)
     model.to_empty(device="cpu").reset_parameters()
     torch.manual_seed(2)
-    assert_close(model(torch.ones(6)), nn.Linear(6, 5)(torch.ones(6)))
+    expected = nn.Linear(6, 5)(torch.ones(6))
+    with torch.inference_mode():
+        assert_close(model(torch.ones(6)), expected)
+    model(torch.ones(6)).sum().backward()
+    assert model.bias.grad.full_tensor().tolist() == [1] * 5
     first, second = nn.Linear(2, 2), nn.Linear(2, 2)
     second.weight = first.weight
     fully_shard(first, mesh=line())
