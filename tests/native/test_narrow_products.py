@@ -9,8 +9,8 @@ from rushlight.nn import functional as F
 
 HALVES = [rl.bfloat16, rl.float16]
 # Rows, columns and depth: each tile height, both sides of the limit for few rows, tails, and several blocks of each.
-SIZES = [(1, 1, 1), (1, 300, 577), (2, 37, 64), (3, 5, 7), (4, 130, 95), (7, 1, 40), (24, 70, 33), (25, 530, 400),
-         (64, 33, 130), (600, 20, 9), (3, 4, 0), (0, 4, 5), (30, 4, 0), (1, 4200, 70)]  # fmt: skip
+SIZES = [(1, 1, 1), (1, 300, 577), (2, 37, 64), (3, 5, 7), (4, 130, 95), (7, 1, 40), (48, 70, 33), (49, 530, 400),
+         (64, 33, 130), (600, 20, 9), (3, 4, 0), (0, 4, 5), (50, 4, 0), (1, 4200, 70)]  # fmt: skip
 
 
 def whole(*shape, low=-4, high=5, dtype=rl.float32):
@@ -35,7 +35,7 @@ def test_half_products_round_once(dtype, isa, threads):
 
 @pytest.mark.parametrize("dtype", HALVES, ids=str)
 def test_a_nan_spoils_only_its_own_sums(dtype, isa):
-    for m in (1, 5, 40):
+    for m in (1, 5, 50):
         weight = rl.ones(9, 70, dtype=dtype)
         weight[4, 69], weight[6, 0] = rl.nan, rl.inf
         for each in layouts(weight):
@@ -57,7 +57,7 @@ def test_packed_weights(dtype, isa):
         x, weight, scales = whole(m, k, dtype=dtype), whole(n, k, low=-128, high=128), whole(n, dtype=dtype) / 64
         expected = (x.double() @ weight.double().T * scales).to(dtype)
         assert rl.equal(rl._weight_int8pack_mm(x, weight.to(rl.int8), scales), expected)
-    for m, n, k, group in [(1, 16, 32, 32), (5, 48, 192, 64), (40, 32, 1024, 256)]:
+    for m, n, k, group in [(1, 16, 32, 32), (5, 48, 192, 64), (50, 32, 1024, 256)]:
         x, codes, groups = whole(m, k, dtype=dtype), whole(n, k, low=0, high=16), whole(k // group, n, 2, dtype=dtype)
         scales, zeros = groups.double().repeat_interleave(group, 0).unbind(2)
         weight = (codes.T - 8) * scales + zeros
@@ -90,7 +90,7 @@ def test_packed_products_refuse_what_does_not_fit():
 
 
 @pytest.mark.parametrize("dtype", [rl.float32, *HALVES], ids=str)
-@pytest.mark.parametrize(("queries", "causal"), [(1, False), (1, True), (5, True), (40, False)])
+@pytest.mark.parametrize(("queries", "causal"), [(1, False), (1, True), (5, True), (60, False)])
 def test_attention_over_a_shared_cache(queries, causal, dtype, isa):
     rl.manual_seed(0)
     query = rl.randn(2, queries, 6, 20).to(dtype).transpose(1, 2)

@@ -14,7 +14,7 @@
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
-constexpr int64_t kFewRows = 24, kMostUnpacked = 1 << 20, kBytesAhead = 768;
+constexpr int64_t kFewRows = 48, kMostUnpacked = 1 << 20, kBytesAhead = 768;
 
 // Columns [first, first + n) of a product of m rows, whose sums go to c[0] and on.
 template <class Row>

@@ -44,7 +44,7 @@ class _Weight(Tensor):
     @classmethod
     def __torch_function__(cls, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, kwargs = func.__name__, kwargs or {}
-        first = args[0] if args else next(iter(kwargs.values()), None)
+        first: Any = args[0] if args else next(iter(kwargs.values()), None)
         writes = name in cls._WRITING or (name.endswith("_") and not name.endswith("__"))
         if (writes and isinstance(first, cls)) or isinstance(kwargs.get("out"), cls):
             _refuse_write(name)
@@ -70,7 +70,7 @@ class _Weight(Tensor):
     def data(self, value: Tensor) -> None:
         _refuse_write("data")
 
-    T = mT = H = mH = property(lambda self: self.t())  # type: ignore[assignment]
+    T = mT = H = mH = property(lambda self: self.t())
 
 
 class _Quantized(Module):
@@ -144,15 +144,15 @@ class QuantizedEmbedding(_Quantized, Embedding):  # type: ignore[misc]
 
 
 @cache
-def _quantized_class(cls: type[Module]) -> type[Module]:
+def _quantized_class(cls: type) -> type[Module]:
     """A subclass keeps its own methods, under which the quantized ones take the place of the plain layer's."""
     base = QuantizedLinear if issubclass(cls, Linear) else QuantizedEmbedding
-    if cls in (Linear, Embedding):
+    if cls is Linear or cls is Embedding:
         return base
     return cls if issubclass(cls, base) else type(f"Quantized{cls.__name__}", (cls, base), {"_float_class": cls})
 
 
-def _new_layer(cls: type[Module]) -> Module:
+def _new_layer(cls: type) -> Module:
     """Pickles name this function."""
     return object.__new__(_quantized_class(cls))
 
@@ -241,7 +241,8 @@ def _convert(layers: list[Module], blocks: Tensor, columns: Tensor, bits: int) -
     shape = tuple(weight.shape)
     for layer in layers:
         del layer.weight
-        layer.__class__ = _quantized_class(type(layer))
+        cls: type = type(layer)
+        layer.__class__ = _quantized_class(cls)
         layer.bits, layer._weight_shape = bits, shape
         layer.register_buffer("weight_blocks", blocks)
         layer.register_buffer("weight_columns", columns)

@@ -128,7 +128,7 @@ quantize_blocks = Fused(
     "quantize_blocks",
     "weight column_scales bits",
     operands="weight column_scales",
-    shape=lambda weight, column_scales, bits: (blocks_shape(*weight.shape, bits), dtypes.uint8),
+    shape=lambda weight, column_scales, bits: (blocks_shape(len(weight), len(column_scales), bits), dtypes.uint8),
 )
 
 block_embedding = Fused(
