@@ -131,6 +131,7 @@ TABLE: dict[str, Function] = {
     "meshgrid": lambda tensors, indexing="ij": rl.meshgrid(*tensors, indexing=indexing),
     "einsum": lambda equation, tensors, path=None: rl.einsum(equation, *tensors),
     "tensordot": lambda input, other, *dims: rl.tensordot(input, other, dims),
+    "chain_matmul": lambda matrices: rl.chain_matmul(*matrices),
     "nonzero_numpy": lambda input: list(input.nonzero(as_tuple=True)),
     "promote_types": lambda first, second: rl.promote_types(first, second),
     "can_cast": lambda first, second: rl.can_cast(first, second),

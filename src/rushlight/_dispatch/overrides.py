@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rushlight._base.state import current, switched
+from rushlight._base.symbols import Symbolic
 from rushlight._core.tensor import Tensor, disabled_torch_function
 
 _PLAIN = frozenset({Tensor, int, float, bool, str, slice, type(None)})
@@ -40,7 +41,7 @@ def _as_shown(func: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., 
     if method is None:
         return func
     # Given anything else, only the operator knows to convert it, or to answer NotImplemented.
-    is_operand = isinstance(args[-1], int | float | complex) or hasattr(args[-1], "__torch_function__")
+    is_operand = isinstance(args[-1], int | float | complex | Symbolic) or hasattr(args[-1], "__torch_function__")
     return getattr(Tensor, method) if is_operand else func
 
 

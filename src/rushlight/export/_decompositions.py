@@ -15,7 +15,7 @@ from rushlight import Tensor
 from rushlight._base.symbols import are_same, hint_of, sym_float
 from rushlight._native import can_view
 from rushlight.export._operators import aten, name_of
-from rushlight.export._shapes import END, RULES, Sizes, listed
+from rushlight.export._shapes import END, RULES, Sizes, broadcast_symbols, listed
 
 Function = Callable[..., Any]
 
@@ -104,7 +104,7 @@ def _roll(input: Tensor, shifts: list[Any], dims: list[int]) -> Tensor:
     if not dims:
         return _roll(input.flatten(), shifts, [0]).reshape(input.shape)
     for shift, dim in zip(shifts, dims):
-        cut = -shift % input.shape[dim]
+        cut = -shift % rl.sym_max(input.shape[dim], 1)
         input = rl.cat([aten.slice(input, dim, cut, END), aten.slice(input, dim, 0, cut)], dim)
     return input
 
@@ -133,6 +133,21 @@ def _diagonal(input: Tensor, offset: int, first: int, second: int) -> Tensor:
     matrices = input.movedim((first, second), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]
     places = rl.arange(rl.sym_min(*matrices.shape[-2:]), device=input.device)
     return matrices[..., places, places]
+
+
+def _diag_embed(input: Tensor, offset: int, first: int, second: int) -> Tensor:
+    padded = aten.constant_pad_nd(input, [max(offset, 0), max(-offset, 0)])
+    places = rl.arange(padded.shape[-1], device=input.device)
+    matrices = rl.where(places - places[:, None] == offset, padded.unsqueeze(-2), input.new_zeros(()))
+    return matrices.movedim((-2, -1), (first, second))
+
+
+def _take_along(input: Tensor, index: Tensor, dim: int | None) -> Tensor:
+    if dim is None:
+        return input.flatten()[index.flatten()]
+    sizes = broadcast_symbols(*[_sizes("narrow", each, dim, 0, 1) for each in (input, index)])
+    sizes[dim] = -1
+    return input.expand(sizes).gather(dim, index.expand(sizes) % input.shape[dim])
 
 
 def _windows(input: Tensor, dim: int, size: Any, step: Any, gap: int = 1) -> Tensor:
@@ -166,7 +181,8 @@ def _pad(input: Tensor, pad: list[Any], mode: str, value: Any) -> Tensor:
     if mode != "circular":
         return getattr(aten, f"{'reflection' if mode == 'reflect' else 'replication'}_pad{len(pad) // 2}d")(input, pad)
     for back, (before, after) in enumerate(zip(pad[::2], pad[1::2]), 1):
-        size = input.shape[-back]
+        input = aten.slice(input, -back, max(-before, 0), input.shape[-back] + min(after, 0))
+        size, before, after = input.shape[-back], max(before, 0), max(after, 0)
         input = input.index_select(-back, rl.arange(-before, size + after, device=input.device) % size)
     return input
 
@@ -297,20 +313,13 @@ def _matmul(input: Tensor, other: Tensor) -> Tensor:
         return _matmul(input, other[:, None]).squeeze(-1)
     if other.ndim == 2:
         return aten.mm(input.flatten(0, -2), other).reshape(*input.shape[:-1], other.shape[1])
-    batch = rl.broadcast_tensors(input[..., :0, :0], other[..., :0, :0])[0].shape[:-2]
+    batch = broadcast_symbols(input.shape[:-2], other.shape[:-2])
     stacks = [each.expand(*batch, -1, -1).flatten(0, -3) for each in (input, other)]
     return aten.bmm(*stacks).reshape(*batch, input.shape[-2], other.shape[-1])
 
 
 def _broadcast(inputs: list[Tensor]) -> list[Tensor]:
-    rank = max(each.ndim for each in inputs)
-    shapes = [[*[1] * (rank - each.ndim), *each.shape] for each in inputs]
-    # The size that is not 1, even if that is 0.
-    sizes = RULES["where"](*map(Sizes, shapes))
-    for dim in [dim for dim, size in enumerate(sizes) if size is None]:
-        sizes[dim] = 1
-        for shape in shapes:
-            sizes[dim] = rl.sym_max(sizes[dim], shape[dim]) * rl.sym_min(rl.sym_min(sizes[dim], shape[dim]), 1)
+    sizes = broadcast_symbols(*[each.shape for each in inputs])
     return [each if are_same(list(each.shape), sizes) else each.expand(sizes) for each in inputs]
 
 
@@ -323,6 +332,61 @@ def _linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 def _added_product(input: Tensor, first: Tensor, second: Tensor, beta: Any, alpha: Any) -> Tensor:
     product = first @ second if alpha == 1 else first @ second * alpha
     return product if beta == 0 else product + (input if beta == 1 else input * beta)
+
+
+def _einsum(equation: str, inputs: list[Tensor], path: Any) -> Any:
+    """From left to right, each step one batched product. A dimension's label is a letter, or a place in the `...`."""
+    given, arrow, wanted = equation.replace(" ", "").replace("...", ".").partition("->")
+
+    def labels(term: str, spare: int) -> list[Any]:
+        return [label for letter in term for label in (range(-spare, 0) if letter == "." else [letter])]
+
+    terms = [labels(term, each.ndim - len(term) + 1) for term, each in zip(given.split(","), inputs)]
+    if any(len(set(term)) < len(term) for term in terms):
+        return NotImplemented
+    wanted = (
+        wanted if arrow else "." + "".join(sorted(each for each in given if each.isalpha() and given.count(each) == 1))
+    )
+    final = labels(wanted, max(sum(type(label) is int for label in term) for term in terms))
+
+    def arranged(input: Tensor, has: list[Any], order: list[Any]) -> Tensor:
+        gone = [dim for dim, label in enumerate(has) if label not in order]
+        has = [label for label in has if label in order]
+        return (input.sum(gone, dtype=input.dtype) if gone else input).permute([has.index(label) for label in order])
+
+    result, has = inputs[0], terms[0]
+    for place, (other, term) in enumerate(zip(inputs[1:], terms[1:]), 2):
+        needed = {*final, *[label for later in terms[place:] for label in later]}
+        batch, summed = (
+            [each for each in has if each in term and (each in needed) == stays] for stays in (True, False)
+        )
+        rows, columns = (
+            [each for each in one if each not in two and each in needed] for one, two in ((has, term), (term, has))
+        )
+        result = _contract(
+            arranged(result, has, batch + rows + summed),
+            arranged(other, term, batch + summed + columns),
+            len(batch),
+            len(summed),
+        )
+        has = batch + rows + columns
+    return arranged(result, has, final)
+
+
+def _contract(first: Tensor, second: Tensor, batch: int, summed: int) -> Tensor:
+    """Both start with `batch` dimensions. The last `summed` of the first meet the next ones of the second."""
+    rows, columns = first.shape[batch : first.ndim - summed], second.shape[batch + summed :]
+    inner = broadcast_symbols(first.shape[first.ndim - summed :], second.shape[batch : batch + summed])
+    left = first.expand(*first.shape[:batch], *rows, *inner) if inner else first
+    right = second.expand(*second.shape[:batch], *inner, *columns) if inner else second
+    left = left.reshape(*first.shape[:batch], math.prod(rows), math.prod(inner))
+    product = left @ right.reshape(*second.shape[:batch], math.prod(inner), math.prod(columns))
+    return product.reshape([*product.shape[:batch], *rows, *columns])
+
+
+def _tensordot(first: Tensor, second: Tensor, dims: list[int], other_dims: list[int]) -> Tensor:
+    count = len(dims)
+    return _contract(first.movedim(dims, [*range(-count, 0)]), second.movedim(other_dims, [*range(count)]), 0, count)
 
 
 def _distances(first: Tensor, second: Tensor, order: float, *method: Any) -> Tensor:
@@ -446,6 +510,35 @@ def _adaptive(rank: int, pool: Function, is_average: bool) -> Function:
         return values if is_average else (values, places)
 
     return adaptive
+
+
+def _lstm_cell(input: Tensor, states: list[Tensor], w_ih: Tensor, w_hh: Tensor, b_ih: Any, b_hh: Any) -> Any:
+    admit, keep, new, show = (aten.linear(input, w_ih, b_ih) + aten.linear(states[0], w_hh, b_hh)).chunk(4, -1)
+    cell = keep.sigmoid() * states[1] + admit.sigmoid() * new.tanh()
+    return show.sigmoid() * cell.tanh(), cell
+
+
+def _gru_cell(input: Tensor, state: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Any, b_hh: Any) -> Tensor:
+    given, held = aten.linear(input, w_ih, b_ih).chunk(3, -1), aten.linear(state, w_hh, b_hh).chunk(3, -1)
+    new = (given[2] + (given[0] + held[0]).sigmoid() * held[2]).tanh()
+    return new + (given[1] + held[1]).sigmoid() * (state - new)
+
+
+def _plain_cell(activation: Function) -> Function:
+    return lambda x, state, w_ih, w_hh, b_ih, b_hh: activation(
+        aten.linear(x, w_ih, b_ih) + aten.linear(state, w_hh, b_hh)
+    )
+
+
+def _affine_grid(theta: Tensor, size: list[Any], are_aligned: bool) -> Tensor:
+    axes = []
+    for dim, length in enumerate(size[2:]):
+        line = (2 * rl.arange(length, device=theta.device) + 1 - length).to(theta.dtype) / rl.sym_max(
+            length - are_aligned, 1
+        )
+        axes.insert(0, _along(line, dim, len(size) - 2).expand(size[2:]))
+    points = rl.stack([*axes, rl.ones_like(axes[0])], -1)
+    return (points.flatten(0, -2) @ theta.transpose(1, 2)).reshape(size[0], *size[2:], len(axes))
 
 
 def _dropout(input: Tensor, chance: float, is_training: bool) -> Tensor:
@@ -615,6 +708,18 @@ _TABLE: dict[str, Function] = {
     "tril": _triangle(rl.le),
     "triu": _triangle(rl.ge),
     "diagonal": _diagonal,
+    "diag_embed": _diag_embed,
+    "take_along_dim": _take_along,
+    "kthvalue": lambda x, k, dim, keepdim: tuple(
+        each.narrow(dim, k - 1, 1).squeeze([] if keepdim else [dim]) for each in x.sort(dim)
+    ),
+    "lstm_cell": _lstm_cell,
+    "gru_cell": _gru_cell,
+    "rnn_tanh_cell": _plain_cell(rl.tanh),
+    "rnn_relu_cell": _plain_cell(rl.relu),
+    "affine_grid_generator": _affine_grid,
+    "soft_margin_loss": lambda input, target, reduction: _reduced(-aten.log_sigmoid(input * target), reduction),
+    "kl_div": lambda x, y, reduction, is_log: _reduced(y.exp() * (y - x) if is_log else y.xlogy(y) - y * x, reduction),
     "unfold": _windows,
     "im2col": _patches,
     "pixel_shuffle": _shuffle,
@@ -667,6 +772,8 @@ _TABLE: dict[str, Function] = {
     "linalg_vector_norm norm.ScalarOpt_dim norm.ScalarOpt_dim_dtype norm.Scalar": _norm,
     "logsumexp": _logsumexp,
     "matmul mv dot": _matmul,
+    "einsum": _einsum,
+    "tensordot": _tensordot,
     "linear": _linear,
     "addmm baddbmm addmv": _added_product,
     "cdist _cdist_forward": _distances,
@@ -752,6 +859,10 @@ _TABLE: dict[str, Function] = {
     "trunc": lambda input: rl.where(input < 0, input.ceil(), input.floor()),
     "round.decimals": lambda input, decimals: (input * 10.0**decimals).round() / 10.0**decimals,
     "frac": lambda input: input - input.trunc(),
+    "sign": lambda input: (
+        (input > 0).to(input.dtype) - (input < 0).to(input.dtype) if input.is_signed() else (input > 0).to(input.dtype)
+    ),
+    "allclose": lambda *args: aten.item(aten.isclose(*args).all()),
     "sgn": lambda input: NotImplemented if input.is_complex() else input.sign(),
     "clamp_min": lambda input, low: input.clamp(low),
     "clamp_max": lambda input, high: input.clamp(None, high),

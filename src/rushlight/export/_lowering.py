@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import rushlight as rl
 from rushlight import Tensor, fx
 from rushlight._aten.operators import OpOverload, find_packet
-from rushlight._base.symbols import hint_of
+from rushlight._base.symbols import are_same, hint_of
 from rushlight._base.trees import map_leaves
 from rushlight._core.tensor import alias_of
 from rushlight.export._capture import trace
@@ -26,6 +26,8 @@ from rushlight.export.exported_program import ExportedProgram
 from rushlight.export.graph_signature import InputKind, InputSpec
 
 _CHECKS = ("sym_size", "_assert_scalar", "_assert_async")
+# Views whose decompositions copy. The model must still get a view, through which it may write.
+_COPIED_VIEWS = ("diagonal", "unfold")
 _SAME_ORDER = ("view", "reshape", "squeeze", "unsqueeze", "flatten", "alias", "detach", "contiguous", "to")
 
 
@@ -94,10 +96,18 @@ class Lowering(ControlTracer):
             if (result := self._replaced(op, lambda: self.custom[op](*args, **kwargs))) is not NotImplemented:
                 return result
         named = every_argument(op, args, kwargs)
-        if not isinstance(op, OpOverload) or not (name_of(op) in _CHECKS or self.keeps(op, named)):
-            if (result := self._decomposed(op, [*named.values()])) is not NotImplemented:
-                return result
-        result = super().call(op, *args, **kwargs)
+        is_kept = isinstance(op, OpOverload) and (name_of(op) in _CHECKS or self.keeps(op, named))
+        if name_of(op) == "expand" and are_same(list(args[0].shape), list(args[1])):
+            return args[0]
+        if is_kept or (result := self._decomposed(op, [*named.values()])) is NotImplemented:
+            result = super().call(op, *args, **kwargs)
+        elif name_of(op) in _COPIED_VIEWS and result._storage_block is not args[0]._storage_block:
+            with self.paused():
+                view = op(*map_leaves(hint_of, args))
+            self.bind(view, self.node_of(result), self.sizes_of(result))
+            result = view
+        else:
+            return result
         if args and isinstance(base := args[0], Tensor):
             for place, each in enumerate(result) if isinstance(result, list | tuple) else [(None, result)]:
                 if isinstance(each, Tensor) and each is not base and each._storage_block is base._storage_block:
@@ -116,6 +126,8 @@ class Lowering(ControlTracer):
         if isinstance(op, OpOverload) and (decomposition := decomposition_of(op)) is not None:
             if (result := decomposition(*values)) is not NotImplemented:
                 return result
+        if has_tag(op, "view_copy") and (view := find_packet("aten", name_of(op).removesuffix("_copy"))):
+            return map_leaves(lambda each: each.clone(), view(*values[: op._schema.count]))
         if isinstance(op, OpOverload) and op not in self.replacing:
             try:
                 return self._replaced(op, lambda: op.run(values))

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 from rushlight._base.symbols import Symbolic, are_same, hint_of, sym_max, sym_min
@@ -55,6 +56,15 @@ def broadcast(*shapes: Sequence[Any]) -> list[Any]:
         options = [shape[place] for shape in shapes if len(shape) >= -place and not are_same(shape[place], 1)] or [1]
         plain = [size for size in options if type(size) is int]
         sizes.append(plain[0] if plain else options[0] if all(are_same(options[0], o) for o in options) else None)
+    return sizes
+
+
+def broadcast_symbols(*shapes: Sequence[Any]) -> list[Any]:
+    """`broadcast`, with an expression where it has None: the size that is not 1, even if that is 0."""
+    sizes = broadcast(*shapes)
+    for place in [place for place in range(-len(sizes), 0) if sizes[place] is None]:
+        options = [shape[place] for shape in shapes if len(shape) >= -place]
+        sizes[place] = reduce(sym_max, options) * reduce(sym_min, options, 1)
     return sizes
 
 
@@ -115,6 +125,7 @@ rule("split_with_sizes unsafe_split_with_sizes")(
     lambda input, sizes, dim: Each(_replaced(input, dim, size) for size in sizes)
 )
 rule("glu")(lambda input, dim: _replaced(input, dim, input[dim] // 2))
+rule("broadcast_tensors")(lambda inputs: broadcast(*inputs))
 rule("outer")(lambda input, other: [*input, *other])
 rule("pixel_shuffle")(lambda input, n: [*input[:-3], input[-3] // (n * n), input[-2] * n, input[-1] * n])
 rule("grid_sampler grid_sampler_2d")(lambda input, grid, *options: [*input[:2], *grid[1:-1]])

@@ -29,6 +29,7 @@ from rushlight._ops.base.conversion import parse_destination
 from rushlight.export import _indexing
 from rushlight.export._indexing import number
 from rushlight.export._operators import aten
+from rushlight.export._shapes import broadcast_symbols
 from rushlight.nn import functional as F
 
 Function = Callable[..., Any]
@@ -96,7 +97,11 @@ def _assembled(data: Any, like: Tensor) -> Tensor:
 
 
 def _hints(value: Any) -> Any:
-    return [_hints(each) for each in value] if isinstance(value, list | tuple) else hint_of(value)
+    return (
+        (list if isinstance(value, list) else tuple)(map(_hints, value))
+        if isinstance(value, list | tuple)
+        else hint_of(value)
+    )
 
 
 def _reflected(function: Function) -> Function:
@@ -214,6 +219,13 @@ def _einsum(equation: Any, *operands: Any) -> Any:
     return aten.einsum(equation, operands[0] if isinstance(operands[0], list | tuple) else operands)
 
 
+def _tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Any:
+    if isinstance(dims, int) and dims >= 0:
+        return aten.tensordot(a, b, [*range(-dims, 0)], [*range(dims)])
+    is_pair = isinstance(dims, list | tuple) and all(isinstance(each, list | tuple) for each in dims)
+    return aten.tensordot(a, b, *dims) if is_pair else NotImplemented
+
+
 def _listed(input: Tensor) -> Any:
     return [_listed(row) for row in input.unbind()] if input.ndim else aten.item(input)
 
@@ -247,9 +259,9 @@ _TABLE: dict[str, Function] = {
     "T": lambda input: aten.permute(input, [*range(input.ndim)][::-1]),
     "split": _split,
     "einsum": _einsum,
+    "tensordot": _tensordot,
     "unique": _unique,
     "unique_consecutive": _unique_runs,
-    "block_diag": lambda *tensors: aten.block_diag(tensors),
     **_pools(1),
     **_pools(2),
     **_pools(3),
@@ -260,9 +272,8 @@ _TABLE: dict[str, Function] = {
 _RENAMED = {
     **{f"__{name}__": f"bitwise_{name}" for name in ("and", "or", "xor")},
     **{f"__i{name}__": f"bitwise_{name}_" for name in ("and", "or", "xor")},
-    **{f"__{name}__": name for name in ("add", "sub", "mul", "pow", "eq", "ne", "lt", "le", "gt", "ge")},
-    **{"__invert__": "bitwise_not", "__floordiv__": "floor_divide", "__radd__": "add", "__rmul__": "mul"},
-    **{"__lshift__": "bitwise_left_shift", "__rshift__": "bitwise_right_shift", "__truediv__": "div"},
+    **{"__invert__": "bitwise_not", "__floordiv__": "floor_divide"},
+    **{"__lshift__": "bitwise_left_shift", "__rshift__": "bitwise_right_shift"},
     **{"logsigmoid": "log_sigmoid", "cross_entropy": "cross_entropy_loss", "nll_loss": "nll_loss_nd"},
     **{f"{FUNCTIONAL}.unfold": "im2col", "fold": "col2im", "affine_grid": "affine_grid_generator"},
 }
@@ -279,7 +290,12 @@ def _matched(
             if is_method and (place := next((n for n, each in enumerate(schema.arguments) if each.name == "self"), 0)):
                 given = [*args[1 : place + 1], args[0], *args[place + 1 :]]
             last = schema.arguments[schema.count - 1] if schema.count else None
-            if last and last.is_list and last.element in ("int", "SymInt") and len(args) >= schema.count:
+            if (
+                last
+                and last.is_list
+                and last.element in ("int", "SymInt", *["Tensor"] * (schema.count == 1))
+                and len(args) >= schema.count
+            ):
                 rest = args[schema.count - 1 :]  # As in `view(2, 3)`.
                 is_spread = schema.count <= 2 and not isinstance(rest[0], list | tuple | None)
                 given = [*args[: schema.count - 1], list(rest)] if is_spread else args
@@ -409,12 +425,43 @@ def _recorded(tracer: Any, func: Any, args: list[Any], kwargs: dict[str, Any], i
         tracer.transforms = outer
 
 
+def _passed_on(check: Function) -> Function:
+    """For a check that returns the number or the numbers that it is given last, symbols and all."""
+
+    def checked(op: str, *args: Any) -> Any:
+        found = check(op, *_hints(args))
+        symbols = [each for each in leaves(_listed_deeply(args)) if isinstance(each, Symbolic | int | Tensor)]
+        if not any(isinstance(each, Symbolic) for each in symbols):
+            return found
+        return tuple(map(number, symbols)) if isinstance(found, tuple) else symbols[0]
+
+    return checked
+
+
+def _listed_deeply(value: Any) -> Any:
+    return [*map(_listed_deeply, value)] if isinstance(value, list | tuple) else value
+
+
+def _broadcasting(check: Function) -> Function:
+    return lambda op, *shapes: (check(op, *_hints(shapes)), tuple(broadcast_symbols(*shapes)))[1]
+
+
+# The native helpers that definitions give sizes to, and how to make them take symbols.
+_ON_SIZES: dict[str, Function] = {
+    **dict.fromkeys(("as_int", "as_ints", "spread_ints", "check_sizes"), _passed_on),
+    "broadcast_shape": _broadcasting,
+    **dict.fromkeys(("broadcasts_to", "can_view"), lambda check: lambda *args: check(*_hints(args))),
+}
+
+
 class _OpenScope(dict[str, Any]):
     """A module's globals, in which the definition of each op is its public form, which function modes see."""
 
     def __missing__(self, name: str) -> Any:
         value = self["__original__"][name]
-        if isinstance(value, types.FunctionType):
+        if name in _ON_SIZES:
+            value = _ON_SIZES[name](value)
+        elif isinstance(value, types.FunctionType):
             forms = (each for space in EXPORTS.values() for each in space.values() if hasattr(each, "form"))
             found = (
                 each

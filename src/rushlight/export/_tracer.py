@@ -161,7 +161,7 @@ class Tracer(Level):
     def note_read(self, op: str, tensor: Tensor) -> None:
         if self.are_constant([tensor]):
             return
-        if self.inside and self.inside[-1].__name__ not in _spelling.READERS:
+        if self.inside and self.inside[0].__name__ not in _spelling.READERS:
             raise _spelling.Untraceable(op)
         if not self.lenient:
             self._refuse_data(f"`{op}` reads the values of a tensor")
@@ -174,6 +174,8 @@ class Tracer(Level):
         )
 
     def _refuse_data(self, what: str) -> None:
+        if self.transforms and self.inside and self.inside[0].__name__ not in _spelling.READERS:
+            raise _spelling.Untraceable(what)
         raise RuntimeError(
             f"{self.purpose}: could not guard on a data-dependent expression: at {users_line()}, {what}, which a graph "
             "cannot follow. Use `torch.cond`, `torch.while_loop` or `torch.where`, or state it with `torch._check`."

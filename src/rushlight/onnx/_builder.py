@@ -26,6 +26,8 @@ class OnnxExporterError(RuntimeError):
 
 
 def element_type(dtype: rl.dtype) -> int:
+    if dtype.is_complex:
+        raise OnnxExporterError("onnx.export: the model makes a complex tensor, which ONNX cannot compute with.")
     return helper.np_dtype_to_tensor_dtype(dtype.numpy)
 
 

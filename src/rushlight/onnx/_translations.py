@@ -114,7 +114,6 @@ translates(["maximum", symbols.sym_max])(_arithmetic("Max"))
 translates(["minimum", symbols.sym_min])(_arithmetic("Min"))
 translates(["pow", operator.pow])(_arithmetic("Pow"))
 translates("fmod")(_arithmetic("Mod", fmod=1))
-translates("sign")(_arithmetic("Sign"))
 translates("relu")(lambda g, x: g.Relu(x) if x.dtype.is_floating_point else _computed(g, g.Max, x, 0))
 translates("leaky_relu")(lambda g, x, slope: g.LeakyRelu(x, alpha=float(slope)))
 translates("elu", lambda opset, x, alpha, scale, rate: scale == rate == 1)(lambda g, x, a, *_: g.Elu(x, alpha=float(a)))
@@ -305,7 +304,7 @@ def _pad(mode: str) -> Function:
     def translate(g: Builder, x: Ref, pad: list[Any], value: Any = None) -> Ref:
         pad = [*pad, *[0] * (2 * x.ndim - len(pad))]
         pads = g.ints([*pad[::2][::-1], *pad[1::2][::-1]])
-        return _computed(g, lambda x, value: g.Pad(x, pads, value, mode=mode), x, value)
+        return _computed(g, lambda x, value: g.Pad(x, pads, value, mode=mode), x, value) if x.ndim else x
 
     return translate
 
@@ -404,9 +403,6 @@ for _name in ("Max", "Min"):
 translates("matmul mm bmm mv dot")(_arithmetic("MatMul"))
 translates("addmm", lambda opset, x, a, b, beta, alpha: x.is_floating_point() and are_same((beta, alpha), (1, 1)))(
     lambda g, x, a, b, *scales: g.Gemm(a, b, x)
-)
-translates("einsum", lambda opset, equation, *rest: opset >= 12 and "->" in equation and "..." not in equation)(
-    lambda g, equation, operands, path: g.Einsum(*operands, equation=equation.replace(" ", ""))
 )
 
 # Layers
@@ -519,6 +515,11 @@ for _rank, _smooth in enumerate(("linear", "bilinear", "trilinear"), 1):
     translates(f"_upsample_nearest_exact{_rank}d.vec")(_resize("nearest", "half_pixel"))
     translates(f"upsample_{_smooth}{_rank}d.vec")(_resize("linear", "half_pixel"))
 translates("upsample_bicubic2d.vec")(_resize("cubic", "half_pixel"))
+
+
+@translates("col2im", lambda opset, x, *options: x.ndim == 3)
+def _fold(g: Builder, x: Ref, size: Any, kernel: Any, dilation: Any, padding: Any, stride: Any) -> Ref:
+    return g.Col2Im(x, g.ints(size), g.ints(kernel), dilations=dilation, pads=padding * 2, strides=stride)
 
 
 @translates("grid_sampler_2d")

@@ -308,7 +308,7 @@ def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: flo
     if not input.numel():
         return input
     wide, channels = widened(input), input.shape[1]
-    before, after = (wide.new_zeros(len(wide), width, *wide.shape[2:]) for width in (size // 2, (size - 1) // 2))
+    before, after = (wide.new_zeros(wide.shape[0], width, *wide.shape[2:]) for width in (size // 2, (size - 1) // 2))
     squares = cat([before, wide * wide, after], 1)
     total: Any = sum((squares.narrow(1, shift, channels) for shift in range(1, size)), squares.narrow(1, 0, channels))
     if not input.is_floating_point():
