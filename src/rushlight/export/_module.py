@@ -51,6 +51,14 @@ def check_inputs(inputs: Sequence[Any], placeholders: Sequence[fx.Node]) -> None
             raise RuntimeError(f"Expected input '{node}' to be {wanted!r}, as it was at export, but got {value!r}.")
 
 
+def _are_alike(first: TreeSpec, second: TreeSpec) -> bool:
+    """A named tuple that was read from a file has a class of its own."""
+    one, other = (
+        (getattr(each.type, "_fields", each.type), each.context, each.num_children) for each in (first, second)
+    )
+    return one == other and all(map(_are_alike, first.children_specs, second.children_specs))
+
+
 def flat_inputs(spec: TreeSpec, names: Sequence[str], args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
     """The leaves of a call. `names` are those of the arguments that were given by position at export."""
     keywords = spec.children_specs[1]
@@ -64,7 +72,7 @@ def flat_inputs(spec: TreeSpec, names: Sequence[str], args: tuple[Any, ...], kwa
         flat, found = tree_flatten(
             (tuple(given[name] for name in names), {name: given[name] for name in keywords.context})
         )
-        if found == spec:
+        if _are_alike(found, spec):
             return flat
         args, kwargs = found.unflatten(flat)
     try:

@@ -126,6 +126,9 @@ rule("split_with_sizes unsafe_split_with_sizes")(
 )
 rule("glu")(lambda input, dim: _replaced(input, dim, input[dim] // 2))
 rule("broadcast_tensors")(lambda inputs: broadcast(*inputs))
+rule("native_layer_norm native_group_norm native_batch_norm _native_batch_norm_legit_no_training")(
+    lambda input, *options: Each([input, None, None])
+)
 rule("outer")(lambda input, other: [*input, *other])
 rule("pixel_shuffle")(lambda input, n: [*input[:-3], input[-3] // (n * n), input[-2] * n, input[-1] * n])
 rule("grid_sampler grid_sampler_2d")(lambda input, grid, *options: [*input[:2], *grid[1:-1]])
@@ -255,7 +258,7 @@ def _indexed(input: Sizes, indices: list[Sizes | None]) -> Any:
     return [*rest[:at], *broadcast(*[shapes[place] for place in taken]), *rest[at:]]
 
 
-@rule("pad constant_pad_nd")
+@rule("pad constant_pad_nd " + " ".join(f"re{kind}_pad{n}d" for kind in ("flection", "plication") for n in (1, 2, 3)))
 def _padded(input: Sizes, pad: list[Any], *options: Any) -> Any:
     return [size + sum(pad[2 * back : 2 * back + 2]) for back, size in enumerate(input[::-1])][::-1]
 

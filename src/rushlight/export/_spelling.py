@@ -312,7 +312,8 @@ def _matched_by_names(
     """For `nn.functional`, whose arguments have ATen's names in another order, and some that ATen lacks."""
     bound = _signature(form.definition).bind(*args, **kwargs)
     bound.apply_defaults()
-    for op in packet.op_overloads():
+    # A shorter overload may mean something else by leaving an argument out than our default does.
+    for op in sorted(packet.op_overloads(), key=lambda op: -op._schema.count):
         given, values = dict(bound.arguments), []
         for each in op._schema.arguments:
             value = given.pop(each.name if each.name in given else _PARAMETERS.get(each.name, ""), None)
@@ -321,7 +322,11 @@ def _matched_by_names(
             value = False if each.name == "cudnn_enabled" else each.default_value if value is None else value
             values.append(value)
         defaults = bound.signature.parameters
-        if all(value is defaults[name].default for name, value in given.items()) and op.suits(_hints(values)):
+        if (
+            all(value is defaults[name].default for name, value in given.items())
+            and op.suits(_hints(values))
+            and not op._schema.is_mutable
+        ):
             return op, values
     return None
 

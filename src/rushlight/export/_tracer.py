@@ -357,7 +357,7 @@ class Tracer(Level):
         symbols = [number for number in numbers if isinstance(number, Symbolic)]
         if not symbols and not is_sized_by_data:
             return True, False
-        rule = _shapes.RULES.get(name.removesuffix("_").removesuffix("_copy")) or (
+        rule = _shapes.RULES.get(name.removesuffix("_copy" if has_tag(op, "view_copy") else "_")) or (
             _shapes.pointwise if has_tag(op, "pointwise") else None
         )
         is_known = rule is not None and named and (name == "index" or not is_sized_by_data)

@@ -99,7 +99,9 @@ class Builder:
                     f"but ONNX's {op} takes constants. Fix that size."
                 )
             made = [Ref(self.new_name(self.node.name)) for _ in range(outputs)]
-            names = [self.name_of(given.get(place)) for place in range(max(given, default=-1) + 1)]
+            # ONNX Runtime crashes on some nodes that end with an absent input.
+            last = max([place for place, each in given.items() if each is not None], default=-1)
+            names = [self.name_of(given.get(place)) for place in range(last + 1)]
             self.nodes.append(
                 helper.make_node(op, names, [each.name for each in made], f"node_{made[0].name}", **attributes)
             )

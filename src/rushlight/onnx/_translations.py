@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import rushlight as rl
@@ -83,6 +83,12 @@ def _arithmetic(op: str, **options: Any) -> Function:
     return lambda g, *operands: _computed(g, lambda *args: getattr(g, op)(*args, **options), *operands)
 
 
+def _extreme(g: Builder, op: str, x: Ref, y: Ref) -> Ref:
+    if g.opset >= 12 or g.result.dtype.is_floating_point:
+        return getattr(g, op)(x, y)
+    return g.Where((g.Less if op == "Min" else g.Greater)(x, y), x, y)
+
+
 # Pointwise
 
 for _name in [
@@ -110,11 +116,13 @@ for _name in [
     translates(_name.lower())(_arithmetic(_name))
 translates(["mul", operator.mul])(_arithmetic("Mul"))
 translates(["div.Tensor", "div.Scalar", operator.truediv])(_arithmetic("Div"))
-translates(["maximum", symbols.sym_max])(_arithmetic("Max"))
-translates(["minimum", symbols.sym_min])(_arithmetic("Min"))
+translates(["maximum", symbols.sym_max])(lambda g, x, y: _computed(g, partial(_extreme, g, "Max"), x, y))
+translates(["minimum", symbols.sym_min])(lambda g, x, y: _computed(g, partial(_extreme, g, "Min"), x, y))
 translates(["pow", operator.pow])(_arithmetic("Pow"))
 translates("fmod")(_arithmetic("Mod", fmod=1))
-translates("relu")(lambda g, x: g.Relu(x) if x.dtype.is_floating_point else _computed(g, g.Max, x, 0))
+translates("relu")(
+    lambda g, x: g.Relu(x) if x.dtype.is_floating_point else _computed(g, partial(_extreme, g, "Max"), x, 0)
+)
 translates("leaky_relu")(lambda g, x, slope: g.LeakyRelu(x, alpha=float(slope)))
 translates("elu", lambda opset, x, alpha, scale, rate: scale == rate == 1)(lambda g, x, a, *_: g.Elu(x, alpha=float(a)))
 translates("selu")(lambda g, x: g.Selu(x))
@@ -225,8 +233,8 @@ def _clamp(g: Builder, x: Ref, low: Any, high: Any) -> Ref:
             and low <= high
         ):
             return g.Clip(x, least, most)
-        x = x if least is None else g.Max(x, least)
-        return x if most is None else g.Min(x, most)
+        x = x if least is None else _extreme(g, "Max", x, least)
+        return x if most is None else _extreme(g, "Min", x, most)
 
     return _computed(g, bounded, x, low, high)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import json
 import os
@@ -62,7 +63,10 @@ def save(
         raise TypeError(f"export.save: expected an ExportedProgram, but got {type(ep).__name__}. Call `export` first.")
     model = Writer().program(ep)
     model["opset_version"] |= opset_version or {}
-    example = b"" if ep.example_inputs is None else _pickled(ep.example_inputs, pickle_protocol)
+    example = b""
+    # The example is only a convenience, so one of a class that cannot be pickled is left out.
+    with contextlib.suppress(pickle.PicklingError, AttributeError):
+        example = _pickled(ep.example_inputs, pickle_protocol) if ep.example_inputs else b""
     records: dict[str, Any] = {_MODEL: json.dumps(model), _EXAMPLE: example, **_MARKS}
     records |= {f"extra/{name}": text for name, text in (extra_files or {}).items()}
     for (folder, stem), tensors in zip(_FOLDERS.items(), (ep.state_dict, ep.constants)):

@@ -185,16 +185,14 @@ class Reader:
         if name is None:
             return TreeSpec()
         children = [self.structure(child, depth + 1) for child in spec["children_spec"]]
-        if name == "collections.namedtuple":
-            fields = self.model["graph_module"]["treespec_namedtuple_fields"][context]["field_names"]
+        if name == "collections.namedtuple" or "fields" in spec:
+            fields = (
+                spec.get("fields") or self.model["graph_module"]["treespec_namedtuple_fields"][context]["field_names"]
+            )
             if len(fields) != len(children):
                 raise ValueError("a named tuple lacks fields")
             return TreeSpec(SERIALIZED_TYPES.get(context) or namedtuple("Values", fields), None, children)
         cls = SERIALIZED_TYPES.get(name)
-        if name.startswith("torch.return_types.") and hasattr(
-            found := getattr(rl.return_types, name[19:], None), "_fields"
-        ):
-            cls = found
         if cls is None or name == "collections.defaultdict":
             raise Unreadable(f"it takes or returns a {name[:100]!r}. Import the library that registers that class")
         return TreeSpec(cls, json.loads(context), children)

@@ -171,10 +171,11 @@ class Writer:
         name, context = next((name for name, each in SERIALIZED_TYPES.items() if each is cls), None), spec.context
         if cls is None:
             return {"type": None, "context": None, "children_spec": []}
-        if name is None and cls.__module__.endswith(".return_types"):
-            name = f"torch.return_types.{cls.__name__}"
-        elif hasattr(cls, "_fields"):
-            self.fields[name := name or cls.__name__] = {"field_names": list(cls._fields)}
+        if name is None and hasattr(cls, "_fields"):
+            # PyTorch refuses a class that is not registered. It skips the last key, and so gets a plain tuple.
+            return {"type": "builtins.tuple", "context": "null", "children_spec": children, "fields": cls._fields}
+        if name is not None and hasattr(cls, "_fields"):
+            self.fields[name] = {"field_names": list(cls._fields)}
             return {"type": "collections.namedtuple", "context": name, "children_spec": children}
         if name is None:
             raise NotImplementedError(f"export.save: register {cls.__name__} as a pytree with a serialized_type_name.")
