@@ -223,7 +223,7 @@ def test_symbolic_arithmetic_agrees_with_that_of_ints():
 
     from rushlight._base.symbols import Symbolic
 
-    names = "add sub mul floordiv mod".split()
+    names = ["add", "sub", "mul", "floordiv", "mod"]
     choices, steps = random.Random(0), [*(getattr(operator, name) for name in names), rl.sym_max, rl.sym_min]
     for _ in range(300):
         known = {"a": choices.randint(0, 9), "b": choices.randint(0, 9)}

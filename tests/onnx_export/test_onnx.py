@@ -13,7 +13,7 @@ from layer_cases import LAYERS, Layers
 
 import rushlight as rl
 from rushlight import nn
-from rushlight._base.errors import TracerWarning
+from rushlight.jit import TracerWarning
 from rushlight.testing import assert_close
 from rushlight.utils._pytree import tree_leaves
 

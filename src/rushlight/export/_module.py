@@ -12,7 +12,7 @@ from rushlight.compiler._functions import CompiledFunction
 from rushlight.export._operators import direct_call
 from rushlight.utils._pytree import TreeSpec, tree_flatten
 
-_REMEMBERED = 256  # Sets of sizes that have passed the checks.
+_REMEMBERED = 4096
 
 
 def _check_size(place: str, size: int, wanted: Any, known: dict[str, int]) -> None:
@@ -104,23 +104,21 @@ class ProgramModule(fx.GraphModule):
         code = super().recompile()
         spelled, placeholders = type(self).forward, self.graph.find_nodes(op="placeholder")
         compiled: list[Callable[..., Any]] = []
+        # The sizes and kinds of the calls that have passed the checks, and were given only tensors, by position.
         passed: set[Any] = set()
 
         def forward(self: ProgramModule, *args: Any, **kwargs: Any) -> Any:
-            positional, keywords = self._in_spec.children_specs
-            count = len(positional.children_specs)
-            is_flat = not (kwargs or keywords.context) and len(args) == count == len(placeholders)
-            if not (is_flat and all(isinstance(arg, Tensor) for arg in args) and positional.num_leaves == count):
+            key = tuple([isinstance(arg, Tensor) and (arg._shape, arg._kind) for arg in args])
+            is_traced = current.state.recorder is not None
+            if kwargs or is_traced or key not in passed:
                 args = tuple(flat_inputs(self._in_spec, self._argument_names, args, kwargs))
-            if current.state.recorder is not None:
-                check_inputs(args, placeholders)
-                return self._out_spec.unflatten(spelled(self, *args))
-            key = tuple([(arg.shape, arg.dtype) if isinstance(arg, Tensor) else repr(arg) for arg in args])
-            if key not in passed and self._checks_inputs:
-                check_inputs(args, placeholders)
-                passed.clear() if len(passed) > _REMEMBERED else passed.add(key)
-            if not compiled:
-                compiled.append(CompiledFunction(_direct(self)))
+                if self._checks_inputs:
+                    check_inputs(args, placeholders)
+                if is_traced:
+                    return self._out_spec.unflatten(spelled(self, *args))
+                if all(key) and not kwargs and len(passed) < _REMEMBERED:
+                    passed.add(key)
+                compiled.extend([] if compiled else [CompiledFunction(_direct(self))])
             results = compiled[0](self, *args)
             return results[0] if self._out_spec.type is None else self._out_spec.unflatten(results)
 
