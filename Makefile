@@ -16,7 +16,7 @@ PYTHON_SOURCES := $(shell find src -name '*.py' -o -name '*.cu' -o -name '*.cuh'
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
 
-.PHONY: demo test test-cuda test-cuda-simulated bench-cuda parity record clients ecosystem lint bench api fuzz sanitize packages clean
+.PHONY: demo test test-cuda test-cuda-simulated gpu-proof bench-cuda parity record clients ecosystem lint bench api fuzz sanitize packages clean
 .DELETE_ON_ERROR:
 
 demo: .venv/examples.stamp
@@ -34,6 +34,10 @@ test-cuda: .venv-cuda/rushlight.stamp
 test-cuda-simulated: .venv-cuda/rushlight.stamp
 	PYTHONPATH=tests/support CUPY_STAND_IN_CACHE=build/kernels \
 		.venv-cuda/bin/python -m pytest -n auto -p cupy_stand_in --nvrtc tests/backends/cuda $(ARGS)
+
+# On a real GPU with no network: it uses only what $(PYTHON) has, and compiles the CPU's kernels for one instruction set.
+gpu-proof: build/gpu-proof/site.stamp
+	PYTHONPATH=build/gpu-proof/site $(PYTHON) scripts/gpu_proof.py $(ARGS)
 
 parity: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python -m pytest -n auto tests/parity $(ARGS)
@@ -128,6 +132,11 @@ build/wheel.stamp: .venv/examples.stamp $(PYTHON_SOURCES)
 	$(PYTHON) -m venv .venv-clients
 	.venv-clients/bin/python $(PIP) install --force-reinstall --no-deps build/wheel/*.whl
 	.venv-clients/bin/python $(PIP) install --no-compile "$$(echo build/wheel/*.whl)[distributed]" pytest pillow
+	touch $@
+
+build/gpu-proof/site.stamp: pyproject.toml $(NATIVE_SOURCES) $(PYTHON_SOURCES)
+	$(PYTHON) $(PIP) install $(IN_PLACE) --no-index --no-deps --upgrade --target build/gpu-proof/site \
+		--config-settings build-dir=build/gpu-proof/objects --config-settings cmake.define.RUSHLIGHT_ISAS=baseline .
 	touch $@
 
 .venv-cuda/rushlight.stamp: build/wheel.stamp

@@ -9,12 +9,10 @@ from rushlight._dispatch.view import View
 
 __all__ = [
     "Bilinear",
-    "Binary",
     "Fused",
     "Mutation",
     "Pointwise",
     "Primitive",
-    "Unary",
     "Update",
     "View",
     "along_dims",

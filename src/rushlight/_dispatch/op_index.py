@@ -292,6 +292,7 @@ HOMES = (
     ("objects.autograd", "Tensor", "backward data detach_ grad_dtype grad_fn is_leaf output_nr register_hook"),
     ("objects.autograd", "Tensor", "register_post_accumulate_grad_hook requires_grad_ retain_grad retains_grad"),
     ("objects.callbacks", "Tensor", "apply_ map2_ map_"),
+    ("objects.clipping", "primitive", "joint_norm scale_down_"),
     ("objects.constructor", "Tensor", "__new__ new"),
     ("objects.dense_only", "Tensor", "dense_dim sparse_dim to_dense to_mkldnn values"),
     ("objects.foreach", "torch", "_foreach_abs _foreach_abs_ _foreach_acos _foreach_acos_ _foreach_add _foreach_add_"),

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import partial
 
 import pytest
 
@@ -224,3 +225,81 @@ def test_packed_sequences():
         return nn.utils.rnn.pad_packed_sequence(copy.deepcopy(lstm).to(x.device)(packed)[0])
 
     assert_same_on_both(run, x)
+
+
+@pytest.mark.parametrize("bias", [False, True])
+@pytest.mark.parametrize("make", [nn.LSTM, nn.GRU, nn.RNN, partial(nn.RNN, nonlinearity="relu")])
+def test_recurrent_layers_with_their_states_and_weights(make, bias):
+    layer = make(3, 5, 2, bias=bias, bidirectional=True)
+    names = [name for name, _ in layer.named_parameters()]
+
+    def run(x, hidden, *weights):
+        packed = nn.utils.rnn.pack_padded_sequence(x, [4, 2, 1])
+        states = (hidden, hidden * 2) if make is nn.LSTM else hidden
+        output, last = rl.func.functional_call(layer, dict(zip(names, weights)), (packed, states))
+        return rl.cat([each.flatten() for each in (output.data, *last)])
+
+    assert_same_on_both(run, rl.randn(4, 3, 3), rl.randn(4, 3, 5), *layer.parameters())
+
+
+@pytest.mark.parametrize("most_scores", [100, 1300, 1 << 20])
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_in_parts(most_scores, causal, monkeypatch):
+    monkeypatch.setattr("rushlight._backends.cuda.forwards.attention._MOST_SCORES", most_scores)
+    allowed = rl.rand(3, 1, 40, 5).mT > 0.3
+    allowed[0, 0, 1] = False
+    for mask in (lambda x: None, lambda x: allowed.to(x.device), rl.randn(5, 1).to):
+        assert_same_on_both(
+            lambda q, k, v, mask=mask: F.scaled_dot_product_attention(q, k, v, mask(q), 0, causal, enable_gqa=True),
+            rl.randn(3, 5, 6, 4).transpose(1, 2),
+            rl.randn(3, 3, 40, 4),
+            rl.randn(3, 3, 40, 2),
+        )
+
+
+def test_attention_passes_nan_on():
+    query = rl.tensor([[NAN, 0], [1, 2]])
+    assert_same_on_both(F.scaled_dot_product_attention, query, rl.randn(3, 2), rl.randn(3, 2), gradients=False)
+
+
+@pytest.mark.parametrize("dtype", [rl.bool, rl.float32, rl.complex64, rl.complex128])
+def test_cat_of_many_parts_in_any_layout(dtype):
+    parts = [rl.randn(2, 3, length, 2, 2).relu().to(dtype) for length in (0, 1, 300, *[2] * 35)]
+
+    def joined(*parts):
+        mixed = (
+            parts[3].permute(4, 1, 3, 2, 0),
+            parts[4].transpose(0, 2),
+            parts[2][:, :, ::7],
+            parts[5][0].expand(2, -1, -1, -1, -1),
+        )
+        return rl.cat([*parts, *mixed], 2), rl.stack(parts[3:], -1)
+
+    assert_same_on_both(joined, *parts, tolerance=0, gradients=False)
+
+
+@pytest.mark.parametrize("dtype, tolerance", [(rl.float32, 1e-5), (rl.bfloat16, 2e-2)])
+@pytest.mark.parametrize("most, last", [(1.0, 0.0), (1e4, 0.0), (1.0, NAN), (1.0, INF)])
+def test_clipping(most, last, dtype, tolerance):
+    def clipped(large, matrix, rows):
+        grads = [large.clone(), matrix.clone()[:, ::2], matrix.clone().t(), large[:0].clone(), *rows.clone()]
+        params = [nn.Parameter(rl.empty_like(each)) for each in grads]
+        for param, grad in zip(params, grads):
+            param.grad = grad
+        return nn.utils.clip_grad_norm_(params, most) / 100, rl.cat([each.flatten() for each in grads]) * 100
+
+    tensors = rl.randn(20000), rl.randn(3, 4), rl.cat([rl.randn(160, 1), rl.tensor([[last]])])
+    assert_same_on_both(clipped, *[each.to(dtype) for each in tensors], tolerance=tolerance, gradients=False)
+
+
+@pytest.mark.parametrize("name", ["SGD", "AdamW", "RMSprop"])
+def test_a_step_in_bfloat16_is_the_step_in_float32_rounded(name):
+    start, grad = rl.randn(2, 300).bfloat16()
+
+    def stepped(device, dtype):
+        param = nn.Parameter(start.to(device, dtype, copy=True))
+        param.grad, optimizer = grad.to(param), getattr(rl.optim, name)([param], lr=0.1)
+        optimizer.step()
+        return [each.to("cpu", rl.bfloat16) for each in (param, *optimizer.state[param].values())]
+
+    assert_close(stepped("cuda", rl.bfloat16), stepped("cpu", rl.float32), rtol=2**-7, atol=1e-6)

@@ -166,16 +166,30 @@ def no_hidden_trips(request, monkeypatch):
 
 
 def test_every_primitive_has_a_forward():
-    for module in pkgutil.walk_packages(importlib.import_module("rushlight._ops").__path__, "rushlight._ops."):
-        importlib.import_module(module.name)
+    for package in ("rushlight._ops", "rushlight._layouts"):
+        for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+            importlib.import_module(module.name)
     # Copies and optimizer steps call the back end themselves, and a fused op that has no kernel here has its twin.
-    # "mv" is a shortcut that only the CPU takes.
-    elsewhere = {"mv", "clone", "to_copy", "copy_", *[name for name in vars(optimizer_steps) if name.endswith("_step")]}
+    elsewhere = {"clone", "to_copy", "copy_", *[name for name in vars(optimizer_steps) if name.endswith("_step")]}
+    # Shortcuts that only the CPU takes.
+    elsewhere |= {"mv", "expand_offsets", "sampled_dots", "sparse_matmul"}
     found = [each for each in gc.get_objects() if issubclass(type(each), Primitive)]
     # An update in place runs the forward of the update itself.
     elsewhere |= {f"{each.name}_" for each in found if isinstance(each, Update)}
+    # A layout's own ops are made of ops on its dense parts.
+    found = [each for each in found if not type(each).__module__.startswith("rushlight._layouts")]
     general = [x for x in found if not isinstance(x, Pointwise | View | Fused | Recomputed) and x.name not in elsewhere]
     assert len(general) > 100 and all(table.forward_of(each).function for each in general)
+
+
+@pytest.mark.parametrize("convert", [rl.Tensor.to_sparse, rl.Tensor.to_sparse_csr])
+def test_sparse_products_do_without_the_shortcuts_of_the_cpu(convert):
+    def value_and_gradient(x):
+        product = convert(x.requires_grad_()) @ x
+        return product.cpu(), rl.autograd.grad(product.sum(), x)[0].cpu()
+
+    x = rl.tensor([[1.0, 0, 2], [0, 0, 0], [0, 3, 4]])
+    rl.testing.assert_close(value_and_gradient(x.cuda()), value_and_gradient(x))
 
 
 def test_ops_that_are_computed_again_in_blocks_match_the_cpu(monkeypatch):

@@ -120,6 +120,8 @@ REAL, ANY = ["float", "double"], ["float", "Complex<double>"]
 ITEMS = {
     "elimination.cu": ANY,
     "gather.cu": ["unsigned char", "Complex<double>"],
+    "optimizers.cu": ["float", "BFloat16"],
+    "pieces.cu": ["unsigned char", "Half", "double"],
     "patches.cu": ["Half", "BFloat16", *ANY],
     "sums.cu": ["Half", "float"],
     "recurrence.cu": ANY,

@@ -107,15 +107,21 @@ def by_value(fields: Sequence[Any], words: int = 0) -> Array:
     return np.frombuffer(packed, _record(words))
 
 
-@lru_cache(maxsize=1024)
-def walk(shape: Shape, *byte_strides: Shape) -> Array:
-    """The `Walk` of `common.cuh`. It follows the memory order of the first array, in as few dimensions as can be."""
+def merged_dims(shape: Shape, *byte_strides: Shape) -> list[list[int]]:
+    """As few dimensions as can be, in the memory order of the first array: the size and strides of each."""
     dims: list[list[int]] = []
     for size, *steps in sorted(reversed(list(zip(shape, *byte_strides))), key=lambda dim: abs(dim[1]) or math.inf):
         if dims and steps == [dims[-1][0] * step for step in dims[-1][1:]]:
             dims[-1][0] *= size
         elif size != 1:
             dims.append([size, *steps])
+    return dims
+
+
+@lru_cache(maxsize=1024)
+def walk(shape: Shape, *byte_strides: Shape) -> Array:
+    """The `Walk` of `common.cuh`."""
+    dims = merged_dims(shape, *byte_strides)
     if len(dims) > _WALKED_DIMS:
         raise RuntimeError(
             f"A GPU kernel can step along {_WALKED_DIMS} dimensions, but tensors of shape {shape} need {len(dims)}. "

@@ -13,7 +13,7 @@ from rushlight._core.arguments import check_dtype, check_same_dtype
 from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.fused import Fused, fusable, fusable_backward, narrowed, pull_back, widened
+from rushlight._dispatch.fused import Fused, fusable, narrowed, pull_back, serves, serves_backward, widened
 from rushlight._dispatch.primitive import is_recording
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._dispatch.recomputed import Recomputed
@@ -144,7 +144,7 @@ def _backward(
     causal: bool,
     extras: tuple[Tensor],
 ) -> Sequence[Tensor | None]:
-    if not needs[3] and fusable_backward(grad):
+    if not needs[3] and serves_backward(_gradients, grad):
         return _gradients(grad, *extras, query, key, value, mask, scale, causal)
     return pull_back(_grouped_twin, grad, needs, query, key, value, mask, scale, causal)
 
@@ -242,10 +242,10 @@ def scaled_dot_product_attention(
         return _fused(query, key, value, None if mask is None else _added_mask(mask, query), scale, causal)[0]
     given, query, key, value = query, widened(query), widened(key), widened(value)
 
-    fused = fused and fusable(query, key, value)
+    fused = fused and serves(_fused, query, key, value)
     if fused and mask is not None:
         mask = _added_mask(mask, query)
-        fused = fusable(mask)
+        fused = serves(_fused, query, mask)
     if fused and is_plain:
         return narrowed(_fused(query, key, value, mask, scale, causal)[0], given)
     if enable_gqa and batch:

@@ -12,7 +12,7 @@ from typing import Any
 from rushlight import _native
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.fused import Fused, fusable, fusable_backward, pull_back
+from rushlight._dispatch.fused import Fused, pull_back, serves
 from rushlight._dispatch.primitive import is_recording
 from rushlight._memory.layout import Shape
 from rushlight._ops.base.joining import cat
@@ -83,7 +83,7 @@ def _backward(
     result: Sequence[Tensor],
 ) -> Sequence[Tensor | None]:
     *grads, _ = grad
-    if not fusable_backward(*grads):
+    if current.state.grad_enabled or not serves(_gradients, result[3], *grads):
 
         def used_results(rows: Tensor, w_ih: Tensor, b_ih: Any, hidden: Tensor, cell: Any, *recurrent: Any) -> Tensor:
             states = [hidden] if cell is None else [hidden, cell]
@@ -137,6 +137,6 @@ def recur(
     """The output rows, then the last states. Backward may check that these are unchanged, so hand users copies."""
     w_ih, w_hh, b_ih, b_hh, projection = weights
     operands = (rows, w_ih, b_ih, states[0], states[1] if mode == "lstm" else None, w_hh, b_hh)
-    if projection is not None or not rows._numel or not states[0]._numel or not fusable(*operands):
+    if projection is not None or not rows._numel or not states[0]._numel or not serves(_fused, *operands):
         return _twin(mode, linear(rows, w_ih, b_ih), states, (w_hh, b_hh, projection), batch_sizes, reverse)
     return _fused(*operands, mode, batch_sizes, reverse, is_recording(current.state, operands))[: 1 + len(states)]

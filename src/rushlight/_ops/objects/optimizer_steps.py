@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rushlight import _native
-from rushlight._base.dtypes import float32
+from rushlight._base.dtypes import bfloat16, float32
 from rushlight._base.state import current
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.tensor import Tensor, arrays_of, mark_written
@@ -54,7 +54,9 @@ class _Step(Mutation):
         if kind is CPU_FLOAT32 or kind is CPU_FLOAT64:
             self(*args)
             return True
-        if is_watched or not (kind.is_accelerator and kind.dtype is float32 and kind.backend.has_kernel(self)):
+        if is_watched or not (
+            kind.is_accelerator and kind.dtype in (float32, bfloat16) and kind.backend.has_kernel(self)
+        ):
             return False
         count, width = args[:2]
         rows = [arrays_of(args[start : start + width]) for start in range(2, 2 + count * width, width)]

@@ -8,6 +8,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight._ops.objects.clipping import go_together, joint_norm, scale_down_
 
 
 def _listed(tensors: Tensor | Iterable[Tensor]) -> list[Tensor]:
@@ -29,8 +30,11 @@ def get_total_norm(
     if not tensors:
         return rl.tensor(0.0)
     with rl.no_grad():
-        device, norms = tensors[0].device, [tensor.norm(order) for tensor in tensors]
-        total = rl.stack([norm if norm.device is device else norm.to(device) for norm in norms]).norm(order)
+        if order == 2 and go_together(joint_norm, tensors):
+            total = joint_norm(*tensors)
+        else:
+            device, norms = tensors[0].device, [tensor.norm(order) for tensor in tensors]
+            total = rl.stack([norm if norm.device is device else norm.to(device) for norm in norms]).norm(order)
     if error_if_nonfinite and not total.isfinite():
         raise RuntimeError(
             f"The total norm of order {order} is non-finite ({total.item()}), so it cannot be clipped. "
@@ -41,6 +45,9 @@ def get_total_norm(
 
 def _scale_down(grads: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
     with rl.no_grad():
+        if go_together(scale_down_, [total_norm, *grads]) and not total_norm.ndim:
+            scale_down_(total_norm, float(max_norm), *grads)
+            return
         factor = (float(max_norm) / (total_norm + 1e-6)).clamp(max=1.0)
         for grad in grads:
             grad.mul_(factor)

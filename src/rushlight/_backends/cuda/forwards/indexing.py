@@ -266,8 +266,10 @@ def _mix(input: OnGpu, dim: int, sources: OnGpu, targets: OnGpu, weights: OnGpu,
 
 @forward("mix_rows")
 def mix_rows(rows: OnGpu, weights: OnGpu, sources: OnGpu, targets: OnGpu, count: int) -> OnGpu:
-    require(_between(sources, -(2**63), len(rows)))
-    require(_between(targets, -(2**63), count))
+    fault = _fault(IndexError, "mix_rows: row {value} is out of range for {size} rows.", None)
+    sources = _keep_in_range(sources, -(2**63), len(rows), *fault)
+    targets = _keep_in_range(targets, -(2**63), count, *fault)
+    faults.after_check()
     return _mix(rows, 0, sources, targets, weights, count)
 
 

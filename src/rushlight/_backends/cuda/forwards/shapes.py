@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import cupy
@@ -10,6 +11,7 @@ import numpy as np
 from rushlight._backends.cuda.copying import assign, copy, empty_like, fill, full, reshaped, uploaded
 from rushlight._backends.cuda.elementwise import Elementwise, as_bits
 from rushlight._backends.cuda.forwards.indexing import combine_along, numbers_below, take_along
+from rushlight._backends.cuda.forwards.pieces import assign_all
 from rushlight._backends.cuda.forwards.table import forward
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
 from rushlight._memory.layout import Shape, diagonal_of, restrided
@@ -76,9 +78,8 @@ def space_evenly(kind: Any, count: int, start: Any, end: Any, base: float | None
 def concatenated(dim: int, *tensors: OnGpu) -> OnGpu:
     shape = tensors[0].shape
     result = empty((*shape[:dim], sum([each.shape[dim] for each in tensors]), *shape[dim + 1 :]), tensors[0].dtype)
-    start = 0
-    for each in tensors:
-        assign(result[_along(dim, slice(start, start := start + each.shape[dim]))], each)
+    ends = itertools.accumulate([each.shape[dim] for each in tensors])
+    assign_all([(result[_along(dim, slice(end - x.shape[dim], end))], x) for x, end in zip(tensors, ends)])
     return result
 
 

@@ -1,0 +1,76 @@
+"""Work on many arrays in a few launches: the parts of `cat`, and the clipping of gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rushlight._backends.cuda.copying import assign, copy
+from rushlight._backends.cuda.forwards.table import forward
+from rushlight._backends.cuda.launching import THREADS, Kernel, blocks_for, by_value, merged_dims
+from rushlight._backends.cuda.memory import OnGpu, empty
+from rushlight._memory.layout import Array, Shape, is_dense
+
+_copy, _sum_squares = Kernel("pieces.cu", "copy_pieces"), Kernel("pieces.cu", "sum_squares")
+_root_of_sum, _scale_down = Kernel("pieces.cu", "root_of_sum"), Kernel("pieces.cu", "scale_down")
+# The lengths of the lists in `pieces.cu`, and the dimensions of a `Copy`.
+_COPIES, _ARRAYS, _DIMS = 32, 160, 4
+
+
+def _launches(pieces: Sequence[Sequence[Any]], per_launch: int, per_thread: int) -> Iterator[tuple[int, Array]]:
+    """The blocks and the `Pieces` of each launch. A piece is its number of elements, and then its fields."""
+    for start in range(0, len(pieces), per_launch):
+        fields: list[Any] = []
+        blocks = 0
+        for count, *own in pieces[start : start + per_launch]:
+            blocks += blocks_for(-(-count // per_thread))
+            fields += (count, blocks, *own)
+        yield blocks, by_value(fields, per_launch * (1 + len(pieces[0])))
+
+
+@lru_cache(maxsize=1024)
+def _route(shape: Shape, target: Shape, source: Shape) -> list[int] | None:
+    """The strides and sizes of a `Copy`, if it has enough dimensions."""
+    dims = merged_dims(shape, target, source)
+    if len(dims) > _DIMS:
+        return None
+    dims += [[1, 0, 0]] * (_DIMS - len(dims))
+    return [*[stride for dim in dims for stride in dim[1:]], *[dim[0] for dim in dims[:-1]]]
+
+
+def assign_all(pairs: Iterable[tuple[OnGpu, OnGpu]]) -> None:
+    """Copy each source to a target of its shape. The targets have one dtype, and overlap nothing."""
+    pieces = []
+    for target, source in pairs:
+        route = _route(target.shape, target.strides, source.strides)
+        if route is None or target.dtype != source.dtype or target.itemsize > 8:
+            assign(target, source)
+        else:
+            pieces.append((target.size, target, source, *route))
+    for blocks, listed in _launches(pieces, _COPIES, 4):
+        _copy.launch(blocks, THREADS, np.dtype(f"u{pieces[0][1].itemsize}"), listed)
+
+
+@forward("joint_norm", as_stored=True)
+def joint_norm(*arrays: OnGpu) -> OnGpu:
+    dtype, pieces = arrays[0].dtype, [(each.size, each if is_dense(each) else copy(each)) for each in arrays]
+    launches = list(_launches(pieces, _ARRAYS, 64))
+    sums, start = empty((sum([blocks for blocks, _ in launches]),), np.dtype(float)), 0
+    for blocks, listed in launches:
+        _sum_squares.launch(blocks, THREADS, dtype, listed, sums[start : (start := start + blocks)])
+    result = empty((), dtype)
+    _root_of_sum.in_blocks(1, sums.size, dtype, result, sums, sums.size)
+    return result
+
+
+@forward("scale_down_")
+def scale_down(norm: OnGpu, most: float, *arrays: OnGpu) -> None:
+    dense = [each if is_dense(each) else copy(each) for each in arrays]
+    for blocks, listed in _launches([(each.size, each) for each in dense], _ARRAYS, 16):
+        _scale_down.launch(blocks, THREADS, norm.dtype, listed, norm, most)
+    for array, scaled in zip(arrays, dense):
+        if scaled is not array:
+            assign(array, scaled)
