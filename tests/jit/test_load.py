@@ -99,6 +99,7 @@ def test_code_cannot_reach_python(body):
         (lambda: with_code("return " + "(" * 9999), "cannot be parsed"),
         (lambda: with_code("#" * (9 << 20)), "bytes of code"),
         (lambda: with_code("while True:\n" + "  pass\n" * 100, signature="__setstate__(self, state)"), "steps"),
+        (lambda: with_code("sum(range(1 << 60))", signature="__setstate__(self, state)"), "steps"),
         (lambda: with_code("return x", b"cos\ngetpid\n)R."), "calls Python code"),
         (lambda: with_code("return x", b"\x80\x02c__torch__\nM\n)\x81}b."), "not those that its class declares"),
         (lambda: with_code("return x", b"\x80\x02]."), "no module"),

@@ -86,6 +86,22 @@ def test_a_trace_warns_of_the_branch_that_it_fixes():
     assert reloaded(rl.jit.script(fold))(-rl.ones(2)).tolist() == [-2, -2]
 
 
+def test_a_trace_checks_what_it_assumed_of_a_size():
+    traced = rl.jit.trace(lambda x: x + 1 if x.shape[0] == 1 else x - 1, rl.ones(1))
+    with pytest.raises(rl.jit.Error, match="AssertionError"):
+        traced(rl.ones(2))
+
+
+class InFloat(nn.LayerNorm):
+    def forward(self, x):
+        return super().forward(x.float()).type(x.dtype) * self.normalized_shape[0]
+
+
+def test_a_subclass_of_a_layer_is_saved():
+    layer, x = InFloat(3), rl.randn(2, 3, dtype=rl.float64)
+    assert_close(reloaded(rl.jit.script(layer))(x), layer(x))
+
+
 class Reverse(rl.autograd.Function):
     forward = staticmethod(lambda ctx, x: x * 1)
     backward = staticmethod(lambda ctx, grad: -grad)

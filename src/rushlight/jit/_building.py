@@ -354,6 +354,8 @@ class Builder:
                 return self.applied(lambda found: _is_instance(found, wanted), [value])
             case ["getattr"], [owner, ast.Constant(str(attribute))]:
                 return self.attribute(self.value(owner), _text(attribute))
+            case ["range"], _:
+                return self.applied(functools.partial(_range, self.program.scope), args)
             case [builtin], _ if builtin in BUILTINS:
                 return self.applied(BUILTINS[builtin], args, keywords)
             case ["ops", "prim", op], _ if op in PROPERTIES:
@@ -365,6 +367,14 @@ class Builder:
             case [*path, "__new__"], [_] if isinstance(cls := self.named(".".join(path)), ScriptClass):
                 return f"{self.refer(ScriptObject)}({self.refer(cls)})"
         return f"{self.refer(_callee)}({self.value(node.func)}, {not keywords}){self.arguments(args, keywords)}"
+
+
+def _range(scope: dict[str, Any], *bounds: int) -> range:
+    """A builtin such as `sum` would go through it without a step being counted."""
+    numbers = range(*bounds)
+    if scope["loading"]:
+        scope["spend"](len(numbers))
+    return numbers
 
 
 def _fail(message: str) -> None:

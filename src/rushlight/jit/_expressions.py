@@ -343,7 +343,9 @@ class Expressions:
         if isinstance(function, ScriptFunction):
             function = function._function
         if isinstance(function, Code):
-            name = function.text.rpartition(".")[2]
+            owner, _, name = function.text.rpartition(".")
+            if name == "type" and args and not isinstance(function, _Loaded):
+                return self.written(f"{owner}.to", args, kwargs)
             if not is_operator(name) and not isinstance(function, _Loaded):
                 raise Untranslatable(f"TorchScript has no method '{name[:80]}'")
             return self.written(function.text, args, kwargs)
