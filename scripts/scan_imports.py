@@ -5,7 +5,8 @@
 
 It reads the source, and runs none. Where PyTorch is installed, names that it lacks too are left out. Each line has
 a name, whether it is called at import (so that a placeholder will not do), and the libraries. Uses inside `try` and
-`if` count only with --guarded. The status is 1 if there is a line.
+`if` count only with --guarded. The status is 1 if there is a line. --write, which needs PyTorch, adds the names that
+are not called to `compat/named.txt`, from which their placeholders are made.
 """
 
 from __future__ import annotations
@@ -19,9 +20,11 @@ import warnings
 from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from rushlight.cli.support import lacking
 from rushlight.cli.uses import Use, uses
+from rushlight.compat import finder
 
 NOT_IMPORTED = {"test", "tests", "testing", "examples", "benchmarks", "scripts", "prototype", "docs", "recipes"}
 
@@ -43,10 +46,24 @@ def is_in_pytorch(name: str) -> bool:
     return True
 
 
+def write_placeholders(names: list[str]) -> None:
+    table = defaultdict(set, {path: {*known} for path, known in finder.NAMED.items()})
+    for name in names:
+        path = name
+        while not isinstance(pkgutil.resolve_name(path), ModuleType):
+            path = path.rpartition(".")[0]
+        if path != "torch":  # The root is loaded too often to read a table.
+            table[path.removeprefix("torch.")] |= {name[len(path) + 1 :]} - {""}
+    lines = [" ".join([path, *sorted(known)]) for path, known in sorted(table.items())]
+    head = "# Written by scripts/scan_imports.py: a module, then the names that libraries import from it."
+    Path(finder.__file__).with_name("named.txt").write_text("\n".join([head, *lines, ""]))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--guarded", action="store_true")
+    parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     gc.disable()  # It would spend longer on the trees than the parser does.
     warnings.simplefilter("ignore")
@@ -62,6 +79,8 @@ def main() -> int:
     names = sorted(filter(is_in_pytorch, users) if find_spec("torch") else users)
     for name in names:
         print(name, "called" if name in called else "named", *sorted(users[name]))
+    if options.write:
+        write_placeholders([name for name in names if name not in called])
     print(f"{len(names)} of {len(touched)} names are lacking", file=sys.stderr)
     return 1 if names else 0
 

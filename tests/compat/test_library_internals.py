@@ -11,7 +11,7 @@ import pytest
 import rushlight as rl
 from rushlight import nn
 from rushlight.compat import functorch
-from rushlight.compat.traced_calls import _get_trace_graph
+from rushlight.jit._calls import _get_trace_graph
 from rushlight.utils import _pytree
 from rushlight.utils.data.dataloader import DataLoader, _BaseDataLoaderIter, _DatasetKind
 from rushlight.utils.weak import WeakIdKeyDictionary
@@ -93,3 +93,23 @@ def test_libraries_can_ask_about_memory_and_modes():
         assert rl.autograd.forward_ad._current_level == 0 and rl.is_autocast_cpu_enabled()
     assert rl.autograd.forward_ad._current_level == -1
     assert rl._C.parse_schema("fill(Tensor! out) -> ()").arguments[0].is_write
+
+
+def test_every_name_that_libraries_import_can_be_imported_and_a_placeholder_raises():
+    code = """
+from rushlight.compat.finder import NAMED
+for path, names in NAMED.items():
+    exec(f"import torch.{path}")
+    for name in names:
+        exec(f"from torch.{path} import {name.partition('.')[0]}")
+from torch._inductor.custom_graph_pass import CustomGraphPass
+class Mine(CustomGraphPass): pass
+Mine()
+"""
+    done = subprocess.run([sys.executable, "-m", "rushlight", "run", "-c", code], text=True, capture_output=True)
+    assert "CustomGraphPass is not available" in done.stderr.splitlines()[-1], done.stderr
+
+
+def test_jit_isinstance_looks_inside_containers():
+    kinds = list[int], list[str], tuple[int, int], list[int] | None, dict[str, int], list
+    assert [rl.jit.isinstance([1, 2], kind) for kind in kinds] == [True, False, False, True, False, True]

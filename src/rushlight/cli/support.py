@@ -15,6 +15,7 @@ from typing import Any
 import rushlight
 from rushlight._base.absent import is_absent
 from rushlight.cli.uses import Use
+from rushlight.compat.finder import complete_files
 
 # NumPy's spellings, which every op takes without naming them.
 _SPELLINGS = {"axis", "keepdims", "x", "a", "x1", "x2", "out"}
@@ -23,6 +24,7 @@ _SPELLINGS = {"axis", "keepdims", "x", "a", "x1", "x2", "out"}
 @cache
 def _resolve(name: str) -> tuple[Any, str | None]:
     """What a dotted name means, as far as it can be followed; and the part that is missing or a placeholder."""
+    complete_files()
     found: Any = rushlight
     parts = name.split(".")
     for depth, part in enumerate(parts[1:], 2):

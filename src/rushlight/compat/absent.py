@@ -1,7 +1,8 @@
 """Every module of PyTorch's that has no file here. `finder` makes each from its row, when it is first imported.
 
 Most are features that rushlight lacks, and that libraries import whether or not they use them. The others are paths
-under which PyTorch keeps what we define elsewhere. A package with nothing of its own needs no row.
+under which PyTorch keeps what we define elsewhere. A package with nothing of its own needs no row. Names that
+libraries only import are in `named.txt`, which `scripts/scan_imports.py` writes.
 """
 
 from collections.abc import Mapping
@@ -161,7 +162,7 @@ MODULES = {
     "_VF": Row(takes={"": "__getattr__"}),
     "_inductor.config": Row(
         doc="Libraries set options here for PyTorch's code generator. None changes anything.",
-        values={"triton": SimpleNamespace()},
+        values={"triton": SimpleNamespace(), "max_autotune_gemm_search_space": "DEFAULT"},
     ),
     "_inductor.decomposition": Row(takes={_HINTS: "register_decomposition"}),
     "_subclasses": Row(takes={"_subclasses.fake_tensor": "*"}),
@@ -170,6 +171,7 @@ MODULES = {
     "_library.custom_ops": Row(takes={"library": "CustomOpDef custom_op"}),
     "profiler.profiler": Row(takes={"profiler": "*", "profiler._session": "_default_schedule_fn"}),
     "backends.opt_einsum": _NO_LIBRARY._replace(values={"enabled": False, "strategy": None}),
+    "_jit_internal": Row(takes={_HINTS: "_copy_to_script_wrapper", "jit": "Final export ignore is_scripting unused"}),
     "utils._triton": Row(takes={_DEVICES: "has_triton=never has_triton_package=never"}),
     "_C._cpu": Row(doc="Libraries probe it for the instruction sets of PyTorch's kernels, and find none."),
     "_C._profiler": Row(takes={_HINTS: "_ExperimentalConfig", "profiler": "ProfilerActivity"}),

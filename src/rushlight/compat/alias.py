@@ -155,6 +155,7 @@ class _AliasLoader:
             if name.startswith(self._real.name + "."):
                 sys.modules.setdefault("torch" + name.removeprefix("rushlight"), loaded)
         if self._real.name == "rushlight":
+            import_module("rushlight.compat.finder").complete_files()
             # Libraries check the package's name, and some know a tensor only by the name of its class.
             module.__name__ = module.Tensor.__module__ = "torch"
             if (parameter := sys.modules.get("rushlight.nn.parameter")) is not None:

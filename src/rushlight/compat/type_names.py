@@ -15,4 +15,5 @@ FileLike: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 Event, Stream = absent("", "Event Stream", "work on a device runs in the order of the calls")
 TensorType = absent("", "TensorType", "it is a type of TorchScript. Annotate with Tensor")
+DeviceObjType = absent("", "DeviceObjType", "it is a type of TorchScript. Annotate with device")
 PyTorchFileReader = absent("", "PyTorchFileReader", "use torch.load, which can map a file with mmap=True")

@@ -54,7 +54,13 @@ __all__ = [
     "wait",
 ]
 # Libraries import this package for its decorators, and should not wait for the rest.
-_HOMES = {"_reading": "load", "_saving": "save", "_snapshots": "freeze optimize_for_inference trace trace_module"}
+_HOMES = {
+    "_calls": "_get_trace_graph",
+    "_refinement": "isinstance",
+    "_reading": "load",
+    "_saving": "save",
+    "_snapshots": "freeze optimize_for_inference trace trace_module",
+}
 __getattr__ = lazy_attributes(__name__, {name: home for home, names in _HOMES.items() for name in names.split()})
 
 TracedModule = TopLevelTracedModule = LoadedModule

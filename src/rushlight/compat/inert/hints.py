@@ -71,3 +71,8 @@ def disable_cache_limit() -> contextlib.nullcontext[None]:
 
 def is_fake(x: object) -> bool:
     return False
+
+
+def _copy_to_script_wrapper(method: Any) -> Any:
+    """A scripted module keeps all of its methods."""
+    return method
