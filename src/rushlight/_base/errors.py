@@ -25,3 +25,7 @@ class TracerWarning(Warning):
     """A trace keeps something of its example that another input may not share."""
 
     __module__ = "rushlight.jit"
+
+
+class OutOfBounds(IndexError, RuntimeError):
+    """PyTorch raises one class or the other, depending on the op and even on the dimension."""

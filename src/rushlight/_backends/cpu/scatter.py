@@ -13,6 +13,7 @@ import numpy as np
 
 from rushlight import _native
 from rushlight._backends.cpu import arrays as cpu
+from rushlight._base.errors import OutOfBounds
 from rushlight._memory.layout import Array, moved_shape
 
 _COMBINED = frozenset(map(np.dtype, (np.float32, np.float64, np.int32, np.int64)))
@@ -21,10 +22,6 @@ _COMBINED = frozenset(map(np.dtype, (np.float32, np.float64, np.int32, np.int64)
 def touches_little(moved: int, whole: int) -> bool:
     """Whether sorting out the places of `moved` elements costs less than a pass over a table of `whole`."""
     return 16 * moved + 16384 < whole
-
-
-class OutOfBounds(IndexError, RuntimeError):
-    """PyTorch raises one class or the other, depending on the op and even on the dimension."""
 
 
 def _out_of_bounds(op: str, index: Array, dim: int, size: int, lowest: int = 0) -> OutOfBounds:

@@ -28,7 +28,7 @@ _numbers = itertools.count(0x5EED_C0DE_71C4_E701)
 
 
 @cache
-def complaint(error: type[Exception], message: str) -> tuple[int, int]:
+def complaint(error: type, message: str) -> tuple[int, int]:
     """The `record` and `complaint` of `checks.cu`. The message may name `{value}`, `{size}` and `{last}`."""
     if not _records:
         record = np.asarray(PinnedBlock(cupy.cuda.alloc_pinned_memory(24), 24)).view(np.int64)

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rushlight._backends.cpu.scatter import OutOfBounds
 from rushlight._base import dtypes
+from rushlight._base.errors import OutOfBounds
 from rushlight._base.formats import contiguous_format
 from rushlight._core.arguments import as_int, normalize_dim
 from rushlight._core.tensor import Tensor

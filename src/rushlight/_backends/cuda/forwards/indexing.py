@@ -13,7 +13,6 @@ from typing import Any
 import cupy
 import numpy as np
 
-from rushlight._backends.cpu.scatter import OutOfBounds
 from rushlight._backends.cuda import faults
 from rushlight._backends.cuda.copying import assign, broadcast, contiguous, copy, downloaded, full, reshaped, uploaded
 from rushlight._backends.cuda.elementwise import Elementwise, computed_in, strides_of_result
@@ -21,6 +20,7 @@ from rushlight._backends.cuda.faults import Verdict
 from rushlight._backends.cuda.forwards.table import Rejected, forward, require
 from rushlight._backends.cuda.launching import Kernel, broadcast_strides, walk
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
+from rushlight._base.errors import OutOfBounds
 from rushlight._base.settings import settings
 from rushlight._memory.layout import Shape, moved_shape, restrided
 from rushlight._memory.taps import Plan, taps_of
@@ -46,7 +46,7 @@ def _offset_after(offset: Any, stride: Any, index: Any, low: Any, size: Any, *fa
 _keep_in_range, _add_offset = Elementwise(_in_range, file="checks.cu"), Elementwise(_offset_after, file="checks.cu")
 
 
-def _fault(error: type[Exception], message: str, verdict: Verdict | None) -> tuple[int, ...]:
+def _fault(error: type, message: str, verdict: Verdict | None) -> tuple[int, ...]:
     return *faults.complaint(error, message), *((verdict.word.pointer, verdict.ticket) if verdict else (0, 0))
 
 

@@ -43,7 +43,7 @@ def _route(shape: Shape, target: Shape, source: Shape) -> list[int] | None:
 
 def assign_all(pairs: Iterable[tuple[OnGpu, OnGpu]]) -> None:
     """Copy each source to a target of its shape. The targets have one dtype, and overlap nothing."""
-    pieces = []
+    pieces: list[tuple[Any, ...]] = []
     for target, source in pairs:
         route = _route(target.shape, target.strides, source.strides)
         if route is None or target.dtype != source.dtype or target.itemsize > 8:
