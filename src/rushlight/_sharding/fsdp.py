@@ -164,7 +164,7 @@ def fully_shard(
         for part in each.modules():
             if isinstance(part, FSDPModule) and part._unit is not unit:
                 part._unit.is_outermost = False
-        each.__class__ = _sharded_class(type(each))
+        each.__class__ = _sharded_class(each.__class__)
         each._unit = unit
         each.register_forward_pre_hook(unit.before_forward, prepend=True, with_kwargs=True)
         each.register_forward_hook(unit.after_forward, always_call=True)
