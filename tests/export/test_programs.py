@@ -36,7 +36,7 @@ def operators(program):
 def test_a_program_gives_the_models_results_at_other_sizes(function):
     program = export_cases.exported(rl, function)
     core = reloaded(program).run_decompositions()
-    assert all(rl.Tag.core in op.tags for op in operators(core) - {aten._assert_scalar.default})
+    assert all(rl.Tag.core in op.tags for op in operators(core) - {aten._assert_scalar.default, aten._assert_async.msg})
     for module in (program.module(), reloaded(program).module(), core.module(), reloaded(core).module()):
         for x in export_cases.inputs(rl) * 2:
             assert_close(module(x), function(rl, x))
@@ -148,6 +148,12 @@ def test_state_changes_when_the_program_runs_and_not_while_it_is_exported(table)
     for _ in range(2):
         assert_close(module(example), twin(x))
     assert_close((module.state_dict(), example), (twin.state_dict(), x))
+
+
+def test_a_distribution_still_checks_its_arguments():
+    module = program_of(lambda x: rl.distributions.Normal(0.0, x).entropy(), rl.ones(2)).module()
+    with pytest.raises(RuntimeError, match="does not accept"):
+        module(-rl.ones(2))
 
 
 def test_gradients_flow_as_in_the_model():

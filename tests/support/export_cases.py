@@ -67,13 +67,19 @@ def attends(lib, x):
     return attention(x, x, x, mask), attention(x, x, x, is_causal=True), lib.einsum("...ld,...md", x, x)
 
 
+def takes_side_doors(lib, x):
+    y, gram = x * 1, lib.mm(x[0].T, x[0], out=lib.empty(0))
+    y.data = x * 3
+    return y + gram.sum(), lib.distributions.Normal(x, x.exp()).log_prob(y)
+
+
 def returns_a_nest(lib, x):
     return {"largest": x.max(1), "parts": [*x.split([1, 3], -1), x.unbind(-1)[2]], "nothing": None}
 
 
 FUNCTIONS = [
     writes_through_views, writes_by_masks_and_indices, writes_to_a_new_constant, computes_with_sizes, slices,
-    sizes_from_data, branches, loops, promotes, attends, returns_a_nest,
+    sizes_from_data, branches, loops, promotes, attends, takes_side_doors, returns_a_nest,
 ]  # fmt: skip
 
 

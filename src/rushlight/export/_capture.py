@@ -69,7 +69,7 @@ def declared_inputs(
         if not isinstance(specs, list | tuple) or len(specs) != len(named):
             raise RuntimeError(f"export: dynamic_shapes must have an item for each of {[*named]}, but is {specs!r}.")
         specs = dict(zip(named, specs))
-    inputs = []
+    inputs: list[Input] = []
     for name, argument in named.items():
         for path, value, spec in for_each_leaf(specs[name] if isinstance(specs, dict) else specs, argument, name):
             if isinstance(value, Tensor):
@@ -184,7 +184,7 @@ def trace(
                     f"{tracer.purpose}: the model returns a {type(result).__name__}, which a graph cannot. Return "
                     "tensors and nests of them, or register the class with `torch.utils._pytree.register_pytree_node`."
                 )
-        outputs = [(tracer.node_of(result), OutputKind.USER_OUTPUT, None) for result in results]
+        outputs: list[Any] = [(tracer.node_of(result), OutputKind.USER_OUTPUT, None) for result in results]
         for node, new in reversed(tracer.new_values(tensors).items()):
             kind = "BUFFER" if specs[node].kind is InputKind.CONSTANT_TENSOR else specs[node].kind.name
             outputs.insert(0, (new, OutputKind[f"{kind}_MUTATION"], specs[node].target or node.name))

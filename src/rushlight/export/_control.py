@@ -7,6 +7,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, fx
+from rushlight._aten.operators import PACKETS
 from rushlight._base.symbols import Symbolic, are_same, hint_of
 from rushlight.compiler import _control_flow
 from rushlight.export._shapes import Each
@@ -40,6 +41,7 @@ def wrap_with_autocast(device: str, dtype: Any, is_enabled: bool, caches: Any, f
 
 # Only PyTorch writes the last two. The tracer records the `detach` and the casts instead.
 OPERATORS = cond, while_loop, wrap_with_set_grad_enabled, wrap_with_autocast
+PACKETS.update({("higher_order", each.__name__): each for each in OPERATORS})  # type: ignore[misc]
 
 
 class ControlTracer(Tracer):

@@ -20,8 +20,7 @@ from rushlight._core.tensor import alias_of
 from rushlight.export._capture import trace
 from rushlight.export._control import ControlTracer
 from rushlight.export._decompositions import decomposition_of
-from rushlight.export._operators import aten, every_argument, has_tag, name_of, writes
-from rushlight.export._spelling import Untraceable
+from rushlight.export._operators import Untraceable, aten, every_argument, has_tag, name_of, writes
 from rushlight.export.exported_program import ExportedProgram
 from rushlight.export.graph_signature import InputKind, InputSpec
 

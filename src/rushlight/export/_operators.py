@@ -9,6 +9,20 @@ from typing import Any
 from rushlight._aten import implementations
 from rushlight._aten.operators import OpOverload, Tag
 from rushlight._aten.operators import aten as aten
+from rushlight._base.symbols import hint_of
+
+
+class Untraceable(RuntimeError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"Cannot record {what} in a graph. Write that part of the model with other ops.")
+
+
+def hints_of(value: Any) -> Any:
+    return (
+        (list if isinstance(value, list) else tuple)(map(hints_of, value))
+        if isinstance(value, list | tuple)
+        else hint_of(value)
+    )
 
 
 def name_of(op: Any) -> str:

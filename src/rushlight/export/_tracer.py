@@ -23,14 +23,14 @@ from rushlight._base.symbols import Symbolic, SymInt, hint_of, symbolic
 from rushlight._base.trees import leaves
 from rushlight._dispatch.levels import Level
 from rushlight._dispatch.primitive import Primitive
-from rushlight.export import _shapes, _sizes, _spelling
-from rushlight.export._operators import aten, every_argument, has_tag, name_of, writes
+from rushlight.export import _opening, _shapes, _sizes, _spelling
+from rushlight.export._operators import Untraceable, aten, every_argument, has_tag, name_of, writes
 
 _LONGEST_SIZE = 160  # In letters. A longer expression is slower to work with than a new symbol.
 
 
 class Value(NamedTuple):
-    tensor: Tensor  # Holding it keeps its id from being used again.
+    tensor: Tensor
     node: fx.Node
     sizes: tuple[Any, ...]
 
@@ -90,6 +90,8 @@ class Tracer(Level):
         self.purpose, self.lenient, self.scopes, self.below = purpose, lenient, [Scope()], current.state.level
         # By the id of a tensor, and by that of its elements, which aliases such as `.data` share.
         self.values: dict[int, Value] = {}
+        # Holding them keeps their ids from being used again.
+        self._held: list[Any] = []
         # The storages that the graph computes or takes as inputs, and whether their values are the same in every run.
         self.is_constant: dict[Any, bool] = {}
         # For each symbol: a node, and the dimension of its result, or None if the result is the number.
@@ -150,11 +152,14 @@ class Tracer(Level):
             # A transform runs above, whose wrappers show plain sizes.
             for size in [size for arg in args if isinstance(arg, Tensor) for size in self.sizes_of(arg)]:
                 int(size)
+        if primitive.name in _opening.CHECKS:
+            with self.paused():
+                primitive(*args)
         with switched(function_modes=(self,), subclasses_enabled=False):
-            if (result := _spelling.meaning(primitive, args)) is not NotImplemented:
+            if (result := _opening.meaning(primitive, args)) is not NotImplemented:
                 return result
         if primitive.random or primitive.mutates or primitive.makes_views or not self.are_constant(args):
-            raise _spelling.Untraceable(primitive.name)
+            raise Untraceable(primitive.name)
         with self.paused():
             return primitive(*args)
 
@@ -162,7 +167,7 @@ class Tracer(Level):
         if self.are_constant([tensor]):
             return
         if self.inside and self.inside[0].__name__ not in _spelling.READERS:
-            raise _spelling.Untraceable(op)
+            raise Untraceable(op)
         if not self.lenient:
             self._refuse_data(f"`{op}` reads the values of a tensor")
         for size in self.sizes_of(tensor) if op == "tolist" else ():
@@ -173,9 +178,17 @@ class Tracer(Level):
             TracerWarning,
         )
 
+    def note_new_data(self, tensor: Tensor, data: Tensor) -> None:
+        """`tensor.data = data` is about to happen."""
+        if tensor._storage_block in self.lent or self.find(tensor) is None:
+            raise Untraceable("an assignment to the `.data` of an input, a weight or a constant")
+        # From now on it is known as an alias is, by its elements.
+        self.node_of(data)
+        self.values.pop(id(tensor), None)
+
     def _refuse_data(self, what: str) -> None:
         if self.transforms and self.inside and self.inside[0].__name__ not in _spelling.READERS:
-            raise _spelling.Untraceable(what)
+            raise Untraceable(what)
         raise RuntimeError(
             f"{self.purpose}: could not guard on a data-dependent expression: at {users_line()}, {what}, which a graph "
             "cannot follow. Use `torch.cond`, `torch.while_loop` or `torch.where`, or state it with `torch._check`."
@@ -225,6 +238,7 @@ class Tracer(Level):
         return _sizes.plain_sizes(tensor) if value is None else value.sizes
 
     def bind(self, tensor: Tensor, node: fx.Node, sizes: Sequence[Any]) -> None:
+        self._held += tensor, tensor._elements
         value = self.values[id(tensor)] = Value(tensor, node, tuple(sizes))
         if (earlier := self.values.get(id(tensor._elements))) is None or earlier.tensor is tensor:
             self.values[id(tensor._elements)] = value
@@ -252,7 +266,7 @@ class Tracer(Level):
     def _lift(self, tensor: Tensor) -> Value:
         storage = tensor._storage_block
         if storage in self.is_constant and storage not in self.lent:
-            raise _spelling.Untraceable("a tensor made over another one's memory")
+            raise Untraceable("a tensor made over another one's memory")
         sizes = _sizes.plain_sizes(tensor)
         node = self.scopes[0].add_input(f"c_lifted_tensor_{len(self.constants)}", self.describe(tensor, sizes))
         self.constants[node] = tensor
@@ -277,7 +291,7 @@ class Tracer(Level):
             node.meta["val"], scope.numbers[value.text] = value, node
         return scope.numbers[value.text]
 
-    def _read_symbol(self, symbol: Symbolic, source: fx.Node, dim: int | None, size: SymInt | None) -> fx.Node:
+    def _read_symbol(self, symbol: Any, source: fx.Node, dim: int | None, size: SymInt | None) -> fx.Node:
         if dim is None:
             return self.local(source)
         graph = self.scopes[-1].graph

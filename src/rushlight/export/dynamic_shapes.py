@@ -123,7 +123,7 @@ class Symbols:
             raise RuntimeError(f"export: '{path}' has {rank} dimensions, which dynamic_shapes {spec!r} does not suit.")
         return [self.size(f"dimension {dim} of '{path}'", *each) for dim, each in enumerate(zip(tensor.shape, spec))]
 
-    def size(self, place: str, size: int, dim: Any) -> Any:
+    def size(self, place: str, size: Any, dim: Any) -> Any:
         if dim is None or dim == Dim.STATIC or (type(dim) is int and dim == size):
             return size
         if isinstance(dim, str):

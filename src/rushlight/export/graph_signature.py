@@ -74,7 +74,7 @@ def _shown(spec: Any) -> Any:
 
 def _listing(kind: Enum, part: Any, **wanted: Any) -> Any:
     def specs(signature: ExportGraphSignature) -> list[Any]:
-        every = [*signature.input_specs, *signature.output_specs]
+        every: list[Any] = [*signature.input_specs, *signature.output_specs]
         return [spec for spec in every if spec.kind is kind and wanted.items() <= vars(spec).items()]
 
     if part is dict:
@@ -103,9 +103,9 @@ class ExportGraphSignature:
     user_inputs_to_mutate = _listing(OutputKind.USER_INPUT_MUTATION, dict)
 
     def __str__(self) -> str:
+        specs: list[Any] = [*self.input_specs, *self.output_specs]
         lines = [
-            f"{spec.arg.name}: {spec.kind.name}" + (f" target={spec.target!r}" if spec.target else "")
-            for spec in (*self.input_specs, *self.output_specs)
+            f"{spec.arg.name}: {spec.kind.name}" + (f" target={spec.target!r}" if spec.target else "") for spec in specs
         ]
         count = len(self.input_specs)
         return "\n".join(["# inputs", *lines[:count], "", "# outputs", *lines[count:]])

@@ -151,10 +151,9 @@ def _lowered(model: Any, args: Any, kwargs: Any, dynamic_shapes: Any, opset: int
         )
 
     tracer = Lowering("onnx", functools.partial(can_translate, opset), refuse, lenient=lenient)
-    with rl.no_grad():
-        if isinstance(model, rl.export.ExportedProgram):
-            return lowered(model, tracer), {}
-        return capture(model, args, kwargs, dynamic_shapes, "onnx", tracer), tracer.names
+    if isinstance(model, rl.export.ExportedProgram):
+        return lowered(model, tracer), {}
+    return capture(model, args, kwargs, dynamic_shapes, "onnx", tracer), tracer.names
 
 
 def __getattr__(name: str) -> Any:

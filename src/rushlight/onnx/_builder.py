@@ -34,8 +34,9 @@ def element_type(dtype: rl.dtype) -> int:
 class Ref:
     """A value in the ONNX graph. One that is known has its `data`, and is written only if something reads it."""
 
-    def __init__(self, name: str, description: Any = None, data: Tensor | None = None) -> None:
-        self.name, self.description, self.data = name, data if description is None else description, data
+    def __init__(self, name: str, description: Any = None, data: Any = None) -> None:
+        self.name, self.data = name, data
+        self.description: Any = data if description is None else description
 
     @property
     def dtype(self) -> Any:
@@ -139,7 +140,11 @@ class Builder:
     def run(self, module: fx.GraphModule, inputs: Sequence[Any]) -> Any:
         """Add the nodes of a graph, and return its outputs."""
         values, outer = dict(zip(module.graph.find_nodes(op="placeholder"), inputs, strict=True)), self.node
-        for node in module.graph.nodes:
+        # ONNX has no checks, so they go, and with them all that only they read.
+        needed = {module.graph.output_node()}
+        for node in reversed(module.graph.nodes):
+            needed.update(node.all_input_nodes if node in needed else ())
+        for node in filter(needed.__contains__, module.graph.nodes):
             self.node = node
             args, kwargs = map_leaves(
                 lambda each: values[each] if isinstance(each, fx.Node) else each, _plain((node.args, node.kwargs))
@@ -156,18 +161,18 @@ class Builder:
             return args[0][args[1]]
         description, operands = node.meta.get("val"), [each for each in leaves((args, kwargs)) if isinstance(each, Ref)]
         is_known = self.folds and all(each.data is not None for each in operands) and hasattr(node.target, "_schema")
-        sizes = [each.numel() if isinstance(each, Tensor) else None for each in leaves(description)]
+        sizes: list[Any] = [each.numel() if isinstance(each, Tensor) else None for each in leaves(description)]
         if (
             is_known
             and all(type(size) is int for size in sizes)
             and not has_tag(node.target, "nondeterministic_seeded")
         ):
-            if sum(sizes) <= _SMALL + sum(each.description.numel() for each in operands):  # type: ignore[arg-type]
+            if sum(sizes) <= _SMALL + sum(each.description.numel() for each in operands):
                 args, kwargs = map_leaves(lambda each: each.data if isinstance(each, Ref) else each, (args, kwargs))
                 return map_leaves(lambda data: Ref(self.new_name(node.name), data=data), node.target(*args, **kwargs))
         made = self.translation_of(node.target)(self, *(every_argument(node.target, args, kwargs).values() or args))
         if isinstance(made, list | tuple):
-            return [each and Ref(each.name, one, each.data) for each, one in zip(made, description)]
+            return [each and Ref(each.name, one, each.data) for each, one in zip(made, node.meta["val"])]
         return made and Ref(made.name, description, made.data)
 
     def subgraph(self, inputs: Sequence[Ref], body: Callable[[], Sequence[Ref]]) -> onnx.GraphProto:

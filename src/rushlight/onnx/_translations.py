@@ -49,8 +49,11 @@ def translation_of(op: Any) -> Function:
 
 
 def can_translate(opset: int, op: Any, named: dict[str, Any]) -> bool:
-    if any(isinstance(each, Tensor) and (each.is_complex() or each.layout is not rl.strided) for each in leaves(named)):
-        raise OnnxExporterError(f"onnx.export: {op} gets a complex or sparse tensor, which ONNX cannot compute with.")
+    is_unusual = (
+        each.is_complex() or each.layout is not rl.strided for each in leaves(named) if isinstance(each, Tensor)
+    )
+    if any(is_unusual) or name_of(op) in ("complex", "polar", "view_as_complex"):
+        raise OnnxExporterError(f"onnx.export: {op} has a complex or sparse tensor, which ONNX cannot compute with.")
     entry = _entry(op)
     return entry is not None and (entry[1] is None or bool(entry[1](opset, *named.values())))
 
@@ -242,7 +245,6 @@ def _clamp(g: Builder, x: Ref, low: Any, high: Any) -> Ref:
 # Sizes, views and factories
 
 translates("alias clone contiguous")(lambda g, x, *options: x)
-translates("_assert_scalar _assert_async")(lambda g, *args: None)
 translates("_to_copy")(lambda g, x, *options: g.tensor(x, g.result.dtype))
 translates("sym_size.int")(lambda g, x, dim: g.Gather(g.Shape(x), g.tensor(dim, rl.int64)))
 translates("_local_scalar_dense")(lambda g, x: g.Reshape(g.tensor(x, g.result.dtype), g.ints([])))
@@ -349,7 +351,7 @@ def _scatter(g: Builder, x: Ref, dim: int, index: Ref, source: Ref, reduction: s
 
 _REDUCTIONS = {"sum": "add", "prod": "mul", "amax": "max", "amin": "min"}
 translates("scatter.src", lambda opset, x, *rest: x.ndim)(_scatter)
-translates("scatter_add", lambda opset, x, *rest: x.ndim)(lambda *args: _scatter(*args, "add"))
+translates("scatter_add", lambda opset, x, *rest: x.ndim)(partial(_scatter, reduction="add"))
 translates("scatter_reduce.two", lambda opset, *args: args[0].ndim and args[4] in _REDUCTIONS and args[5])(
     lambda g, x, dim, index, source, kind, keeps: _scatter(g, x, dim, index, source, _REDUCTIONS[kind])
 )
@@ -541,7 +543,7 @@ def _grid_sample(g: Builder, x: Ref, grid: Ref, mode: int, outside: int, are_ali
 def _recurrence(op: str, gates: Sequence[int], **options: Any) -> Function:
     """`gates` has PyTorch's places of the gates, in ONNX's order."""
 
-    def translate(g: Builder, x: Ref, states: Any, weights: list[Ref], *settings: Any) -> Any:
+    def translate(g: Builder, x: Ref, states: Any, weights: list[Any], *settings: Any) -> Any:
         has_biases, layers, _, _, is_bidirectional, batch_first = settings
         states, directions, count = listed(states, 1), 1 + is_bidirectional, 2 + 2 * has_biases
         width, finals = weights[1].shape[1], []
@@ -555,7 +557,7 @@ def _recurrence(op: str, gates: Sequence[int], **options: Any) -> Function:
                 return Ref(
                     g.new_name(groups[0][0].name),
                     data=rl.stack([rl.cat([each.data[rows] for each in group]) for group in groups]),
-                )  # type: ignore[index]
+                )
             joined = [g.Concat(*[g.Gather(each, g.ints(rows)) for each in group], axis=0) for group in groups]
             return g.Concat(*[g.Unsqueeze(each, axes=[0]) for each in joined], axis=0)
 
@@ -599,7 +601,7 @@ def _truth(g: Builder, value: Ref) -> Ref:
 
 @translates([_control.cond])
 def _cond(g: Builder, predicate: Any, true: Any, false: Any, operands: Sequence[Ref]) -> Any:
-    then, otherwise = (g.subgraph([], lambda branch=branch: g.run(branch, operands)) for branch in (true, false))  # type: ignore[misc]
+    then, otherwise = (g.subgraph([], lambda branch=branch: g.run(branch, operands)) for branch in (true, false))
     return listed(g.If(_truth(g, predicate), then_branch=then, else_branch=otherwise, outputs=len(then.output)), 1)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight._base.dtypes import DType
+from rushlight._base.state import current
 from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import Tensor, alias_of, disabled_torch_function
 from rushlight._dispatch.levels import intercepted, transforming
@@ -80,6 +81,8 @@ def _set_data(self: Tensor, data: Tensor) -> None:
         raise RuntimeError(f"data has an incompatible tensor type: {data.layout} for {self.layout}. Convert it first.")
     if self._node is not None and not data._kind.differentiable:
         raise RuntimeError(f"The data of a tensor that requires grad must be floating point or complex: {data.dtype}.")
+    if (recorder := current.state.recorder) is not None:
+        recorder.note_new_data(self, data)
     node_of(self)
     self._elements, self._base = data._elements, None
     renew_leaf_node(self)

@@ -165,7 +165,7 @@ def load(
                 extra_files |= {
                     name[6:]: records.read(name).decode() for name in records.entries if name.startswith("extra/")
                 }
-            return Reader(model).program(*map(records.tensors, _FOLDERS), records.example())
+            return Reader(model).program(records.tensors("weights"), records.tensors("constants"), records.example())
     except Unreadable as error:
         raise RuntimeError(f"export.load: cannot read {getattr(f, 'name', 'the file')}: {error}.") from None
     except _DAMAGE as error:
