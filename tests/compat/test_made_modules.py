@@ -55,3 +55,10 @@ def test_classes_are_pickled_under_pytorchs_paths_and_keep_their_source():
 def test_a_traced_function_pickled_by_the_first_release_loads():
     saved = b"crushlight._capture.step\nCapturedStep\n(crushlight\nneg\nI00\ntR."
     assert pickle.loads(saved)(rl.ones(2)).tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize("package", ["_inductor", "_dynamo"])
+def test_compiler_options_can_be_patched_around_a_block_or_a_function(package):
+    patch = getattr(rl, package).config.patch
+    with patch("verbose", True):
+        assert patch({"verbose": False})(abs)(-2) == 2

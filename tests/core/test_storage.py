@@ -167,3 +167,32 @@ def test_memory_that_others_see_does_not_grow(make):
     with pytest.raises(RuntimeError, match="not resizable"):
         tensor.resize_(9)
     assert not tensor.untyped_storage().resizable() and tensor.resize_(2).data_ptr() == address
+
+
+@pytest.mark.parametrize("make", [rl.tensor, rl.as_tensor, rl.asarray])
+def test_a_typed_storage_is_not_read_as_another_dtype(make):
+    storage = rl.FloatStorage([1, 2])
+    assert make(storage, dtype=rl.float32).tolist() == [1, 2]
+    with pytest.raises(RuntimeError, match="cannot be read as"):
+        make(storage, dtype=rl.int32)
+
+
+@pytest.mark.parametrize(
+    ("cast", "dtype", "values"),
+    [
+        ("float", rl.float32, [-2.5, 0]),
+        ("char", rl.int8, [-2, 0]),
+        ("bool", rl.bool, [True, False]),
+        ("bfloat16", rl.bfloat16, [-2.5, 0]),
+        ("complex_double", rl.complex128, [-2.5, 0]),
+    ],
+)
+def test_a_storage_casts_into_a_copy(cast, dtype, values):
+    storage = rl.FloatStorage([-2.5, 0])
+    result = getattr(storage, cast)()
+    storage.fill_(9)
+    assert (result.dtype, result.tolist()) == (dtype, values)
+
+
+def test_an_untyped_storage_casts_each_byte():
+    assert rl.UntypedStorage([1, 255]).int().tolist() == [1, 255]

@@ -97,3 +97,9 @@ TABLE, ROW, IMAGE = rl.ones(4, 2), rl.ones(1, 3), rl.ones(1, 2, 3, 3)
 def test_bad_input_is_explained(misuse, error, words):
     with pytest.raises(error, match=words):
         misuse()
+
+
+def test_embedding_bag_takes_the_table_first_with_a_warning():
+    table = rl.tensor([[1.0], [2.0], [4.0]])
+    with pytest.warns(UserWarning, match="Swap them"):
+        assert F.embedding_bag(table, rl.tensor([[0, 2]]), mode="sum").tolist() == [[5]]

@@ -255,3 +255,10 @@ def test_bad_input(call, error, message):
 def test_multinomial_draws_in_the_memory_order_of_its_weights():
     rl.manual_seed(0)
     assert rl.multinomial(rl.ones(9, 3).T, 2).tolist() == [[2, 8], [7, 2], [3, 5]]
+
+
+@pytest.mark.parametrize("dtype", [rl.bfloat16, rl.float32, rl.float64])
+def test_floats_are_drawn_from_the_least_int64_on(dtype):
+    with pytest.warns(UserWarning, match="cannot hold every integer"):
+        draws = rl.empty(200, dtype=dtype).random_(-(2**63), 0, generator=rl.Generator().manual_seed(0)).double()
+    assert -(2.0**63) <= draws.min() < -(2.0**62) < draws.max() < 0

@@ -207,6 +207,14 @@ class StorageBase:
         return "\n".join([*lines, summary])
 
 
+def _add_cast(name: str, dtype: DType) -> None:
+    def cast(self: StorageBase) -> TypedStorage:
+        return TypedStorage(wrap_storage=self._elements().to(dtype, copy=True).untyped_storage(), dtype=dtype)
+
+    cast.__name__, cast.__doc__ = name, f"Return a copy with each element converted to `{dtype}`."
+    setattr(StorageBase, name, cast)
+
+
 class UntypedStorage(StorageBase):
     """A block of bytes: unfilled if made from a size, or holding a sequence."""
 
@@ -457,6 +465,9 @@ _TITLES = {
     dtypes.quint4x2: "QUInt4x2",
     dtypes.quint2x4: "QUInt2x4",
 }
+for _dtype, _title in _TITLES.items():
+    if not _title.startswith("Q"):
+        _add_cast(_title.lower().replace("complex", "complex_"), _dtype)
 STORAGE_TYPES = {
     dtype: StorageType(f"{title}Storage", (), {"dtype": dtype, "__module__": "rushlight"})
     for dtype, title in _TITLES.items()

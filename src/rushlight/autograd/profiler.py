@@ -39,9 +39,11 @@ class profile(profiler.profile):
         """The microseconds that all events took."""
         return self.events().self_cpu_time_total
 
-    def table(self, sort_by: str | None = None, row_limit: int = 100, max_name_column_width: int = 55) -> str:
+    def table(
+        self, sort_by: str | None = None, row_limit: int = 100, max_name_column_width: int = 55, **options: Any
+    ) -> str:
         """Return `function_events.table(...)`."""
-        return self.events().table(sort_by, row_limit, max_name_column_width)
+        return self.events().table(sort_by, row_limit, max_name_column_width, **options)
 
     def __str__(self) -> str:
         return self.table()

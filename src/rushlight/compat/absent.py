@@ -158,10 +158,12 @@ MODULES = {
     "utils.data.datapipes.iter": Row("Batcher", _NO_PIPES),
     "utils.data.datapipes.iter.combinatorics": Row("ShufflerIterDataPipe", _NO_PIPES),
     "utils._contextlib": Row(takes={"_tape.modes": "_DecoratorContextManager=Mode"}),
+    "autograd.profiler_util": Row(takes={"profiler": "EventList FunctionEvent FunctionEventAvg"}),
     "_guards": Row(takes={_HINTS: "active_fake_mode detect_fake_mode=active_fake_mode"}),
     "_VF": Row(takes={"": "__getattr__"}),
     "_inductor.config": Row(
         doc="Libraries set options here for PyTorch's code generator. None changes anything.",
+        takes={_HINTS: "patch"},
         values={"triton": SimpleNamespace(), "max_autotune_gemm_search_space": "DEFAULT"},
     ),
     "_inductor.decomposition": Row(takes={_HINTS: "register_decomposition"}),

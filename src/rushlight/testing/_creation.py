@@ -29,10 +29,12 @@ def make_tensor(
     low, high = least if low is None else low, most if high is None else high
     if not low <= high:
         raise ValueError(f"make_tensor: low must be less than high, but got {low} and {high}.")
-    result = rl.empty(size, dtype=dtype, device=device)
+    # Nothing is drawn in 8 bits, so those floats are rounded from wider ones.
+    result = rl.empty(size, dtype=rl.float32 if floating and dtype.itemsize == 1 else dtype, device=device)
     if floating:
         limit = rl.finfo(dtype).max / 2
         (rl.view_as_real(result) if dtype.is_complex else result).uniform_(max(low, -limit), min(high, limit))
+        result = result.to(dtype)
     else:
         first, last = (0, 1) if dtype is rl.bool else (rl.iinfo(dtype).min, rl.iinfo(dtype).max)
         result.random_(math.ceil(max(low, first)), math.ceil(min(high, last + (dtype.itemsize < 8))))

@@ -203,7 +203,9 @@ def full(
 ) -> Tensor:
     """Return a tensor with `fill_value` everywhere, whose type also gives the dtype unless one is named."""
     value = as_number("full", fill_value.item() if isinstance(fill_value, Tensor) else fill_value)
-    kind = requested_kind("full", dtype, device, layout, out, dtype_of_number(value))
+    inferred = dtype_of_number(value)
+    inferred = dtypes.complex64 if inferred is dtypes.complex32 else inferred
+    kind = requested_kind("full", dtype, device, layout, out, inferred)
     result = filled(kind, _sizes("full", (), size), fitted_number("full", value, kind.dtype))
     return deliver("full", result, requires_grad, out, pin_memory)
 

@@ -110,6 +110,11 @@ def _over_storage(op: str, storage: StorageBase, dtype: DType | None) -> Tensor:
     """A vector over `storage`. Untyped bytes are read as `dtype`, or else as int64, since its items are ints."""
     if isinstance(storage, UntypedStorage):
         return storage._elements(dtypes.int64 if dtype is None else as_dtype(op, dtype))
+    if dtype is not None and as_dtype(op, dtype) is not storage._dtype:
+        raise RuntimeError(
+            f"{op}: a storage of {storage._dtype} cannot be read as {dtype}. Leave out dtype and convert the tensor, "
+            "or pass `storage.untyped()` to reinterpret its bytes."
+        )
     return storage._elements()
 
 

@@ -175,6 +175,8 @@ def index_fill_(self: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor
     op = "index_fill"
     check_int64(op, index, IndexError)
     dim, index = normalize_dim(op, dim, self.ndim), slice_index(op, index, RuntimeError)
+    if isinstance(value, complex) and not self.is_complex():
+        raise RuntimeError(f"{op}: the complex value {value} cannot fill {self.dtype}. Pass its `.real`.")
     if not isinstance(value, Tensor):
         value = _number_for(op, self, value)
     elif value.ndim or (value.is_complex() and not self.is_complex()):

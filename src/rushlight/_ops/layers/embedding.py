@@ -7,6 +7,7 @@ from typing import Any
 
 from rushlight import _native
 from rushlight._base import dtypes
+from rushlight._base.callers import warn
 from rushlight._base.state import current
 from rushlight._core.arguments import as_int, check_dtype, check_same_dtype
 from rushlight._core.tensor import Tensor
@@ -291,6 +292,9 @@ def functional_embedding_bag(
         padding_idx: An index that is left out of its bag.
     """
     op, shares = "embedding_bag", per_sample_weights
+    if weight.dtype is dtypes.int64 and input.is_floating_point():
+        warn(f"{op}: got the table before the indices, as was once the order. Swap them.")
+        input, weight = weight, input
     _check_table(op, weight, ValueError)
     if sparse and mode == "max":
         raise ValueError(f"{op}: mode 'max' has no sparse gradient. Pass sparse=False.")

@@ -22,8 +22,12 @@ from rushlight._ops.objects.subclasses import as_subclass
 def construct(op: str, kind: Kind, args: tuple[Any, ...], device: DeviceLike, size: Any = None) -> Tensor:
     if device is not None and Device(device).type != kind.device.type:
         raise RuntimeError(f"{op}: this constructor makes tensors on {kind.device}, not {device}. Use `torch.tensor`.")
+    if args and size is not None:
+        raise TypeError(f"{op}: size={size} cannot be given beside other arguments. Leave one out.")
     first = args[0] if len(args) == 1 else None
     if isinstance(first, Tensor):
+        if device is not None:
+            raise RuntimeError(f"{op}: a tensor is not moved, so it takes no device={device!r}. Use `.to`.")
         if first._kind is not kind and op != "Tensor":
             raise TypeError(f"{op}: expected a tensor of {kind}, but got {first._kind}. Use `.to`.")
         return as_subclass(first, Tensor)
@@ -49,6 +53,6 @@ attach("__new__", staticmethod(_new_of_class))
 
 
 @method
-def new(self: Tensor, *args: Any, device: DeviceLike = None) -> Tensor:
+def new(self: Tensor, *args: Any, device: DeviceLike = None, size: Any = None) -> Tensor:
     """Return a tensor of this one's dtype and device: unfilled if given sizes, or holding a sequence."""
-    return construct("new", self._kind, args, device)
+    return construct("new", self._kind, args, device, size)

@@ -211,9 +211,9 @@ def integer_parameters(op: str, dtype: DType, low: int, high: int) -> tuple[int,
     if low >= high:
         raise RuntimeError(f"{op}: expects 'from' to be less than 'to', but got from={low} >= to={high}.")
     check_dtype(op, dtype, INTEGERS.accepted)
-    most = min(int(float_limits(dtype).max), 2**63 - 1) if dtype.is_floating_point else gapless_limit(dtype)
+    most = int(float_limits(dtype).max) if dtype.is_floating_point else gapless_limit(dtype)
     least = 0 if not dtype.is_signed else -most if dtype.is_floating_point else -most - 1
-    if low < least or high - 1 > most:
+    if low < max(least, -(2**63)) or high - 1 > min(most, 2**63 - 1):
         raise RuntimeError(f"{op}: the range [{low}, {high}) is out of bounds for {dtype}. Use a wider dtype.")
     if dtype.is_floating_point and max(-low, high - 1) > gapless_limit(dtype):
         warn(f"{op}: {dtype} cannot hold every integer in [{low}, {high}). Use a wider dtype.")

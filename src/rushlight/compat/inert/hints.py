@@ -1,11 +1,20 @@
 """Hints to PyTorch's compiler, tracer and exporter. Code runs eagerly, so none of them changes anything."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
-config = SimpleNamespace(suppress_errors=False, verbose=False, cache_size_limit=8, capture_scalar_outputs=False)
+
+@contextlib.contextmanager
+def patch(arg1: object = None, arg2: object = None, **options: object) -> Iterator[None]:
+    """Set options of PyTorch's compiler for a block or a function. Nothing here reads them."""
+    yield
+
+
+config = SimpleNamespace(
+    suppress_errors=False, verbose=False, cache_size_limit=8, capture_scalar_outputs=False, patch=patch
+)
 
 
 def mark_dynamic(t: object, index: object = None, **bounds: object) -> None:
