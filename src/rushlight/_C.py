@@ -65,10 +65,6 @@ def _get_privateuse1_backend_name() -> str:
     return "privateuseone"
 
 
-def _get_default_device() -> str:
-    return load("rushlight").get_default_device().type
-
-
 def __getattr__(name: str) -> Any:
     if name in _ELSEWHERE:
         module, _, member = _ELSEWHERE[name].rpartition(".")

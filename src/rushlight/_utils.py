@@ -34,14 +34,14 @@ class ExceptionWrapper:
     def __init__(self, exc_info: Any = None, where: str = "in background") -> None:
         import traceback
 
+        self.exc_type: Any
         self.exc_type, error, _ = exc_info or sys.exc_info()
         self.exc_msg, self.where = "".join(traceback.format_exception(error)), where
 
     def reraise(self) -> NoReturn:
-        kind: Any = self.exc_type
-        report = f"Caught {kind.__name__} {self.where}.\nOriginal {self.exc_msg}"
+        report = f"Caught {self.exc_type.__name__} {self.where}.\nOriginal {self.exc_msg}"
         try:
-            error = kind(report)
+            error = self.exc_type(report)
         except Exception:  # The class takes other arguments.
             error = RuntimeError(report)
         raise error

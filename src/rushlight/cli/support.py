@@ -73,7 +73,7 @@ def unsupported(use: Use) -> str | None:
 @cache
 def _definition(function: Any) -> ast.FunctionDef | None:
     try:
-        source = inspect.getsource(function.__init__ if isinstance(function, type) else function)
+        source = inspect.getsource(function.__init__ if inspect.isclass(function) else function)
         return next(each for each in ast.parse(textwrap.dedent(source)).body if isinstance(each, ast.FunctionDef))
     except (OSError, TypeError, SyntaxError, StopIteration):
         return None

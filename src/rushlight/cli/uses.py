@@ -42,7 +42,7 @@ def uses(tree: ast.AST, aliases: dict[str, str], package: str = "", at_import: b
             calls.setdefault(decorator, ast.Call(decorator, [], []))
     for node, is_guarded in nodes:
         if isinstance(node, ast.Attribute | ast.Name) and isinstance(node.ctx, ast.Load):
-            root, parts = node, []
+            root, parts = node, list[str]()
             while isinstance(root, ast.Attribute):
                 root, parts = root.value, [root.attr, *parts]  # type: ignore[assignment]
             known = isinstance(root, ast.Name) and aliases.get(root.id)

@@ -59,7 +59,7 @@ def take_place_of_stand_in() -> Callable[[str], Any]:
 
 def _package_on_disk() -> str | None:
     spec = PathFinder.find_spec("torch")
-    return spec and spec.origin and os.path.dirname(spec.origin)
+    return os.path.dirname(spec.origin) if spec and spec.origin else None
 
 
 def pytorch_location() -> str | None:

@@ -34,7 +34,7 @@ class FunctionalModuleWithBuffers(nn.Module):
 
 
 class FunctionalModule(FunctionalModuleWithBuffers):
-    def forward(self, params: Sequence[Tensor], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def forward(self, params: Sequence[Tensor], *args: Any, **kwargs: Any) -> Any:
         return super().forward(params, (), *args, **kwargs)
 
 

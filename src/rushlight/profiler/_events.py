@@ -76,7 +76,8 @@ class EventList(list[FunctionEvent]):
 
     def total_average(self) -> FunctionEventAvg:
         """Return the sums over all entries."""
-        return FunctionEventAvg("Total", 0, **{name: sum(getattr(each, name) for each in self) for name in _SUMMED})
+        sums: dict[str, Any] = {name: sum(getattr(each, name) for each in self) for name in _SUMMED}
+        return FunctionEventAvg("Total", 0, **sums)
 
     def __str__(self) -> str:
         return self.table()

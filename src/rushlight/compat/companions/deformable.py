@@ -50,7 +50,7 @@ def _deform_conv2d_backward(grad: Tensor, input: Tensor, weight: Tensor, offset:
     options = stride_h, stride_w, pad_h, pad_w, dilation_h, dilation_w, groups, offset_groups, use_mask
     with rl.enable_grad():
         result = deform_conv2d(*leaves, *options)  # type: ignore[call-arg, arg-type]
-    return rl.autograd.grad(result, leaves, grad, materialize_grads=True)  # type: ignore[return-value]
+    return rl.autograd.grad(result, leaves, grad, materialize_grads=True)
 # fmt: on
 
 

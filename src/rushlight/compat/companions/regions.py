@@ -81,7 +81,7 @@ def _crops(
     images, (left, top, right, bottom) = _coordinates(op, rois, scale, like, shape)
     axes = []
     for weights in (weigh(top, bottom, bins[0], shape[2]), weigh(left, right, bins[1], shape[3])):
-        used = weights.any(1)
+        used = np.asarray(weights.any(1))
         firsts, lasts = used.argmax(1), used.shape[1] - used[:, ::-1].argmax(1)
         spans = map(slice, firsts.tolist(), np.where(used.any(1), lasts, 1).tolist())
         axes.append(zip(spans, rl.from_numpy(weights).to(like)))

@@ -134,7 +134,7 @@ class BlockMask:
         for counts, indices in (lists[:2], lists[2:]):
             wanted = compute_q_blocks and counts is not None
             lists += _listed(_unlisted(counts, indices, -(-lengths[1] // size[1])).mT) if wanted else (None, None)
-        return cls(lengths, *lists, size, mask_mod or noop_mask)  # type: ignore[call-arg, arg-type]
+        return cls(lengths, *lists, size, mask_mod or noop_mask)  # type: ignore[call-arg]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -210,8 +210,8 @@ def create_block_mask(
     mask = F.pad(create_mask(mask_mod, B, H, Q_LEN, KV_LEN, device), (0, -KV_LEN % columns, 0, -Q_LEN % rows))
     counts = mask.unflatten(3, (-1, columns)).unflatten(2, (-1, rows)).sum((3, 5))
     full = (counts == rows * columns) & separate_full_blocks
-    lists = *_listed((counts > 0) & ~full), *(_listed(full) if separate_full_blocks else (None, None))
-    return BlockMask.from_kv_blocks(*lists, (rows, columns), mask_mod, (Q_LEN, KV_LEN))
+    lists: Any = *_listed((counts > 0) & ~full), *(_listed(full) if separate_full_blocks else (None, None))
+    return BlockMask.from_kv_blocks(*lists, (rows, columns), mask_mod, (Q_LEN, KV_LEN))  # type: ignore[call-arg]
 
 
 def flex_attention(

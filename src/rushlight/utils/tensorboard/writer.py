@@ -20,7 +20,8 @@ from rushlight.utils.tensorboard._graph import graph
 
 __all__ = ["FileWriter", "SummaryWriter"]
 
-Step, Time = int | None, float | None
+Step = int | None
+Time = float | None
 
 
 class FileWriter:
