@@ -124,11 +124,13 @@ def test_check_sees_methods_arguments_and_imported_libraries(tmp_path, monkeypat
     (tmp_path / "lib/__init__.py").write_text(
         "from . import inner\ntry: import torch.optional\nexcept ImportError: pass"
     )
-    (tmp_path / "lib/inner.py").write_text("from torch import nope\ndef later(): import torch.later")
+    (tmp_path / "lib/inner.py").write_text(
+        "from torch import nope, ops\nops.load_library(path)\ndef later(): import torch.later"
+    )
     (tmp_path / "lib/_C.so").write_bytes(b"needs libtorch_cpu.so")
     (tmp_path / "main.py").write_text(
         "import torch, lib\ntorch.zeros(2, colour=1)\ntorch.sum(x, axis=0)\nx.to_mkldnn()\nx.sum(axis=0).unheard_of()\n"
-        "torch.utils.benchmark.Timer('1', language='c++')\ntorch.utils.benchmark.Timer('1', language=chosen)"
+        "torch.utils.benchmark.Timer('1', language='c++')\ntorch.utils.benchmark.Timer('1', language=chosen)\nx.xpu()"
     )
     monkeypatch.chdir(tmp_path)
     assert main(["check", "main.py"]) == 1
@@ -138,6 +140,7 @@ def test_check_sees_methods_arguments_and_imported_libraries(tmp_path, monkeypat
         "main.py:2: torch.zeros(colour=...)",
         "main.py:4: torch.Tensor.to_mkldnn",
         "main.py:6: torch.utils.benchmark.Timer(language='c++')",
+        "main.py:8: torch.Tensor.xpu",
     ]
 
 
@@ -148,13 +151,13 @@ def test_check_lists_lacking_names_with_their_lines(tmp_path, capsys):
     )
     (tmp_path / "broken.py").write_text("def (:")
     (tmp_path / "broken.ipynb").write_text("{")
-    cells = ["%pip install x\nimport torch as th\nth.add?", "%%bash\nth.nothing", "files = !ls\nth.onnx.export(m)"]
+    cells = ["%pip install x\nimport torch as th\nth.add?", "%%bash\nth.nothing", "files = !ls\nth.eig(m)"]
     notebook = {"cells": [{"cell_type": "code", "source": source.splitlines(True)} for source in cells]}
     (tmp_path / "book.ipynb").write_text(json.dumps(notebook))
     assert main(["check", str(tmp_path)]) == 1
     out, errors = capsys.readouterr()
     assert out.replace(f"{tmp_path}/", "").splitlines() == [
-        "book.ipynb:cell 3:2: torch.onnx.export",
+        "book.ipynb:cell 3:2: torch.eig",
         "latin.py:3: torch.nope",
         "latin.py:5: torch.nn.functional.missing",
     ]

@@ -25,4 +25,4 @@ def absent(module: str, names: str, reason: str) -> Any:
 
 def is_absent(value: object) -> bool:
     """Whether `value` is marked as one that only raises. Subclasses of a placeholder are not."""
-    return "_absent" in getattr(getattr(value, "__wrapped__", value), "__dict__", ())
+    return getattr(getattr(value, "__wrapped__", value), "__dict__", {}).get("_absent") is True

@@ -77,6 +77,8 @@ def _locate(name: str, beside: str) -> Path | None:
 
 
 def _links_pytorch(file: Path) -> bool:
+    if not file.stat().st_size:
+        return False
     with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
         return content.find(b"libtorch_cpu") >= 0 and not is_known(file)
 
@@ -92,19 +94,18 @@ def _import_problems(name: str, beside: str, seen: set[str]) -> Iterator[str]:
         if (file := _locate(module, beside)) is None:
             continue
         is_package = file.name == "__init__.py"
-        # A package may load the libraries at its top by their paths.
-        for library in file.parent.glob("*.so") if is_package and not parent else [file] * (file.suffix != ".py"):
-            if library.stat().st_size and _links_pytorch(library):
-                yield f"{library} is compiled against PyTorch"
         try:
             tree = _parse(file.read_bytes()) if file.suffix == ".py" else ast.Pass()
         except (OSError, SyntaxError, ValueError):
             continue
+        libraries = set() if file.suffix == ".py" else {file}
         for use in uses(tree, {}, module if is_package else parent, at_import=True):
             if not use.is_guarded:
                 pending += [use.name] * use.is_import
+                libraries.update(file.parent.glob("*.so") if use.name == "torch.ops.load_library" else ())
                 if lack := lacking(use.name, placeholders=use.call is not None):
                     yield f"{lack}, which importing {module} needs"
+        yield from (f"{each} is compiled against PyTorch" for each in libraries if _links_pytorch(each))
 
 
 def _problems(path: Path, follow: bool, seen: set[str]) -> Iterator[str]:

@@ -19,6 +19,8 @@ from rushlight.compat.finder import complete_files
 
 # NumPy's spellings, which every op takes without naming them.
 _SPELLINGS = {"axis", "keepdims", "x", "a", "x1", "x2", "out"}
+# An unknown method may be any object's. These can only be a tensor's or a module's.
+_LACKING_METHODS = {".ipu", ".mtia", ".reinforce", ".symeig", ".xpu"}
 
 
 @cache
@@ -52,6 +54,8 @@ def unsupported(use: Use) -> str | None:
     """What is lacking for a name, a tensor's method or the arguments of a call."""
     is_method = use.name.startswith(".")
     name = f"torch.Tensor{use.name}" if is_method else use.name
+    if use.call and use.name in _LACKING_METHODS:
+        return name
     if name.partition(".")[0] != "torch" or (is_method and not (use.call and hasattr(rushlight.Tensor, use.name[1:]))):
         return None
     function, lack = _resolve(name)
