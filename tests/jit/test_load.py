@@ -127,3 +127,13 @@ def test_a_damaged_archive_loads_or_is_refused():
         except RuntimeError:
             refused += 1
     assert 100 < refused < 200
+
+
+@pytest.mark.parametrize("by_path", [False, True])
+def test_load_hands_an_archive_on_unless_it_reads_weights_only(tmp_path, by_path):
+    (path := tmp_path / "model.pt").write_bytes(with_code("return torch.neg(x)").getvalue())
+    source = lambda: path if by_path else io.BytesIO(path.read_bytes())  # noqa: E731
+    with pytest.raises(RuntimeError, match="TorchScript archive"):
+        rl.load(source())
+    with pytest.warns(UserWarning, match="TorchScript archive"):
+        assert rl.load(source(), weights_only=False)(rl.ones(1)).tolist() == [-1]

@@ -216,3 +216,11 @@ def test_a_call_that_is_defined_later_takes_over():
     assert [Loud()(2) for _ in range(2)] == [102, 102]
     Base.__call__ = lambda self, x: -x
     assert (Base()(2), Child()(2), Loud()(2)) == (-2, -2, 98)
+
+
+def test_a_public_state_dict_hook_cannot_become_a_private_one():
+    module, hook = nn.Linear(1, 1), lambda *arguments: None
+    module.register_state_dict_post_hook(hook)
+    module.register_state_dict_post_hook(hook)
+    with pytest.raises(RuntimeError, match="has taken this hook"):
+        module._register_state_dict_hook(hook)

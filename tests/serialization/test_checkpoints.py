@@ -433,3 +433,10 @@ def test_what_is_defined_in_a_lower_layer_is_saved_under_its_public_name(path):
     assert f"ctorch.{module}\n{name}\n".encode() in file.getvalue()
     file.seek(0)
     assert rl.load(file, weights_only=False) is value
+
+
+def test_an_empty_storage_is_saved_under_several_dtypes():
+    empty, file = rl.empty(0), io.BytesIO()
+    rl.save([empty, rl.empty(0, dtype=rl.int64).set_(empty.untyped_storage())], file)
+    loaded = rl.load(io.BytesIO(file.getvalue()))
+    assert [(each.shape, each.dtype) for each in loaded] == [((0,), rl.float32), ((0,), rl.int64)]

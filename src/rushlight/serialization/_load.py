@@ -13,6 +13,8 @@ from typing import IO, Any
 
 import numpy as np
 
+import rushlight
+from rushlight._base.callers import warn
 from rushlight._base.devices import META, Device
 from rushlight._base.dtypes import DType, uint8
 from rushlight._base.errors import out_of_memory
@@ -31,7 +33,7 @@ from rushlight.serialization._restricted import Refusal, RestrictedUnpickler
 from rushlight.serialization._safetensors import SafetensorsContainer, is_safetensors
 from rushlight.serialization._settings import loading, this_thread
 from rushlight.serialization._survey import Survey
-from rushlight.serialization._zip import SIGNATURE, ZipContainer
+from rushlight.serialization._zip import SIGNATURE, ScriptArchiveError, ZipContainer
 
 Source = str | os.PathLike[str] | IO[bytes]
 
@@ -59,6 +61,27 @@ def load(
     if not (callable(map_location) or isinstance(map_location, str | Device | dict | None)):
         raise TypeError(f"load: map_location must be a device, a dict or a function, but is {map_location!r}.")
     restricted = _is_restricted(weights_only, pickle_module)
+    start = f.tell() if isinstance(f, io.BufferedIOBase) and f.seekable() else None
+    try:
+        return _load(f, map_location, pickle_module, restricted, mmap, salvage, pickle_load_args)
+    except ScriptArchiveError:
+        if restricted or (start is None and not isinstance(f, str | os.PathLike)):
+            raise
+    warn("load: this is a TorchScript archive, so `torch.jit.load` reads it. Call that instead.")
+    if isinstance(f, io.BufferedIOBase):
+        f.seek(start or 0)
+    return rushlight.jit.load(f, map_location)
+
+
+def _load(
+    f: Source,
+    map_location: Any,
+    pickle_module: Any,
+    restricted: bool,
+    mmap: bool | None,
+    salvage: bool,
+    pickle_load_args: dict[str, Any],
+) -> Any:
     with _opened(f, restricted, mmap, salvage) as container:
         storages = _Storages(container, map_location)
         if isinstance(container, SafetensorsContainer):

@@ -77,7 +77,7 @@ class _Storages:
 
     def __init__(self, legacy: bool) -> None:
         self._ending = (None,) if legacy else ()
-        self._known: dict[UntypedStorage, tuple[str, DType]] = {}
+        self._known: dict[tuple[UntypedStorage, DType | None], tuple[str, DType]] = {}
         self.blocks: dict[str, Array] = {}
         self.counts: dict[str, int] = {}
 
@@ -90,7 +90,9 @@ class _Storages:
         if isinstance(value, TypedStorage) and value.dtype not in STORAGE_TYPES:
             raise RuntimeError(f"save: the format has no storage of {value.dtype}. Save the tensor, or `.untyped()`.")
         dtype = value.dtype if isinstance(value, TypedStorage) else uint8
-        key, first_dtype = self._known.setdefault(untyped, (str(len(self._known)), dtype))
+        # Without bytes there is nothing to share, so each dtype gets a storage of its own.
+        identity = untyped, None if untyped.nbytes() else dtype
+        key, first_dtype = self._known.setdefault(identity, (str(len(self._known)), dtype))
         if dtype is not first_dtype:  # PyTorch would read both as the first.
             raise RuntimeError(
                 f"save: two tensors view the same data as different types, {first_dtype} and {dtype}. Clone one."

@@ -87,6 +87,10 @@ class _ForwardOnly:
         flush(self._file)
 
 
+class ScriptArchiveError(RuntimeError):
+    """The file is for `jit.load`."""
+
+
 class ZipContainer(Container):
     def __init__(self, file: IO[bytes], name: str, limited: bool, mapped: bool, strict: bool) -> None:
         super().__init__(file, name, limited)
@@ -131,7 +135,8 @@ class ZipContainer(Container):
 
     def check_kind(self, names: list[str]) -> None:
         if f"{self._folder}/data.pkl" not in names or "constants.pkl" in self._entries:
-            raise RuntimeError(f"load: {self.name} is not a checkpoint: it is {describe_zip(names)}.")
+            error = ScriptArchiveError if "constants.pkl" in self._entries else RuntimeError
+            raise error(f"load: {self.name} is not a checkpoint: it is {describe_zip(names)}.")
 
     def _count_records(self) -> None:
         """Parsing a huge directory takes too long, and the count at its end may lie. So count its signatures."""

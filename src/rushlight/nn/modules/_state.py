@@ -73,9 +73,14 @@ class StatefulModule(ModuleTree):
     def register_state_dict_post_hook(self, hook: Hook) -> RemovableHandle:
         """Call `hook(module, state_dict, prefix, local_metadata)` afterwards. It may edit the dict in place."""
         hook._from_public_api = True  # type: ignore[attr-defined]
-        return self._register_state_dict_hook(hook)
+        return add_hook(self._state_dict_hooks, hook)
 
     def _register_state_dict_hook(self, hook: Hook) -> RemovableHandle:
+        if getattr(hook, "_from_public_api", False):
+            raise RuntimeError(
+                "_register_state_dict_hook: `register_state_dict_post_hook` has taken this hook, so it may not return "
+                "a new dict. Register another function."
+            )
         return add_hook(self._state_dict_hooks, hook)
 
     def register_load_state_dict_pre_hook(self, hook: Hook) -> RemovableHandle:
