@@ -29,7 +29,7 @@ def test_a_placeholder_can_be_subclassed_but_names_itself_when_used():
         pass
 
     assert not isinstance(rl.ones(1), rl.fx.Proxy) and not hasattr(rl.fx, "no_such_name")
-    for use, name in ((Mine, "masked.MaskedTensor"), (rl.onnx.export, "onnx.export")):
+    for use, name in ((Mine, "masked.MaskedTensor"), (rl.cuda.comm.gather, "cuda.comm.gather")):
         with pytest.raises(NotImplementedError, match=f"torch.{name}"):
             use()
     with pytest.raises(OSError, match="compiled against PyTorch"):
