@@ -182,6 +182,22 @@ def test_autocast_vmap_and_compile_inside_a_model_are_recorded():
     assert_close(module(x), function(x))
 
 
+@pytest.mark.parametrize(
+    "layer",
+    [
+        nn.TransformerEncoderLayer(4, 2, 8, batch_first=True),
+        nn.LSTM(4, 3, 2, batch_first=True, bidirectional=True, proj_size=2),
+        nn.GRU(4, 3, bias=False, batch_first=True),
+        nn.Sequential(nn.ReplicationPad1d(1), nn.CELU(-1.5)),
+        module_of(rl, export_cases.writes_through_a_reshape),
+    ],
+    ids=lambda layer: type(layer).__name__,
+)
+def test_core_aten_from_an_example_of_one_takes_larger_batches(layer):
+    module = export(layer.eval(), (rl.ones(1, 5, 4),), dynamic_shapes=BATCH).run_decompositions().module()
+    assert_close(module(x := rl.randn(3, 5, 4)), layer(x))
+
+
 def test_a_decomposition_can_be_kept_out_or_replaced():
     program = export(nn.Sequential(nn.Linear(2, 2), nn.SiLU()), (rl.ones(3, 2),))
     table = rl.export.default_decompositions()

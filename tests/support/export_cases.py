@@ -14,6 +14,12 @@ def writes_through_views(lib, x):
     return y, row + 0
 
 
+def writes_through_a_reshape(lib, x):
+    y = x * 1
+    y.flatten(0, 1)[1] = 5
+    return y, x[0].clone().fill_diagonal_(2)
+
+
 def writes_by_masks_and_indices(lib, x):
     y = lib.zeros_like(x)
     y[x > 0] = 3

@@ -34,7 +34,7 @@ class Symbolic:
         from_data: bool = False,
     ) -> None:
         self.text, self.hint, self.function, self.args, self.low, self.high = text, hint, function, args, low, high
-        self.from_data = from_data or any(arg.from_data for arg in args if isinstance(arg, Symbolic))
+        self.from_data: bool = from_data or any(arg.from_data for arg in args if isinstance(arg, Symbolic))
         self.terms: Terms = {(text,): 1}
         self.factors: dict[str, Symbolic] = {text: self}
 
@@ -175,7 +175,7 @@ def sym_float(a: Any) -> Any:
 
 def sym_int(a: Any) -> Any:
     """Return `int(a)`, which stays a symbol if `a` is one."""
-    return math.trunc(a) if isinstance(a, SymInt | SymFloat) else int(a)  # type: ignore[arg-type]
+    return math.trunc(a) if isinstance(a, SymInt | SymFloat) else int(a)
 
 
 def _terms(value: Any) -> Terms:
@@ -191,7 +191,8 @@ def _polynomial(terms: Terms, *sources: Any) -> Any:
     }
     total: Any = None
     for product, count in terms.items():
-        term, *others = [known[text] for text in product] + [count] * (count != 1 or not product)
+        parts: list[Any] = [known[text] for text in product] + [count] * (count != 1 or not product)
+        term, *others = parts
         for other in others:
             ends = [a * b if a and b else 0 for a in bounds_of(term) for b in bounds_of(other)]
             term = SymInt(

@@ -25,8 +25,8 @@ from rushlight.export.exported_program import ExportedProgram
 from rushlight.export.graph_signature import InputKind, InputSpec
 
 _CHECKS = ("sym_size", "_assert_scalar", "_assert_async")
-# Views whose decompositions copy. The model must still get a view, through which it may write.
-_COPIED_VIEWS = ("diagonal", "unfold")
+# Views whose decompositions may copy. The model must still get a view, through which it may write.
+_COPIED_VIEWS = ("diagonal", "unfold", "reshape")
 _SAME_ORDER = ("view", "reshape", "squeeze", "unsqueeze", "flatten", "alias", "detach", "contiguous", "to")
 
 
@@ -103,6 +103,8 @@ class Lowering(ControlTracer):
         elif name_of(op) in _COPIED_VIEWS and result._storage_block is not args[0]._storage_block:
             with self.paused():
                 view = op(*map_leaves(hint_of, args))
+            if view is args[0] or view._storage_block is not args[0]._storage_block:
+                return view if view is args[0] else result
             self.bind(view, self.node_of(result), self.sizes_of(result))
             result = view
         else:
@@ -146,7 +148,9 @@ class Lowering(ControlTracer):
         name = f"bitwise_{name[3:-2]}_" if name in ("__iand__", "__ior__", "__ixor__") else name
         functional = find_packet("aten", f"{name}functional") or find_packet("aten", name[:-1])
         if functional is None and name != "zero_":
-            raise Untraceable(f"{op} without a write")
+            if op in self.replacing:
+                raise Untraceable(f"{op} without a write")
+            return self._replaced(op, lambda: op.run([*every_argument(op, (target, *args), kwargs).values()]))
         if has_tag(op, "inplace_view") and functional is not None:
             # The tensor takes the place of a view of what it was.
             old, view = alias_of(target), self.views.get(id(target))

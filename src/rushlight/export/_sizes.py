@@ -87,11 +87,11 @@ def symbolic_sizes() -> Iterator[None]:
 class Description(Tensor):
     """A tensor without values, which has the sizes, dtype and device of a node's result."""
 
-    __torch_function__ = disabled_torch_function  # type: ignore[assignment]
+    __torch_function__ = disabled_torch_function
     _described: tuple[Size, rl.device]
     shape = property(lambda self: self._described[0])
-    device = property(lambda self: self._described[1])  # type: ignore[assignment]
-    size, numel = _size, _count  # type: ignore[assignment]
+    device = property(lambda self: self._described[1])
+    size, numel = _size, _count
 
     def __repr__(self) -> str:  # type: ignore[override]
         return f"FakeTensor(..., size={tuple(self.shape)}, dtype={self.dtype})"

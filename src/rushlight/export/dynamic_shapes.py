@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rushlight import Tensor
-from rushlight._base.symbols import SymInt
+from rushlight._base.symbols import symbolic
 from rushlight._base.trees import split_node
 
 __all__ = ["Dim", "ShapesCollection", "dims"]
@@ -48,7 +48,7 @@ class Dim:
         made = Dim.__new__(Dim)
         made.root, made._times, made._plus = self.root, self._times * times, self._plus * times + plus
         made.min, made.max = self.min * times + plus, self.max * times + plus
-        made.__name__ = str(SymInt(self.root.__name__, 1) * made._times + made._plus)
+        made.__name__ = str(symbolic(self.root.__name__, 1) * made._times + made._plus)
         return made
 
     def __add__(self, other: int) -> Dim:
@@ -102,14 +102,16 @@ def for_each_leaf(spec: Any, value: Any, path: str) -> list[tuple[str, Any, Any]
     else:
         raise RuntimeError(f"export: dynamic_shapes must be nested as the inputs are, but has {spec!r} for '{path}'.")
     names = getattr(value, "_fields", keys)
-    return [leaf for name, *rest in zip(names, specs, children) for leaf in for_each_leaf(*rest, f"{path}_{name}")]
+    return [
+        leaf for name, one, child in zip(names, specs, children) for leaf in for_each_leaf(one, child, f"{path}_{name}")
+    ]
 
 
 class Symbols:
     """Makes the symbols for the sizes of the inputs."""
 
     def __init__(self) -> None:
-        self.by_name: dict[Any, SymInt] = {}
+        self.by_name: dict[Any, Any] = {}
         self.must_vary: dict[str, str] = {}
         self.names: dict[str, str] = {}
 
@@ -136,7 +138,7 @@ class Symbols:
         root, times, plus = (dim.root, dim._times, dim._plus) if is_named else (dim, 1, 0)
         key, hint = root.__name__ if is_named else place, (size - plus) // times
         low, high = root.min or 0, math.inf if root.max is None else root.max
-        symbol = self.by_name.setdefault(key, SymInt(f"s{len(self.by_name)}", hint, low=low, high=high))
+        symbol = self.by_name.setdefault(key, symbolic(f"s{len(self.by_name)}", hint, low=low, high=high))
         if symbol.hint * times + plus != size or not low <= hint <= high:
             raise RuntimeError(
                 f"export: {place} is {size}, which does not suit {dim}: it must be between {low} and {high}, and "

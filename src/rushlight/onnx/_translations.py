@@ -58,6 +58,10 @@ def can_translate(opset: int, op: Any, named: dict[str, Any]) -> bool:
     return entry is not None and (entry[1] is None or bool(entry[1](opset, *named.values())))
 
 
+def _is_floating(opset: int, x: Tensor, *options: Any) -> bool:
+    return x.is_floating_point()
+
+
 def _since(version: int) -> Function:
     return lambda opset, *args: opset >= version
 
@@ -427,7 +431,7 @@ for _name, _op in {"_softmax": "Softmax", "_log_softmax": "LogSoftmax"}.items():
     )
 
 
-@translates("convolution")
+@translates("convolution", _is_floating)
 def _convolution(g: Builder, x: Ref, weight: Ref, bias: Any, *options: Any) -> Ref:
     stride, padding, dilation, is_transposed, extra, groups = options
     stride, padding, dilation, extra = (listed(each, x.ndim - 2) for each in (stride, padding, dilation, extra))
@@ -503,7 +507,7 @@ def _avg_pool(rank: int) -> Function:
 
 def _resize(mode: str, transformation: str) -> Function:
     def translate(g: Builder, x: Ref, size: Any, *options: Any) -> Ref:
-        are_aligned, factors = (False, *options)[-2:]
+        are_aligned, factors = any(options[:-1]), options[-1]
         way = "align_corners" if are_aligned else transformation
         attributes = {"mode": mode, "coordinate_transformation_mode": way}
         attributes |= (
@@ -519,8 +523,8 @@ def _resize(mode: str, transformation: str) -> Function:
 
 
 for _rank, _smooth in enumerate(("linear", "bilinear", "trilinear"), 1):
-    translates(f"max_pool{_rank}d_with_indices")(_max_pool(_rank))
-    translates(f"avg_pool{_rank}d", lambda opset, *args: args[6:] in ((), (None,)))(_avg_pool(_rank))
+    translates(f"max_pool{_rank}d_with_indices", _is_floating)(_max_pool(_rank))
+    translates(f"avg_pool{_rank}d", lambda *args: _is_floating(*args) and args[7:] in ((), (None,)))(_avg_pool(_rank))
     translates(f"upsample_nearest{_rank}d.vec")(_resize("nearest", "asymmetric"))
     translates(f"_upsample_nearest_exact{_rank}d.vec")(_resize("nearest", "half_pixel"))
     translates(f"upsample_{_smooth}{_rank}d.vec")(_resize("linear", "half_pixel"))
@@ -601,7 +605,7 @@ def _truth(g: Builder, value: Ref) -> Ref:
 
 @translates([_control.cond])
 def _cond(g: Builder, predicate: Any, true: Any, false: Any, operands: Sequence[Ref]) -> Any:
-    then, otherwise = (g.subgraph([], lambda branch=branch: g.run(branch, operands)) for branch in (true, false))
+    then, otherwise = (g.subgraph([], partial(g.run, branch, operands)) for branch in (true, false))
     return listed(g.If(_truth(g, predicate), then_branch=then, else_branch=otherwise, outputs=len(then.output)), 1)
 
 

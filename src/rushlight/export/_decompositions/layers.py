@@ -153,6 +153,32 @@ def _plain_cell(activation: Function) -> Function:
     )
 
 
+def _unrolled(cell: Function) -> Function:
+    """A recurrent layer, step by step. That fixes the length, but not the batch."""
+
+    def run(input: Tensor, first: Any, weights: list[Tensor], has_biases: bool, layers: int, *options: Any) -> Any:
+        dropout, is_training, is_bidirectional, batch_first = options
+        ways, is_lstm, finals = 1 + is_bidirectional, isinstance(first, list), []
+        count = len(weights) // (layers * ways)
+        for layer in range(layers):
+            steps, halves = aten.dropout(input, dropout if layer else 0.0, is_training).unbind(int(batch_first)), []
+            for place, order in zip(range(layer * ways, (layer + 1) * ways), (1, -1)):
+                own, states, outputs = weights[place * count :][:count], [each[place] for each in listed(first, 1)], []
+                for step in steps[::order]:
+                    made = cell(
+                        step, states if is_lstm else states[0], *own[:2], *(own[2:4] if has_biases else [None] * 2)
+                    )
+                    states = [*made] if is_lstm else [made]
+                    states[0] = states[0] @ own[-1].t() if count % 2 else states[0]
+                    outputs.append(states[0])
+                halves.append(rl.stack(outputs[::order], int(batch_first)))
+                finals.append(states)
+            input = rl.cat(halves, -1)
+        return input, *[rl.stack(each) for each in zip(*finals)]
+
+    return run
+
+
 def _affine_grid(theta: Tensor, size: list[Any], are_aligned: bool) -> Tensor:
     axes: list[Tensor] = []
     for dim, length in enumerate(size[2:]):
@@ -254,7 +280,7 @@ TABLE: dict[str, Function] = {
     "hardswish": lambda input: input * aten.hardsigmoid(input),
     "elu": lambda x, alpha, scale, rate: rl.where(x > 0, x, alpha * (x * rate).expm1()) * scale,
     "selu": lambda input: aten.elu(input, 1.6732632423543772, 1.0507009873554805),
-    "celu": lambda input, alpha: aten.elu(input, alpha, 1, 1 / alpha),
+    "celu": lambda input, alpha: rl.where(input > 0, input, alpha * (input / alpha).expm1()),
     "prelu": lambda x, slope: rl.where(x > 0, x, x * (along(slope, 1, x.ndim) if x.ndim > 1 else slope.reshape(()))),
     "rrelu": lambda x, low, high, train, source: NotImplemented if train else aten.leaky_relu(x, (low + high) / 2),
     "threshold": lambda input, limit, value: input.masked_fill(input <= limit, value),
@@ -271,6 +297,7 @@ TABLE: dict[str, Function] = {
     "binary_cross_entropy_with_logits": lambda x, target, weight, positive, reduction: _cross_entropy(
         _affine(aten.log_sigmoid(x), positive, None), aten.log_sigmoid(-x), target, weight, reduction
     ),
+    **{f"{name}.input": _unrolled(getattr(aten, f"{name}_cell")) for name in ("lstm", "gru", "rnn_tanh", "rnn_relu")},
     "lstm_cell": _lstm_cell,
     "gru_cell": _gru_cell,
     "rnn_tanh_cell": _plain_cell(rl.tanh),

@@ -81,8 +81,8 @@ TABLE: dict[str, Function] = {
         input * (2 ** as_tensor_like(other, input).long()).to(rl.result_type(input, other))
     ),
     "bitwise_right_shift __rshift__": lambda input, other: (
-        input // (2 ** as_tensor_like(other, input).long()).to(rl.result_type(input, other))
-    ),
+        input.long() // 2 ** as_tensor_like(other, input).long().clamp(0, 62)
+    ).to(rl.result_type(input, other)),
     "square": lambda input: input * input,
     "rsqrt": lambda input: input.sqrt().reciprocal(),
     "trunc": lambda input: rl.where(input < 0, input.ceil(), input.floor()),

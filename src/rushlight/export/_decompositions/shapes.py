@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import rushlight as rl
 from rushlight import Tensor
@@ -18,7 +18,9 @@ from rushlight.export._shapes import END, RULES, broadcast_symbols
 
 
 def _reshape(input: Tensor, shape: list[Any]) -> Tensor:
-    is_view = can_view(input, tuple(map(hint_of, sizes_by_rule("reshape", input, shape))))
+    # The stride of a size that is 1 only in the example tells nothing about other inputs.
+    is_telling = all(type(size) is int or size.hint > 1 for size in cast(Any, input.shape))
+    is_view = is_telling and can_view(input, tuple(map(hint_of, sizes_by_rule("reshape", input, shape))))
     return aten.view(input if is_view else aten.clone(input, memory_format=rl.contiguous_format), shape)
 
 
@@ -238,4 +240,5 @@ TABLE: dict[str, Function] = {
     "pixel_shuffle": _shuffle,
     "pixel_unshuffle": _unshuffle,
     "pad": _pad,
+    "replication_pad1d": lambda input, pad: aten.replication_pad2d(input.unsqueeze(-2), [*pad, 0, 0]).squeeze(-2),
 }
