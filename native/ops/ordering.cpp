@@ -108,6 +108,7 @@ constexpr auto kFindMode = [](const auto* numbers, int64_t rows, int64_t n, int6
 // `(input, dim, first, last, descending)`
 RUSHLIGHT_OP(rank) {
   const Ref<Array> input = array_at(args, 0);
+  if (!input->fits()) return false;  // The `forward` then says how many bytes are lacking.
   const int dim = dim_at(args, 1, input->ndim), inner = input->ndim - 1;
   const int64_t first = int_at(args, 2), last = int_at(args, 3), n = input->shape()[dim];
   if (first < 0 || first > last || last > n) fail("rank: ", n, " numbers have no ranks from ", first, " to ", last);
