@@ -74,11 +74,12 @@ Ref<Object> to(Args args) {
   const Ref<Array> input = args.size() == 2 ? plain(args[0]) : nullptr;
   if (!input || input->kind->is_complex) return nullptr;
   if (args[1] == input->kind->host_dtype) return args[0];
-  for (const DType dtype : {DType::kFloat32, DType::kBFloat16, DType::kFloat16}) {
-    Kind& kind = kind_on_cpu(dtype);
-    if (args[1] == kind.host_dtype && input->contiguous) return apply<"to_copy">(args[0], &kind, host::none);
-  }
-  return nullptr;
+  if (!args[1] || args[1]->type != input->kind->host_dtype->type || !input->contiguous) return nullptr;
+  // Only the kind that is wanted may be asked for: making bfloat16's imports ml_dtypes, which can take a second.
+  static Object* const number = host::intern("number");
+  const DType dtype = DType(read_int(checked(PyObject_GetAttr(py(args[1]), py(number)))));
+  if (dtype < DType::kFloat16 || dtype > DType::kFloat64) return nullptr;
+  return apply<"to_copy">(args[0], &kind_on_cpu(dtype), host::none);
 }
 
 // `mean(dim, keepdim)`

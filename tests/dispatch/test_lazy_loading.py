@@ -33,6 +33,11 @@ def test_import_loads_no_family():
     assert loaded.split() == []
 
 
+def test_casts_among_the_dtypes_of_numpy_do_not_import_ml_dtypes():
+    casts = "[rl.ones(2).to(each) for each in (rl.int64, rl.float16, rl.float64, 'cpu')]"
+    assert run(f"import sys, rushlight as rl; {casts}; print('ml_dtypes' in sys.modules)") == "False\n"
+
+
 def test_a_property_can_be_set_and_a_checkpoint_loaded_before_any_op(tmp_path):
     path = str(Path(tmp_path, "x.pt"))
     run(f"import rushlight as rl; x = rl.ones(1, dtype=rl.cfloat); x.imag = 2; rl.save(x, {path!r})")
