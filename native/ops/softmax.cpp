@@ -12,14 +12,21 @@ SoftmaxShape split_at(const Array& array, Args args, size_t place) {
 }
 
 bool normalize(Args args, bool logarithm, Results& results) {
-  const Ref<Array> input = dense(array_at(args, 0)), out = new_floats(input->shape());
+  const Ref<Array> given = array_at(args, 0);
+  const bool is_double = given->kind->dtype == DType::kFloat64;
+  const Ref<Array> input = dense(given, is_double ? DType::kFloat64 : DType::kFloat32);
+  const Ref<Array> out = new_array(*input->kind, input->shape());
   const SoftmaxShape shape = split_at(*input, args, 1);
-  if (out->size) launch(out->size, softmax, shape, logarithm, elements_of(input), elements_of(out));
-  return results.give(out);
+  const Element element = is_double ? Element::kDouble : Element::kFloat;
+  if (out->size)
+    launch(out->size, softmax, shape, logarithm, element, elements_of<char>(input), elements_of<char>(out));
+  return results.give(narrowed(out, *given->kind));
 }
 
 }  // namespace
 
+RUSHLIGHT_OP(softmax) { return normalize(args, false, results); }
+RUSHLIGHT_OP(log_softmax) { return normalize(args, true, results); }
 RUSHLIGHT_OP(fused_softmax) { return normalize(args, false, results); }
 RUSHLIGHT_OP(fused_log_softmax) { return normalize(args, true, results); }
 

@@ -85,3 +85,13 @@ def test_bad_arguments_are_refused():
         run("nll_loss", x, labels, x[0, :2], True, -100, 0, "mean")
     with pytest.raises(RuntimeError, match="normalizers has shape"):
         run("nll_loss_backward", x[0, :2], x, x, labels, None, True, -100, 0, "none")
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax"])
+def test_softmax_of_doubles(isa, threads, name):
+    rng = np.random.default_rng(0)
+    for shape, dim in [((70, 301), 0), ((70, 301), 1), ((5, 3), 1), ((4, 9, 3), 1)]:
+        x = 50 * rng.standard_normal(shape)
+        x.flat[1], x.flat[-1] = -np.inf, np.nan
+        logarithm = name == "log_softmax"
+        np.testing.assert_allclose(run(name, x, dim), softmax(x, dim, logarithm), 1e-12, 1e-14 * logarithm)

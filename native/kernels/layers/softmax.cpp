@@ -32,7 +32,7 @@ void for_each_block(SoftmaxShape shape, const Body& body) {
 }
 
 // Calls `body(offset, column, lanes)` for each vector of a block.
-template <class Body>
+template <class V, class Body>
 __attribute__((flatten)) void down_block(SoftmaxShape shape, int64_t width, const Body& body) {
   for (int64_t c = 0; c < shape.classes; ++c) {
     for_each_vector<V>(0, width, [&](int64_t i, auto lanes) { body(c * shape.inner + i, i, lanes); });
@@ -40,52 +40,89 @@ __attribute__((flatten)) void down_block(SoftmaxShape shape, int64_t width, cons
 }
 
 // Sums for a block's columns, compensated since there may be very many classes.
+template <class T>
 struct ColumnSums {
-  float sums[kBlock] = {}, excess[kBlock] = {};
+  using V = Vec<T>;
+  T sums[kBlock] = {}, excess[kBlock] = {};
 
   RUSHLIGHT_INLINE void add(int64_t column, V term) {
     const V before = V::load(sums + column), wanted = term - V::load(excess + column), after = before + wanted;
-    select(abs(after) < kInfinity<float>, after - before - wanted, 0).store(excess + column);
+    select(abs(after) < kInfinity<T>, after - before - wanted, 0).store(excess + column);
     after.store(sums + column);
   }
 };
 
-float log_sum_exp_beyond(const float* x, int64_t n, float top) {
-  return std::log(
-      float(Runs{n}.sum([=](int64_t i, auto lanes) { return exp_nonpositive(V::load(x + i, lanes) - top); })));
+// For doubles, what `simd/` has for floats.
+using RUSHLIGHT_ISA::exp_nonpositive, RUSHLIGHT_ISA::largest;
+
+RUSHLIGHT_INLINE Doubles exp_nonpositive(Doubles x) { return exp(x); }
+
+double largest(const double* x, int64_t n) {
+  Doubles top = -kInfinity<double>;
+  for_each_vector<Doubles>(
+      0, n, [&](int64_t i, auto lanes) { top = max(Doubles::load(x + i, lanes, -kInfinity<double>), top); });
+  return reduce_max(top);
 }
 
-void softmax_row(const float* x, float* out, int64_t n, bool logarithm) {
-  const Runs row{n};
-  const float top = largest(x, n);
+// The sum of `term(i, lanes)` along a row.
+template <class T, class Term>
+__attribute__((flatten)) T row_sum(int64_t n, const Term& term) {
+  if constexpr (std::is_same_v<T, float>) {
+    return Runs{n}.sum(term);
+  } else {
+    Doubles sum = 0.0;
+    for_each_vector<Doubles>(0, n, [&](int64_t i, auto lanes) {
+      if constexpr (std::is_same_v<decltype(lanes), int>) {
+        sum += select(Doubles::first_lanes(lanes), term(i, lanes), 0.0);
+      } else {
+        sum += term(i, lanes);
+      }
+    });
+    return reduce_add(sum);
+  }
+}
+
+template <class T>
+T log_sum_exp_beyond(const T* x, int64_t n, T top) {
+  return std::log(
+      row_sum<T>(n, [=](int64_t i, auto lanes) { return exp_nonpositive(Vec<T>::load(x + i, lanes) - top); }));
+}
+
+template <class T>
+void softmax_row(const T* x, T* out, int64_t n, bool logarithm) {
+  using V = Vec<T>;
+  const T top = largest(x, n);
   if (logarithm) {
-    const float rest = log_sum_exp_beyond(x, n, top);
-    return row.for_each([=](int64_t i, auto lanes) { (V::load(x + i, lanes) - top - rest).store(out + i, lanes); });
+    const T rest = log_sum_exp_beyond(x, n, top);
+    return for_each_vector<V>(
+        0, n, [=](int64_t i, auto lanes) { (V::load(x + i, lanes) - top - rest).store(out + i, lanes); });
   }
   // The tail waits in a register, since a load cannot be served from the pieces of a partial store.
   V tail = 0;
-  const float scale = 1 / float(row.sum([=, &tail](int64_t i, auto lanes) {
-                        const V e = exp_nonpositive(V::load(x + i, lanes) - top);
-                        if constexpr (std::is_same_v<decltype(lanes), int>) {
-                          tail = e;
-                        } else {
-                          e.store(out + i);
-                        }
-                        return e;
-                      }));
+  const T scale = 1 / row_sum<T>(n, [=, &tail](int64_t i, auto lanes) {
+                    const V e = exp_nonpositive(V::load(x + i, lanes) - top);
+                    if constexpr (std::is_same_v<decltype(lanes), int>) {
+                      tail = e;
+                    } else {
+                      e.store(out + i);
+                    }
+                    return e;
+                  });
   const int64_t whole = n / V::kLanes * V::kLanes;
   for (int64_t i = 0; i < whole; i += V::kLanes) (V::load(out + i) * scale).store(out + i);
   (tail * scale).store(out + whole, int(n - whole));
 }
 
-void softmax_block(SoftmaxShape shape, const float* x, float* out, int64_t width, bool logarithm) {
-  float tops[kBlock];
-  std::fill_n(tops, kBlock, -kInfinity<float>);
-  down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) {
+template <class T>
+void softmax_block(SoftmaxShape shape, const T* x, T* out, int64_t width, bool logarithm) {
+  using V = Vec<T>;
+  T tops[kBlock];
+  std::fill_n(tops, kBlock, -kInfinity<T>);
+  down_block<V>(shape, width, [&](int64_t at, int64_t i, auto lanes) {
     max(V::load(x + at, lanes), V::load(tops + i)).store(tops + i);
   });
-  ColumnSums total;
-  down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) {
+  ColumnSums<T> total;
+  down_block<V>(shape, width, [&](int64_t at, int64_t i, auto lanes) {
     const V shifted = V::load(x + at, lanes) - V::load(tops + i), e = exp_nonpositive(shifted);
     total.add(i, e);
     (logarithm ? shifted : e).store(out + at, lanes);
@@ -94,7 +131,7 @@ void softmax_block(SoftmaxShape shape, const float* x, float* out, int64_t width
     const V sum = V::load(total.sums + i);
     (logarithm ? log(sum) : 1 / sum).store(total.sums + i);
   }
-  down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) {
+  down_block<V>(shape, width, [&](int64_t at, int64_t i, auto lanes) {
     const V value = V::load(out + at, lanes), finish = V::load(total.sums + i);
     (logarithm ? value - finish : value * finish).store(out + at, lanes);
   });
@@ -118,10 +155,10 @@ void softmax_gradient(SoftmaxShape shape, const float* grad, const float* result
     });
   }
   for_each_block(shape, [&](int64_t first, int64_t width) {
-    ColumnSums total;
-    down_block(shape, width, [&](int64_t at, int64_t i, auto lanes) { total.add(i, term(first + at, lanes)); });
-    down_block(shape, width,
-               [&](int64_t at, int64_t i, auto lanes) { finish(first + at, lanes, V::load(total.sums + i)); });
+    ColumnSums<float> total;
+    down_block<V>(shape, width, [&](int64_t at, int64_t i, auto lanes) { total.add(i, term(first + at, lanes)); });
+    down_block<V>(shape, width,
+                  [&](int64_t at, int64_t i, auto lanes) { finish(first + at, lanes, V::load(total.sums + i)); });
   });
 }
 
@@ -137,14 +174,17 @@ float target_weight(const ClassLoss& p, int64_t target) {
 
 }  // namespace
 
-void softmax(SoftmaxShape shape, bool logarithm, const float* input, float* out) {
-  const int64_t n = shape.classes;
-  if (shape.inner == 1) {
-    for_each_row(shape.outer, n, [=](int64_t row) { softmax_row(input + row * n, out + row * n, n, logarithm); });
-  } else {
-    for_each_block(shape,
-                   [=](int64_t at, int64_t width) { softmax_block(shape, input + at, out + at, width, logarithm); });
-  }
+void softmax(SoftmaxShape shape, bool logarithm, Element element, const void* input, void* result) {
+  with_real_type(element, [=, n = shape.classes]<class T>(T) {
+    const T* const x = static_cast<const T*>(input);
+    T* const out = static_cast<T*>(result);
+    if (shape.inner == 1) {
+      for_each_row(shape.outer, n, [=](int64_t row) { softmax_row(x + row * n, out + row * n, n, logarithm); });
+    } else {
+      for_each_block(shape,
+                     [=](int64_t at, int64_t width) { softmax_block(shape, x + at, out + at, width, logarithm); });
+    }
+  });
 }
 
 void softmax_backward(SoftmaxShape shape, bool logarithm, const float* grad, const float* result, float* out) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/elements.h"
 #include "runtime/dispatch.h"
 
 namespace rushlight {
@@ -12,7 +13,7 @@ struct SoftmaxShape {
   int64_t outer, classes, inner;
 };
 
-RUSHLIGHT_KERNEL(softmax, void(SoftmaxShape shape, bool logarithm, const float* input, float* out));
+RUSHLIGHT_KERNEL(softmax, void(SoftmaxShape shape, bool logarithm, Element element, const void* input, void* out));
 RUSHLIGHT_KERNEL(softmax_backward,
                  void(SoftmaxShape shape, bool logarithm, const float* grad, const float* result, float* out));
 
