@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from primitives import run
 
+import rushlight as rl
 from rushlight import _native
 from rushlight._backends.cpu import elimination
 
@@ -59,3 +60,22 @@ def test_small_qr_equals_lapack(shape, scale, mode):
     for matrices in (dense, np.triu(dense)):
         for found, wanted in zip(run("linalg_qr", matrices, mode), np.linalg.qr(matrices, mode)):
             np.testing.assert_allclose(found, wanted, atol=1e-12 * abs(wanted).max(), strict=True)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_large_cholesky_reads_one_triangle_and_finds_the_failing_minor(dtype):
+    root = noise(dtype, 2, 131, 131) / 12
+    matrices = root @ root.mT.conj() + np.eye(131, dtype=dtype)
+    given = rl.from_numpy(np.where(np.tri(131), matrices, np.nan))
+    assert_close(rl.linalg.cholesky(given).numpy(), np.linalg.cholesky(matrices))
+    given[1, 100, 100] = -1
+    assert rl.linalg.cholesky_ex(given).info.tolist() == [0, 101]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("mode", ["reduced", "complete"])
+def test_large_qr_has_the_signs_of_lapack(dtype, mode):
+    for shape in [(2, 101, 70), (70, 101), (96, 96), (0, 70, 70)]:
+        matrices = noise(dtype, *shape)
+        for found, expected in zip(rl.linalg.qr(rl.from_numpy(matrices), mode), np.linalg.qr(matrices, mode)):
+            assert_close(found.numpy(), expected)

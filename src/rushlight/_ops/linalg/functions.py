@@ -36,7 +36,7 @@ def matrix_power(input: Tensor, n: int) -> Tensor:
 
 
 def _exponential(xp: Any, matrices: Array) -> Array:
-    """Halve each matrix until its norm is at most 1, sum 20 terms of the series, and square as many times."""
+    """Halve each matrix until its norm is at most 1, sum the series, and square as many times."""
     wide = matrices.astype(xp.promote_types(matrices.dtype, xp.float64))
     norms = xp.abs(wide).sum(-2, keepdims=True).max(-1, keepdims=True, initial=0)
     finite = xp.isfinite(norms)
@@ -46,10 +46,12 @@ def _exponential(xp: Any, matrices: Array) -> Array:
         powers.append(matmul(xp, powers[-1], powers[1]))
 
     def four_terms(first: int) -> Any:
-        return sum(powers[degree] / math.factorial(first + degree) for degree in range(4))
+        return sum(powers[degree] * (1 / math.factorial(first + degree)) for degree in range(4))
 
-    total = four_terms(16)
-    for first in (12, 8, 4, 0):
+    # The first term left out is 1 / 20!, or for single precision 1 / 12!.
+    last = 16 if wide.dtype == matrices.dtype else 8
+    total = four_terms(last)
+    for first in range(last - 4, -1, -4):
         total = matmul(xp, total, powers[4]) + four_terms(first)
     for done in range(halvings.max(initial=0)):
         total = xp.where(done < halvings, matmul(xp, total, total), total)

@@ -18,7 +18,8 @@ from rushlight._memory.layout import Array, Shape
 from rushlight._ops.base.ranges import eye
 
 _FACTORABLE = frozenset({dtypes.float32, dtypes.float64, dtypes.complex64, dtypes.complex128})
-
+# Matrices with more rows and columns than this are factored in their own precision.
+LARGEST_IN_DOUBLE = 64
 
 EXPORTS[LINALG]["LinAlgError"] = LinAlgError
 
@@ -106,10 +107,11 @@ def in_precision_of(matrices: Array, *results: Array) -> list[Array]:
 
 
 def lapack(op: str, routine: str, matrices: Array) -> list[Array]:
-    """The results of one of the iterative `routines`."""
+    """The results of one of the iterative `routines`. Small matrices get double precision at next to no cost."""
+    is_large = routine != "eig" and min(matrices.shape[-2:]) > LARGEST_IN_DOUBLE
     try:
         with np.errstate(invalid="raise"):
-            made = getattr(routines, routine)(in_double(matrices))
+            made = getattr(routines, routine)(matrices if is_large else in_double(matrices))
     except FloatingPointError:
         raise not_converged(op) from None
     return in_precision_of(matrices, *made if type(made) is tuple else [made])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from rushlight._backends.cpu.elimination import solve_triangular
+from rushlight._backends.cpu.products import matmul
 from rushlight._core.arguments import check_same_dtype
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, over_leading_dims
@@ -12,6 +14,7 @@ from rushlight._dispatch.results import named_results
 from rushlight._memory.layout import Array
 from rushlight._ops.base.joining import cat
 from rushlight._ops.linalg.matrices import (
+    LARGEST_IN_DOUBLE,
     check_matrices,
     check_rank,
     diagonals,
@@ -22,6 +25,8 @@ from rushlight._ops.linalg.matrices import (
     warn_deprecated,
 )
 from rushlight._ops.linalg.triangular import substituted, substituted_right
+
+_PANEL = 32
 
 
 def _qr_rule(grad: Any, result: Any) -> Tensor:
@@ -45,8 +50,29 @@ def _qr_shapes(matrices: Tensor, mode: str) -> list[Any]:
     return [((*batch, rows, rank), matrices.dtype), ((*batch, rank, columns), matrices.dtype)]
 
 
+def _factor_by_panels(xp: Any, matrices: Array, rank: int) -> list[Array]:
+    """LAPACK reflects a few columns at a time, and matrix products do the same to the rest, by `_reflect`'s formula."""
+    r, reflections = matrices.copy(), []
+    for start in range(0, min(matrices.shape[-2:]), _PANEL):
+        panel, rest = r[..., start:, start : start + _PANEL], r[..., start:, start + _PANEL :]
+        panel[...], scales = _reflectors(xp, panel)
+        count, scales = scales.shape[-1], scales[..., None]
+        vectors = xp.tril(panel[..., :count], -1) + xp.eye(panel.shape[-2], count, dtype=r.dtype)
+        adjoint = vectors.mT.conj()
+        scaled = solve_triangular(scales * matmul(xp, adjoint, vectors), scales * adjoint, True, True)
+        rest -= matmul(xp, scaled.mT.conj(), matmul(xp, adjoint, rest))
+        reflections.append((start, vectors, scaled))
+    q = xp.broadcast_to(xp.eye(r.shape[-2], rank, dtype=r.dtype), (*r.shape[:-1], rank)).copy()
+    for start, vectors, scaled in reversed(reflections):
+        q[..., start:, start:] -= matmul(xp, vectors, matmul(xp, scaled, q[..., start:, start:]))
+    return [q, xp.triu(r[..., :rank, :])]
+
+
 def _factor(xp: Any, matrices: Array, mode: str) -> list[Array]:
-    packed, (rows, columns) = in_double(matrices), matrices.shape[-2:]
+    rows, columns = matrices.shape[-2:]
+    if min(rows, columns) > LARGEST_IN_DOUBLE:
+        return _factor_by_panels(xp, matrices, rows if mode == "complete" else min(rows, columns))
+    packed = in_double(matrices)
     scales = routines.qr_r_raw(packed)
     q = (routines.qr_complete if mode == "complete" and rows > columns else routines.qr_reduced)(packed, scales)
     rank = q.shape[-1]
