@@ -55,8 +55,6 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 add_library(rushlight OBJECT ${library_sources})
 target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(rushlight PRIVATE common)
-# Its loops are left to the compiler to vectorize.
-set_source_files_properties(native/ops/copies.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 nanobind_add_module(_native NB_STATIC NOMINSIZE ${module_sources})
 target_compile_options(_native PRIVATE -Wno-invalid-offsetof $<$<CONFIG:Release>:-O2>)

@@ -1,8 +1,9 @@
 #include "ops/copies.h"
 
 #include <complex>
-#include <limits>
+#include <optional>
 
+#include "kernels/elementwise/casts.h"
 #include "kernels/elementwise/copy.h"
 #include "ops/dense.h"
 #include "ops/dtypes.h"
@@ -13,41 +14,11 @@
 namespace rushlight::core {
 namespace {
 
-template <class To, class From>
-To cast(From value) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
-    // By way of the integer that PyTorch's cast passes through, which is the lowest for a value out of its range.
-    using Through = std::conditional_t<sizeof(To) == 8 || std::is_unsigned_v<To>, int64_t, int32_t>;
-    constexpr From kLowest = std::numeric_limits<Through>::min();
-    return To(Through(value >= kLowest && value < -kLowest ? value : kLowest));
-  } else {
-    return To(value);
-  }
-}
-
-template <class To, class From>
-__attribute__((always_inline)) inline void cast_row(char* to, int64_t to_step, const char* from, int64_t from_step,
-                                                    int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
-    const To value = cast<To>(load<From>(from + i * from_step));
-    std::memcpy(to + i * to_step, &value, sizeof value);
-  }
-}
-
-using CastRow = void (*)(char* to, int64_t to_step, const char* from, int64_t from_step, int64_t count);
-
-CastRow find_cast(DType to, DType from) {
-  CastRow found = nullptr;
-  with_type(to, [&]<class To>(To) {
-    with_type(from, [&]<class From>(From) {
-      found = [](char* to, int64_t to_step, const char* from, int64_t from_step, int64_t count) {
-        const bool dense = to_step == sizeof(To) && from_step == sizeof(From);
-        dense ? cast_row<To, From>(to, sizeof(To), from, sizeof(From), count)
-              : cast_row<To, From>(to, to_step, from, from_step, count);
-      };
-    });
-  });
-  return found;
+std::optional<Castable> castable(const Kind& kind) {
+  using enum DType;
+  constexpr DType kInOrder[] = {kBool, kUInt8, kInt8, kInt16, kInt32, kInt64, kFloat16, kBFloat16, kFloat32, kFloat64};
+  const size_t place = std::ranges::find(kInOrder, kind.dtype) - kInOrder;
+  return place < std::size(kInOrder) ? std::optional(Castable(place)) : std::nullopt;
 }
 
 bool is_half(const Kind& kind) { return kind.dtype == DType::kFloat16 || kind.dtype == DType::kBFloat16; }
@@ -73,9 +44,6 @@ bool copied(Args args, Results& results) {
   if (!input->is_plain()) return false;
   const bool pairs = kind.is_complex && !kind.is_narrow && !input->kind->is_complex;
   Kind& part = pairs ? kind_on_cpu(kind.item_size == 8 ? DType::kFloat32 : DType::kFloat64) : kind;
-  if (input->size <= kFewElements && is_half(*input->kind) && !can_convert(part, *input->kind)) {
-    input = readable(input, DType::kFloat32);
-  }
   if (!can_convert(part, *input->kind) || (pairs && input->size > kFewElements)) return false;
   const Ref<Array> result = new_array(kind, input->shape(), StridesAt(args, 2, input->ndim, kind).in_bytes());
   if (pairs) std::memset(result->data(), 0, result->reach);
@@ -142,9 +110,7 @@ void copy_items(const Operand& target, const Operand& source) {
 }
 
 bool can_convert(const Kind& to, const Kind& from) {
-  const bool through_float =
-      (is_half(to) && from.dtype == DType::kFloat32) || (is_half(from) && to.dtype == DType::kFloat32);
-  return to.is_cpu && from.is_cpu && (&to == &from || through_float || find_cast(to.dtype, from.dtype));
+  return to.is_cpu && from.is_cpu && (&to == &from || (castable(to) && castable(from)));
 }
 
 void convert(const Array& target, const Array& source) {
@@ -155,17 +121,28 @@ void convert(const Array& target, const Array& source) {
     const int64_t bytes = target.size * out.item_size;
     return alike && bytes <= kFewBytes ? void(std::memmove(out.data, input.data, bytes)) : copy_items(out, input);
   }
-  if (is_half(*target.kind) || is_half(*source.kind)) return convert_half(target, source);
-  const CastRow cast = find_cast(target.kind->dtype, source.kind->dtype);
+  constexpr int64_t kTileArea = 4096;
+  const Castable to = *castable(*target.kind), from = *castable(*source.kind);
+  const CastRow direct = find_cast(to, from);
+  if (direct && (is_half(*target.kind) || is_half(*source.kind))) return convert_half(target, source);
+  // As in PyTorch, half types reach the others by way of float32.
+  const CastRow widen = find_cast(Castable::kFloat32, from), narrow = find_cast(to, Castable::kFloat32);
   Loop<2> loop;
   fill_loop(loop, out, {&input, 1});
   if (target.size == 0) return;
   loop.simplify(0);
   run_kernel(target.size, [&] {
-    for_each_tile(loop, 4096, kStreamingGrain, [&](char* const* data, int64_t rows, int64_t columns) {
+    for_each_tile(loop, kTileArea, kStreamingGrain, [&](char* const* data, int64_t rows, int64_t columns) {
       const int64_t *along = loop.dims[0].stride, *down = loop.dims[1].stride;
       for (int64_t row = 0; row < rows; ++row) {
-        cast(data[0] + row * down[0], along[0], data[1] + row * down[1], along[1], columns);
+        char *const written = data[0] + row * down[0], *const read = data[1] + row * down[1];
+        if (direct) {
+          direct(written, along[0], read, along[1], columns);
+        } else {
+          alignas(64) char floats[kTileArea * sizeof(float)];
+          widen(floats, sizeof(float), read, along[1], columns),
+              narrow(written, along[0], floats, sizeof(float), columns);
+        }
       }
     });
   });

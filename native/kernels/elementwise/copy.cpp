@@ -48,6 +48,19 @@ void copy_rows(ByteMatrix to, ByteMatrix from, int64_t rows, int64_t bytes) {
   }
 }
 
+// The rows of `to` are contiguous and at least a vector long, and those of `from` run backwards. T carries the bits.
+template <class T>
+void reverse_rows(ByteMatrix to, ByteMatrix from, int64_t rows, int64_t columns) {
+  using V = Vec<T>;
+  for (; rows > 0; --rows, to.data += to.row_stride, from.data += from.row_stride) {
+    for (int64_t i = 0; i < columns; i += V::kLanes) {
+      const int64_t at = std::min(i, columns - V::kLanes);
+      const V items = V::load(reinterpret_cast<const T*>(from.data) - at - (V::kLanes - 1));
+      shuffle(items, items, [](int lane) { return V::kLanes - 1 - lane; }).store(reinterpret_cast<T*>(to.data) + at);
+    }
+  }
+}
+
 // Takes the tile if it is a transpose of aligned items. T only carries the bits.
 template <class T>
 bool try_transpose(const ByteMatrix& to, const ByteMatrix& from, int64_t rows, int64_t columns) {
@@ -65,7 +78,7 @@ bool try_transpose(const ByteMatrix& to, const ByteMatrix& from, int64_t rows, i
 void copy_tile(const ByteMatrix& to, const ByteMatrix& from, int64_t rows, int64_t columns, int64_t item_size) {
   const bool long_rows = to.column_stride == item_size && columns * item_size >= kVectorBytes;
   if (long_rows && from.column_stride == item_size) return copy_rows(to, from, rows, columns * item_size);
-  const bool fills = long_rows && from.column_stride == 0;
+  const bool fills = long_rows && from.column_stride == 0, reverses = long_rows && from.column_stride == -item_size;
   switch (item_size) {
     case 1:
       return fills ? fill_rows<uint8_t>(to, from, rows, columns) : copy_items<1>(to, from, rows, columns);
@@ -73,10 +86,12 @@ void copy_tile(const ByteMatrix& to, const ByteMatrix& from, int64_t rows, int64
       return fills ? fill_rows<uint16_t>(to, from, rows, columns) : copy_items<2>(to, from, rows, columns);
     case 4:
       if (fills) return fill_rows<uint32_t>(to, from, rows, columns);
+      if (reverses) return reverse_rows<float>(to, from, rows, columns);
       if (!try_transpose<float>(to, from, rows, columns)) copy_items<4>(to, from, rows, columns);
       return;
     case 8:
       if (fills) return fill_rows<uint64_t>(to, from, rows, columns);
+      if (reverses) return reverse_rows<double>(to, from, rows, columns);
       if (!try_transpose<double>(to, from, rows, columns)) copy_items<8>(to, from, rows, columns);
       return;
     case 16:

@@ -1,7 +1,10 @@
 #include "kernels/elementwise/pointwise.h"
 
+#include <string_view>
+
+#include "kernels/elementwise/casts.h"
 #include "kernels/elementwise/copy.h"
-#include "simd/narrow.h"
+#include "simd/vec.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
@@ -29,16 +32,15 @@ void widen_condition(Word* __restrict to, ByteMatrix from, int64_t rows, int64_t
 class NarrowTile {
  public:
   NarrowTile(ByteMatrix matrix, int64_t rows, int64_t columns, bool bfloat16)
-      : matrix_(matrix), rows_(rows), columns_(columns), bfloat16_(bfloat16) {}
+      : matrix_(matrix), rows_(rows), columns_(columns), type_(bfloat16 ? Castable::kBFloat16 : Castable::kFloat16) {}
 
   void read(char* floats) {
     if (!dense()) copy_tile(staged(), matrix_, rows_, columns_, sizeof(uint16_t));
-    (bfloat16_ ? widen<BrainFloat> : widen<Half>)(reinterpret_cast<float*>(floats), numbers(), rows_ * columns_);
+    find_cast(Castable::kFloat32, type_)(floats, sizeof(float), numbers(), 2, rows_ * columns_);
   }
 
   void write(const char* floats) {
-    const auto convert = bfloat16_ ? narrow<BrainFloat> : narrow<Half>;
-    convert(numbers(), reinterpret_cast<const float*>(floats), rows_ * columns_);
+    find_cast(type_, Castable::kFloat32)(numbers(), 2, floats, sizeof(float), rows_ * columns_);
     if (!dense()) copy_tile(matrix_, staged(), rows_, columns_, sizeof(uint16_t));
   }
 
@@ -48,13 +50,22 @@ class NarrowTile {
     return aligned && matrix_.column_stride == 2 && (rows_ == 1 || matrix_.row_stride == 2 * columns_);
   }
   ByteMatrix staged() { return {reinterpret_cast<char*>(staging_), 2 * columns_, 2}; }
-  uint16_t* numbers() { return dense() ? reinterpret_cast<uint16_t*>(matrix_.data) : staging_; }
+  char* numbers() { return dense() ? matrix_.data : staged().data; }
 
   ByteMatrix matrix_;
   int64_t rows_, columns_;
-  bool bfloat16_;
+  Castable type_;
   uint16_t staging_[kTileBytes / sizeof(float)];
 };
+
+// For a copy of contiguous numbers to or from a half type, which needs no buffer. Otherwise null.
+CastRow plain_cast(const PointwiseOp& op, NarrowOperands narrow, const int64_t* steps) {
+  const Castable half = narrow.are_bfloat16 ? Castable::kBFloat16 : Castable::kFloat16;
+  if (op.name != std::string_view("convert")) return nullptr;
+  if (narrow.which == 1 && steps[0] == 2 && steps[1] == 4) return find_cast(half, Castable::kFloat32);
+  if (narrow.which == 2 && steps[0] == 4 && steps[1] == 2) return find_cast(Castable::kFloat32, half);
+  return nullptr;
+}
 
 }  // namespace
 
@@ -64,7 +75,13 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
   const auto run = floats ? op.on_floats : op.on_doubles;
   loop.simplify(0);
   const int64_t area = floats ? kTileBytes / sizeof(float) : kTileBytes / sizeof(double);
+  const int64_t* const steps = loop.dims[0].stride;
+  const CastRow cast = floats && loop.dims[1].size == 1 ? plain_cast(op, narrow, steps) : nullptr;
+  bool in_pairs = op.on_bfloat16 && narrow.are_bfloat16 && narrow.has(0);
+  for (int k = 0; k <= op.inputs; ++k) in_pairs &= steps[k] == (narrow.has(k) ? 2 : 0);
   for_each_tile(loop, area, op.grain, [&](char* const* data, int64_t rows, int64_t columns) {
+    if (cast) return cast(data[0], steps[0], data[1], steps[1], columns);
+    const bool is_paired = in_pairs && columns % 2 == 0;
     alignas(64) char buffers[kMaxPointwiseOperands][kTileBytes];
     const auto operand = [&](int k) { return ByteMatrix{data[k], loop.dims[1].stride[k], loop.dims[0].stride[k]}; };
     const auto buffer = [&](int k) { return ByteMatrix{buffers[k], columns * item_size, item_size}; };
@@ -78,6 +95,8 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
         if (floats) widen_condition(reinterpret_cast<uint32_t*>(buffers[k]), matrix, rows, columns);
         if (!floats) widen_condition(reinterpret_cast<uint64_t*>(buffers[k]), matrix, rows, columns);
         matrix = buffer(k);
+      } else if (is_paired) {
+        // Read and written where it is.
       } else if (narrow.has(k)) {
         if (k > 0) NarrowTile(matrix, rows, columns, narrow.are_bfloat16).read(buffers[k]);
         matrix = buffer(k);
@@ -89,6 +108,7 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
       tile.row_stride[k] = matrix.row_stride;
       tile.repeats[k] = matrix.column_stride == 0;
     }
+    if (is_paired) return op.on_bfloat16(tile);
     run(tile);
     if (narrow.has(0)) return NarrowTile(operand(0), rows, columns, narrow.are_bfloat16).write(buffers[0]);
     if (tile.data[0] != data[0]) copy_tile(operand(0), buffer(0), rows, columns, item_size);

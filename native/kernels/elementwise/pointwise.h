@@ -29,6 +29,8 @@ struct PointwiseOp {
   bool has_condition;  // Its first input is an array of bool.
   void (*on_floats)(const PointwiseTile&);
   void (*on_doubles)(const PointwiseTile&);
+  // For rows of an even length, in which a repeated operand is a float. Null for an op that is dear beside its casts.
+  void (*on_bfloat16)(const PointwiseTile&);
 };
 
 // Which operands of an op on floats are stored in 16 bits: bit 0 for the output, and the next for the inputs.

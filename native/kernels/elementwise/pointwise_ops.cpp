@@ -1,13 +1,18 @@
 // The table of elementwise ops. An op that is one function of vectors has a line here. The rows of those that are
 // formulas over such functions are written from their Python expressions, by scripts/write_kernels.py.
+#include <string_view>
+
 #include "kernels/elementwise/pointwise.h"
 #include "kernels/elementwise/polynomials.h"
 #include "kernels/elementwise/special_functions.h"
 #include "simd/angles.h"
+#include "simd/bfloat16.h"
 #include "simd/special.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
+
+constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4, kDearest = kStreamingGrain / 32;
 
 template <class Function, class T, int... K>
 __attribute__((flatten)) void run_tile(const PointwiseTile& tile) {
@@ -26,9 +31,41 @@ __attribute__((flatten)) void run_tile(const PointwiseTile& tile) {
   }
 }
 
+// A word holds two neighbours, which become floats by a shift and by a mask. So no lane moves, and nothing is staged.
+template <class Function, bool kIsExact, int... K>
+__attribute__((flatten)) void run_bfloat16_tile(const PointwiseTile& tile) {
+  const int64_t mask[] = {tile.repeats[1 + K] - int64_t{1}...}, pairs = tile.columns / 2;
+  const int shift[] = {(mask[K] ? 16 : 0)...};
+  const Words kept[] = {Words(mask[K] ? kUpperHalf : ~0u)...};
+  const auto rounded = [](Floats x) { return kIsExact ? bit_cast<uint32_t>(x) : rounded_to_bfloat16(x); };
+  alignas(kVectorBytes) uint32_t held[sizeof...(K)][Words::kLanes];
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    const auto start = [&](int k) { return reinterpret_cast<uint32_t*>(tile.data[k] + row * tile.row_stride[k]); };
+    uint32_t* const out = start(0);
+    const uint32_t* const in[] = {mask[K] ? start(1 + K) : (Words(load_one(start(1 + K))).store(held[K]), held[K])...};
+    for_each_vector<Words>(0, pairs, [&](int64_t i, auto lanes) {
+      const Words words[] = {Words::load(in[K] + (i & mask[K]), lanes)...};
+      const Words even = rounded(Function{}(bit_cast<float>(words[K] << shift[K])...));
+      const Words odd = rounded(Function{}(bit_cast<float>(words[K] & kept[K])...));
+      (even >> 16 | (odd & kUpperHalf)).store(out + i, lanes);
+    });
+  }
+}
+
+// The ops whose results need no more digits than their input has.
+constexpr bool is_exact(std::string_view name) {
+  constexpr std::string_view kNames[] = {"abs", "neg", "relu", "round", "floor", "ceil", "trunc", "sign", "sgn"};
+  return std::ranges::count(kNames, name);
+}
+
 template <class Function, int... K>
 constexpr PointwiseOp describe(const char* name, int64_t grain, std::integer_sequence<int, K...>) {
-  return {name, sizeof...(K), grain, false, run_tile<Function, float, K...>, run_tile<Function, double, K...>};
+  PointwiseOp op{name, sizeof...(K), grain, false, run_tile<Function, float, K...>, run_tile<Function, double, K...>};
+  if (grain == kCheap) op.on_bfloat16 = run_bfloat16_tile<Function, false, K...>;
+  if constexpr (sizeof...(K) == 1) {
+    if (is_exact(name)) op.on_bfloat16 = run_bfloat16_tile<Function, true, K...>;
+  }
+  return op;
 }
 
 template <class Function>
@@ -42,7 +79,7 @@ constexpr PointwiseOp op(const char* name, int64_t grain, Function) {
 }
 
 constexpr PointwiseOp with_condition(PointwiseOp op) {
-  op.has_condition = true;
+  op.has_condition = true, op.on_bfloat16 = nullptr;
   return op;
 }
 
@@ -63,8 +100,6 @@ template <class V>
 V sign(V x) {
   return select(x > 0, 1, select(x < 0, -1, V(0)));
 }
-
-constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4, kDearest = kStreamingGrain / 32;
 
 template <auto polynomial>
 constexpr auto of_degree = [](auto x, auto n) { return each_lane(polynomial, x, n); };

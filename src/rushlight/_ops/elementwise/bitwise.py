@@ -15,33 +15,44 @@ _logical_and = Pointwise("logical_and", forward=lambda xp, input, other: xp.logi
 _logical_or = Pointwise("logical_or", forward=lambda xp, input, other: xp.logical_or(input, other), returns=boolean)
 _logical_xor = Pointwise("logical_xor", forward=lambda xp, input, other: xp.logical_xor(input, other), returns=boolean)
 _logical_not = Pointwise("logical_not", forward=lambda xp, input: xp.logical_not(input), returns=boolean)
+# From this size on, casting floats to bools first repays its call: NumPy's logic on floats uses no vectors.
+_WORTH_A_CAST = 8192
+
+
+def _truth(tensor: Tensor) -> Tensor:
+    kind = tensor._kind
+    return tensor.bool() if kind.is_cpu and kind.differentiable and tensor._numel >= _WORTH_A_CAST else tensor
+
+
+def _logic(op: Pointwise, input: Tensor, other: Tensor, out: Tensor | None) -> Tensor:
+    check_tensors(op.name, input, other)
+    if input._kind is other._kind and input._kind.differentiable:
+        input, other = _truth(input), _truth(other)
+    return op(input, other, out)
 
 
 @public(method=True, inplace=True)
 def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where both elements are nonzero."""
-    check_tensors("logical_and", input, other)
-    return _logical_and(input, other, out)
+    return _logic(_logical_and, input, other, out)
 
 
 @public(method=True, inplace=True)
 def logical_or(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where either element is nonzero."""
-    check_tensors("logical_or", input, other)
-    return _logical_or(input, other, out)
+    return _logic(_logical_or, input, other, out)
 
 
 @public(method=True, inplace=True)
 def logical_xor(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where exactly one of the two elements is nonzero."""
-    check_tensors("logical_xor", input, other)
-    return _logical_xor(input, other, out)
+    return _logic(_logical_xor, input, other, out)
 
 
 @public(method=True, inplace=True)
 def logical_not(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where the elements are zero."""
-    return _logical_not(input, out)
+    return _logical_not(_truth(input) if isinstance(input, Tensor) else input, out)
 
 
 _BITS = BOOLS | INTEGERS
