@@ -198,6 +198,11 @@ def test_core_aten_from_an_example_of_one_takes_larger_batches(layer):
     assert_close(module(x := rl.randn(3, 5, 4)), layer(x))
 
 
+def test_atens_elu_takes_the_negative_rate_that_pytorch_decomposes_celu_to():
+    x = rl.linspace(-2, 2, 5)
+    assert_close(aten.elu(x, -1.5, 1, -1 / 1.5), rl.celu(x, -1.5))
+
+
 def test_a_decomposition_can_be_kept_out_or_replaced():
     program = export(nn.Sequential(nn.Linear(2, 2), nn.SiLU()), (rl.ones(3, 2),))
     table = rl.export.default_decompositions()

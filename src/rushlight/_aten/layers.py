@@ -50,7 +50,11 @@ def _nll_loss_forward(input: Tensor, target: Tensor, weight: Any, reduction: int
 
 
 def _elu(input: Tensor, alpha: float, scale: float, rate: float) -> Tensor:
-    return F.elu(input, alpha) if scale == rate == 1 else rl.where(input > 0, input, F.elu(input * rate, alpha)) * scale
+    return (
+        F.elu(input, alpha)
+        if scale == rate == 1
+        else rl.where(input > 0, input, alpha * (input.clamp(max=0) * rate).expm1()) * scale
+    )
 
 
 def _elu_backward(grad: Tensor, alpha: float, scale: float, rate: float, is_result: bool, saved: Tensor) -> Tensor:
@@ -75,6 +79,13 @@ def _batch_norm(input: Tensor, weight: Any, bias: Any, *rest: Any) -> Any:
     """The overload `no_stats` lacks the running statistics."""
     mean, variance = rest[:-3] or (None, None)
     return rl.native_batch_norm(input, weight, bias, mean, variance, *rest[-3:])
+
+
+def _batch_norm_without_writes(
+    input: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, *rest: Any
+) -> Any:
+    statistics = mean.clone(), variance.clone()
+    return *rl.native_batch_norm(input, weight, bias, *statistics, *rest), *statistics
 
 
 def _batch_norm_backward(grad: Tensor, input: Tensor, weight: Any, mean: Any, variance: Any, *rest: Any) -> Any:
@@ -189,6 +200,7 @@ LAYERS: dict[str, Function] = {
     ).to(dtype),
     "_scaled_dot_product_flash_attention_for_cpu": _attention,
     "_native_batch_norm_legit": _batch_norm,
+    "_native_batch_norm_legit_functional": _batch_norm_without_writes,
     "_native_batch_norm_legit_no_training": lambda *args: _batch_norm(*args[:5], False, *args[5:]),
     "native_batch_norm_backward": _batch_norm_backward,
     "native_layer_norm_backward": _layer_norm_backward,
