@@ -377,7 +377,7 @@ def test_the_systems_functions_cannot_be_allowed():
     [
         (b"cno_such_package\nNet\n.", "Install"),
         (b"c__main__\nNoSuchNet\n.", "Define"),
-        (b"ctorch._utils\n_rebuild_qtensor\n.", "does not have"),
+        (b"ctorch._utils\n_rebuild_device_tensor_from_numpy\n.", "does not have"),
         (b"ctorch.nn\nNoSuchLayer\n.", "does not have"),
         (b"\xff", "corrupt"),
     ],
