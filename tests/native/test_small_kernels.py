@@ -98,3 +98,12 @@ def test_a_bad_index_leaves_the_target_as_it_was():
     with pytest.raises(RuntimeError, match="index 2 is out of bounds"):
         target.scatter_(1, index[None], 1.0)
     assert not target.any()
+
+
+def test_bincount_grows_with_its_input():
+    for values in [], [0], [3, 0, 3, 70, 1], [2, 2**20], list(range(5000)):
+        for minlength in 0, 9:
+            found = rl.tensor(values, dtype=rl.int64).repeat_interleave(2)[::2].bincount(minlength=minlength)
+            np.testing.assert_array_equal(found.numpy(), np.bincount(np.array(values, np.int64), minlength=minlength))
+    with pytest.raises(RuntimeError, match="non-negative"):
+        rl.tensor([1, -1]).bincount()

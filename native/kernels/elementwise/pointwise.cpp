@@ -78,7 +78,7 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
   const int64_t* const steps = loop.dims[0].stride;
   const CastRow cast = floats && loop.dims[1].size == 1 ? plain_cast(op, narrow, steps) : nullptr;
   bool in_pairs = op.on_bfloat16 && narrow.are_bfloat16 && narrow.has(0);
-  for (int k = 0; k <= op.inputs; ++k) in_pairs &= steps[k] == (narrow.has(k) ? 2 : 0);
+  for (int k = 0; k <= op.inputs; ++k) in_pairs &= (k > 0 && steps[k] == 0) || (narrow.has(k) && steps[k] == 2);
   for_each_tile(loop, area, op.grain, [&](char* const* data, int64_t rows, int64_t columns) {
     if (cast) return cast(data[0], steps[0], data[1], steps[1], columns);
     const bool is_paired = in_pairs && columns % 2 == 0;
@@ -95,6 +95,9 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
         if (floats) widen_condition(reinterpret_cast<uint32_t*>(buffers[k]), matrix, rows, columns);
         if (!floats) widen_condition(reinterpret_cast<uint64_t*>(buffers[k]), matrix, rows, columns);
         matrix = buffer(k);
+      } else if (k > 0 && narrow.has(k) && matrix.column_stride == 0) {
+        NarrowTile(matrix, rows, 1, narrow.are_bfloat16).read(buffers[k]);
+        matrix = {buffers[k], sizeof(float), 0};
       } else if (is_paired) {
         // Read and written where it is.
       } else if (narrow.has(k)) {

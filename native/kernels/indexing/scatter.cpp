@@ -66,6 +66,23 @@ struct Idler {
 // Whether each index holds for a whole innermost line.
 bool moves_rows(const Indexed& plan) { return plan.loop.dims[0].stride[kIndex] == 0; }
 
+// False if an index is out of range. Out of line, where its few values all get registers.
+template <class Mover>
+__attribute__((noinline)) bool move_each(char* table, const char* index, char* moved, const Loop<3>::Dim& line,
+                                         int64_t count, int64_t step, uint64_t size) {
+  const int64_t table_step = line.stride[kTable], index_step = line.stride[kIndex], moved_step = line.stride[kMoved];
+  bool fits = true;
+  _Pragma("GCC unroll 4") for (; count > 0; --count, table += table_step, index += index_step, moved += moved_step) {
+    const int64_t place = read<int64_t>(index);
+    if (static_cast<uint64_t>(place) < size) [[likely]] {
+      Mover::item(table + place * step, moved);
+    } else {
+      fits = false;
+    }
+  }
+  return fits;
+}
+
 // Runs on the calling thread. Of whole rows, it moves only those whose index is in [low, high).
 template <class Mover>
 bool walk(const Indexed& plan, int64_t low, int64_t high) {
@@ -96,14 +113,12 @@ bool walk(const Indexed& plan, int64_t low, int64_t high) {
           continue;
         }
       }
-      for (int64_t left = line.size; left > 0; --left, progress.add(1)) {
-        const int64_t place = read<int64_t>(index);
-        if (static_cast<uint64_t>(place) < size) [[likely]] {
-          Mover::item(table + place * step, moved);
-        } else {
-          fits = false;
-        }
-        table += line.stride[kTable], index += line.stride[kIndex], moved += line.stride[kMoved];
+      for (int64_t left = line.size; left > 0; left -= kStreamingGrain) {
+        const int64_t count = std::min(left, kStreamingGrain);
+        progress.add(count);
+        fits &= move_each<Mover>(table, index, moved, line, count, step, size);
+        table += count * line.stride[kTable], index += count * line.stride[kIndex],
+            moved += count * line.stride[kMoved];
       }
     }
   } while (cursor.advance());

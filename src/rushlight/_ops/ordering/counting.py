@@ -51,11 +51,9 @@ def one_hot(input: Tensor, num_classes: int = -1) -> Tensor:
 
 
 def _count_classes(xp: Any, input: Array, weights: Array | None, minlength: int) -> Array:
-    # Read without a sign, a negative number is the largest, so one pass serves both checks.
-    highest = int(input.view(f"u{input.itemsize}").max(initial=0))
-    if highest > xp.iinfo(input.dtype).max:
+    if input.min(initial=0) < 0:
         raise RuntimeError(f"bincount: the input must be non-negative, but holds {input.min()}.")
-    check_sizes("bincount", (max(highest, minlength),))
+    check_sizes("bincount", (max(int(input.max(initial=0)), minlength),))
     counts = xp.bincount(input, weights, minlength)
     return counts.astype(weights.dtype, copy=False) if weights is not None and input.size else counts
 
