@@ -4,6 +4,7 @@ import copy
 import io
 import pickle
 import random
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -130,10 +131,13 @@ def test_a_damaged_archive_loads_or_is_refused():
 
 
 @pytest.mark.parametrize("by_path", [False, True])
-def test_load_hands_an_archive_on_unless_it_reads_weights_only(tmp_path, by_path):
-    (path := tmp_path / "model.pt").write_bytes(with_code("return torch.neg(x)").getvalue())
-    source = lambda: path if by_path else io.BytesIO(path.read_bytes())  # noqa: E731
-    with pytest.raises(RuntimeError, match="TorchScript archive"):
-        rl.load(source())
-    with pytest.warns(UserWarning, match="TorchScript archive"):
-        assert rl.load(source(), weights_only=False)(rl.ones(1)).tolist() == [-1]
+def test_load_hands_an_archive_on_unless_it_reads_weights_only(by_path):
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(with_code("return torch.neg(x)").getvalue())
+        file.seek(0)
+        source = file.name if by_path else file
+        with pytest.raises(RuntimeError, match="TorchScript archive"):
+            rl.load(source)
+        file.seek(0)
+        with pytest.warns(UserWarning, match="TorchScript archive"):
+            assert rl.load(source, weights_only=False)(rl.ones(1)).tolist() == [-1]

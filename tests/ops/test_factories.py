@@ -38,3 +38,10 @@ def test_make_tensor_draws_8_bit_floats(dtype):
     made = rl.testing.make_tensor(100, dtype=dtype, device="cpu", low=1, high=4)
     assert made.dtype is dtype
     assert 1 <= made.float().min() < 2 < 3 < made.float().max() <= 4
+
+
+def test_an_older_tensor_type_cannot_be_subclassed():
+    with pytest.raises(TypeError, match="Derive from"):
+
+        class Image(rl.FloatTensor):
+            pass

@@ -61,15 +61,16 @@ def load(
     if not (callable(map_location) or isinstance(map_location, str | Device | dict | None)):
         raise TypeError(f"load: map_location must be a device, a dict or a function, but is {map_location!r}.")
     restricted = _is_restricted(weights_only, pickle_module)
-    start = f.tell() if isinstance(f, io.BufferedIOBase) and f.seekable() else None
+    file: Any = f
+    start = file.tell() if hasattr(file, "seekable") and file.seekable() else None
     try:
         return _load(f, map_location, pickle_module, restricted, mmap, salvage, pickle_load_args)
     except ScriptArchiveError:
         if restricted or (start is None and not isinstance(f, str | os.PathLike)):
             raise
     warn("load: this is a TorchScript archive, so `torch.jit.load` reads it. Call that instead.")
-    if isinstance(f, io.BufferedIOBase):
-        f.seek(start or 0)
+    if start is not None:
+        file.seek(start)
     return rushlight.jit.load(f, map_location)
 
 

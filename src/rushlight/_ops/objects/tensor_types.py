@@ -23,6 +23,10 @@ class TensorType(type):
     device: Device
     layout, is_sparse = formats.strided, False
 
+    def __init__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> None:
+        if bases:  # Calling the subclass would make a plain tensor.
+            raise TypeError(f"{name}: {bases[0]!r} is not an acceptable base type. Derive from `torch.Tensor`.")
+
     @property
     def is_cuda(cls) -> bool:
         return cls.device.type == "cuda"
