@@ -179,8 +179,8 @@ class Builder:
         outer, self.nodes = self.nodes, []
         outputs = [Ref(self.Identity(each).name, each.description) for each in body()]
         nodes, self.nodes = self.nodes, outer
-        described = [[value_info(each.name, each, lambda size: None) for each in side] for side in (inputs, outputs)]
-        return helper.make_graph(nodes, self.new_name("graph"), *described)
+        taken, given = ([value_info(each.name, each, lambda size: None) for each in side] for side in (inputs, outputs))
+        return helper.make_graph(nodes, self.new_name("graph"), taken, given)
 
     def tensor_protos(self) -> Any:
         for name, tensor in self.initializers.items():
