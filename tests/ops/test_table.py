@@ -71,7 +71,7 @@ def assert_close(found, expected, tolerance):
     assert len(found) == len(expected)
     for ours, wanted in zip(found, expected):
         assert (ours.shape, ours.dtype) == (wanted.shape, wanted.dtype)
-        np.testing.assert_allclose(ours.detach().numpy(), wanted.detach().numpy(), rtol=tolerance, atol=tolerance)
+        np.testing.assert_allclose(ours.numpy(force=True), wanted.numpy(force=True), rtol=tolerance, atol=tolerance)
 
 
 @pytest.mark.parametrize("case, dtype", with_derivatives())

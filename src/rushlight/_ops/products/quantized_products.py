@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from rushlight._base import dtypes
 from rushlight._core.arguments import as_int, check_same_dtype
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.fused import Fused
+from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import public
 from rushlight._ops.base.joining import cat
 from rushlight._ops.base.ranges import arange
@@ -15,6 +16,9 @@ from rushlight._ops.base.ranges import arange
 NARROW_FLOATS = (dtypes.float32, dtypes.bfloat16, dtypes.float16)
 # The elements of a quantized weight that a gradient unpacks at a time.
 _SLAB = 1 << 20
+
+# Their kernels take half types as they are, and they have no composite twins.
+_in_core = partial(Primitive, exact=True, finished=True)
 
 
 def _check_matrices(op: str, input: Tensor, weight: Tensor, depth: int, inputs: Any, weights: dtypes.DType) -> None:
@@ -30,9 +34,9 @@ def _check_matrices(op: str, input: Tensor, weight: Tensor, depth: int, inputs: 
         )
 
 
-_int_linear = Fused(
+_int_linear = _in_core(
     "int_linear",
-    "input weight",
+    forward="input weight",
     operands="input weight",
     shape=lambda input, weight: ((len(input), len(weight)), dtypes.int32),
 )
@@ -52,9 +56,9 @@ def _rows_by_weight(input: Tensor, weight: Tensor, *_: Any) -> Any:
     return (len(input), len(weight)), input.dtype
 
 
-_int8_linear = Fused(
+_int8_linear = _in_core(
     "weight_int8pack_mm",
-    "input weight scales",
+    forward="input weight scales",
     operands="input weight scales",
     d_input=lambda grad, weight, scales: (grad * scales) @ weight.to(grad.dtype),
     d_scales=lambda grad, input, weight: grad * _int8_linear(input, weight, grad.new_ones(len(weight))),
@@ -95,9 +99,9 @@ def _int4_input_gradient(grad: Tensor, weight: Tensor, groups: Tensor, size: int
     return grad @ ((codes - 8) * scales + zeros).flatten(1)
 
 
-_int4_linear = Fused(
+_int4_linear = _in_core(
     "weight_int4pack_mm",
-    "input weight groups size",
+    forward="input weight groups size",
     operands="input weight groups",
     d_input=_int4_input_gradient,
     shape=_rows_by_weight,
@@ -124,16 +128,16 @@ def blocks_shape(rows: int, columns: int, bits: int) -> tuple[int, int, int]:
     return -(-rows // 16), -(-columns // 32), 32 + 64 * bits
 
 
-quantize_blocks = Fused(
+quantize_blocks = _in_core(
     "quantize_blocks",
-    "weight column_scales bits",
+    forward="weight column_scales bits",
     operands="weight column_scales",
     shape=lambda weight, column_scales, bits: (blocks_shape(len(weight), len(column_scales), bits), dtypes.uint8),
 )
 
-block_embedding = Fused(
+block_embedding = _in_core(
     "block_embedding",
-    "indices blocks column_scales rows kind",
+    forward="indices blocks column_scales rows kind",
     operands="indices blocks column_scales",
     shape=lambda indices, blocks, column_scales, rows, kind: ((*indices.shape, len(column_scales)), kind.dtype),
 )
@@ -149,9 +153,9 @@ def _block_input_gradient(grad: Tensor, blocks: Tensor, column_scales: Tensor, r
     return total
 
 
-block_linear = Fused(
+block_linear = _in_core(
     "block_linear",
-    "input bias blocks column_scales rows",
+    forward="input bias blocks column_scales rows",
     operands="input bias? blocks column_scales",
     d_input=_block_input_gradient,
     d_bias=lambda grad: grad,
