@@ -8,9 +8,11 @@ import pytest
 import torch
 
 import rushlight as rl
+from rushlight._base import dtypes
 
 both_ways = pytest.mark.parametrize(("writer", "reader"), [(rl, torch), (torch, rl)], ids=["to", "from"])
-DTYPES = sorted({value.name for value in vars(rl).values() if isinstance(value, rl.dtype)})
+# Those that a dense tensor can have. Quantized tensors are exchanged in a file of their own.
+DTYPES = sorted(dtype.name for dtype in dtypes.ALL)
 
 
 def exchanged(value, writer, reader, weights_only=True, **options):

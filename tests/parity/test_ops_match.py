@@ -33,7 +33,7 @@ def test_rows_that_are_recorded_in_part_match_in_full(case):
 
 def test_every_record_has_a_row():
     keys = {name: set(map(key_of, cases)) for name, cases in families().items()}
-    assert {path.stem: set(load(path.stem)) for path in FOLDER.iterdir()} == keys, HOW_TO_RECORD
+    assert {path.stem: set(load(path.stem)) for path in FOLDER.glob("*.npz")} == keys, HOW_TO_RECORD
 
 
 @pytest.mark.parametrize("shape, strides", [((5, 6, 2), (1, 1, 7)), ((5, 5, 2), (5, 5, 5)), ((6, 3), (1, 1))])
