@@ -1,4 +1,7 @@
+#include <atomic>
+
 #include "ops/dense.h"
+#include "runtime/pool.h"
 
 namespace rushlight::core {
 
@@ -14,12 +17,20 @@ RUSHLIGHT_OP(embedding) {
 
   const uint64_t rows = table->shape()[0], stride = table->strides()[0],
                  bytes = table->shape()[1] * table->strides()[1];
-  bool in_range = true;
+  std::atomic<bool> in_range = true;
   const auto copy_rows = [&](std::span<const int64_t> wanted, const char* from, char* to) {
-    for (const uint64_t row : wanted) {
-      if (!(in_range = row < rows)) return;
-      std::memcpy(std::exchange(to, to + bytes), from + row * stride, bytes);
-    }
+    // Each row is a miss of the cache, so several are asked for at once.
+    constexpr int64_t kAhead = 8;
+    parallel_for(wanted.size(), ceil_div(4 * kStreamingGrain, bytes + 64), [&](int64_t begin, int64_t end) {
+      for (int64_t k = begin; k < end; ++k) {
+        const uint64_t row = wanted[k], later = wanted[std::min(k + kAhead, end - 1)];
+        if (row >= rows) return void(in_range = false);
+        for (uint64_t line = 0; later < rows && line < std::min<uint64_t>(bytes, 256); line += 64) {
+          __builtin_prefetch(from + later * stride + line);
+        }
+        std::memcpy(to + k * bytes, from + row * stride, bytes);
+      }
+    });
   };
   launch(out->size, copy_rows, std::span(elements_of<int64_t>(indices), indices->size), elements_of<char>(table),
          out->data());

@@ -32,6 +32,31 @@ RUSHLIGHT_INLINE void mix_row(const T* input, const Term<T>* first, const Term<T
   } while (from < last);
 }
 
+template <class T>
+void mix_wide_rows(const Mixture<T> m, int64_t matrix, int64_t begin, int64_t end) {
+  const T* const input = m.input + matrix * m.input_rows * m.width;
+  T* const out = m.out + matrix * m.out_rows * m.width;
+  const Term<T>* const last = m.terms + m.starts[end];
+  // Where most rows have no term, as in an embedding's gradient, a block is cleared at once and the few are found in
+  // it.
+  const bool is_sparse = 2 * (m.starts[end] - m.starts[begin]) < end - begin;
+  const int64_t height = is_sparse ? ceil_div(4096, m.width) : end - begin;
+  for (int64_t top = begin; top < end; top += height) {
+    const int64_t bottom = std::min(top + height, end);
+    if (is_sparse) std::fill(out + top * m.width, out + bottom * m.width, T(0));
+    for (int64_t row = top; row < bottom; ++row) {
+      const Term<T>*const from = m.terms + m.starts[row], *const to = m.terms + m.starts[row + 1];
+      if (is_sparse && from == to) continue;
+      constexpr int64_t kAhead = 6;
+      if (last - from > kAhead) {
+        const T* const later = input + from[kAhead].source * m.width;
+        __builtin_prefetch(later), __builtin_prefetch(later + m.width - 1);
+      }
+      mix_row(input, from, to, out + row * m.width, m.width);
+    }
+  }
+}
+
 // Rows of one element fill no vector. `Count` matrices at once share the cost of walking the terms.
 template <int Count, class T>
 void mix_elements(const Mixture<T> m, int64_t matrix, int64_t begin, int64_t end) {
@@ -62,10 +87,7 @@ void mix(const Mixture<T> m) {
       const int64_t begin = std::max<int64_t>(first_item - group * m.out_rows, 0);
       const int64_t end = std::min(last_item - group * m.out_rows, m.out_rows);
       if (m.width > 1) {
-        for (int64_t row = begin; row < end; ++row) {
-          mix_row(m.input + group * m.input_rows * m.width, m.terms + m.starts[row], m.terms + m.starts[row + 1],
-                  m.out + (group * m.out_rows + row) * m.width, m.width);
-        }
+        mix_wide_rows(m, group, begin, end);
       } else if ((group + 1) * kTogether <= m.stack) {
         mix_elements<kTogether>(m, group * kTogether, begin, end);
       } else {
