@@ -25,8 +25,10 @@ class BackwardSignature {
   }
 
   bool can_take(const Shortcut& shortcut) const {
-    const auto same_bits = [](double a, double b) { return std::bit_cast<int64_t>(a) == std::bit_cast<int64_t>(b); };
-    return std::ranges::equal(shortcut.saved_scalars, scalars_, same_bits) &&
+    const auto suits = [](std::optional<double> known, const SavedScalar& saved) {
+      return !known || std::bit_cast<int64_t>(*known) == std::bit_cast<int64_t>(saved.real);
+    };
+    return std::ranges::equal(shortcut.saved_scalars, scalars_, suits) &&
            std::ranges::all_of(shortcut.checked, [&](const Step* step) {
              const IndexBounds& bounds = *step->operation->bounds;
              return bounds.hold(session_.segment_.address(step->places[bounds.operand]));
@@ -38,6 +40,9 @@ class BackwardSignature {
     session_.charge(session_.cursor_->length - shortcut.end->length);
     segment.add_slots(shortcut.end->slot_count - segment.slot_count());
     segment.scalars.insert(segment.scalars.end(), shortcut.scalars.begin(), shortcut.scalars.end());
+    for (const auto& [place, saved] : shortcut.passed_on) {
+      segment.scalars[lookup_.scalar_count + place] = scalars_[saved].value;
+    }
     session_.cursor_ = shortcut.end;
     // Making a tensor may run the host's code, so the segment is put in order first.
     Small<Ref<Array>, 16> arrays(shortcut.gradients.size());
@@ -57,9 +62,16 @@ class BackwardSignature {
 
   // After the engine has run the pass from `start`, without a break.
   std::unique_ptr<Shortcut> find_shortcut(const Step& start) {
-    auto shortcut = std::make_unique<Shortcut>(session_.cursor_);
-    shortcut->saved_scalars.assign(scalars_.begin(), scalars_.end());
+    auto shortcut = std::make_unique<Shortcut>();
+    shortcut->end = session_.cursor_;
     shortcut->scalars.assign(session_.segment_.scalars.begin() + lookup_.scalar_count, session_.segment_.scalars.end());
+    for (int saved = 0; saved < std::ssize(scalars_); ++saved) {
+      const bool is_free = is_only_passed_on(scalars_[saved], start);
+      shortcut->saved_scalars.push_back(is_free ? std::nullopt : std::optional(scalars_[saved].real));
+      for (int place = 0; is_free && place < std::ssize(shortcut->scalars); ++place) {
+        if (shortcut->scalars[place] == scalars_[saved].value) shortcut->passed_on.emplace_back(place, saved);
+      }
+    }
     for (const Step* step = shortcut->end; step != &start; step = step->parent) {
       const Operation& operation = *step->operation;
       const bool has_new_input = step->slot_count != step->parent->slot_count + std::ssize(operation.results);
@@ -91,6 +103,33 @@ class BackwardSignature {
   struct Leaf {
     Ref<Tensor> tensor, old;
   };
+
+  struct SavedScalar {
+    Ref<Object> value;
+    double real;
+    const Recipe* recipe;
+  };
+
+  // Whether it is known by its identity, no Python saw it, and no call's key holds it.
+  bool is_only_passed_on(const SavedScalar& saved, const Step& start) const {
+    constexpr double kSharedInts = 257;  // The host has one object for each.
+    if (host::sort_of(saved.value) == Sort::kInt && std::abs(saved.real) < kSharedInts) return false;
+    if (std::ranges::count_if(scalars_, [&](const SavedScalar& each) { return each.value == saved.value; }) > 1)
+      return false;
+    for (const Recipe::Step& rule : saved.recipe->steps) {
+      if (rule.programs.empty() || std::ranges::any_of(rule.programs, [](const auto& each) { return !each.second; }))
+        return false;
+      for (const auto& each : rule.programs) {
+        if (std::ranges::any_of(each.second->calls,
+                                [](const auto& call) { return call.primitive->family != Primitive::kPointwise; }))
+          return false;
+      }
+    }
+    for (const Step* step = session_.cursor_; step != &start; step = step->parent) {
+      if (step->operation->plan && !step->operation->plan->is_vector_op) return false;
+    }
+    return true;
+  }
 
   Ref<Tensor>& gradient(size_t k) { return pass_.options.accumulates ? leaves_[k].tensor->grad : pass_.captured[k]; }
 
@@ -143,7 +182,7 @@ class BackwardSignature {
     const bool varies =
         sort == Sort::kFloat || (sort == Sort::kInt && node.recipe->primitive->family == Primitive::kPointwise &&
                                  std::abs(double(host::read_number(value).whole)) < 1e15);
-    if (varies) add(-int64_t(sort)), scalars_.push_back(host::read_number(value).real);
+    if (varies) add(-int64_t(sort)), scalars_.push_back({value, host::read_number(value).real, node.recipe});
     return varies || lookup_.add_constant(value);
   }
 
@@ -160,7 +199,7 @@ class BackwardSignature {
   Pass& pass_;
   Session::Lookup lookup_;
   const int64_t began_at_ = tick();
-  Small<double, 32> scalars_;
+  Small<SavedScalar, 16> scalars_;
   Small<Leaf, 16> leaves_;
 };
 

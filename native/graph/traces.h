@@ -21,8 +21,9 @@ struct Shortcut {
   };
 
   Step* end;
-  // Rules may branch on the numbers that were saved, so this holds only while they stay the same.
-  std::vector<double> saved_scalars;
+  // Rules may branch on a number that was saved, so it must keep its value, unless it is only passed on to calls.
+  std::vector<std::optional<double>> saved_scalars;
+  std::vector<std::pair<int, int>> passed_on;  // To a place in `scalars`, from one among the saved.
   std::vector<Ref<Object>> scalars;
   std::vector<const Step*> checked;
   std::vector<Gradient> gradients;

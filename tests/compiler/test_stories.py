@@ -75,6 +75,16 @@ def test_a_saved_number_on_which_a_rule_branches(wrap):
 
 
 @like_eager
+def test_saved_numbers_that_change_together_and_apart(wrap):
+    x = rl.tensor([0.5, 2.0], requires_grad=True)
+    step = wrap(lambda a, b, c: rl.autograd.grad(((x * a).sin() / b + x.add(x, alpha=c).clamp(max=a)).sum(), x))
+    for turn in range(5 * CALLS):
+        shared = 1.5 + turn
+        yield step(shared, shared if turn < 2 * CALLS else 300 + turn, 2 if turn < 3 * CALLS else turn / 7)
+        yield step(turn / 3 + 1, 1000 + turn, turn / 5)
+
+
+@like_eager
 def test_a_gradient_that_a_second_backward_needs(wrap):
     weight = rl.randn(3, requires_grad=True)
 
