@@ -392,8 +392,9 @@ void multiply(const Product<T>& p) {
     return activate(p, 0, p.m, p.n);
   }
   // Reading an operand costs about as much as four rows or columns of arithmetic.
+  // Below a few grains, moving the operands to another core takes longer than the arithmetic.
   const double grains = double(p.m + 4) * (p.n + 4) * (p.k + 4) * (sizeof(T) / 4) / kProductGrain;
-  const int64_t threads = grains < 2 || in_parallel_region() ? 1 : std::min<double>(grains, num_threads());
+  const int64_t threads = grains < 6 || in_parallel_region() ? 1 : std::min<double>(grains, num_threads());
   if (threads == 1) return multiply_piece(p);
   if (p.k >= 8 * std::max(p.m, p.n) && p.k >= 64 * threads && p.m * p.n * threads <= 65536) {
     return multiply_in_layers(p, threads);
