@@ -8,8 +8,7 @@ from typing import Any, NoReturn
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._layouts.sparse.files import _rebuild_sparse_tensor
-from rushlight._ops.objects.nested import _rebuild_nested_tensor
+from rushlight._base.lazy import load
 from rushlight._ops.objects.pickling import (
     _rebuild_meta_tensor_no_storage,
     _rebuild_tensor,
@@ -17,15 +16,26 @@ from rushlight._ops.objects.pickling import (
     _rebuild_tensor_v3,
     _rebuild_wrapper_subclass,
 )
-from rushlight._ops.objects.quantized import _rebuild_qtensor
 from rushlight.nn.parameter import _rebuild_parameter, _rebuild_parameter_with_state
 
 __all__ = [
-    "_element_size", "_flatten_dense_tensors", "_rebuild_meta_tensor_no_storage", "_rebuild_nested_tensor",
-    "_rebuild_parameter", "_rebuild_parameter_with_state", "_rebuild_qtensor", "_rebuild_sparse_tensor",
-    "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_wrapper_subclass",
-    "_unflatten_dense_tensors",
+    "_element_size", "_flatten_dense_tensors", "_rebuild_meta_tensor_no_storage", "_rebuild_parameter",
+    "_rebuild_parameter_with_state", "_rebuild_tensor", "_rebuild_tensor_v2", "_rebuild_tensor_v3",
+    "_rebuild_wrapper_subclass", "_unflatten_dense_tensors",
 ]  # fmt: skip
+
+# A program without such tensors should not pay for importing their layouts.
+_OF_LAYOUTS = {
+    "_rebuild_sparse_tensor": "_layouts.sparse.files",
+    "_rebuild_nested_tensor": "_ops.objects.nested",
+    "_rebuild_qtensor": "_ops.objects.quantized",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _OF_LAYOUTS:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(load(f"rushlight.{_OF_LAYOUTS[name]}"), name)
 
 
 class ExceptionWrapper:

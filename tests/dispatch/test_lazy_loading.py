@@ -71,3 +71,9 @@ log = Log()
 )
 def test_the_first_use_can_be_in_a_destructor_at_exit(use, printed):
     assert run(FIRST_USE_AT_EXIT.format(use)) == printed + "\n"
+
+
+def test_a_plain_run_imports_neither_layouts_nor_collectives():
+    code = "import sys, torch.utils.data; print([m for m in sys.modules if 't.distributed' in m or 'sparse.' in m])"
+    done = subprocess.run([sys.executable, "-m", "rushlight", "run", "-c", code], text=True, capture_output=True)
+    assert done.stdout.strip() == "[]", done.stderr

@@ -9,7 +9,7 @@ import pytest
 
 import rushlight as rl
 from rushlight import distributed
-from rushlight.distributed._launch import mpi_placement
+from rushlight._base.launchers import mpi_placement
 from rushlight.distributed._meeting_point import process_mapping
 
 needs_mpi = pytest.mark.skipif(not distributed.is_available(), reason="needs mpi4py")

@@ -13,8 +13,8 @@ from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFil
 from types import ModuleType, TracebackType
 from typing import Any
 
+from rushlight._base.launchers import mpi_placement, noting_failure, publish_mpi_placement
 from rushlight.compat import install_as_torch
-from rushlight.distributed._launch import mpi_placement, noting_failure, publish_mpi_placement
 
 
 @noting_failure()

@@ -13,9 +13,9 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from rushlight import Tensor
+from rushlight._base.launchers import mpi_placement
 from rushlight.distributed._job import Job
 from rushlight.distributed._lane import Collective, Lane
-from rushlight.distributed._launch import mpi_placement
 from rushlight.distributed._nccl import is_nccl_available
 from rushlight.distributed._rendezvous import from_environment
 from rushlight.distributed._starting import INSTALL, start_job

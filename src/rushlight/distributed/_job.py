@@ -22,8 +22,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from rushlight._base.launchers import program_failed
 from rushlight.distributed._errors import DistBackendError
-from rushlight.distributed._launch import program_failed
 
 _SPIN_SECONDS, _LONGEST_NAP = 0.002, 0.005
 # What a rank sent before it went may still arrive, and its launcher should be the first to report a death.

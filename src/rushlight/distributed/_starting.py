@@ -10,8 +10,8 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import SplitResult
 
+from rushlight._base.launchers import MPI_PREFIXES, mpi_placement
 from rushlight.distributed._job import Job
-from rushlight.distributed._launch import MPI_PREFIXES, mpi_placement
 from rushlight.distributed._network import devices_for
 from rushlight.distributed._rendezvous import meet
 from rushlight.distributed._stores import Store

@@ -18,9 +18,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import rushlight as rl
+from rushlight._base.launchers import MPI_PREFIXES
 from rushlight._core.threads import get_num_threads
 from rushlight.distributed._errors import DistError, DistNetworkError
-from rushlight.distributed._launch import MPI_PREFIXES
 from rushlight.distributed._network import KEY_VARIABLE, LOOPBACK, free_port
 from rushlight.distributed._nodes import Nodes, Seat
 from rushlight.distributed._stores import HashStore, Store, TCPStore

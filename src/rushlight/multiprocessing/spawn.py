@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from rushlight.distributed._launch import noting_failure
+from rushlight._base.launchers import noting_failure
 
 _SECONDS_TO_OBEY_SIGTERM = 5.0
 
