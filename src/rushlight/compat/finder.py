@@ -57,7 +57,7 @@ class _Maker:
 def complete_files() -> None:
     """From now on, the modules that have files get their placeholders too. Only other libraries need them."""
     if _Completer not in sys.meta_path:
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Completer)
+        sys.meta_path.insert(0, _Completer)  # An editable install has a finder of its own, ahead of the usual ones.
         for path in (*NAMED, *PACKAGES):
             if module := sys.modules.get(f"rushlight.{path}"):
                 _add_placeholders(module, path)
