@@ -173,6 +173,9 @@ def test_every_primitive_has_a_forward():
     elsewhere = {"clone", "to_copy", "copy_", *[name for name in vars(optimizer_steps) if name.endswith("_step")]}
     # Shortcuts that only the CPU takes.
     elsewhere |= {"mv", "expand_offsets", "sampled_dots", "sparse_matmul"}
+    # Products with integer weights, which docs/cuda.md lists as refused.
+    elsewhere |= {"int_linear", "weight_int8pack_mm", "weight_int4pack_mm"}
+    elsewhere |= {"quantize_blocks", "block_embedding", "block_linear"}
     found = [each for each in gc.get_objects() if issubclass(type(each), Primitive)]
     # An update in place runs the forward of the update itself.
     elsewhere |= {f"{each.name}_" for each in found if isinstance(each, Update)}
