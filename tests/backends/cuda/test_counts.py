@@ -3,6 +3,8 @@
 A launch is a kernel, a product, or a call of one of CuPy's functions.
 """
 
+import gc
+
 import pytest
 from gpu_models import gpt2_small, training_step
 
@@ -26,7 +28,10 @@ def cost(stand_in, monkeypatch, record_property):
         record_property("counts", dict(runtime.counts))
         return runtime.counts["launches"], runtime.counts["waits"]
 
-    return cost
+    yield cost
+    # These tests hold more than the stand-in's capacity, which later ones must not inherit.
+    gc.collect()
+    rl.cuda.empty_cache()
 
 
 def gpt2_on_gpu(dtype=rl.float32):
