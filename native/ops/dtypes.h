@@ -6,7 +6,8 @@
 namespace rushlight::core {
 
 // A plain loop wins by its cheap call. Beyond this many elements, the host's vector loops repay theirs.
-constexpr int64_t kFewElements = 2048;
+// The host defines it, since one that has no such loops sets no limit.
+extern const int64_t kFewElements;
 
 // Calls `use` with a value of the C++ type of `dtype`, or returns false if that is no real type of C++'s.
 template <class Use>

@@ -12,20 +12,9 @@ Ref<Array> operand(nb::handle object, nb::handle first, const char* op, const ch
   return over_numpy(checked_array(object, type, kAnyAddress, op, name));
 }
 
-// `(input, weight, bias)`
-bool fits_linear(Args args) {
-  const Array &input = *tensor_of(args[0]).array, &weight = *tensor_of(args[1]).array;
-  if (weight.kind != input.kind || weight.ndim != 2 || !input.ndim || input.shape().back() != weight.shape()[1]) {
-    return false;
-  }
-  const Array* const bias = args[2] == host::none ? nullptr : tensor_of(args[2]).array.get();
-  return !bias || (bias->kind == input.kind && same_shape(bias->shape(), weight.shape().first(1)));
-}
-
 }  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
-  define<3>(module, "fits_linear", [](Args args) { return host::make_bool(fits_linear(args)); });
   module.def("matmul", [](nb::handle a, nb::handle b) {
     const Ref<Array> left = operand(a, a, "matmul", "a");
     return to_numpy(matmul(*left, *operand(b, a, "matmul", "b")));

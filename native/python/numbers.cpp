@@ -3,6 +3,9 @@
 #include "python/core.h"
 
 namespace rushlight::core {
+
+extern const int64_t kFewElements = 2048;
+
 namespace {
 
 bool read_sequence(Object* data, Args& items) {

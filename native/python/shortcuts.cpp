@@ -1,6 +1,7 @@
 #include "python/shortcuts.h"
 
 #include "core/layouts.h"
+#include "ops/arguments.h"
 #include "ops/dense.h"
 
 namespace rushlight::core {

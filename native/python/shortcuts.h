@@ -11,8 +11,7 @@ using Shortcut = Ref<Object> (*)(Args args);
 
 Shortcut find_shortcut(std::string_view qualified_name);
 
-// Of arguments.cpp and subscripts.cpp.
-Ref<Object> viewable_shape(const Array& array, Args sizes);
+// Of subscripts.cpp.
 Ref<Object> split_index(Ref<Array> input, Object* index, bool is_converted);
 
 }  // namespace rushlight::core

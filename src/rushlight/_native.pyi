@@ -374,27 +374,6 @@ def grid_sample(images: _Array, grid: _Array, outside: int, align_corners: bool,
 def grid_sample_backward(
     grad: _Array, images: _Array, grid: _Array, outside: int, align_corners: bool, of_images: bool, /
 ) -> tuple[_Array, _Array]: ...
-def recur(
-    name: str,
-    gates: _Array,
-    hidden: _Array,
-    cell: _Array | None,
-    weight: _Array,
-    bias: _Array | None,
-    batch_sizes: tuple[int, ...],
-    reverse: bool,
-    remember: bool,
-) -> tuple[_Array, _Array, _Array, _Array]: ...
-def recur_backward(
-    name: str,
-    out: _Array | None,
-    hidden: _Array | None,
-    cell: _Array | None,
-    memo: _Array,
-    weight: _Array,
-    batch_sizes: tuple[int, ...],
-    reverse: bool,
-) -> tuple[_Array, _Array, _Array, _Array]: ...
 
 # Compiled functions. native/graph explains them. A place is a frame's buffer and an offset in bytes.
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import rushlight as rl
-from rushlight import _native
-from rushlight._ops.layers.rnn_primitives import GATES, recur
+from rushlight._ops.layers.rnn_primitives import GATES, _fused, recur
 
 SIZES = {
     "one step": (5, (3,)),
@@ -41,6 +40,6 @@ def test_kernel_matches_its_twin(isa, threads, mode, size, reverse):
 
 @pytest.mark.parametrize("batch_sizes", [(), (1, 2), (3, 0), (2, 2)])
 def test_batch_sizes_that_do_not_fit_the_rows_are_refused(batch_sizes):
-    rows, state, weight = np.ones((3, 2), np.float32), np.ones((2, 2), np.float32), np.ones((2, 2), np.float32)
+    rows, state, weight = rl.ones(3, 2), rl.ones(2, 2), rl.ones(2, 2)
     with pytest.raises(RuntimeError, match="recur"):
-        _native.recur("rnn_tanh", rows, state, None, weight, None, batch_sizes, False, True)
+        _fused(rows, weight, None, state, None, weight, None, "rnn_tanh", batch_sizes, False, True)

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rushlight import _native
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch.fused import Fused, pull_back, serves
@@ -115,16 +114,14 @@ def _gradient_shapes(mode: str, *others: Any) -> list[Any]:
 
 _gradients = Fused(
     "recurrence_backward",
-    lambda xp, mode, *arguments: _native.recur_backward(mode, *arguments),
+    "mode *arguments",
     operands="by_output? by_hidden? by_cell? memo weight",
     shape=_gradient_shapes,
 )
 # The product with the input is inside, so that its result, four times an LSTM's output, is not kept for backward.
 _fused = Fused(
     "recurrence",
-    lambda xp, rows, w_ih, b_ih, hidden, cell, w_hh, b_hh, mode, batch_sizes, reverse, remember: _native.recur(
-        mode, _native.linear(rows, w_ih, b_ih), hidden, cell, w_hh, b_hh, batch_sizes, reverse, remember
-    ),
+    "rows w_ih b_ih hidden cell w_hh b_hh mode batch_sizes reverse remember",
     backward=_backward,
     operands="rows w_ih b_ih? hidden cell? w_hh b_hh?",
     shape=_shapes,
