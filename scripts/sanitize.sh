@@ -8,7 +8,7 @@ export CXX="${CXX:-g++}"
 mkdir -p "$tree"
 
 "$CXX" -std=c++20 -O1 -g -fsanitize=thread -pthread -Inative -o "$tree/pool_stress" \
-  tests/native/pool_stress.cpp native/runtime/pool.cpp native/runtime/buffers.cpp native/runtime/denormal_mode.cpp
+  tests/native/pool_stress.cpp native/runtime/*.cpp
 # ThreadSanitizer's shadow memory clashes with the address randomization of recent kernels.
 TSAN_OPTIONS="halt_on_error=1 allocator_may_return_null=1" setarch -R "$tree/pool_stress"
 

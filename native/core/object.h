@@ -31,14 +31,14 @@ class Ref {
  public:
   Ref() = default;
   Ref(T* borrowed) : pointer_(borrowed) {
-    if (pointer_) ++object()->references;
+    if (is_counted()) ++object()->references;
   }
   Ref(const Ref& other) : Ref(other.pointer_) {}
   Ref(Ref&& other) noexcept : pointer_(other.release()) {}
   template <class Derived, class = std::enable_if_t<std::is_same_v<T, Object>, Derived>>
   Ref(Ref<Derived> other) : pointer_(reinterpret_cast<Object*>(other.release())) {}
   ~Ref() {
-    if (pointer_ && --object()->references == 0) host::destroy(object());
+    if (is_counted() && --object()->references == 0) host::destroy(object());
   }
 
   // Takes over a reference that has been counted already.
@@ -62,6 +62,11 @@ class Ref {
 
  private:
   Object* object() const { return reinterpret_cast<Object*>(pointer_); }
+
+  // The host may mark a value of its own as immortal by setting bit 31 of its count, as Python does from 3.12 on.
+  bool is_counted() const {
+    return pointer_ && (!std::is_same_v<T, Object> || static_cast<int32_t>(object()->references) >= 0);
+  }
 
   T* pointer_ = nullptr;
 };

@@ -1,10 +1,9 @@
 #include "python/binding.h"
 
-#include <unistd.h>
-
 #include "kernels/elementwise/copy.h"
 #include "python/broadcast.h"
 #include "runtime/buffers.h"
+#include "runtime/system.h"
 
 namespace rushlight {
 namespace {
@@ -114,7 +113,7 @@ void ReleasedGil::reacquire() {
     PyEval_RestoreThread(state_);
   } catch (...) {
     // At exit, Python before 3.14 ends a daemon thread by unwinding it from here, which would abort the process.
-    while (true) pause();
+    sleep_forever();
   }
 }
 

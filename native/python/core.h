@@ -1,13 +1,12 @@
 // Between Python's objects and the core's. Each of the core's objects *is* a Python object.
 #pragma once
 
-#include <unistd.h>
-
 #include "core/deferral.h"
 #include "python/broadcast.h"
+#include "runtime/system.h"
 
 #ifdef Py_GIL_DISABLED
-#error "The core counts references as a Python with a global lock does."
+#error "rushlight does not run on free-threaded Python: its core counts references under the global lock."
 #endif
 
 namespace rushlight::core {
@@ -44,7 +43,7 @@ __attribute__((always_inline)) inline auto unless_ended(const Function& function
   try {
     return function();
   } catch (...) {
-    while (true) pause();
+    sleep_forever();
   }
 }
 

@@ -1,8 +1,5 @@
 // Python as the host of the core: its objects, its values and its functions.
-#include <pthread.h>
-
 #include <bit>
-#include <thread>
 
 #include "ops/dense.h"
 #include "python/core.h"
@@ -112,9 +109,9 @@ namespace host {
 Object *none = ours(Py_None), *hooks = nullptr;
 void *tensor_type = nullptr, *leaf_type = nullptr, *output_type = nullptr;
 
-// The deallocators of tensors and nodes put off what lies too deep.
+// What lies too deep is put off by the deallocators of tensors and nodes, and from Python 3.14 on by `_Py_Dealloc`.
 void destroy(Object* object) noexcept {
-  unless_ended([=] { Py_TYPE(py(object))->tp_dealloc(py(object)); });
+  unless_ended([=] { _Py_Dealloc(py(object)); });
 }
 
 // clang-format off
@@ -260,7 +257,7 @@ void run_unlocked(int64_t work, void (*kernel)(const void*), const void* context
 
 void let_others_run() {
   const ReleasedGil released(true);
-  std::this_thread::sleep_for(std::chrono::microseconds(50));
+  nap();
 }
 
 }  // namespace host
@@ -318,7 +315,7 @@ RUSHLIGHT_BINDINGS(module) {
       raise_in_python(wrong);
     }
   });
-  pthread_atfork(nullptr, nullptr, [] { running_kernels = 0; });
+  on_fork(nullptr, nullptr, [] { running_kernels = 0; });
 
   module.attr("hooks") = nb::module_::import_("types").attr("SimpleNamespace")();
   host::hooks = attribute(ours(module.ptr()), "hooks").release();

@@ -5,6 +5,7 @@
 
 #include "python/binding.h"
 #include "runtime/buffers.h"
+#include "runtime/cgroups.h"
 #include "runtime/denormal_mode.h"
 #include "runtime/dispatch.h"
 #include "runtime/pool.h"
@@ -37,6 +38,7 @@ RUSHLIGHT_BINDINGS(module) {
     if (count < 1) fail("set_num_threads: expected a positive number of threads, but got ", count);
     set_num_threads(std::min<int64_t>(count, kMaxThreads));
   });
+  module.def("cores_in_quota", [](const char* root) { return cores_in_quota(root).value_or(0); });
   module.def("set_flush_denormals", set_flush_denormals);
   module.def("use_buffer_cache", use_buffer_cache);
   module.def("empty_cache", empty_cache);

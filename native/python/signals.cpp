@@ -1,9 +1,8 @@
 // Lets Ctrl-C, or any signal whose handler raises, end a long kernel.
-#include <pthread.h>
-
 #include "core/state.h"
 #include "python/binding.h"
 #include "runtime/pool.h"
+#include "runtime/system.h"
 
 namespace rushlight {
 namespace {
@@ -22,7 +21,7 @@ void handle_signals_inside_kernel() {
 
 RUSHLIGHT_BINDINGS(module) {
   main_thread = nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
-  pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
+  on_fork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
   set_interrupt_check(handle_signals_inside_kernel);
 }
 

@@ -1,8 +1,5 @@
 #include "runtime/buffers.h"
 
-#include <pthread.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <chrono>
@@ -11,11 +8,7 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/background.h"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
+#include "runtime/system.h"
 
 #ifdef RUSHLIGHT_SANITIZED
 #include <sanitizer/asan_interface.h>
@@ -81,21 +74,13 @@ size_t bytes_around(size_t capacity) { return capacity + sizeof(Header) + kAlign
 void* take_from_system(size_t capacity, bool zeroed) {
   const size_t bytes = bytes_around(capacity);
   if (capacity < kMappingThreshold) return zeroed ? std::calloc(bytes, 1) : std::malloc(bytes);
-  void* mapping = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return mapping == MAP_FAILED ? nullptr : mapping;
+  return take_pages(bytes);
 }
 
 void give_to_system(Header* header) {
   with_usable(header->buffer(), header->capacity());
   if (header->capacity() < kMappingThreshold) return std::free(header->allocation);
-  munmap(header->allocation, bytes_around(header->capacity()));
-}
-
-// malloc keeps the pages of what is freed below anything that is still in use.
-void trim_heap() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
+  return_pages(header->allocation, bytes_around(header->capacity()));
 }
 
 class Cache {
@@ -209,19 +194,15 @@ class Cache {
 Cache& cache = *new Cache;
 
 // Holding the lock across a fork gives the child consistent lists. It has no sweeping thread.
-[[maybe_unused]] const int fork_handlers = pthread_atfork([] { cache.mutex.lock(); }, [] { cache.mutex.unlock(); },
-                                                          [] { cache.sweeping = false, cache.mutex.unlock(); });
+[[maybe_unused]] const bool fork_handlers = on_fork([] { cache.mutex.lock(); }, [] { cache.mutex.unlock(); },
+                                                    [] { cache.sweeping = false, cache.mutex.unlock(); });
 
 void* allocate_from_system(int size_class, bool zeroed) {
   const size_t capacity = capacity_of(size_class);
   void* allocation = take_from_system(capacity, zeroed);
   if (!allocation) return nullptr;
   const uintptr_t start = (reinterpret_cast<uintptr_t>(allocation) + sizeof(Header) + kAlignment - 1) & -kAlignment;
-#ifdef MADV_HUGEPAGE
-  if (capacity >= kHugePageThreshold) {
-    madvise(allocation, bytes_around(capacity), MADV_HUGEPAGE);
-  }
-#endif
+  if (capacity >= kHugePageThreshold) prefer_huge_pages(allocation, bytes_around(capacity));
   return (new (header_of(reinterpret_cast<void*>(start))) Header{allocation, nullptr, size_class})->buffer();
 }
 

@@ -1,9 +1,10 @@
 #include "runtime/dispatch.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <stdexcept>
+
+#include "runtime/processor.h"
+#include "runtime/system.h"
 
 namespace rushlight {
 
@@ -23,13 +24,10 @@ std::vector<Isa> available_isas() {
   isas.push_back(kNeon);
 #endif
 #ifdef RUSHLIGHT_HAS_AVX2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) isas.push_back(kAvx2);
+  if (this_processor().avx2) isas.push_back(kAvx2);
 #endif
 #ifdef RUSHLIGHT_HAS_AVX512
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512vl")) {
-    isas.push_back(kAvx512);
-  }
+  if (this_processor().avx512) isas.push_back(kAvx512);
 #endif
   return isas;
 }
@@ -48,10 +46,7 @@ void select_isa(const std::string& name) {
 
 int64_t l2_cache_bytes() {
   static const int64_t bytes = [] {
-    int64_t reported = 0;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
-#endif
+    const int64_t reported = reported_l2_bytes();
     return reported > 0 ? std::clamp<int64_t>(reported, 256 << 10, 2 << 20) : 512 << 10;
   }();
   return bytes;

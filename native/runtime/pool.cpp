@@ -1,20 +1,16 @@
 #include "runtime/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <utility>
 
-#include "runtime/background.h"
 #include "runtime/denormal_mode.h"
+#include "runtime/system.h"
 
 namespace rushlight {
 namespace {
@@ -75,7 +71,7 @@ bool spin_until(const Done& done) {
       if (done()) return true;
       relax();
     }
-    sched_yield();
+    std::this_thread::yield();
   } while (std::chrono::steady_clock::now() < deadline);
   return done();
 }
@@ -103,7 +99,7 @@ class Pool {
     open_ = false;
     while (!spin_until([this] { return inside_ == 0; })) {
       if (!failed_) as_part_of_job(look_for_interrupt);
-      std::this_thread::sleep_for(std::chrono::microseconds(20));
+      nap();
     }
     if (failed_.load(std::memory_order_relaxed)) {
       failed_ = false;
@@ -207,7 +203,7 @@ class Pool {
 
 // Never destroyed: workers may outlive static destructors. A forked child has none of them, so it starts afresh.
 std::atomic<Pool*> current_pool{nullptr};
-[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { current_pool = nullptr; });
+[[maybe_unused]] const bool fork_handler = on_fork(nullptr, nullptr, [] { current_pool = nullptr; });
 
 Pool& pool() {
   Pool* existing = current_pool;
@@ -218,49 +214,13 @@ Pool& pool() {
   return *existing;
 }
 
-// Reads up to two integers from a file. A missing file or a word, such as "max", leaves them as they are.
-void read_integers(const char* path, long long& first, long long& second) {
-  if (std::FILE* file = std::fopen(path, "r")) {
-    [[maybe_unused]] const int found = std::fscanf(file, "%lld %lld", &first, &second);
-    std::fclose(file);
-  }
-}
-
-int64_t cgroup_cores() {
-  long long quota = 0, period = 0, unused = 0;
-  read_integers("/sys/fs/cgroup/cpu.max", quota, period);
-  read_integers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota, unused);
-  read_integers("/sys/fs/cgroup/cpu/cpu.cfs_period_us", period, unused);
-  return quota > 0 && period > 0 ? ceil_div(quota, period) : kMaxThreads;
-}
-
-// Two hardware threads of one core share its arithmetic units, so they count once.
-int64_t usable_cores() {
-#ifdef __linux__
-  cpu_set_t allowed, cores;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    CPU_ZERO(&cores);
-    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-      if (!CPU_ISSET(cpu, &allowed)) continue;
-      char path[96];
-      std::snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-      long long first_sibling = cpu, unused = 0;
-      read_integers(path, first_sibling, unused);
-      CPU_SET(first_sibling, &cores);
-    }
-    return CPU_COUNT(&cores);
-  }
-#endif
-  return std::thread::hardware_concurrency();
-}
-
 int default_threads() {
   int64_t count = 0;
   for (const char* name : {"MKL_NUM_THREADS", "OMP_NUM_THREADS"}) {
     if (const char* requested = std::getenv(name); requested && count <= 0)
       count = std::strtoll(requested, nullptr, 10);
   }
-  if (count <= 0) count = std::min(usable_cores(), cgroup_cores());
+  if (count <= 0) count = usable_cores();
   return std::clamp<int64_t>(count, 1, kMaxThreads);
 }
 

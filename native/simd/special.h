@@ -1,12 +1,10 @@
 // The error and gamma functions of vectors. The polynomials interpolate at Chebyshev points.
 #pragma once
 
+#include "runtime/system.h"
 #include "simd/rounding.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
-
-// The C library's lgamma writes its sign to a global, which threads would fight over.
-extern "C" double lgamma_r(double, int*) noexcept;
 
 // Applies a function of doubles. The extra digits pay for formulas that cancel, which are the simple ones.
 template <class T, class Function>
@@ -78,10 +76,6 @@ RUSHLIGHT_INLINE Doubles stirling_correction(Doubles x) {
 
 template <class T>
 RUSHLIGHT_INLINE Vec<T> lgamma(Vec<T> input) {
-  const auto by_libm = [](double x) {
-    int sign;
-    return lgamma_r(x, &sign);
-  };
   if constexpr (kIsFloat<T>) {
     const Floats result = in_doubles(input, [](Doubles x) {
       constexpr double kHalfLogTwoPi = 0.9189385332046727;
@@ -95,9 +89,9 @@ RUSHLIGHT_INLINE Vec<T> lgamma(Vec<T> input) {
     });
     const auto unusual = (input < 0.0f) | (input == kInfinity<float>);
     const Floats usual = select((input == 1.0f) | (input == 2.0f), 0.0f, result);
-    return any(unusual) ? select(unusual, each_lane(by_libm, input), usual) : usual;
+    return any(unusual) ? select(unusual, each_lane(log_gamma, input), usual) : usual;
   } else {
-    return each_lane(by_libm, input);
+    return each_lane(log_gamma, input);
   }
 }
 

@@ -4,13 +4,8 @@
 // they need no copy of every kernel: a loop takes `Fused` as a template argument, and asks `has_...` which to run.
 #pragma once
 
+#include "runtime/processor.h"
 #include "simd/narrow.h"
-
-#if defined(RUSHLIGHT_ISA_AVX2)
-#include <cpuid.h>
-#elif defined(RUSHLIGHT_ISA_NEON) && defined(__linux__)
-#include <sys/auxv.h>
-#endif
 
 namespace rushlight::RUSHLIGHT_ISA {
 
@@ -82,18 +77,11 @@ RUSHLIGHT_INLINE Ints load_byte_pairs(const void* from) {
 // Whether there is VNNI, or Arm's dot product.
 inline bool has_integer_dots() {
 #if defined(RUSHLIGHT_ISA_AVX512)
-  return __builtin_cpu_supports("avx512vnni");
+  return this_processor().avx512_vnni;
 #elif defined(RUSHLIGHT_ISA_AVX2)
-  static const bool found = [] {
-    unsigned features, b, c, d;
-    return __get_cpuid_count(7, 0, &features, &b, &c, &d) && features >= 1 &&
-           __get_cpuid_count(7, 1, &features, &b, &c, &d) && features >> 4 & 1;
-  }();
-  return found;
-#elif defined(RUSHLIGHT_ISA_NEON) && defined(__ARM_FEATURE_DOTPROD)
-  return true;
-#elif defined(RUSHLIGHT_ISA_NEON) && defined(__linux__)
-  return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+  return this_processor().avx_vnni;
+#elif defined(RUSHLIGHT_ISA_NEON)
+  return this_processor().arm_dot_product;
 #else
   return false;
 #endif
@@ -104,7 +92,7 @@ inline bool has_integer_dots() {
 #define RUSHLIGHT_FUSED(op, sums, a, b) asm(op " %2, %1, %0" : "+v"(sums.native) : "v"(a.native), "v"(b.native))
 using Packed = __m512i;
 
-inline bool has_bfloat16_dots() { return __builtin_cpu_supports("avx512bf16"); }
+inline bool has_bfloat16_dots() { return this_processor().avx512_bf16; }
 
 // Adds the products of the two bfloat16 numbers in each lane. Denormals count as zero.
 RUSHLIGHT_INLINE Floats add_bfloat16_products(Floats sums, Ints a, Ints b) {

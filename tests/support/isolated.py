@@ -7,13 +7,14 @@ import textwrap
 import pytest
 
 PRELUDE = """
-import contextlib, os, resource
+import contextlib, os
 import rushlight as rl
 from rushlight import nn
 from rushlight.nn import functional as F
 
 @contextlib.contextmanager
 def spare_memory(nbytes):
+    import resource
     with open("/proc/self/statm") as file:
         used = int(file.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
     before = resource.getrlimit(resource.RLIMIT_AS)
@@ -25,6 +26,7 @@ def spare_memory(nbytes):
 """
 
 caps_memory = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on address space")
+needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no forks, signals or limits like these")
 
 
 def run_isolated(code, *arguments):

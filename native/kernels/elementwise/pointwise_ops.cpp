@@ -132,7 +132,7 @@ constexpr PointwiseOp kOps[] = {
     op("ceil", kCheap, [](auto x) { return -floor(-x); }),
     op("copysign", kCheap, [](auto x, auto sign) { return times_sign(abs(x), sign); }),
     op("heaviside", kCheap, [](auto x, auto at_zero) { return select(x == 0, at_zero, max(0, sign(x))); }),
-    op("angle", kCheap, [](auto x) { return select(x != x, x, select(x < 0, M_PI, decltype(x)(0))); }),
+    op("angle", kCheap, [](auto x) { return select(x != x, x, select(x < 0, std::numbers::pi, decltype(x)(0))); }),
     op("trunc_divide", kCheap, [](auto a, auto b) { return trunc(a / b); }),
     op("floor_divide", kDear, [](auto a, auto b) { return FlooredDivision(a, b).quotient; }),
     op("remainder", kDear, [](auto a, auto b) { return FlooredDivision(a, b).remainder; }),

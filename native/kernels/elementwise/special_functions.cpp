@@ -21,8 +21,7 @@ double log1p_shortfall(double r) {
 
 // x^a e^-x / gamma(a)
 double gamma_weight(double a, double x) {
-  int sign;
-  if (a < kStirlingStart) return std::exp(a * std::log(x) - x - lgamma_r(a, &sign));
+  if (a < kStirlingStart) return std::exp(a * std::log(x) - x - log_gamma(a));
   const double shortfall = x < a / 2 ? x / a - 1 - std::log(x / a) : log1p_shortfall((x - a) / a);
   return std::sqrt(a / (2 * pi)) * std::exp(-a * shortfall - stirling_correction(a)[0]);
 }
@@ -54,9 +53,8 @@ double upper_share_by_fraction(double a, double x) {
 
 // For small a the upper share is about -a log x, which one minus the lower share would lose.
 double upper_share_of_small(double a, double x) {
-  int sign;
   const double tiny = a * (-std::numbers::egamma + a * (pi * pi / 12 + a * (-kApery / 3 + a * std::pow(pi, 4) / 360)));
-  const double log_factorial = a < 5e-4 ? tiny : lgamma_r(a + 1, &sign);
+  const double log_factorial = a < 5e-4 ? tiny : log_gamma(a + 1);
   const double log_lead = a * std::log(x) - log_factorial;
   double power = 1, sum = 0;
   for (int k = 1; k < 30; ++k) sum += (power *= -x / k) / (a + k);
