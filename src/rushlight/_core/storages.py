@@ -5,7 +5,6 @@ An `UntypedStorage` is made on request around the core's storage, and stays the 
 
 from __future__ import annotations
 
-import mmap
 import operator
 import os
 import sys
@@ -237,7 +236,7 @@ class UntypedStorage(StorageBase):
                     if not shared:
                         raise RuntimeError(f"from_file: {filename} has {size} bytes, too few to map {nbytes}.")
                     file.truncate(nbytes)
-                mapping = Mapping(file.fileno(), nbytes, mmap.MAP_SHARED if shared else mmap.MAP_PRIVATE, shared)
+                mapping = Mapping(file.fileno(), nbytes, bool(shared), keep_open=shared)
         except OSError as error:
             raise RuntimeError(f"from_file: unable to open file {filename}: {error.strerror}.") from error
         if shared:

@@ -1,38 +1,18 @@
-"""Arrays over files, over memory that processes share, and over page-locked memory.
-
-Python's `mmap` keeps a descriptor open for every mapping, and a process may have as few as 256. So this calls libc.
-"""
+"""Arrays over files, over memory that processes share, and over page-locked memory."""
 
 from __future__ import annotations
 
-import ctypes
 import itertools
-import mmap
 import os
-import sys
 import weakref
 from collections.abc import Callable, Iterable
-from functools import cache
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from rushlight import _native
+from rushlight._base import system
 from rushlight._memory.layout import Array, Borrowed, adopt, root_of
-
-_FAILED = ctypes.c_void_p(-1).value
-_MAP_FIXED = 0x10  # on Linux and macOS alike
-_MADV_PAGEOUT = 21  # on Linux
-
-
-@cache
-def _libc() -> Any:
-    libc = ctypes.CDLL(None, use_errno=True)
-    libc.mmap.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64
-    libc.mmap.restype = ctypes.c_void_p
-    libc.munmap.argtypes = ctypes.c_void_p, ctypes.c_size_t
-    libc.madvise.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
-    return libc
 
 
 class MappedPart(Borrowed):
@@ -66,24 +46,19 @@ class Mapping:
     """The first `size` bytes of a file, which `numpy.asarray` makes a writable vector of.
 
     Args:
-        flags: With `MAP_SHARED` writes reach the file and other processes; with `MAP_PRIVATE` they stay here.
+        shared: Writes reach the file and other processes. Otherwise they stay here.
         keep_open: Hold a descriptor of the file, to hand to other processes.
     """
 
     descriptor: int | None = None
     filename: str | None = None
-    _address: int | None = None
     _parts: weakref.WeakSet[MappedPart] | None = None
 
-    def __init__(self, descriptor: int, size: int, flags: int, keep_open: bool = False) -> None:
-        # `__del__` may run at exit, when this module's names are gone.
-        self._unmap, self._close = _libc().munmap, os.close
-        self._length, self.shared = max(size, 1), bool(flags & mmap.MAP_SHARED)
-        address = _libc().mmap(None, self._length, mmap.PROT_READ | mmap.PROT_WRITE, flags, descriptor, 0)
-        if address == _FAILED:
-            raise OSError(code := ctypes.get_errno(), f"cannot map {size} bytes: {os.strerror(code)}")
-        self._address = address
-        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (size,), "data": (address, False)}
+    def __init__(self, descriptor: int, size: int, shared: bool, keep_open: bool = False) -> None:
+        self._close = os.close  # `__del__` may run at exit, when this module's names are gone.
+        self._pages, self.shared = system.Pages(descriptor, size, shared), shared
+        data = self._pages.address, False
+        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (size,), "data": data}
         if keep_open:
             self.descriptor = os.dup(descriptor)
 
@@ -104,17 +79,12 @@ class Mapping:
         with tempfile.TemporaryFile() as copy:
             copy.write(np.asarray(self).data)
             copy.flush()
-            flags = _MAP_FIXED | (mmap.MAP_SHARED if self.shared else mmap.MAP_PRIVATE)
-            access = mmap.PROT_READ | mmap.PROT_WRITE
-            if _libc().mmap(self._address, self._length, access, flags, copy.fileno(), 0) == _FAILED:
-                raise OSError(code := ctypes.get_errno(), f"cannot map {self._length} bytes: {os.strerror(code)}")
+            self._pages.move_to(copy.fileno())
             if self.descriptor is not None:
                 os.dup2(copy.fileno(), self.descriptor, inheritable=False)
         self.filename = None
 
     def __del__(self) -> None:
-        if self._address is not None:
-            self._unmap(self._address, self._length)
         if self.descriptor is not None:
             self._close(self.descriptor)
 
@@ -128,27 +98,17 @@ def mapping_of(array: Array) -> Mapping | None:
 
 
 def page_out(array: Array) -> None:
-    """Ask Linux to take back the memory of a contiguous array over a mapped file. Reading it brings its values back."""
-    if sys.platform == "linux" and array.flags.c_contiguous:
-        start = array.ctypes.data
-        _libc().madvise(start - start % mmap.PAGESIZE, array.nbytes + start % mmap.PAGESIZE, _MADV_PAGEOUT)
-
-
-def memory_file() -> IO[bytes]:
-    """A file with no name, which the system frees however the processes that hold it end."""
-    if hasattr(os, "memfd_create"):  # Unlike /dev/shm, which containers keep small, this has no limit of its own.
-        return open(os.memfd_create("rushlight"), "w+b")
-    import tempfile
-
-    return tempfile.TemporaryFile()
+    """Offer back the memory of a contiguous array over a mapped file. Reading it brings its values back."""
+    if array.flags.c_contiguous:
+        system.page_out(array.ctypes.data, array.nbytes)
 
 
 def copy_in_own_file(memory: Array) -> Array:
     """A copy of a vector of bytes, in memory that can be handed to other processes."""
-    with memory_file() as file:
+    with system.memory_file() as file:
         file.write(memory.data)
         file.flush()
-        return np.asarray(Mapping(file.fileno(), memory.size, mmap.MAP_SHARED, keep_open=True))
+        return np.asarray(Mapping(file.fileno(), memory.size, shared=True, keep_open=True))
 
 
 class Slab:
@@ -158,9 +118,9 @@ class Slab:
     """
 
     def __init__(self, slot_size: int, count: int) -> None:
-        with memory_file() as file:
+        with system.memory_file() as file:
             file.truncate(slot_size * count)
-            self._memory = np.asarray(Mapping(file.fileno(), slot_size * count, mmap.MAP_SHARED, keep_open=True))
+            self._memory = np.asarray(Mapping(file.fileno(), slot_size * count, shared=True, keep_open=True))
         self._starts = iter(range(0, slot_size * count, slot_size))
 
     def copy_in(self, memory: Array) -> Array | None:

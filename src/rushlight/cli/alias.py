@@ -19,6 +19,7 @@ from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from rushlight._base import system
 from rushlight.compat.alias import MARKER, METADATA, TORCH_VERSION, pytorch_location
 
 _RECORDS = f"torch-{TORCH_VERSION}.dist-info"
@@ -91,13 +92,18 @@ def _write(site: Path) -> None:
         size = (site / name).write_bytes(text.encode())
         digest = base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).rstrip(b"=")
         rows.append((name, f"sha256={digest.decode()}", size))
+    if not system.IS_WINDOWS:  # which has no `torch.distributed`
+        rows.append((os.path.relpath(_write_torchrun(), site), "", ""))
+    with open(site / _RECORDS / "RECORD", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def _write_torchrun() -> Path:
     command = Path(sysconfig.get_path("scripts"), "torchrun")
     # The shell reads the second line as a command, and Python as a string. A `#!` line allows no spaces in a path.
     command.write_text(f"#!/bin/sh\n'''exec' {shlex.quote(sys.executable)} \"$0\" \"$@\" #'''\n{_TORCHRUN}")
     command.chmod(0o755)
-    rows.append((os.path.relpath(command, site), "", ""))
-    with open(site / _RECORDS / "RECORD", "w", newline="") as file:
-        csv.writer(file).writerows(rows)
+    return command
 
 
 def _delete(site: Path) -> bool:

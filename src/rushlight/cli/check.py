@@ -80,7 +80,7 @@ def _links_pytorch(file: Path) -> bool:
     if not file.stat().st_size:
         return False
     with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(b"libtorch_cpu") >= 0 and not is_known(file)
+        return any(content.find(name) >= 0 for name in (b"libtorch_cpu", b"torch_cpu.dll")) and not is_known(file)
 
 
 def _import_problems(name: str, beside: str, seen: set[str]) -> Iterator[str]:

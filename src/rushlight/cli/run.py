@@ -11,8 +11,9 @@ import runpy
 import sys
 from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFileLoader
 from types import ModuleType, TracebackType
-from typing import Any
+from typing import Any, NoReturn
 
+from rushlight._base import system
 from rushlight._base.launchers import mpi_placement, noting_failure, publish_mpi_placement
 from rushlight.compat import install_as_torch
 
@@ -62,7 +63,7 @@ def _run_path(command: list[str], namespace: dict[str, Any]) -> int:
         runpy._run_module_as_main("__main__", alter_argv=False)  # type: ignore[attr-defined]
         return 0
     if not os.path.exists(path) and (program := _installed_command(command[0])):
-        os.execv(program, [program, *command[1:]])
+        _become([program, *command[1:]])
     loader = (SourcelessFileLoader if path.endswith(".pyc") else SourceFileLoader)("__main__", path)
     try:
         source = loader.get_data(path)
@@ -76,6 +77,17 @@ def _run_path(command: list[str], namespace: dict[str, Any]) -> int:
     )
     exec(code, namespace)
     return 0
+
+
+def _become(command: list[str]) -> NoReturn:
+    if not system.IS_WINDOWS:
+        os.execv(command[0], command)
+    # There `execv` returns to the shell at once, with no status, and splits arguments that have spaces.
+    import signal
+    import subprocess
+
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches the command too, which decides.
+    raise SystemExit(subprocess.call(command))
 
 
 def _installed_command(name: str) -> str | None:

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from rushlight import _native
+from rushlight._base import system
 from rushlight._base.callers import PACKAGE_FOLDER
 from rushlight._base.state import current
 from rushlight._core.tensor import Tensor
@@ -31,7 +32,7 @@ def _optimize(*trace: Any) -> Any:
 
 _native.hooks.optimize = _optimize
 # A child has none of the other threads, so it could never finish what they have begun.
-os.register_at_fork(before=_native.flush_all)
+system.register_at_fork(before=_native.flush_all)
 
 
 class CompiledFunction(_native.Deferring):

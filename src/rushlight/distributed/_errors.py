@@ -1,5 +1,7 @@
 """The exceptions of `distributed`."""
 
+from rushlight._base import system
+
 
 class DistError(RuntimeError):
     """Processes failed to work together."""
@@ -15,3 +17,8 @@ class DistNetworkError(DistError):
 
 class DistStoreError(DistError):
     """The ranks did not all arrive at the meeting point, or did not fit together."""
+
+
+def refuse_windows(name: str, error: type[BaseException] = NotImplementedError) -> None:
+    if system.IS_WINDOWS:
+        raise error(f"{name}: torch.distributed does not run on Windows. Use WSL, Linux or macOS.")

@@ -13,7 +13,9 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from rushlight import Tensor
+from rushlight._base import system
 from rushlight._base.launchers import mpi_placement
+from rushlight.distributed._errors import refuse_windows
 from rushlight.distributed._job import Job
 from rushlight.distributed._lane import Collective, Lane
 from rushlight.distributed._nccl import is_nccl_available
@@ -100,8 +102,8 @@ class GroupMember(metaclass=_HasWorld):
 
 
 def is_available() -> bool:
-    """Return whether mpi4py is installed, as the extra `distributed` sees to."""
-    return find_spec("mpi4py") is not None
+    """Return whether mpi4py is installed, as the extra `distributed` sees to, and this is not Windows."""
+    return not system.IS_WINDOWS and find_spec("mpi4py") is not None
 
 
 def is_initialized() -> bool:
@@ -110,6 +112,7 @@ def is_initialized() -> bool:
 
 
 def _require_mpi(name: str) -> None:
+    refuse_windows(name)
     if not is_available():
         raise NotImplementedError(f"torch.distributed.{name} is not available without MPI. {INSTALL}")
 

@@ -6,7 +6,6 @@ Both ends of a connection prove that they know the job's key, without sending it
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import hmac
 import ipaddress
 import os
@@ -137,6 +136,8 @@ def host_identity() -> str:
 
 def devices_for(address: str) -> list[str]:
     """UCX's names for the interface that has `address`, and for any InfiniBand ports. Empty if there is none such."""
+    import fcntl  # Windows has none, and must be able to import this module.
+
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         for _, name in socket.if_nameindex():
             with contextlib.suppress(OSError):

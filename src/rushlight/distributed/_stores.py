@@ -6,7 +6,6 @@ Every operation is one atomic step on a dict. A kind of store says only where th
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import os
 import socket
@@ -17,7 +16,8 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
-from rushlight.distributed._errors import DistNetworkError, DistStoreError
+from rushlight._base import system
+from rushlight.distributed._errors import DistNetworkError, DistStoreError, refuse_windows
 from rushlight.distributed._network import LOOPBACK, connect, listen, serving
 from rushlight.distributed._work import seconds_of
 
@@ -176,7 +176,7 @@ class PrefixStore(Store):
 
 def _in_file(path: str, change: Callable[[Table, dict[str, int]], Any]) -> Any:
     with open(path, "a+", encoding="latin-1") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        system.lock(file.fileno())
         file.seek(0)
         if (header := file.read(len(_FILE_HEADER))) not in ("", _FILE_HEADER):
             raise ValueError(f"FileStore: {path} holds other data. Name a file that is new or empty.")
@@ -202,6 +202,7 @@ class FileStore(Store):
     """A store in a file, which is removed once `world_size` stores on it have ended."""
 
     def __init__(self, file_name: str, world_size: int = -1) -> None:
+        refuse_windows("FileStore")
         self.path = os.fspath(file_name)
         self._file = os.path.abspath(file_name)
         self.list_keys()
@@ -235,6 +236,7 @@ class TCPStore(Store):
         master_listen_fd: int | None = None,
         use_libuv: bool = True,
     ) -> None:
+        refuse_windows("TCPStore")
         if not 0 <= port < 65536:
             raise ValueError(f"TCPStore: the port must be from 0 to 65535, but is {port}.")
         self.set_timeout(timeout)

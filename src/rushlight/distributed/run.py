@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 import rushlight as rl
 from rushlight._base.launchers import MPI_PREFIXES
 from rushlight._core.threads import get_num_threads
-from rushlight.distributed._errors import DistError, DistNetworkError
+from rushlight.distributed._errors import DistError, DistNetworkError, refuse_windows
 from rushlight.distributed._network import KEY_VARIABLE, LOOPBACK, free_port
 from rushlight.distributed._nodes import Nodes, Seat
 from rushlight.distributed._stores import HashStore, Store, TCPStore
@@ -223,6 +223,7 @@ class Launcher:
 
 def run_here(ranks: int, program: Sequence[str]) -> int:
     """`rushlight run --nproc`: like `--standalone`, but an address that is set in the environment is kept."""
+    refuse_windows("rushlight run --nproc", SystemExit)
     address = ["--master-addr", os.environ.get("MASTER_ADDR") or LOOPBACK]
     address += ["--master-port", os.environ.get("MASTER_PORT") or "0"]
     options = ["--nnodes=1", f"--nproc-per-node={ranks}", f"--rdzv-id=rushlight-{os.getpid()}", *address, "program"]
@@ -231,6 +232,7 @@ def run_here(ranks: int, program: Sequence[str]) -> int:
 
 def run(args: argparse.Namespace) -> None:
     """Run the job that `parse_args` describes. If it fails, exit with the status of the rank that failed first."""
+    refuse_windows("run", DistError)
     if status := Launcher(args, [args.training_script, *args.training_script_args]).run():
         raise SystemExit(status)
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import fcntl
 import os
 import re
 import stat
@@ -16,8 +15,10 @@ import time
 import zlib
 from typing import IO
 
+from rushlight._base import system
+
 # Some network file systems keep locks within each host. So the draft of another host must be old as well as unlocked.
-_HOST = f"{zlib.crc32(os.fsencode(os.uname().nodename)):08x}"
+_HOST = f"{zlib.crc32(os.fsencode(system.host_name())):08x}"
 _ABANDONED_AFTER_SECONDS = 3600
 _DRAFT_NAME = re.compile(r"\.(?P<stem>.+)\.(rushlight-(?P<host>[0-9a-f]{8})-)?[0-9a-f]{12}\.tmp")
 _LONGEST_STEM = 50
@@ -48,19 +49,21 @@ class Draft:
 
             self.file, self._is_beside = tempfile.TemporaryFile(), False  # noqa: SIM115
         with contextlib.suppress(OSError):  # Some file systems have no locks.
-            fcntl.flock(self.file, fcntl.LOCK_EX)
+            system.lock(self.file.fileno())
 
     def _create(self, folder: str, mode: int) -> int:
         self._has_name = False
         if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
             with contextlib.suppress(OSError):
                 return os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
-        descriptor = os.open(self._hidden, os.O_CREAT | os.O_EXCL | os.O_RDWR, mode)
+        descriptor = system.create_file(self._hidden, mode)
         self._has_name = True
         return descriptor
 
     def imitate(self, previous: os.stat_result) -> bool:
         """Take the target's owner, group, mode and extended attributes, and return whether that was allowed."""
+        if system.IS_WINDOWS:  # There a file has the permissions of its folder.
+            return True
         descriptor = self.file.fileno()
         own = os.fstat(descriptor)
         try:
@@ -121,12 +124,12 @@ def _clear_abandoned(folder: str, stem: str) -> None:
 
 
 def _remove_if_abandoned(path: str, is_local: bool) -> None:
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    descriptor = system.open_plainly(path)
     try:
         status = os.fstat(descriptor)
         # An empty one may be so new that its writer has yet to lock it.
         if (is_local and status.st_size) or time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            system.lock(descriptor, shared=True, wait=False)
             os.unlink(path)
     finally:
         os.close(descriptor)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
-import mmap
 import os
 import weakref
 from typing import IO
 
 import numpy as np
 
+from rushlight._base import system
 from rushlight._core.storages import register_reducers
 from rushlight._memory.layout import Array
 from rushlight._memory.mapping import Mapping
@@ -22,8 +21,8 @@ def map_file(file: IO[bytes], size: int, shared: bool) -> Array:
     """Return the bytes of `file`. If `shared`, writes reach it, and other processes can be handed the memory."""
     # The lock tells other processes of the mapping, and lasts as long as that does.
     with contextlib.suppress(OSError):
-        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    mapping = Mapping(file.fileno(), size, mmap.MAP_SHARED if shared else mmap.MAP_PRIVATE, keep_open=shared)
+        system.lock(file.fileno(), shared=True, wait=False)
+    mapping = Mapping(file.fileno(), size, shared, keep_open=shared)
     if shared:
         register_reducers()
         mapping.filename = file.name
@@ -47,12 +46,12 @@ def detach_from(file: os.stat_result) -> None:
 def is_mapped_elsewhere(path: str) -> bool:
     with open(path, "rb") as file:
         # A lock that keeps out readers too is the program's own, taken around its save.
-        return _is_blocked(file, fcntl.LOCK_EX) and not _is_blocked(file, fcntl.LOCK_SH)
+        return _is_blocked(file, shared=False) and not _is_blocked(file, shared=True)
 
 
-def _is_blocked(file: IO[bytes], lock: int) -> bool:
+def _is_blocked(file: IO[bytes], shared: bool) -> bool:
     try:
-        fcntl.flock(file, lock | fcntl.LOCK_NB)
+        system.lock(file.fileno(), shared=shared, wait=False)
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False

@@ -13,7 +13,6 @@ Each step is on disk before the next begins. While a file ends in a note, its co
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import io
 import os
 import struct
@@ -21,6 +20,7 @@ import threading
 from collections.abc import Iterator
 from typing import IO
 
+from rushlight._base import system
 from rushlight.serialization._container import PIECE_SIZE, write_all
 
 _MARK = b"rushlight:unfinished"
@@ -31,9 +31,9 @@ _one_thread = threading.RLock()  # A lock on a file belongs to the whole process
 
 def overwrite(path: str, source: IO[bytes]) -> None:
     """Give the file at `path` the content of `source`."""
-    with _one_thread, open(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as file:
+    with _one_thread, open(path, "r+b", buffering=0, opener=_open_or_create) as file:
         with contextlib.suppress(OSError):  # Some file systems have no locks.
-            fcntl.lockf(file, fcntl.LOCK_EX)
+            system.lock_for_writing(file.fileno())
         _restore(file)
         old_size, new_size = file.seek(0, os.SEEK_END), source.seek(0, os.SEEK_END)
         backup = max(old_size, new_size)
@@ -50,6 +50,10 @@ def overwrite(path: str, source: IO[bytes]) -> None:
             with contextlib.suppress(OSError):  # Then the note stays, and the content with it.
                 _restore(file)
             raise
+
+
+def _open_or_create(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_CREAT, 0o666)
 
 
 @contextlib.contextmanager

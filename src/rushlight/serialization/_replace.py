@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import fcntl
 import os
 import re
 import stat
 from collections.abc import Iterator
 from typing import IO
 
+from rushlight._base import system
 from rushlight._base.callers import warn
 from rushlight.serialization import _mapped
 from rushlight.serialization._drafts import Draft
@@ -62,7 +62,13 @@ def _renamed(draft: Draft) -> bool:
 
 
 def _keep_the_file(path: str, previous: os.stat_result, draft: Draft) -> None:
-    _mapped.detach_from(previous)
+    if not system.IS_WINDOWS:
+        _mapped.detach_from(previous)
+    elif _mapped.is_mapped_elsewhere(path):  # By this process too.
+        raise RuntimeError(
+            f"save: tensors from load(mmap=True) still use {path!r}, and Windows cannot replace such a file. "
+            "It is unchanged. Choose another name, or load it without mmap."
+        )
     if not _mapped.is_mapped_elsewhere(path):
         overwrite(path, draft.file)
         return
@@ -78,16 +84,8 @@ def _is_reached_otherwise(path: str, file: os.stat_result) -> bool:
     """Whether someone expects the new content in this very file. An empty one was made to be filled, by any process."""
     if file.st_nlink != 1 or file.st_size == 0 or _DESCRIPTOR_PATH.match(path):
         return True
-    return _is_open_here(file) or _is_open_in_parent(path)
-
-
-def _is_open_here(file: os.stat_result) -> bool:
-    """Whether it is open for writing, as a temporary file is. A mere reader is better off with the old content."""
-    for descriptor in {*map(int, _names_in("/dev/fd"))} - _mapped.descriptors():
-        with contextlib.suppress(OSError):
-            if fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE and os.path.samestat(os.fstat(descriptor), file):
-                return True
-    return False
+    # A temporary file is open for writing. A mere reader is better off with the old content.
+    return system.is_open_for_writing(file, _mapped.descriptors()) or _is_open_in_parent(path)
 
 
 def _is_open_in_parent(path: str) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import mmap as mmap_module
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+
+from rushlight._base import system
 
 
 class LoadEndianness(Enum):
@@ -22,7 +23,7 @@ class LoadEndianness(Enum):
 class _Loading:
     mmap: bool = False
     endianness: LoadEndianness | None = None
-    mmap_flags: int = mmap_module.MAP_PRIVATE
+    mmap_flags: int = system.MAP_PRIVATE
     calculate_storage_offsets: bool = False
 
 
@@ -84,7 +85,7 @@ class set_default_mmap_options:
     """With `mmap.MAP_SHARED`, writes to tensors from `load(mmap=True)` reach the file. Works in a `with` too."""
 
     def __init__(self, flags: int) -> None:
-        if flags not in (mmap_module.MAP_PRIVATE, mmap_module.MAP_SHARED):
+        if flags not in (system.MAP_PRIVATE, system.MAP_SHARED):
             raise ValueError(f"set_default_mmap_options: expected mmap.MAP_PRIVATE or MAP_SHARED, but got {flags!r}.")
         self._outer, loading.mmap_flags = loading.mmap_flags, flags
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import mmap
 import os
 import struct
 import sys
@@ -15,6 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from rushlight._base import system
 from rushlight._base.callers import warn
 from rushlight._memory.layout import Array, adopt
 from rushlight.serialization._container import PIECE_SIZE, Container, flush, write_all
@@ -126,7 +126,7 @@ class ZipContainer(Container):
             if self.byteorder not in ("little", "big"):
                 raise self.corrupt(f"its byte order is {self.byteorder[:20]!r}")
         self._pickled = self._record("data.pkl").tobytes()
-        self._is_shared = mapped and loading.mmap_flags == mmap.MAP_SHARED and self.byteorder == sys.byteorder
+        self._is_shared = mapped and loading.mmap_flags == system.MAP_SHARED and self.byteorder == sys.byteorder
         if self._is_shared:
             with self._reopened() as writable:
                 self._mapping = map_file(writable, self.size, shared=True)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import warnings
 from functools import cache
 from typing import Any
+
+from rushlight._base import system
 
 
 class _Status:
@@ -22,7 +23,7 @@ class _Thread(threading.local):
 
 
 status, thread = _Status(), _Thread()
-os.register_at_fork(after_in_child=lambda: setattr(status, "forked", status.started))
+system.register_at_fork(after_in_child=lambda: setattr(status, "forked", status.started))
 
 
 @cache

@@ -1,12 +1,11 @@
 """Arrays without elements.
 
 A meta array is a real NumPy array over read-only address space that is never touched. It costs no memory, every view
-operation works on it unchanged, and a stray read finds zeros and cannot crash.
+operation works on it unchanged, and a stray read finds zeros.
 """
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -14,12 +13,13 @@ from typing import Any
 import numpy as np
 
 from rushlight import _native
+from rushlight._base import system
 from rushlight._memory.layout import Array, contiguous_strides, root_of, span, strided_view
 
 
 @cache
-def _address_space(bits: int) -> mmap.mmap:
-    return mmap.mmap(-1, 1 << bits, flags=mmap.MAP_PRIVATE, prot=mmap.PROT_READ)
+def _address_space(bits: int) -> Any:
+    return system.address_space(1 << bits)
 
 
 def empty(shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int] | None = None) -> Array:

@@ -20,12 +20,12 @@ from typing import Any
 import numpy as np
 
 from rushlight import Tensor
+from rushlight._base import system
 from rushlight._base.devices import CPU
 from rushlight._base.dtypes import DType
 from rushlight._core.kinds import kind_of
 from rushlight._core.tensor import new_tensor
 from rushlight._memory.layout import memory_order, root_of, strided_view, strides_in_order
-from rushlight._memory.mapping import memory_file
 from rushlight._ops.objects.pickling import _rebuild_from_type_v2
 
 _LARGEST_INLINE = 32 << 10
@@ -70,21 +70,21 @@ class Channel:
         self._socket.settimeout(None)  # The program may have set a default for its downloads.
         try:
             if size <= _LARGEST_INLINE:
-                self._socket.sendall(b"".join([header, *pieces]))
+                system.send_with_file(self._socket, header, None, b"".join(pieces))
                 return
-            with memory_file() as file:
+            with system.memory_file() as file:
                 file.writelines(pieces)
                 file.flush()
-                socket.send_fds(self._socket, [header], [file.fileno()])
+                system.send_with_file(self._socket, header, file.fileno())
         except ConnectionError:
             raise EOFError from None
 
     def receive(self) -> Any:
         self._socket.settimeout(None)
         try:
-            header, descriptors, _, _ = socket.recv_fds(self._socket, _HEADER.size, 1)
-            size, count = _HEADER.unpack(header + self._read(_HEADER.size - len(header)))
-            body = memoryview(self._read(size) if size <= _LARGEST_INLINE else _take_file(descriptors, size))
+            header, descriptor = system.receive_with_file(self._socket, _HEADER.size, self._read)
+            size, count = _HEADER.unpack(header)
+            body = memoryview(self._read(size) if size <= _LARGEST_INLINE else _take_file(descriptor, size))
         except ConnectionError:
             raise EOFError from None
         parts, end = [], 8 * count
@@ -102,13 +102,13 @@ class Channel:
         return data
 
 
-def _take_file(descriptors: list[int], size: int) -> Any:
-    if not descriptors:
+def _take_file(descriptor: int | None, size: int) -> Any:
+    if descriptor is None:
         raise RuntimeError("DataLoader: too many open files to receive a batch. Close some, or raise `ulimit -n`.")
     try:
-        mapping = mmap.mmap(descriptors[0], size, mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0))
+        mapping = system.map_whole(descriptor, size)
     finally:
-        os.close(descriptors[0])
+        os.close(descriptor)
     if len(_mappings) >= _MOST_MAPPINGS:
         return bytearray(mapping)
     _mappings.add(mapping)

@@ -22,6 +22,7 @@ from rushlight.utils.data._utils.fetch import Fetcher
 from rushlight.utils.data._utils.serve import Exhausted, Failure, serve
 
 _SECONDS_TO_FINISH = 5.0  # for the batch in hand, which may be writing to a cache
+_SIGKILL = 9  # Windows has no name for it.
 
 
 class _Worker(NamedTuple):
@@ -118,8 +119,9 @@ class WorkerPool:
 def _death_of(worker: _Worker) -> RuntimeError:
     worker.process.join(1)
     code = worker.process.exitcode
-    cause = f"killed by signal {-code}: {signal.strsignal(-code)}" if code and code < 0 else f"exit code {code}"
-    advice = "The system may be out of memory." if code == -signal.SIGKILL else "Try num_workers=0 to see why."
+    number = -code if code and -code in signal.valid_signals() else None
+    cause = f"killed by signal {number}: {signal.strsignal(number)}" if number else f"exit code {code}"
+    advice = "The system may be out of memory." if number == _SIGKILL else "Try num_workers=0 to see why."
     return RuntimeError(f"DataLoader worker (pid {worker.process.pid}) exited unexpectedly ({cause}). {advice}")
 
 
