@@ -11,12 +11,24 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+if(MSVC)
+  message(FATAL_ERROR "rushlight's kernels use the vector types and options of GCC and Clang, which Visual Studio's "
+    "compilers do not take. Build with `pip install .`, which fetches a Clang, or with --toolchain cmake/zig.cmake.")
+endif()
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "rushlight needs a 64-bit platform and a 64-bit Python.")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(
   COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
+if(NB_FREE_THREADED)
+  message(FATAL_ERROR "rushlight does not run on free-threaded Python, since its core counts references under the "
+    "global lock. Use the usual build of Python ${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}.")
+endif()
 
 # Instruction sets, lowest first.
 set(processor "${CMAKE_SYSTEM_PROCESSOR}")
@@ -62,12 +74,13 @@ target_link_libraries(_native PRIVATE rushlight common Python::NumPy Threads::Th
 
 # An inline function outside the per-set namespaces (std::vector's, say) is compiled once for every set that uses it,
 # and the linker keeps the first copy that it meets. Linking the lowest set first makes that copy one that all of its
-# callers can run. For the same reason there is no link-time optimisation.
+# callers can run. For the same reason there is no link-time optimisation, and no archive, whose members some linkers
+# take in the order of need.
 foreach(isa IN LISTS isas)
   if(isa IN_LIST RUSHLIGHT_ISAS)
     string(TOUPPER ${isa} upper)
     target_compile_definitions(common INTERFACE RUSHLIGHT_HAS_${upper})
-    add_library(kernels_${isa} STATIC ${kernel_sources})
+    add_library(kernels_${isa} OBJECT ${kernel_sources})
     target_compile_definitions(kernels_${isa} PRIVATE RUSHLIGHT_ISA=${isa} RUSHLIGHT_ISA_${upper})
     target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} $<$<CONFIG:Release>:-O2>)
     target_link_libraries(kernels_${isa} PRIVATE common)

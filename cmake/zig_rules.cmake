@@ -1,0 +1,3 @@
+# The part of zig.cmake that has to come after a platform's own rules.
+set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> ar qcs <TARGET> <OBJECTS>")
+set(CMAKE_CXX_ARCHIVE_FINISH "")
