@@ -25,7 +25,7 @@ _ELSEWHERE = {
     ),
     "_DisableTorchDispatch": "_aten.operators.without_dispatch",
     "_disabled_torch_dispatch_impl": "_ops.objects.subclasses.__torch_dispatch__",
-    **{name: f"jit._calls.{name}" for name in ("Graph", "Value")},
+    **{name: f"jit._trace_graph.{name}" for name in ("Graph", "Value")},
     "_is_alias_of": "compat.internals._is_alias_of",
     "device": "_base.devices.Device",
     "parse_schema": "_aten.schemas.FunctionSchema",

@@ -105,7 +105,8 @@ torch = _sys.modules[__name__]
 _ELSEWHERE = {
     "compiler._control_flow": """cond while_loop _assert _assert_async _check _check_with _check_tensor_all
         _check_tensor_all_with""",
-    "compat.internals": "_has_compatible_shallow_copy_type _shape_as_tensor _softmax_backward_data",
+    "compat.internals": "_has_compatible_shallow_copy_type",
+    "ops.aten": "_shape_as_tensor _softmax_backward_data",
     "compat.type_names": "Event PyTorchFileReader Stream DeviceObjType TensorType",
     "_base.symbols": "SymBool SymFloat SymInt sym_float sym_int sym_max sym_min sym_not",
     "backends._settings": """use_deterministic_algorithms are_deterministic_algorithms_enabled set_flush_denormal

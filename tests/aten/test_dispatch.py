@@ -48,6 +48,18 @@ def test_calls_take_atens_arguments():
         aten._cslt_compress(x)
 
 
+def test_the_further_results_are_atens():
+    rows, bags = rl.tensor([[1, 1], [1, 1], [2, 1]]), (rl.tensor([0, 1, 2]), rl.tensor([0, 2]))
+    for found in (aten.unique_dim(rows, 0), aten.unique_consecutive(rows, dim=0), aten.unique_dim_consecutive(rows, 0)):
+        assert [each.tolist() for each in found[1:]] == [[0, 0, 1], [2, 1]]
+    assert [each.tolist() for each in aten._unique(rows)] == [[1, 2], []]
+    found = aten._embedding_bag(rl.ones(3, 1), *bags, mode=1, padding_idx=1)
+    assert [each.tolist() for each in found[1:3]] == [[0, 0, 1], [1, 1]]
+    assert rl._shape_as_tensor(rl.tensor(1.0)).dtype is rl.int64
+    with pytest.raises(RuntimeError, match="int8"):
+        aten._int_mm(rl.ones(2, 2), rl.ones(2, 2))
+
+
 def test_a_mode_sees_calls_by_their_own_names_and_the_backward_pass():
     x, weight = rl.ones(2, 3), rl.ones(4, 3, requires_grad=True)
     with Log() as outer, Log() as inner:

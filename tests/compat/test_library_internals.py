@@ -11,7 +11,7 @@ import pytest
 import rushlight as rl
 from rushlight import nn
 from rushlight.compat import functorch
-from rushlight.jit._calls import _get_trace_graph
+from rushlight.jit._trace_graph import _get_trace_graph
 from rushlight.utils import _pytree
 from rushlight.utils.data.dataloader import DataLoader, _BaseDataLoaderIter, _DatasetKind
 from rushlight.utils.weak import WeakIdKeyDictionary

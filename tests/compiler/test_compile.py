@@ -22,6 +22,18 @@ def test_a_compiled_module_stands_in_for_the_original():
     assert layer.train().training and compiled.training
 
 
+def test_a_copy_of_a_compiled_module_keeps_its_options_and_runs_its_own_weights():
+    def doubling(graph, inputs):
+        return lambda *args: [each * 2 for each in graph(*args)]
+
+    for wrap, factor in ((lambda layer: rl.compile(layer, backend=doubling), 2), (rl.compiler.disable, 1)):
+        twin = copy.deepcopy(wrap(nn.Linear(1, 1, bias=False)))
+        nn.init.constant_(twin.weight, 3)
+        assert twin(rl.ones(1)).item() == 3 * factor
+    with pytest.raises(RuntimeError, match="is disabled"):
+        rl.compile(lambda x: twin(x), fullgraph=True)(rl.ones(1))
+
+
 def test_compile_as_a_decorator():
     assert rl.compile(fullgraph=True)(lambda x: x * 2)(rl.ones(1)).item() == 2
 

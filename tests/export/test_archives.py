@@ -114,3 +114,10 @@ def test_fuzzed_archives_load_or_are_refused(records):
             assert str(error).startswith("export.load: ")
             refused += 1
     assert 50 < refused < 200
+
+
+def test_a_save_that_fails_leaves_the_earlier_file(records, tmp_path):
+    (path := tmp_path / "model.pt2").write_bytes(b"before")
+    with pytest.raises(TypeError):
+        rl.export.save(rl.export.load(packed(records)), path, extra_files={"notes": None})
+    assert path.read_bytes() == b"before"

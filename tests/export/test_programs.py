@@ -265,3 +265,36 @@ def test_symbolic_arithmetic_agrees_with_that_of_ints():
                 else:
                     assert made == wanted
                 pairs += [(made, wanted)] * (step is not operator.lt)
+
+
+@rl.library.custom_op("exported::linear", mutates_args=())
+def positives(x: rl.Tensor) -> rl.Tensor:
+    return x[x > 0]
+
+
+@rl.library.custom_op("exported::gather_into", mutates_args=["total"])
+def gather_into(x: rl.Tensor, total: rl.Tensor) -> None:
+    total.add_(x.sum())
+
+
+@pytest.mark.parametrize("shapes", [None, BATCH])
+@pytest.mark.parametrize("choose", [positives, lambda x: x.relu().to_sparse().values()])
+def test_values_may_decide_the_size_of_what_an_unknown_op_gives(choose, shapes):
+    program = program_of(lambda x: x.new_ones(choose(x).shape[0]), rl.ones(3), shapes)
+    assert program.module()(rl.tensor([1.0, -1, 1])).tolist() == [1, 1]
+
+
+def test_an_op_may_write_to_a_later_argument():
+    class Totals(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("total", rl.zeros(()))
+
+        def forward(self, x):
+            gather_into(x, self.total)
+            gather_into(x, fresh := rl.zeros(()))
+            return x * fresh.item()
+
+    program = export(model := Totals(), (rl.ones(2),))
+    assert model.total == 0
+    assert program.module()(rl.tensor([1.0, 2])).tolist() == [3, 6] and model.total == 3

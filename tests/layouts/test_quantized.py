@@ -158,3 +158,12 @@ def test_a_converted_model_stays_close(trained):
     assert small.module.conv.weight().dtype is rl.qint8 and 0 < error_of(small(x), watched(x)) < 0.08
     with pytest.raises(NotImplementedError, match="QuantStub"):
         small.module(x)
+
+
+def test_a_layer_is_made_with_the_grid_of_its_output():
+    layers, x = rl.ao.nn.quantized, rl.quantize_per_tensor(rl.tensor([-1.0, 1]), 0.5, 8, rl.quint8)
+    assert layers.LeakyReLU(0.25, 3, 0.5)(x).int_repr().tolist() == [1, 7]
+    weight, bias = nn.Parameter(rl.tensor([1.0, 2])), nn.Parameter(rl.ones(2))
+    assert layers.LayerNorm(2, weight, bias, zero_point=1, scale=0.5)(x).int_repr().tolist() == [1, 7]
+    with pytest.raises(TypeError, match="zero_point"):
+        layers.Hardswish(0.5)

@@ -286,3 +286,20 @@ def test_an_optimizer_refuses_the_wrong_sort_of_gradient(name, sparse):
     table(INDICES).sum().backward()
     with pytest.raises(RuntimeError, match=f"{name} does not support"):
         getattr(rl.optim, name)(table.parameters()).step()
+
+
+def test_a_matrix_norm_is_not_taken_for_that_of_the_elements():
+    x = rl.tensor([[3.0, 0], [0, 4]]).to_sparse()
+    assert rl.linalg.norm(x) == rl.linalg.norm(x, "fro") == 5 and rl.linalg.norm(x.sum(0), 1) == 7
+    for order in (1, 2):
+        with pytest.raises(NotImplementedError, match="norm of order"):
+            rl.linalg.norm(x, order)
+
+
+def test_scaling_in_place_reaches_the_values_and_no_other_tensor():
+    x = rl.tensor([0.0, 4]).to_sparse()
+    values = x.values()
+    x.unsqueeze(0).mul_(3)
+    assert x.div_(2).to_dense().tolist() == [0, 2] and values.tolist() == [2]
+    with pytest.raises(RuntimeError, match="can't be cast"):
+        x.long().div_(2)

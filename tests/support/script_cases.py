@@ -94,11 +94,12 @@ def cases(torch):
             self.tokens, self.attention = nn.Embedding(9, 4, padding_idx=0), nn.MultiheadAttention(4, 2)
             layer = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True, activation="gelu", norm_first=True)
             self.encoder = nn.TransformerEncoder(layer, 2, enable_nested_tensor=False)
+            self.whole = nn.Transformer(4, 1, 1, 1, 8)
 
         def forward(self, x):
             y = self.tokens((x.abs() * 3).long().clamp(max=8))
             y = self.encoder(y, mask=torch.ones(x.size(1), x.size(1), dtype=torch.bool).triu(1))
-            return self.attention(y, y, y)
+            return self.attention(y, y, self.whole(y, y))
 
     vision = nn.Sequential(
         nn.Conv2d(2, 4, 3, padding=1, padding_mode="circular"), nn.BatchNorm2d(4), nn.ReLU(inplace=True),

@@ -68,7 +68,8 @@ def _assert_metadata(
 
 def _unique(input: Tensor, dim: int | None, wanted: Sequence[bool], find: Function, **options: Any) -> Any:
     values, *others = find(input, return_inverse=True, return_counts=True, dim=dim, **options)
-    return values, *[each if is_wanted else each.new_empty(0) for each, is_wanted in zip(others, wanted)]
+    # Along a dimension, ATen gives both whatever was asked for.
+    return values, *[each if asked or dim is not None else each.new_empty(0) for each, asked in zip(others, wanted)]
 
 
 def _fft(name: str, input: Tensor, dims: Any, scaling: int, forward: bool, sizes: Any = None) -> Tensor:
@@ -120,7 +121,7 @@ TABLE: dict[str, Function] = {
     "_conj_physical": lambda input: input.conj_physical(),
     "_is_all_true": lambda input: input.all(),
     "_is_any_true": lambda input: input.any(),
-    "_shape_as_tensor": lambda input: rl.tensor(input.shape),
+    "_shape_as_tensor": lambda input: rl.tensor(input.shape, dtype=rl.int64, device="cpu"),
     "_efficientzerotensor": lambda size, **options: rl.zeros(size, **options),
     "numpy_T": lambda input: input.T,
     "matrix_H": lambda input: input.H,
@@ -137,10 +138,10 @@ TABLE: dict[str, Function] = {
     "can_cast": lambda first, second: rl.can_cast(first, second),
     # Only the overload with two more arguments can pad.
     "stft": lambda *args: rl.stft(*args[:5], *[False, "reflect"][: 11 - len(args)], *args[5:]),
-    "_int_mm": lambda input, other: input.int() @ other.int(),
-    "_weight_int8pack_mm": lambda input, weight, scales: input @ weight.t().to(input.dtype) * scales,
+    "_unique": lambda input, sorted, inverse: _unique(input, None, (inverse, False), rl.unique, sorted=sorted)[:2],
     "_unique2": lambda input, sorted, *wanted: _unique(input, None, wanted, rl.unique, sorted=sorted),
     "unique_dim": lambda input, dim, sorted, *wanted: _unique(input, dim, wanted, rl.unique, sorted=sorted),
+    "unique_dim_consecutive": lambda input, dim, *wanted: _unique(input, dim, wanted, rl.unique_consecutive),
     "unique_consecutive": lambda input, *rest: _unique(input, rest[2], rest[:2], rl.unique_consecutive),
     "_fft_c2c": lambda input, dims, scaling, forward: _fft(
         "fftn" if forward else "ifftn", input, dims, scaling, forward

@@ -33,21 +33,9 @@ Tag = Enum(
     module="rushlight",
 )
 _BACKENDS = [
-    "CPU",
-    "CUDA",
-    "Meta",
-    "XPU",
-    "MPS",
-    "XLA",
-    "HPU",
-    "IPU",
-    "MTIA",
-    "MAIA",
-    "Lazy",
-    "PrivateUse1",
-    "PrivateUse2",
+    "CPU", "CUDA", "Meta", "XPU", "MPS", "XLA", "HPU", "IPU", "MTIA", "MAIA", "Lazy", "PrivateUse1", "PrivateUse2",
     "PrivateUse3",
-]
+]  # fmt: skip
 DispatchKey = Enum(  # type: ignore[misc]
     "DispatchKey",
     [

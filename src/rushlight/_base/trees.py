@@ -46,6 +46,11 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     return join_node(type(tree), [map_leaves(function, child) for child in parts[0]], parts[1])
 
 
+def map_only(cls: type, function: Callable[[Any], Any], tree: Any) -> Any:
+    """`map_leaves`, for the leaves of one class."""
+    return map_leaves(lambda leaf: function(leaf) if isinstance(leaf, cls) else leaf, tree)
+
+
 def rebuild(like: Any, new_leaves: Iterable[Any]) -> Any:
     supply = iter(new_leaves)
     return map_leaves(lambda _: next(supply), like)

@@ -8,7 +8,7 @@ from typing import Any
 from rushlight._core.tensor import Tensor
 
 
-def _linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     product = input.matmul(weight.t())
     return product if bias is None else product + bias
 

@@ -139,8 +139,10 @@ def read_index(folder: Path) -> Metadata:
     if not (folder / INDEX).exists():
         raise FileNotFoundError(f"{folder} has no {INDEX}, so no save into it has finished. Name another checkpoint.")
     index = _IndexReader(io.BytesIO((folder / INDEX).read_bytes())).load()
-    if not isinstance(index, Metadata) or (index.version or VERSION).partition(".")[0] != "1":
-        raise ValueError(f"{folder / INDEX} is not the index of a checkpoint of version 1.")
+    if not isinstance(index, Metadata):
+        raise ValueError(f"{folder / INDEX} is not the index of a checkpoint.")
+    if (index.version or VERSION).partition(".")[0] != VERSION.partition(".")[0]:
+        raise ValueError(f"{folder} has format version {index.version!r}. Upgrade rushlight to read it.")
     return index
 
 

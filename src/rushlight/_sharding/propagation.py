@@ -16,6 +16,7 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor
 from rushlight._layouts import parts_of, replace_parts
+from rushlight._layouts.lifting import each_tensor
 from rushlight._sharding.dtensor import SPREAD, spec_of, spread_as, unwrap, wrap
 from rushlight._sharding.placements import REPLICATE, SUM, Placement, Shard, Spec
 
@@ -33,12 +34,6 @@ def implicit_replication() -> Iterator[None]:
         _PLAIN_IS_REPLICATED.reset(token)
 
 
-def _map_tensors(change: Callable[[Tensor], Any], value: Any) -> Any:
-    if isinstance(value, tuple | list) and any(isinstance(each, Tensor) for each in value):
-        return type(value)([_map_tensors(change, each) for each in value])
-    return change(value) if isinstance(value, Tensor) else value
-
-
 class Call:
     """`function(*args, **kwargs)`, whose parameters are `names`. `tensors` are its operands, in that order."""
 
@@ -53,7 +48,7 @@ class Call:
             SPREAD.refuse(f"{op} with out=")
         self.tensors: list[Tensor] = []
         for value in (*args, *self.kwargs.values()):
-            _map_tensors(self.tensors.append, value)
+            each_tensor(self.tensors.append, value)
         self.mesh = spec_of(next(each for each in self.tensors if SPREAD.owns(each))).mesh
         for place, each in enumerate(self.tensors):
             if SPREAD.owns(each) and (spec := spec_of(each)).mesh != self.mesh:
@@ -64,8 +59,8 @@ class Call:
 
     def run(self, pieces: Sequence[Tensor]) -> Any:
         supply = iter(pieces)
-        args = [_map_tensors(lambda _: next(supply), value) for value in self.args]
-        kwargs = {name: _map_tensors(lambda _: next(supply), value) for name, value in self.kwargs.items()}
+        args = [each_tensor(lambda _: next(supply), value) for value in self.args]
+        kwargs = {name: each_tensor(lambda _: next(supply), value) for name, value in self.kwargs.items()}
         return self.function(*args, **kwargs)
 
     def spec(self, tensor: Tensor) -> Spec:
@@ -170,4 +165,4 @@ def propagate(
                 shape[each.dim] = full[label]
         return wrap(piece, Spec(call.mesh, placements, tuple(shape)), None, is_fetched)
 
-    return _map_tensors(wrapped, result)
+    return each_tensor(wrapped, result)

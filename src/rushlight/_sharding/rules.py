@@ -96,12 +96,18 @@ def _on_wholes(call: Call) -> Any:
     return propagate(call, [()] * len(call.tensors), ())
 
 
+@_rule("where")
+def _where(call: Call) -> Any:
+    return _pointwise(call) if len(call.args) + len(call.kwargs) > 1 else _on_replicas(call)
+
+
 @_rule("item __bool__ __float__ __int__ __index__ __complex__ is_nonzero")
 def _value(call: Call) -> Any:
     return call.run([each.full_tensor() for each in call.tensors])  # type: ignore[attr-defined]
 
 
-@_rule("rrelu rrelu_ tolist numpy __setitem__")
+@_rule("""rrelu rrelu_ tolist numpy __setitem__ as_strided_ resize_ resize_as_ set_ squeeze_ swapaxes_ swapdims_ t_
+    transpose_ unsqueeze_""")
 def _refuse(call: Call) -> Any:
     SPREAD.refuse(call.op)
 
@@ -309,7 +315,7 @@ def _on_replicas(call: Call) -> Any:
 @functools.cache
 def _rule_for(module: str, names: tuple[str, ...]) -> Rule | None:
     module, name = module.removeprefix("rushlight._ops."), names[1]
-    keys = name, name.removesuffix("_"), "matmul" if "matmul" in name else module, module.partition(".")[0]
+    keys = name, name.removesuffix("_"), module, module.partition(".")[0]
     if rule := next((_RULES[key] for key in keys if key in _RULES), None):
         return rule
     if module == "rushlight._dispatch.public":  # The operators.

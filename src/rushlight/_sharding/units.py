@@ -17,7 +17,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, distributed, nn
-from rushlight._base.trees import leaves, map_leaves
+from rushlight._base.trees import leaves, map_only
 from rushlight._native import current_pass
 from rushlight._sharding.dtensor import DTensor, on_device_of, packed, spec_of, spread_as
 from rushlight._sharding.placements import REPLICATE, Placement, Shard, Spec, _StridedShard, chunk_of
@@ -51,13 +51,6 @@ def _piece(tensor: Tensor) -> Tensor:
     return tensor._local_tensor if isinstance(tensor, DTensor) else tensor.detach()
 
 
-def _map_tensors(change: Callable[[Tensor], Tensor], tree: Any) -> Any:
-    def on_leaf(leaf: Any) -> Any:
-        return change(leaf) if isinstance(leaf, Tensor) else leaf
-
-    return map_leaves(on_leaf, tree)
-
-
 def _tensors_in(tree: Any) -> list[Tensor]:
     found = []
     for leaf in leaves(tree):
@@ -71,7 +64,7 @@ def _tensors_in(tree: Any) -> list[Tensor]:
 
 
 def _cast(tree: Any, dtype: rl.dtype | None) -> Any:
-    return tree if dtype is None else _map_tensors(lambda it: it.to(dtype) if it.is_floating_point() else it, tree)
+    return tree if dtype is None else map_only(Tensor, lambda it: it.to(dtype) if it.is_floating_point() else it, tree)
 
 
 class Sharded:

@@ -20,14 +20,6 @@ if TYPE_CHECKING:
     from rushlight.distributed import ProcessGroup
 
 
-def _shape_as_tensor(input: Tensor) -> Tensor:
-    return rl.tensor(input.shape, dtype=rl.int64, device="cpu")
-
-
-def _softmax_backward_data(grad_output: Tensor, output: Tensor, dim: int, input_dtype: rl.dtype) -> Tensor:
-    return (output * (grad_output - (grad_output * output).sum(dim, keepdim=True))).to(input_dtype)
-
-
 def _parse_to(*args: Any, memory_format: rl.memory_format | None = None, **named: Any) -> tuple[Any, ...]:
     """The device, dtype, `non_blocking` and memory format that the arguments of `to` name."""
     return *parse_destination(*args, **named)[:3], memory_format

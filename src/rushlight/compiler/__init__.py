@@ -15,7 +15,7 @@ from rushlight.compiler._functions import (
     graph_break,
     is_compiling,
     is_exporting,
-    run_eagerly,
+    running_eagerly,
     set_stance,
 )
 from rushlight.compiler._modules import OptimizedModule
@@ -82,10 +82,10 @@ def compile(
         settings = {
             key: value for key, value in {"mode": mode, "options": options}.items() if value not in (None, "default")
         }
-        run = with_backend(model, functools.partial(backend, **settings))
-        return OptimizedModule(model, run) if isinstance(model, nn.Module) else run
-    function = CompiledFunction(model, fullgraph=fullgraph, defers=_BACKENDS[backend])
-    return OptimizedModule(model, function) if isinstance(model, nn.Module) else function
+        wrap: Any = functools.partial(with_backend, backend=functools.partial(backend, **settings))
+    else:
+        wrap = functools.partial(CompiledFunction, fullgraph=fullgraph, defers=_BACKENDS[backend])
+    return OptimizedModule(model, wrap) if isinstance(model, nn.Module) else wrap(model)
 
 
 def capture(step: Callable[..., Any]) -> CompiledFunction:
@@ -106,11 +106,8 @@ def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None
         fn.__call__ = disable(fn.__call__, reason=reason)  # type: ignore[method-assign]
         return fn
     cause = f"{getattr(fn, '__name__', type(fn).__name__)} is disabled" + (f" ({reason})" if reason else "")
-
-    def disabled(*args: Any, **kwargs: Any) -> Any:
-        return run_eagerly(cause, functools.partial(fn, *args, **kwargs))
-
-    return OptimizedModule(fn, disabled) if isinstance(fn, nn.Module) else functools.wraps(fn)(disabled)
+    wrap = functools.partial(running_eagerly, cause)
+    return OptimizedModule(fn, wrap) if isinstance(fn, nn.Module) else functools.wraps(fn)(wrap(fn))
 
 
 def allow_in_graph(fn: Any) -> Any:

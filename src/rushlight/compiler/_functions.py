@@ -126,9 +126,12 @@ def graph_break(msg: str = "") -> None:
     _native.flush("graph_break() was called")
 
 
-def run_eagerly(cause: str, body: Callable[[], Any]) -> Any:
-    _refuse_break(cause)
-    return _native.run_eagerly(cause, body)
+def running_eagerly(cause: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def disabled(*args: Any, **kwargs: Any) -> Any:
+        _refuse_break(cause)
+        return _native.run_eagerly(cause, functools.partial(function, *args, **kwargs))
+
+    return disabled
 
 
 class set_stance(contextlib.ContextDecorator):

@@ -13,20 +13,24 @@ class OptimizedModule(nn.Module):
     """Stands in for a module. As in PyTorch, the keys of its state dict begin with `_orig_mod.`."""
 
     _orig_mod: nn.Module
+    # Makes `forward` from the module, for a copy too. 0.1 saved none.
+    _wrap: Any = CompiledFunction
 
-    def __init__(self, module: nn.Module, forward: Callable[..., Any] | None = None) -> None:
+    def __init__(self, module: nn.Module, wrap: Callable[[nn.Module], Any] = CompiledFunction) -> None:
         super().__init__()
-        self.forward = forward or CompiledFunction(module)
+        self._wrap, self.forward = wrap, wrap(module)
         self.add_module("_orig_mod", module)
 
     def explain(self) -> str:
         """Say what a recent call ran, and which line made each program run."""
         return str(self.forward.explain())  # type: ignore[attr-defined]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "forward"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if not isinstance(vars(self).get("forward"), CompiledFunction):
-            self.forward = CompiledFunction(self._orig_mod)
+        self.forward = self._wrap(self._orig_mod)
 
     def _wrapped(self) -> nn.Module | None:
         return vars(self).get("_modules", {}).get("_orig_mod")
@@ -41,7 +45,7 @@ class OptimizedModule(nn.Module):
         if (wrapped := self._wrapped()) is None or name == "_orig_mod" or hasattr(type(self), name):
             super().__setattr__(name, value)
             if wrapped is not None and name == "_orig_mod":
-                self.forward = CompiledFunction(value)
+                self.forward = self._wrap(value)
         else:
             setattr(wrapped, name, value)
 

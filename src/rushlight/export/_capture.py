@@ -32,16 +32,22 @@ Input = tuple[str, Any, Any]
 State = list[tuple[InputSpec, Tensor]]
 
 
-def argument_names(model: Callable[..., Any], count: int) -> list[str]:
+def _parameters(model: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        parameters = [*inspect.signature(getattr(model, "forward", model)).parameters.values()]
+        return [*inspect.signature(getattr(model, "forward", model)).parameters.values()]
     except ValueError:
-        parameters = []
-    names = getattr(
-        model, "_argument_names", [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    )
-    starred = next((each.name for each in parameters if each.kind is each.VAR_POSITIONAL), "args")
-    return [*names, *[f"{starred}_{place}" for place in range(count)]][:count]
+        return []
+
+
+def parameter_names(model: Callable[..., Any]) -> list[str]:
+    """Of those that can be given by position."""
+    names = [each.name for each in _parameters(model) if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    return getattr(model, "_argument_names", names)
+
+
+def argument_names(model: Callable[..., Any], count: int) -> list[str]:
+    starred = next((each.name for each in _parameters(model) if each.kind is each.VAR_POSITIONAL), "args")
+    return [*parameter_names(model), *[f"{starred}_{place}" for place in range(count)]][:count]
 
 
 def declared_inputs(

@@ -17,7 +17,7 @@ from rushlight._dispatch.primitive import Primitive
 from rushlight._dispatch.public import EXPORTS
 from rushlight.export import _indexing
 from rushlight.export._indexing import number
-from rushlight.export._operators import aten, hints_of
+from rushlight.export._operators import aten, hints_of, map_plainly
 from rushlight.export._shapes import broadcast_symbols
 from rushlight.export._special_forms import converted
 from rushlight.nn import functional as F
@@ -30,16 +30,14 @@ def _passed_on(check: Function) -> Function:
 
     def checked(op: str, *args: Any) -> Any:
         found = check(op, *hints_of(args))
-        symbols = [each for each in leaves(_listed_deeply(args)) if isinstance(each, Symbolic | int | Tensor)]
+        symbols = [
+            each for each in leaves(map_plainly(lambda each: each, args)) if isinstance(each, Symbolic | int | Tensor)
+        ]
         if not any(isinstance(each, Symbolic) for each in symbols):
             return found
         return tuple(map(number, symbols)) if isinstance(found, tuple) else symbols[0]
 
     return checked
-
-
-def _listed_deeply(value: Any) -> Any:
-    return [*map(_listed_deeply, value)] if isinstance(value, list | tuple) else value
 
 
 def _broadcasting(check: Function) -> Function:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rushlight._aten import implementations
@@ -17,12 +17,17 @@ class Untraceable(RuntimeError):
         super().__init__(f"Cannot record {what} in a graph. Write that part of the model with other ops.")
 
 
+def map_plainly(function: Callable[[Any], Any], value: Any) -> Any:
+    """Like `map_leaves`, but it also opens subclasses, such as `Size` and fx's lists, and gives plain containers."""
+    if isinstance(value, dict):
+        return {key: map_plainly(function, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)([map_plainly(function, item) for item in value])
+    return function(value)
+
+
 def hints_of(value: Any) -> Any:
-    return (
-        (list if isinstance(value, list) else tuple)(map(hints_of, value))
-        if isinstance(value, list | tuple)
-        else hint_of(value)
-    )
+    return map_plainly(hint_of, value)
 
 
 def name_of(op: Any) -> str:
@@ -35,6 +40,11 @@ def has_tag(op: Any, tag: str) -> bool:
 
 def writes(op: Any) -> bool:
     return isinstance(op, OpOverload) and op._schema.is_mutable
+
+
+def written_by(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    """The tensors that a call writes to."""
+    return op.targets([*every_argument(op, args, kwargs).values()]) if writes(op) else []
 
 
 def every_argument(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:

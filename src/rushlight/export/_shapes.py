@@ -18,23 +18,11 @@ from rushlight._base.symbols import Symbolic, are_same, hint_of, sym_max, sym_mi
 Rule = Callable[..., Any]
 RULES: dict[str, Rule] = {}
 # Ops whose results have sizes that depend on values.
-SIZED_BY_DATA = frozenset(
-    [
-        "nonzero",
-        "nonzero_numpy",
-        "argwhere",
-        "masked_select",
-        "bincount",
-        "_unique",
-        "_unique2",
-        "unique",
-        "unique_dim",
-        "unique_consecutive",
-        "unique_dim_consecutive",
-        "_pack_padded_sequence",
-        "_pad_packed_sequence",
-    ]
-)
+SIZED_BY_DATA = {
+    "nonzero", "nonzero_numpy", "argwhere", "masked_select", "bincount", "_unique", "_unique2", "unique", "unique_dim",
+    "unique_consecutive", "unique_dim_consecutive", "_pack_padded_sequence", "_pad_packed_sequence",
+    "values", "_values", "indices", "_indices", "col_indices", "row_indices",
+}  # fmt: skip
 END = 2**63 - 1
 
 

@@ -30,25 +30,10 @@ Function = Callable[..., Any]
 READERS = frozenset(
     ["__bool__", "__nonzero__", "__int__", "__float__", "__complex__", "__contains__", "numpy", "tolist", "item"]
 )
-_QUESTIONS = frozenset(
-    [
-        "numel",
-        "is_floating_point",
-        "is_complex",
-        "is_signed",
-        "is_inference",
-        "is_same_size",
-        "is_conj",
-        "is_neg",
-        "result_type",
-        "get_device",
-        "is_pinned",
-        "dim_order",
-        "requires_grad_",
-        "retain_grad",
-        "broadcast_shapes",
-    ]
-)
+_QUESTIONS = {
+    "numel", "is_floating_point", "is_complex", "is_signed", "is_inference", "is_same_size", "is_conj", "is_neg",
+    "result_type", "get_device", "is_pinned", "dim_order", "requires_grad_", "retain_grad", "broadcast_shapes",
+}  # fmt: skip
 
 
 _RENAMED = {

@@ -10,7 +10,7 @@ from __future__ import annotations
 import itertools
 import linecache
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -20,11 +20,21 @@ from rushlight._base.callers import users_frame, warn
 from rushlight._base.errors import TracerWarning
 from rushlight._base.state import current, switched
 from rushlight._base.symbols import Symbolic, SymInt, hint_of, symbolic
-from rushlight._base.trees import leaves
+from rushlight._base.trees import leaves, map_only
 from rushlight._dispatch.levels import Level
 from rushlight._dispatch.primitive import Primitive
 from rushlight.export import _opening, _shapes, _sizes, _spelling
-from rushlight.export._operators import Untraceable, aten, every_argument, has_tag, name_of, writes
+from rushlight.export._operators import (
+    Untraceable,
+    aten,
+    every_argument,
+    has_tag,
+    hints_of,
+    map_plainly,
+    name_of,
+    writes,
+    written_by,
+)
 
 _LONGEST_SIZE = 160  # In letters. A longer expression is slower to work with than a new symbol.
 
@@ -57,14 +67,6 @@ class Scope:
     def finish(self) -> fx.GraphModule:
         self.graph.eliminate_dead_code(lambda node: node.is_impure() or writes(node.target))
         return fx.GraphModule(self.subgraphs, self.graph)
-
-
-def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _mapped(function, item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)([_mapped(function, item) for item in value])
-    return function(value)
 
 
 def users_line() -> str:
@@ -324,18 +326,18 @@ class Tracer(Level):
         if op is aten._assert_scalar.default and hint_of(args[0]):
             return self.assume(args[0], args[1])
         if self.tracks_gradients and not current.state.grad_enabled and op is not aten.detach.default:
-            args, kwargs = _mapped(self._without_history, (args, kwargs))
+            args, kwargs = map_plainly(self._without_history, (args, kwargs))
         operands = [arg for arg in leaves((args, kwargs)) if isinstance(arg, Tensor | Symbolic)]
         if has_tag(op, "inplace_view"):
             # These sizes cannot be read from the tensor afterwards.
-            _mapped(self.node_of, self.sizes_of(args[0]))
-        node_args, node_kwargs = _mapped(self.node_of, (args, kwargs))
-        if writes(op):
-            self.keep_old_values(leaves(args[0]))
+            map_plainly(self.node_of, self.sizes_of(args[0]))
+        node_args, node_kwargs = map_plainly(self.node_of, (args, kwargs))
+        if targets := written_by(op, args, kwargs):
+            self.keep_old_values(targets)
         elif name_of(op).endswith(("batch_norm", "instance_norm", "legit")):
             self.keep_old_values([arg for arg in args[1:] if isinstance(arg, Tensor) and not arg.requires_grad])
         with self.paused():
-            result = op(*_mapped(hint_of, args), **_mapped(hint_of, kwargs))
+            result = op(*hints_of(args), **hints_of(kwargs))
         if isinstance(result, Tensor) and not any(isinstance(operand, Tensor) for operand in operands):
             # The defaults may be others when the graph runs.
             accepted = {"dtype": result.dtype, "device": result.device}
@@ -347,6 +349,7 @@ class Tracer(Level):
             self.inside.pop()
         node = self.scopes[-1].graph.call_function(op, node_args, node_kwargs, name=name_of(op))
         is_constant = self.are_constant(operands) and not has_tag(op, "nondeterministic_seeded")
+        self.is_constant.update({target._storage_block: is_constant for target in targets})
         return self.adopt(node, result, shapes, from_data and not is_constant, is_constant)
 
     def _without_history(self, value: Any) -> Any:
@@ -355,11 +358,13 @@ class Tracer(Level):
 
     def _predict(self, op: Any, args: Any, kwargs: Any, operands: list[Any]) -> tuple[Any, bool]:
         """The sizes of the results as far as known, or True if they are as in the example; and whether data decide."""
-        name = name_of(op)
-        if writes(op) and not has_tag(op, "inplace_view") and isinstance(args[0], Tensor):
-            return self.sizes_of(args[0]), False
+        is_aten = getattr(op, "namespace", None) == "aten"
+        # Another library's operator may have the name of one of ATen's, and mean something else.
+        name = name_of(op) if is_aten or not hasattr(op, "_schema") else ""
+        if is_aten and name.endswith("_") and writes(op) and not has_tag(op, "inplace_view"):
+            return self.sizes_of(args[0]) if isinstance(args[0], Tensor) else None, False
         numbers = [size for each in operands for size in (self.sizes_of(each) if isinstance(each, Tensor) else [each])]
-        named = _mapped(self._as_sizes, every_argument(op, args, kwargs))
+        named = map_plainly(self._as_sizes, every_argument(op, args, kwargs))
         is_sized_by_data = (
             name in _shapes.SIZED_BY_DATA
             or (name == "index" and any(index is not None and index.is_mask for index in named["indices"]))
@@ -370,7 +375,7 @@ class Tracer(Level):
         )
         symbols = [number for number in numbers if isinstance(number, Symbolic)]
         if not symbols and not is_sized_by_data:
-            return True, False
+            return is_aten or self._runs_without_values(op, args, kwargs) or None, False
         rule = _shapes.RULES.get(name.removesuffix("_copy" if has_tag(op, "view_copy") else "_")) or (
             _shapes.pointwise if has_tag(op, "pointwise") else None
         )
@@ -379,6 +384,16 @@ class Tracer(Level):
         if name in ("nonzero", "argwhere"):
             shapes = [None, args[0].ndim]
         return shapes, is_sized_by_data or any(symbol.from_data for symbol in symbols)
+
+    def _runs_without_values(self, op: Any, args: Any, kwargs: Any) -> bool:
+        """If not, as with `nms`, values may decide the sizes of its results."""
+        with self.paused():
+            try:
+                args, kwargs = map_only(Tensor, lambda each: each.detach().to("meta"), (args, kwargs))
+                op(*args, **kwargs)
+            except Exception:
+                return False
+        return True
 
     def _as_sizes(self, value: Any) -> Any:
         if not isinstance(value, Tensor):

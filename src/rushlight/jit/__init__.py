@@ -25,9 +25,10 @@ from rushlight.jit._modules import LoadedModule, RecursiveScriptModule, ScriptFu
 from rushlight.jit._objects import Error
 
 if TYPE_CHECKING:
+    from rushlight.jit._freezing import freeze, optimize_for_inference
     from rushlight.jit._reading import load
     from rushlight.jit._saving import save
-    from rushlight.jit._snapshots import freeze, optimize_for_inference, trace, trace_module
+    from rushlight.jit._tracing import trace, trace_module
 
 __all__ = [
     "Attribute",
@@ -55,11 +56,12 @@ __all__ = [
 ]
 # Libraries import this package for its decorators, and should not wait for the rest.
 _HOMES = {
-    "_calls": "_get_trace_graph",
+    "_trace_graph": "_get_trace_graph",
     "_refinement": "isinstance",
     "_reading": "load",
     "_saving": "save",
-    "_snapshots": "freeze optimize_for_inference trace trace_module",
+    "_freezing": "freeze optimize_for_inference",
+    "_tracing": "trace trace_module",
 }
 __getattr__ = lazy_attributes(__name__, {name: home for home, names in _HOMES.items() for name in names.split()})
 

@@ -14,7 +14,8 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, nn
-from rushlight.jit import _marks, _twins
+from rushlight.jit import _marks
+from rushlight.jit._layer_twins import check_twin_suits, twin_of
 from rushlight.jit._modules import LoadedModule
 from rushlight.jit._objects import ScriptClass, as_number, read, write
 from rushlight.jit._operators import FORMERLY
@@ -117,8 +118,8 @@ class Assembly:
         methods = self._methods.setdefault(module, {})
         if function not in methods:
             own = getattr(type(module), "forward", None)
-            name = "forward" if function is _twins.twin_of(module, own) else name or _identifier(function.__name__)
-            is_inherited = name == "forward" and function is not _twins.twin_of(module, own)
+            name = "forward" if function is twin_of(module, own) else name or _identifier(function.__name__)
+            is_inherited = name == "forward" and function is not twin_of(module, own)
             while name in methods.values() or is_inherited:
                 name, is_inherited = name + "_", False
             methods[function] = name
@@ -156,6 +157,8 @@ class Assembly:
         """Translate `forward` and the exported methods, with all that they call."""
         if module._forward_hooks or module._forward_pre_hooks:
             raise Untranslatable("it has hooks")
+        if "forward" in vars(module):
+            raise Untranslatable("its `forward` was replaced on the instance. Define that in a subclass")
         for each in module.modules():
             if isinstance(each, LoadedModule):
                 continue
@@ -163,7 +166,8 @@ class Assembly:
                 method = inspect.getattr_static(type(each), name)
                 is_root = each is module and name == "forward" and method is not nn.Module.forward
                 if is_root or (isinstance(method, FunctionType) and getattr(method, _marks.MARK, None) == "export"):
-                    self.method_name(each, _twins.twin_of(each, method), name)
+                    check_twin_suits(each, method)
+                    self.method_name(each, twin_of(each, method), name)
             for name in sorted(vars(each).keys() - _BOOKKEEPING):
                 try:
                     value = getattr(each, name)

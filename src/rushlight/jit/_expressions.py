@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, Protocol
 
 import rushlight as rl
 from rushlight import Tensor, nn
-from rushlight.jit import _marks, _twins
+from rushlight.jit import _function_twins, _layer_twins, _marks
 from rushlight.jit._building import SYMBOLS
 from rushlight.jit._modules import LoadedModule, ScriptFunction
 from rushlight.jit._operators import BUILTINS, PLAIN, is_operator
@@ -49,6 +49,9 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 _FOLDED = (len, int, float, bool, str, abs, min, max, tuple, list, rl.device, rl.Size, rl.finfo, rl.iinfo)
 _OVER_MODULES: tuple[Any, ...] = (enumerate, zip, reversed)
 _NAMESPACES = {"rushlight": "", "rushlight.linalg": "linalg_", "rushlight.fft": "fft_", "rushlight.special": "special_"}
+TWINS = (_function_twins.__name__, _layer_twins.__name__)
+# In TorchScript these methods are ATen's operators, which mean something else than Python's.
+_AS_FUNCTIONS = ("stft", "unique_consecutive")
 _CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
 
 
@@ -206,7 +209,7 @@ class Expressions:
             case ast.JoinedStr(parts):
                 template = "".join(str(each.value) if isinstance(each, ast.Constant) else "{}" for each in parts)
                 fields = [each for each in parts if isinstance(each, ast.FormattedValue)]
-                if any(each.format_spec for each in fields):
+                if any(each.format_spec or each.conversion != -1 for each in fields):
                     raise Untranslatable("TorchScript has no format specifications")
                 return self.written(f"{quoted(template)}.format", [self.value(each.value) for each in fields], {})
             case ast.ListComp(_, [ast.comprehension(_, _, [])]) | ast.DictComp(_, _, [ast.comprehension(_, _, [])]):
@@ -264,8 +267,8 @@ class Expressions:
         for operand in operands:
             if isinstance(value := self.value(operand), Code):
                 texts.append(value.text)
-            elif bool(value) != is_and:
-                texts += [repr(not is_and)] * bool(texts)
+            elif bool(value) != is_and or operand is operands[-1]:
+                texts += [self.text(value if isinstance(value, int | float | str) else bool(value))] if texts else []
                 break
         return Code(f"({(' and ' if is_and else ' or ').join(texts)})") if texts else value
 
@@ -313,6 +316,8 @@ class Expressions:
                 return _Loaded(f"({owner.text}).{name}")
             return Member(module._modules[name], text) if name in module._modules else Code(text)
         declared = inspect.getattr_static(type(module), name, None)
+        if name in (module._modules.get("parametrizations") or ()):
+            return self.parametrized(self.attribute(self.attribute(owner, "parametrizations"), name))
         if name == "_pool" and self.is_ours:
             return getattr(nn.functional, module._function)
         if isinstance(declared, property) and not declared.fget.__module__.startswith("rushlight."):
@@ -328,6 +333,13 @@ class Expressions:
             return value
         self.assembly.use_attribute(module, name)
         return _Known(text) if isinstance(value, Tensor) and self.is_ours else Code(text)
+
+    def parametrized(self, steps: Member) -> Any:
+        """A tensor that is computed each time it is read, so that the saved model trains what it is computed from."""
+        values = [self.attribute(steps, name) for name in steps.module._names()]
+        for step in self.unrolled(steps) or ():
+            values = [self.call(step, values, {})]
+        return _Known(self.text(values[0])) if self.is_ours else values[0]
 
     def written(self, function: str, args: Iterable[Any], kwargs: dict[str, Any]) -> Code:
         if not all(map(is_plain_name, kwargs)):
@@ -346,18 +358,20 @@ class Expressions:
             owner, _, name = function.text.rpartition(".")
             if name == "type" and args and not isinstance(function, _Loaded):
                 return self.written(f"{owner}.to", args, kwargs)
+            if name in _AS_FUNCTIONS and not isinstance(function, _Loaded):
+                return self.call(getattr(rl, name), [Code(owner), *args], kwargs)
             if not is_operator(name) and not isinstance(function, _Loaded):
                 raise Untranslatable(f"TorchScript has no method '{name[:80]}'")
             return self.written(function.text, args, kwargs)
         if isinstance(function, _Method):
             return self.call_method(*function, args, kwargs)
-        if isinstance(function, _twins.Op):
+        if isinstance(function, _function_twins.Op):
             return self.written(f"torch.{function}", args, kwargs)
         if (special := self.special(function, args, kwargs)) is not NotImplemented:
             return special
         home, name = getattr(function, "__module__", None) or "", getattr(function, "__name__", repr(function))
-        if (path := f"{home}.{name}".removeprefix("rushlight.")) in _twins.FUNCTIONS:
-            return self.expanded(function, _twins.FUNCTIONS[path], args, kwargs)
+        if (path := f"{home}.{name}".removeprefix("rushlight.")) in _function_twins.FUNCTIONS:
+            return self.expanded(function, _function_twins.FUNCTIONS[path], args, kwargs)
         if type(function).__name__ in ("OpOverload", "OpOverloadPacket") and str(function).startswith("aten."):
             return self.written(f"torch.{str(function).split('.')[1]}", args, kwargs)
         if home in _NAMESPACES and is_operator(_NAMESPACES[home] + name):
@@ -368,7 +382,7 @@ class Expressions:
             return self.written(f"torch.{name.lower()}", args, kwargs)
         if home == "builtins" and name in BUILTINS:
             return self.written("list" if function is tuple else name, args, kwargs)  # A tuple's length is in its type.
-        is_translatable = not home.startswith("rushlight") or home == _twins.__name__
+        is_translatable = not home.startswith("rushlight") or home in TWINS
         if is_named_tuple(function) or (isinstance(function, FunctionType) and is_translatable):
             return self.written(self.assembly.name_of(function), args, {variable_name(k): v for k, v in kwargs.items()})
         raise Untranslatable(f"it calls {home.replace('rushlight', 'torch')}.{name}, which has no translation")
@@ -383,7 +397,8 @@ class Expressions:
             return [pair[1] for pair in pairs] if name == "children" else pairs
         if name == "flatten_parameters":
             return None
-        name = self.assembly.method_name(module, _twins.twin_of(module, function))
+        _layer_twins.check_twin_suits(module, function)
+        name = self.assembly.method_name(module, _layer_twins.twin_of(module, function))
         return self.written(
             f"({owner.text}).{name}", args, {variable_name(key): value for key, value in kwargs.items()}
         )
@@ -401,10 +416,14 @@ class Expressions:
             return NotImplemented
         if function in answers:
             return answers[function]
-        if function is _twins.required:
+        if function is _function_twins.required:
             if first is None:
                 raise Untranslatable("one of its options has no counterpart there, or must be given")
             return first
+        if function is _function_twins.is_written_out:
+            return isinstance(first, tuple | list) and is_known(first)
+        if function is _function_twins.as_list:
+            return list(args[0][0] if len(args[0]) == 1 and isinstance(args[0][0], tuple | list) else args[0])
         if function is getattr and is_known(args[1]):
             return args[2] if args[2:] and not self.special(hasattr, args[:2], {}) else self.attribute(first, args[1])
         if function is hasattr and is_known(args):
@@ -457,7 +476,7 @@ class Expressions:
         outer = self.known, self.globals, self.is_ours
         self.known, self.globals, self.is_ours = (
             {**bound.arguments, "inplace": inplace},
-            vars(_twins) | vars(builtins),
+            vars(_function_twins) | vars(builtins),
             True,
         )
         try:

@@ -1,138 +1,122 @@
-"""`trace`: records one call through `export`'s tracer, and writes the graph as TorchScript's source."""
+"""`trace`: a module that runs the ops of one call on any inputs."""
 
 from __future__ import annotations
 
-import functools
-import inspect
-import math
-import operator
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rushlight import fx, nn
-from rushlight._aten.operators import OpOverload
-from rushlight.export._capture import EVERY_SIZE, capture
-from rushlight.export._control import ControlTracer
-from rushlight.fx._codegen import BINARY, COMPARISONS
-from rushlight.jit._assembly import Assembly
-from rushlight.jit._modules import LoadedModule, scripted_copy
-from rushlight.jit._spelling import (
-    Code,
-    Untranslatable,
-    is_plain_name,
-    member_of,
-    quoted,
-    spell,
-    type_of,
-    variable_name,
-)
+import rushlight as rl
+from rushlight import Tensor, nn
+from rushlight._base.errors import TracerWarning
+from rushlight._base.trees import leaves, map_leaves
+from rushlight.jit._modules import LoadedModule, ScriptFunction, ScriptModule
+from rushlight.jit._spelling import Untranslatable
 
-_ON_SIZES: dict[Any, str] = {
-    **{getattr(operator, name): f"{{}} {symbol} {{}}" for name, symbol in (BINARY | COMPARISONS).items()},
-    operator.neg: "-{}", operator.getitem: "{}[{}]", operator.not_: "not {}",
-    math.floor: "torch.floor(float({}))", math.ceil: "torch.ceil(float({}))", math.trunc: "int({})",
-}  # fmt: skip
-_BY_NAME = {"sym_max": "max({}, {})", "sym_min": "min({}, {})", "sym_float": "float({})", "sym_not": "not {}"}
-_RENAMED = {"sym_size": "size", "sym_numel": "numel", "sym_stride": "stride", "lift_fresh_copy": "clone"}
+Call = tuple[Any, tuple[Any, ...], dict[str, Any]]
 
 
-def _leaves_of(name: str, value: Any) -> list[str]:
-    """An expression for each leaf of an argument."""
-    if isinstance(value, dict):
-        return [leaf for key, item in value.items() for leaf in _leaves_of(f"{name}[{spell(key, repr)}]", item)]
-    if isinstance(value, tuple | list):
-        return [leaf for place, item in enumerate(value) for leaf in _leaves_of(f"{name}[{place}]", item)]
-    return [name]
+def _arguments(example: Any, by_keyword: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    if by_keyword:
+        return (), dict(example)
+    return (tuple(example) if isinstance(example, tuple | list) else (example,)), {}
 
 
-class _Method:
-    """Writes one traced method of `root`."""
+def _traced(root: nn.Module, calls: dict[str, Call]) -> LoadedModule:
+    from rushlight.jit._traced_source import trace_methods
 
-    def __init__(self, assembly: Assembly, root: nn.Module, traced: fx.GraphModule) -> None:
-        self.assembly, self.traced = assembly, traced
-        self.members = {
-            id(tensor): functools.reduce(member_of, path.split("."), "self")
-            for path, tensor in (*root.named_parameters(), *root.named_buffers())
-        }
-
-    def text(self, value: Any) -> str:
-        return spell(value, self.assembly.name_of)
-
-    def argument(self, wanted: Any, value: Any) -> str:
-        if wanted.element == "float" and value is not None and not wanted.is_list:
-            return self.text(float(value)) if isinstance(value, int | float) else f"float({self.text(value)})"
-        if wanted.is_list and isinstance(value, list) and (not value or "?[" in wanted.type):
-            item = {"Tensor": "Tensor", "float": "float", "bool": "bool"}.get(wanted.element, "int")
-            return f"annotate(List[{f'Optional[{item}]' if '?[' in wanted.type else item}], {self.text(value)})"
-        return self.text(value)
-
-    def call(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-        if template := _ON_SIZES.get(target) or _BY_NAME.get(getattr(target, "__name__", "")):
-            return template.format(*map(self.text, args))
-        if not isinstance(target, OpOverload):
-            raise Untranslatable(f"it calls {getattr(target, '__name__', target)}")
-        schema, name = target._schema, _RENAMED.get(target._opname, target._opname)
-        by_name = {each.name: each for each in schema.arguments}
-        parts = [self.argument(each, value) for each, value in zip(schema.arguments, args)]
-        parts += [f"{key}={self.argument(by_name[key], value)}" for key, value in kwargs.items()]
-        return f"{'torch' if target.namespace == 'aten' else f'ops.{target.namespace}'}.{name}({', '.join(parts)})"
-
-    def lines(self, name: str, inputs: dict[str, Any], out_spec: Any) -> list[str]:
-        parameters = "".join(f", {key}: {type_of(value)}" for key, value in inputs.items())
-        leaves = iter([leaf for key, value in inputs.items() for leaf in _leaves_of(key, value)])
-        lines, values = [f"def {name}(self{parameters}):"], dict[fx.Node, Code]()
-        for place, node in enumerate(self.traced.graph.nodes):
-            args, kwargs = fx.map_arg((node.args, node.kwargs), values.__getitem__)
-            if node.op == "placeholder":
-                values[node] = Code(next(leaves))
-            elif node.op == "output":
-                lines.append(f"  return {self.text(out_spec.unflatten(args[0]))}")
-            elif getattr(node.target, "_opname", "") == "_assert_scalar":
-                # PyTorch's traces check nothing, and programs rely on that where the branch only refreshes a cache.
-                lines += [f"  if not {self.text(args[0])}:", f"    torch.warn({quoted(args[1])})"]
-            else:
-                if node.op == "get_attr":
-                    tensor = functools.reduce(getattr, node.target.split("."), self.traced)
-                    text = self.members.get(id(tensor)) or self.assembly.name_of(tensor)
-                else:
-                    text = self.call(node.target, args, kwargs)
-                values[node] = Code(f"_{place}")
-                lines.append(f"  _{place} = {text}")
-        return lines
-
-
-def _parameter_names(function: Callable[..., Any], count: int) -> list[str]:
+    for _, args, kwargs in calls.values():
+        if others := [each for each in leaves((args, kwargs)) if not isinstance(each, Tensor)]:
+            raise RuntimeError(
+                f"jit.trace: Type '{type(others[0]).__name__}' cannot be traced. Only tensors, and tuples, lists and "
+                "dicts of them, can be inputs. Fix other arguments in a wrapper."
+            )
     try:
-        own = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        own = {}.values()
-    names = [each.name for each in own if each.kind <= each.POSITIONAL_OR_KEYWORD and each.name != "self"]
-    return [*names, *(f"argument_{place}" for place in range(len(names), count))][:count]
+        return trace_methods(root, calls)
+    except Untranslatable as error:
+        raise RuntimeError(f"jit.trace: TorchScript cannot hold this model, since {error}. Use torch.export.") from None
 
 
-def _snapshot(root: nn.Module, function: Any) -> Any:
-    if function is root:
-        return scripted_copy(root, {})
-    is_method = getattr(function, "__self__", None) is root
-    return getattr(scripted_copy(root, {}), function.__name__) if is_method else function
+def _check(traced: Callable[..., Any], root: nn.Module, call: Call, tolerance: float) -> None:
+    """Warn if the trace and the original disagree on a call. Neither call leaves a mark."""
+    original, args, kwargs = call
+    results, buffers = [], [(each, each.clone()) for each in root.buffers()]
+    for function in (original, traced):
+        with rl.random.fork_rng(devices=[]), rl.no_grad():
+            own_args, own_kwargs = map_leaves(Tensor.clone, (args, kwargs))
+            results.append(
+                [each.clone() for each in leaves(function(*own_args, **own_kwargs)) if isinstance(each, Tensor)]
+            )
+            for buffer, before in buffers:
+                if not buffer.equal(before):
+                    buffer.copy_(before)
+    try:
+        rl.testing.assert_close(*results, rtol=tolerance, atol=1e-5, equal_nan=True)
+    except AssertionError as error:
+        warnings.warn(f"jit.trace: the trace does not match the Python function. {error}", TracerWarning, stacklevel=3)
 
 
-def trace_methods(root: nn.Module, calls: dict[str, tuple[Any, tuple[Any, ...], dict[str, Any]]]) -> LoadedModule:
-    """A module with the tensors of `root`, and a method for each `(callable, args, kwargs)` in `calls`."""
-    assembly, originals = Assembly(), {}
-    for name, (function, args, kwargs) in calls.items():
-        if not is_plain_name(name):
-            raise RuntimeError(f"jit.trace: {name!r} cannot be the name of a method. Rename it.")
-        signature = getattr(function, "forward", function)
-        order = _parameter_names(signature, len(args) + 1000 * bool(kwargs))
-        kwargs = dict(sorted(kwargs.items(), key=lambda item: order.index(item[0]) if item[0] in order else len(order)))
-        program = capture(function, args, kwargs, EVERY_SIZE, "jit", tracer := ControlTracer("jit", lenient=True))
-        if tracer.has_lost_gradients:
-            originals[name] = _snapshot(root, function)
-        inputs = {variable_name(key): value for key, value in (*zip(order, args), *kwargs.items())}
-        assembly.add_lines(
-            root, _Method(assembly, root, program.module()).lines(name, inputs, program.call_spec.out_spec)
-        )
-    traced = assembly.finish(root)
-    traced._for_gradients.update(originals)
+def trace(
+    func: Any,
+    example_inputs: Any = None,
+    optimize: Any = None,
+    check_trace: bool = True,
+    check_inputs: Sequence[Any] | None = None,
+    check_tolerance: float = 1e-5,
+    strict: bool = True,
+    _force_outplace: bool = False,
+    _module_class: Any = None,
+    _compilation_unit: Any = None,
+    example_kwarg_inputs: Mapping[str, Any] | None = None,
+    _store_inputs: bool = True,
+) -> Any:
+    """Record the ops of one call, and return a module or function that runs them on any inputs.
+
+    Parameters and buffers are shared with `func`. Its mode, its Python values and the branches that it took are fixed.
+    With `check_trace`, a `TracerWarning` says if the two disagree on `check_inputs`, or else on the example. Lists and
+    dicts may always be returned, so `strict` changes nothing; nor do `optimize` and the private arguments.
+    """
+    if isinstance(func, ScriptModule | ScriptFunction):
+        warnings.warn("jit.trace: this is scripted or traced already, and is returned as it is.", stacklevel=2)
+        return func
+    if (example_inputs is None) == (example_kwarg_inputs is None):
+        raise RuntimeError("jit.trace: pass either example_inputs, a tuple, or example_kwarg_inputs, a dict.")
+    if isinstance(getattr(func, "__self__", None), nn.Module):
+        if func.__name__ != "forward":
+            raise AttributeError(f"jit.trace: to trace the method '{func.__name__}' of a module, use trace_module.")
+        func = func.__self__
+    by_keyword = example_inputs is None
+    example = example_kwarg_inputs if by_keyword else example_inputs
+    root = func if isinstance(func, nn.Module) else type("PlaceholderModule", (nn.Module,), {})()
+    traced = _traced(root, {"forward": (func, *_arguments(example, by_keyword))})
+    for each in (check_inputs or [example]) if check_trace else ():
+        _check(traced, root, (func, *_arguments(each, by_keyword)), check_tolerance)
+    return traced if root is func else ScriptFunction(traced, getattr(func, "__name__", "forward"))
+
+
+def trace_module(
+    mod: nn.Module,
+    inputs: Mapping[str, Any],
+    optimize: Any = None,
+    check_trace: bool = True,
+    check_inputs: Sequence[Mapping[str, Any]] | None = None,
+    check_tolerance: float = 1e-5,
+    strict: bool = True,
+    _force_outplace: bool = False,
+    _module_class: Any = None,
+    _compilation_unit: Any = None,
+    example_inputs_is_kwarg: bool = False,
+    _store_inputs: bool = True,
+) -> Any:
+    """Trace several methods, as `trace` does `forward`. `inputs` has the example for each, by its name."""
+    if not isinstance(mod, nn.Module) or not isinstance(inputs, Mapping):
+        raise AttributeError("jit.trace_module: needs a module, and a dict from the names of methods to their inputs.")
+
+    def call(name: str, example: Any) -> Call:
+        return mod if name == "forward" else getattr(mod, name), *_arguments(example, example_inputs_is_kwarg)
+
+    traced = _traced(mod, {name: call(name, example) for name, example in inputs.items()})
+    for examples in (check_inputs or [inputs]) if check_trace else ():
+        for name, example in examples.items():
+            _check(getattr(traced, name), mod, call(name, example), check_tolerance)
     return traced

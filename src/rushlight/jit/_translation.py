@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import rushlight as rl
-from rushlight.jit import _marks, _twins
+from rushlight.jit import _marks
 from rushlight.jit._building import SYMBOLS
-from rushlight.jit._expressions import Expressions, is_known, is_literal
+from rushlight.jit._expressions import TWINS, Expressions, is_known, is_literal
 from rushlight.jit._spelling import (
     Code,
     Member,
@@ -90,7 +90,7 @@ class Translator(Expressions):
             written += ["*"] * (each.kind is each.KEYWORD_ONLY and "*" not in written)
             written.append(f"{variable_name(each.name)}: {kind}" + (f"={self.text(default)}" if has_default else ""))
             self.known[each.name] = Code(variable_name(each.name))
-        is_stated = "return" in hints and (not self.is_ours or self.function.__module__ == _twins.__name__)
+        is_stated = "return" in hints and (not self.is_ours or self.function.__module__ in TWINS)
         return ", ".join(written) + ")" + (f" -> {self.type_text(hints['return'])}" if is_stated else "")
 
     # Statements return whether nothing after them can run.

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import rushlight as rl
 from rushlight._aten.operators import COMPOSITE, OpOverload, OpOverloadPacket, tensors_in
-from rushlight._base.trees import leaves, map_leaves
+from rushlight._base.trees import leaves, map_only
 from rushlight.library._operators import BACKWARD, CustomOverload
 
 
@@ -15,12 +15,8 @@ class OpCheckError(Exception):
     """An operator failed one of `opcheck`'s tests."""
 
 
-def _each_tensor(change: Callable[[rl.Tensor], Any], tree: Any) -> Any:
-    return map_leaves(lambda leaf: change(leaf) if rl.is_tensor(leaf) else leaf, tree)
-
-
 def _copies(values: list[Any]) -> Any:
-    return _each_tensor(lambda tensor: tensor.detach().clone(), values)
+    return map_only(rl.Tensor, lambda tensor: tensor.detach().clone(), values)
 
 
 def _check_schema(op: OpOverload, values: list[Any], tolerances: dict[str, Any]) -> None:
@@ -47,8 +43,8 @@ def _check_autograd(op: OpOverload, values: list[Any], tolerances: dict[str, Any
 
 def _check_fake(op: OpOverload, values: list[Any], tolerances: dict[str, Any]) -> None:
     real, fake = (
-        _each_tensor(lambda tensor: (tensor.shape, tensor.dtype, tensor.stride()), leaves(op.call(given)))
-        for given in (_copies(values), _each_tensor(lambda tensor: tensor.detach().to("meta"), values))
+        map_only(rl.Tensor, lambda tensor: (tensor.shape, tensor.dtype, tensor.stride()), leaves(op.call(given)))
+        for given in (_copies(values), map_only(rl.Tensor, lambda tensor: tensor.detach().to("meta"), values))
     )
     if real != fake:
         raise AssertionError(

@@ -13,7 +13,7 @@ import rushlight as rl
 from rushlight import Tensor, nn
 from rushlight._base.callers import warn
 from rushlight._base.state import current
-from rushlight._base.trees import leaves, map_leaves
+from rushlight._base.trees import leaves, map_only
 
 if TYPE_CHECKING:
     from rushlight.onnx._model import ONNXProgram
@@ -104,7 +104,7 @@ def export(
     if not dynamo and args and isinstance(args[-1], dict) and kwargs is None:
         args, kwargs = args[:-1], args[-1]
     if dynamic_shapes is None and axes and not isinstance(model, rl.export.ExportedProgram):
-        args, kwargs = map_leaves(lambda each: each.detach() if isinstance(each, Tensor) else each, (args, kwargs))
+        args, kwargs = map_only(Tensor, Tensor.detach, (args, kwargs))
         dynamic_shapes = _shapes_of(
             axes, [each for each in leaves((args, kwargs)) if isinstance(each, Tensor)], input_names, output_names
         )

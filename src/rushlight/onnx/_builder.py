@@ -13,8 +13,8 @@ from onnx import helper, numpy_helper
 import rushlight as rl
 from rushlight import Tensor, fx
 from rushlight._base.symbols import Symbolic, hint_of
-from rushlight._base.trees import leaves, map_leaves
-from rushlight.export._operators import every_argument, has_tag
+from rushlight._base.trees import leaves, map_leaves, map_only
+from rushlight.export._operators import every_argument, has_tag, map_plainly
 
 _SMALL = 1024  # A computed constant may have this many elements more than its operands.
 
@@ -146,8 +146,8 @@ class Builder:
             needed.update(node.all_input_nodes if node in needed else ())
         for node in filter(needed.__contains__, module.graph.nodes):
             self.node = node
-            args, kwargs = map_leaves(
-                lambda each: values[each] if isinstance(each, fx.Node) else each, _plain((node.args, node.kwargs))
+            args, kwargs = map_plainly(
+                lambda each: values[each] if isinstance(each, fx.Node) else each, (node.args, node.kwargs)
             )
             if node.op == "get_attr":
                 values[node] = getattr(module, node.target)
@@ -168,7 +168,7 @@ class Builder:
             and not has_tag(node.target, "nondeterministic_seeded")
         ):
             if sum(sizes) <= _SMALL + sum(each.description.numel() for each in operands):
-                args, kwargs = map_leaves(lambda each: each.data if isinstance(each, Ref) else each, (args, kwargs))
+                args, kwargs = map_only(Ref, lambda each: each.data, (args, kwargs))
                 return map_leaves(lambda data: Ref(self.new_name(node.name), data=data), node.target(*args, **kwargs))
         made = self.translation_of(node.target)(self, *(every_argument(node.target, args, kwargs).values() or args))
         if isinstance(made, list | tuple):
@@ -185,15 +185,6 @@ class Builder:
     def tensor_protos(self) -> Any:
         for name, tensor in self.initializers.items():
             yield numpy_helper.from_array(tensor.detach().cpu().contiguous()._array, name)
-
-
-def _plain(value: Any) -> Any:
-    """With lists and dicts in place of fx's immutable ones."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return (
-        (list if isinstance(value, list) else tuple)(map(_plain, value)) if isinstance(value, list | tuple) else value
-    )
 
 
 def value_info(name: str, value: Ref, label: Callable[[Symbolic], Any]) -> onnx.ValueInfoProto:

@@ -99,27 +99,9 @@ def _extreme(g: Builder, op: str, x: Ref, y: Ref) -> Ref:
 # Pointwise
 
 for _name in [
-    "Abs",
-    "Neg",
-    "Sqrt",
-    "Exp",
-    "Log",
-    "Sin",
-    "Cos",
-    "Tan",
-    "Asin",
-    "Acos",
-    "Atan",
-    "Sinh",
-    "Cosh",
-    "Asinh",
-    "Acosh",
-    "Atanh",
-    "Tanh",
-    "Erf",
-    "Sigmoid",
-    "Reciprocal",
-]:
+    "Abs", "Neg", "Sqrt", "Exp", "Log", "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh",
+    "Atanh", "Tanh", "Erf", "Sigmoid", "Reciprocal",
+]:  # fmt: skip
     translates(_name.lower())(_arithmetic(_name))
 translates(["mul", operator.mul])(_arithmetic("Mul"))
 translates(["div.Tensor", "div.Scalar", operator.truediv])(_arithmetic("Div"))

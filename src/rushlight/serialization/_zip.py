@@ -116,8 +116,8 @@ class ZipContainer(Container):
         # A file saved with checksums turned off has zeros for all of them.
         self._has_checksums = any(entry.CRC for entry in self._entries.values())
         self._is_editable = self._archive.infolist()[0].internal_attr == _EDITABLE
-        if "version" in self._entries:
-            version = self._record("version").tobytes().strip()
+        for record in self._entries.keys() & {"version", ".data/version"}:
+            version = self._record(record).tobytes().strip()
             if not version.isdigit() or len(version) > 9 or int(version) > _NEWEST_VERSION:
                 raise RuntimeError(f"load: {name} has format version {version[:20]!r}. Upgrade rushlight to read it.")
         self.byteorder = _ASSUMED_BYTE_ORDERS.get(loading.endianness, "little")

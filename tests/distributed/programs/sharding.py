@@ -107,6 +107,12 @@ def writes_draws_and_refusals():
         x + plain
     with raises(NotImplementedError, "tril, unless all operands are replicated"):
         x.tril()
+    for call in (lambda: torch.chain_matmul(x, x.T, x), lambda: torch.where(x > 1)):
+        with raises(NotImplementedError, "unless all operands are replicated"):
+            call()
+    for name, *args in (("t_",), ("squeeze_",), ("unsqueeze_", 0), ("resize_", 10)):
+        with raises(NotImplementedError, name):
+            getattr(distribute_tensor(plain, mesh), name)(*args)
     with raises(RuntimeError, "cannot be differentiated"):
         (x.requires_grad_() * 2).relu_()
 

@@ -195,6 +195,13 @@ def _div(input: Any, other: Any) -> Tensor:
     return packed(pattern, values / divisor)
 
 
+@kernel("div_")
+def _shrink(input: Tensor, other: Any) -> Any:
+    divisor = _divisor("div_", input, other)
+    mark_written(input)
+    return parts_of(input).values.div_(divisor)
+
+
 @function("div")
 def _rounded_div(input: Any, other: Any, *, rounding_mode: str | None = None, out: Tensor | None = None) -> Any:
     divisor = _divisor("div", input, other)

@@ -12,6 +12,7 @@ from rushlight._core.types import Number
 from rushlight._dispatch.fused import narrowed, widened
 from rushlight._dispatch.public import public
 from rushlight._layouts import Bridge
+from rushlight._layouts.decompositions import DECOMPOSITIONS
 from rushlight._layouts.sparse.conversion import converted, in_layout_of
 from rushlight._layouts.sparse.kernels import dots, multiply, totals
 from rushlight._layouts.sparse.pattern import coo_from_keys, pairs, raveled
@@ -129,10 +130,7 @@ function("mv")(lambda input, vec, *, out=None: _stored_in(out, _product("mv", in
 function("addmm_", "addmv_")(lambda input, *args, **scales: input.copy_(_addmm(input.clone(), *args, **scales)))
 
 
-@function("linear")
-def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    product = input.matmul(weight.t())
-    return product if bias is None else product + bias
+function("linear")(DECOMPOSITIONS["linear"])
 
 
 @in_sparse_namespace("low")

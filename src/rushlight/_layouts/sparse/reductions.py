@@ -87,6 +87,14 @@ def _norm(input: Tensor, p: Any = 2, dim: Dims = None, keepdim: bool = False, **
     return (values if len(values) else values.new_zeros(1)).norm(p, **options)
 
 
+@function("linalg.norm")
+def _norm_by_rank(input: Tensor, ord: Any = None, dim: Dims = None, keepdim: bool = False, **options: Any) -> Tensor:
+    """Here an order for a matrix is not that of its elements as a vector."""
+    if input.ndim != 1 and ord is not None and (ord, input.ndim) != ("fro", 2):
+        input._kind.layout.refuse(f"linalg.norm of order {ord!r} in {input.ndim} dimensions")
+    return _norm(input, ord, dim, keepdim, **options)
+
+
 def _softmax(op: str, input: Tensor, dim: int, dtype: DType | None) -> Tensor:
     check_layout(f"sparse.{op}", input, error=NotImplementedError)
     (pattern, values), dim = entries(input.to(dtype or input.dtype), True), normalize_dim(op, dim, input.ndim)

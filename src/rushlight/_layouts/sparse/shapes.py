@@ -146,7 +146,7 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
         indices = cat([indices[:dim], indices.new_zeros((1, len(values))), indices[dim:]])
     else:
         values = values.unsqueeze(dim - pattern.dims + 1)
-    return coo(indices, values, shape, _is_ordered(pattern))
+    return coo(indices, values.clone(), shape, _is_ordered(pattern))
 
 
 @function("index_select")

@@ -265,7 +265,12 @@ def embedding_bag(
     gradient = _padding_row("embedding_bag", padding_idx, weight, RuntimeError), scale_grad_by_freq, sparse
     result = _reduce_bags(weight, indices, bags, count, name, per_sample_weights, *gradient)
     sizes = bags.new_zeros(count + 1).index_put((bags,), bags.new_ones(()), accumulate=True)[:-1]
-    return result, bags, sizes, _winning_rows(weight, indices, bags, count) if name == "max" else sizes.clone()
+    winners = _winning_rows(weight, indices, bags, count) if name == "max" else sizes.clone()
+    # Padding counts for nothing, but it still lies in a bag.
+    owners = (
+        bags if padding_idx is None else _prepare_bags(weight, indices, offsets, bool(include_last_offset), None)[1]
+    )
+    return result, owners, sizes, winners
 
 
 @public(name="embedding_bag", into=FUNCTIONAL)

@@ -17,28 +17,16 @@ from rushlight.export._pt2.reading import Reader, Unreadable, device_of
 from rushlight.export._pt2.vocabulary import ENUMS
 from rushlight.export._pt2.writing import Writer, tensor_meta
 from rushlight.export.exported_program import ExportedProgram
+from rushlight.serialization._save import _opened
 
 _MODEL, _EXAMPLE = "models/model.json", "data/sample_inputs/model.pt"
 _MARKS = {"archive_format": "pt2", "archive_version": "0", ".data/version": "6\n", "byteorder": "little"}
 _FOLDERS = {"weights": "weight", "constants": "tensor"}
 _LARGEST_GRAPH, _MOST_COMPRESSION = 256 << 20, 100
 _DAMAGE = (
-    ArithmeticError,
-    AssertionError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    OSError,
-    RuntimeError,
-    StopIteration,
-    SyntaxError,
-    TypeError,
-    ValueError,
-    MemoryError,
-    pickle.UnpicklingError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+    ArithmeticError, AssertionError, AttributeError, EOFError, LookupError, OSError, RuntimeError, StopIteration,
+    SyntaxError, TypeError, ValueError, MemoryError, pickle.UnpicklingError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
 
 
 def _pickled(value: Any, protocol: int) -> bytes:
@@ -54,9 +42,10 @@ def save(
     opset_version: dict[str, int] | None = None,
     pickle_protocol: int = 2,
 ) -> None:
-    """Write a program to a path or an open file, in the format that PyTorch reads too.
+    """Write a program in the format that PyTorch reads too.
 
     Args:
+        f: A path, which keeps its previous contents until the new ones are complete, or a binary file.
         extra_files: Texts to store with it, by name.
     """
     if not isinstance(ep, ExportedProgram):
@@ -86,7 +75,7 @@ def save(
                 flat.view(rl.uint8).numpy().data if flat is not False else _pickled(tensor, pickle_protocol)
             )
         records[f"data/{folder}/model_{folder}_config.json"] = json.dumps({"config": config})
-    with zipfile.ZipFile(f, "w") as archive:
+    with _opened(f) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in records.items():
             archive.writestr(zipfile.ZipInfo(f"archive/{name}"), content)
 
@@ -97,6 +86,9 @@ class _Records:
         size = archive.fp.seek(0, os.SEEK_END) if archive.fp else 0
         if sum(each.file_size for each in self.entries.values()) > _MOST_COMPRESSION * size:
             raise Unreadable(f"it would unpack to more than {_MOST_COMPRESSION} times its size")
+        version = self.read("archive_version").strip()[:20].decode() if "archive_version" in self.entries else None
+        if version not in (None, _MARKS["archive_version"]):
+            raise Unreadable(f"it has archive version {version!r}. Upgrade rushlight to read it")
         if _MODEL not in self.entries:
             raise Unreadable(
                 "it has no exported program. Use `torch.load` for a checkpoint, and `torch.jit.load` for TorchScript"

@@ -199,9 +199,8 @@ class Reader:
 
     def program(self, state_dict: dict[str, Tensor], constants: dict[str, Tensor], example: Any) -> ExportedProgram:
         if (major := self.model["schema_version"]["major"]) != SCHEMA_VERSION["major"]:
-            raise Unreadable(
-                f"its schema has version {major}, and not {SCHEMA_VERSION['major']}. Export it again with PyTorch 2.13"
-            )
+            advice = "Upgrade rushlight" if major > SCHEMA_VERSION["major"] else "Export it again with PyTorch 2.13"
+            raise Unreadable(f"its schema has version {major}, and not {SCHEMA_VERSION['major']}. {advice}")
         source = self.model["graph_module"]
         inputs, outputs = (
             [_only(spec) for spec in source["signature"][f"{side}_specs"]] for side in ("input", "output")

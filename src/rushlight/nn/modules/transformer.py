@@ -1,4 +1,7 @@
-"""The encoder-decoder transformer (Vaswani et al., 2017) and its parts."""
+"""The encoder-decoder transformer (Vaswani et al., 2017) and its parts.
+
+`jit.save` translates these `forward`s, but for `TransformerEncoder`'s, so they keep to the Python that TorchScript has.
+"""
 
 from __future__ import annotations
 
@@ -72,23 +75,16 @@ class _TransformerLayer(Module):
         if not hasattr(self, "activation"):
             self.activation = F.relu
 
-    def _residual(self, x: Tensor, norm: Module, block: Callable[..., Tensor], *args: Any) -> Tensor:
-        return x + block(norm(x), *args) if self.norm_first else norm(x + block(x, *args))
-
     def _sa_block(
         self, x: Tensor, attn_mask: Tensor | None, key_padding_mask: Tensor | None, is_causal: bool = False
     ) -> Tensor:
-        return self.dropout1(_attend(self.self_attn, x, x, attn_mask, key_padding_mask, is_causal))
+        found = self.self_attn(
+            x, x, x, need_weights=False, attn_mask=attn_mask, key_padding_mask=key_padding_mask, is_causal=is_causal
+        )
+        return self.dropout1(found[0])
 
     def _feed_forward(self, x: Tensor) -> Tensor:
         return self.linear2(self.dropout(self.activation(self.linear1(x))))
-
-
-def _attend(
-    attention: Module, x: Tensor, source: Tensor, mask: Tensor | None, padding: Tensor | None, is_causal: bool
-) -> Tensor:
-    options = {"attn_mask": mask, "key_padding_mask": padding, "is_causal": is_causal}
-    return attention(x, source, source, need_weights=False, **options)[0]
 
 
 class TransformerEncoderLayer(_TransformerLayer):
@@ -103,8 +99,10 @@ class TransformerEncoderLayer(_TransformerLayer):
         src_key_padding_mask: Tensor | None = None,
         is_causal: bool = False,
     ) -> Tensor:
-        x = self._residual(src, self.norm1, self._sa_block, src_mask, src_key_padding_mask, is_causal)
-        return self._residual(x, self.norm2, self._ff_block)
+        query = self.norm1(src) if self.norm_first else src
+        x = src + self._sa_block(query, src_mask, src_key_padding_mask, is_causal)
+        x = x if self.norm_first else self.norm1(x)
+        return x + self._ff_block(self.norm2(x)) if self.norm_first else self.norm2(x + self._ff_block(x))
 
     def _ff_block(self, x: Tensor) -> Tensor:
         return self.dropout2(self._feed_forward(x))
@@ -126,16 +124,21 @@ class TransformerDecoderLayer(_TransformerLayer):
         tgt_is_causal: bool = False,
         memory_is_causal: bool = False,
     ) -> Tensor:
-        x = self._residual(tgt, self.norm1, self._sa_block, tgt_mask, tgt_key_padding_mask, tgt_is_causal)
-        x = self._residual(
-            x, self.norm2, self._mha_block, memory, memory_mask, memory_key_padding_mask, memory_is_causal
-        )
-        return self._residual(x, self.norm3, self._ff_block)
+        query = self.norm1(tgt) if self.norm_first else tgt
+        x = tgt + self._sa_block(query, tgt_mask, tgt_key_padding_mask, tgt_is_causal)
+        x = x if self.norm_first else self.norm1(x)
+        query = self.norm2(x) if self.norm_first else x
+        x = x + self._mha_block(query, memory, memory_mask, memory_key_padding_mask, memory_is_causal)
+        x = x if self.norm_first else self.norm2(x)
+        return x + self._ff_block(self.norm3(x)) if self.norm_first else self.norm3(x + self._ff_block(x))
 
     def _mha_block(
         self, x: Tensor, mem: Tensor, attn_mask: Tensor | None, key_padding_mask: Tensor | None, is_causal: bool = False
     ) -> Tensor:
-        return self.dropout2(_attend(self.multihead_attn, x, mem, attn_mask, key_padding_mask, is_causal))
+        found = self.multihead_attn(
+            x, mem, mem, need_weights=False, attn_mask=attn_mask, key_padding_mask=key_padding_mask, is_causal=is_causal
+        )
+        return self.dropout2(found[0])
 
     def _ff_block(self, x: Tensor) -> Tensor:
         return self.dropout3(self._feed_forward(x))
@@ -233,7 +236,7 @@ class TransformerDecoder(Module):
                 memory_mask=memory_mask,
                 tgt_key_padding_mask=tgt_key_padding_mask,
                 memory_key_padding_mask=memory_key_padding_mask,
-                tgt_is_causal=bool(tgt_is_causal),
+                tgt_is_causal=False if tgt_is_causal is None else tgt_is_causal,
                 memory_is_causal=memory_is_causal,
             )
         return tgt if self.norm is None else self.norm(tgt)
@@ -311,7 +314,7 @@ class Transformer(Module):
     ) -> Tensor:
         batch_dim = 0 if self.batch_first else 1
         batches_differ = src.dim() == 3 and src.shape[batch_dim] != tgt.shape[batch_dim]
-        if batches_differ or {src.shape[-1], tgt.shape[-1]} != {self.d_model}:
+        if batches_differ or src.shape[-1] != self.d_model or tgt.shape[-1] != self.d_model:
             raise RuntimeError(
                 f"Transformer: src of shape {tuple(src.shape)} and tgt of shape {tuple(tgt.shape)} must have the same "
                 f"batch size in dimension {batch_dim}, and d_model={self.d_model} features."

@@ -67,6 +67,24 @@ class Simulated(Requantizing):
             return self._output(super().forward(self._checked(input).dequantize()), input.dtype)
 
 
+class SimulatedWithGrid(Simulated):
+    """One that is given the scale and the zero point of its output when it is made."""
+
+    # The first arguments, among which are some that the float layer lacks. The later ones are that layer's.
+    _leading: Sequence[str]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        given = dict(zip(self._leading, args))
+        if missing := [name for name in self._leading[len(args) :] if name not in kwargs]:
+            raise TypeError(f"{self._get_name()}: missing the arguments {missing}. It takes {self._leading} first.")
+        given |= {name: kwargs.pop(name) for name in self._leading[len(args) :]}
+        own = {name: given.pop(name) for name in ("weight", "bias", "scale", "zero_point") if name in given}
+        super().__init__(*given.values(), *args[len(self._leading) :], **kwargs)
+        self.scale, self.zero_point = float(own.pop("scale")), int(own.pop("zero_point"))
+        for name, tensor in own.items():
+            setattr(self, name, tensor)
+
+
 class Convolution(Requantizing):
     """A convolution with qint8 weights. It takes the arguments of the float layer that it runs."""
 

@@ -25,7 +25,10 @@ class Stored(nn.Module):
         destination.update({prefix + name: value for name, value in self._entries().items()})
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
-        missing, _, errors = args[-3:]
+        metadata, _, missing, _, errors = args
+        if (version := metadata.get("version") or 0) > self._version:
+            errors.append(f"{prefix or 'The layer'} has format version {version}. Upgrade rushlight to read it.")
+            return
         own, others = self._entries(), dict(state_dict)
         saved = {name: others.pop(prefix + name) for name in own if prefix + name in others}
         missing += [prefix + name for name in own if name not in saved]
