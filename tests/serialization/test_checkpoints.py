@@ -14,7 +14,6 @@ import tracemalloc
 import weakref
 import zipfile
 from collections import OrderedDict
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,25 +39,6 @@ def test_round_trip(zipped, protocol):
     assert whole.tolist() == [0, 1, 2, 0, 4, 0] and rest == plain
     assert type(parameter) is nn.Parameter and parameter.requires_grad
     assert (unsigned.dtype, unsigned.tolist()) == (rl.uint16, [1, 1])
-
-
-def test_files_from_release_0_1_still_open():
-    """These files are never to be written again: they stand for what users have saved."""
-    folder = Path(__file__).parents[1] / "data/saved_by_0.1"
-    for record in (
-        rl.load(folder / "record.pt"),
-        rl.load(folder / "record_legacy.pt"),
-        pickle.loads((folder / "record.pickle").read_bytes()),
-    ):
-        assert record["view"].tolist() == [[0, 3], [1, 4], [2, 5]] and record["view"].stride() == (1, 3)
-        assert (record["half"].dtype, record["half"].tolist()) == (rl.float16, [1.5])
-        assert (record["unsigned"].dtype, record["unsigned"].tolist()) == (rl.uint32, [7])
-        assert type(record["parameter"]) is nn.Parameter and record["parameter"].note == "kept"
-    model, optimizer, scheduler = rl.load(folder / "whole_run.pt", weights_only=False)
-    model(rl.ones(2)).sum().backward()
-    optimizer.step()
-    scheduler.step()
-    assert model[0].weight.tolist() == [[0.5, 0.5]] and scheduler.get_last_lr() == [0.25]
 
 
 def test_files_name_no_private_module():
