@@ -141,3 +141,9 @@ def test_load_hands_an_archive_on_unless_it_reads_weights_only(by_path):
         file.seek(0)
         with pytest.warns(UserWarning, match="TorchScript archive"):
             assert rl.load(source, weights_only=False)(rl.ones(1)).tolist() == [-1]
+
+
+def test_floats_give_nan_or_infinity_where_python_would_not():
+    calls = "torch.pow(-2., 0.5), torch.sqrt(-1.), torch.log(0.), torch.div(1., 0.), torch.exp(1000.), torch.pow(2, 3)"
+    found = rl.jit.load(with_code(f"return ({calls})"))(rl.ones(1))
+    assert [*map(repr, found)] == ["nan", "nan", "-inf", "inf", "inf", "8.0"]

@@ -40,8 +40,25 @@ def _add(left: Any, right: Any) -> Any:
     return [*left, *right] if type(left) is not type(right) and isinstance(left, list | tuple) else left + right
 
 
+def _on_floats(name: str, function: Operator) -> Operator:
+    """Where Python raises, TorchScript gives NaN or an infinity, as the op of that name does."""
+
+    def call(*numbers: Any) -> Any:
+        try:
+            return function(*numbers)
+        except (ValueError, ArithmeticError):
+            return getattr(rl, name)(*[rl.tensor(each, dtype=rl.float64, device="cpu") for each in numbers]).item()
+
+    return call
+
+
+_real_power = _on_floats("pow", math.pow)
+
+
 def _power(base: Any, exponent: Any) -> Any:
-    return (float(base) if type(base) is int and type(exponent) is int else base) ** exponent
+    """Of two ints it is a float, and of two floats never complex."""
+    is_real = isinstance(base, int | float) and isinstance(exponent, int | float)
+    return _real_power(base, exponent) if is_real else base**exponent
 
 
 def _format(template: str, *values: Any) -> str:
@@ -81,19 +98,22 @@ _METHODS = """append extend insert pop remove clear copy reverse count index get
     center endswith expandtabs find isalnum isalpha isdecimal isdigit isidentifier islower isnumeric isprintable isspace
     istitle isupper join ljust lower lstrip partition replace rfind rindex rjust rpartition rsplit rstrip split
     splitlines startswith strip swapcase title upper zfill"""
-_MATH = """floor ceil sqrt exp expm1 log log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh
-    erf erfc gamma lgamma fabs copysign fmod gcd isnan isinf isfinite degrees radians ldexp frexp modf"""
+_MATH = """floor ceil atan atan2 tanh asinh erf erfc gamma fabs copysign gcd isnan isinf isfinite degrees radians ldexp
+    frexp modf"""
+# These have no finite result for some floats.
+_PARTIAL = "sqrt exp expm1 log log10 log1p sin cos tan asin acos sinh cosh acosh atanh lgamma fmod"
 
 # For calls whose first argument is no tensor.
 PLAIN: dict[str, Operator] = {
     **{name: _own_method(name) for name in _METHODS.split()},
     **{name: getattr(math, name) for name in _MATH.split()},
+    **{name: _on_floats(name, getattr(math, name)) for name in _PARTIAL.split()},
     **{name: getattr(operator, name) for name in ("sub", "mul", "floordiv", "neg", "lt", "le", "gt", "ge", "abs")},
     **{f"__{name}__": getattr(operator, f"__{name}__") for name in ("and", "or", "xor", "lshift", "rshift", "not")},
     **{name: lambda items, name=name: list(getattr(dict, name)(items)) for name in ("keys", "values", "items")},
     **{each.__name__: each for each in (len, min, max, sum, any, all, sorted, list, dict, str)},
     **{each.__name__: each for each in (ord, chr, divmod, hex, bin)},
-    "add": _add, "div": operator.truediv, "remainder": operator.mod, "pow": _power, "eq": _equal,
+    "add": _add, "div": _on_floats("div", operator.truediv), "remainder": operator.mod, "pow": _power, "eq": _equal,
     "ne": lambda left, right: not _equal(left, right) if isinstance(left, list | tuple) else left != right,
     "add_": operator.iadd, "mul_": operator.imul, "round": lambda number: float(round(number)),
     "__is__": operator.is_, "__isnot__": operator.is_not, "__contains__": operator.contains,
