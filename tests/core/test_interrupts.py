@@ -10,7 +10,7 @@ from isolated import run_isolated
 import rushlight as rl
 
 INTERRUPTING = """
-import signal, threading
+import resource, signal, threading
 from functools import partial
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits SIG_IGN.

@@ -15,6 +15,7 @@ from checkpoint_files import loaded
 
 import rushlight as rl
 from rushlight import serialization
+from rushlight._base import system
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's own calls")
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="changes users")
@@ -73,7 +74,7 @@ def test_a_child_fills_its_parents_open_file(path):
 @on_linux
 @pytest.mark.parametrize("folder", ["/dev/fd", "/proc/self/fd"])
 def test_a_descriptors_path(path, folder):
-    with tempfile.TemporaryFile() as unnamed, open(os.memfd_create("x"), "rb") as memory, open(path, "rb") as named:
+    with tempfile.TemporaryFile() as unnamed, system.memory_file() as memory, open(path, "rb") as named:
         for file in (unnamed, memory, named):
             rl.save(7, f"{folder}/{file.fileno()}")
             assert rl.load(file) == 7
