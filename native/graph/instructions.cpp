@@ -46,15 +46,21 @@ void invoke(const Invocation& call, Frame& frame) {
 }
 
 template <class T>
+void activate(const void* context, T* part, int64_t rows, int64_t columns, int64_t row_stride) {
+  const PointwiseOp& op = *static_cast<const PointwiseOp*>(context);
+  char* const data = reinterpret_cast<char*>(part);
+  const int64_t stride = row_stride * sizeof(T);
+  if (columns == row_stride) columns *= rows, rows = 1;
+  (std::is_same_v<T, float> ? op.on_floats : op.on_doubles)({rows, columns, {data, data}, {stride, stride}, {}});
+}
+
+template <class T>
 Instruction typed_multiplication(const Multiplication& p) {
   const auto matrix = [&](const Strided& x) {
     return Matrix<T>{nullptr, x.strides[0] / p.item_size, x.strides[1] / p.item_size};
   };
   Product<T> prepared{p.m, p.n, p.k, matrix(p.a), matrix(p.b), nullptr, p.n, nullptr, p.accumulate};
-  if (p.activation >= 0) {
-    const PointwiseOp& op = pointwise_ops()[p.activation];
-    prepared.activation = std::is_same_v<T, float> ? op.on_floats : op.on_doubles;
-  }
+  if (p.activation >= 0) prepared.finish = {activate<T>, &pointwise_ops()[p.activation]};
   return [prepared, a = p.a.place, b = p.b.place, c = p.c, bias = p.bias](Frame& frame) {
     const auto address = [&](Place place) { return reinterpret_cast<T*>(frame.address(place)); };
     Product<T> product = prepared;

@@ -6,10 +6,10 @@
 
 #include <array>
 
-#include "kernels/elementwise/pointwise.h"
 #include "kernels/products/dots.h"
+#include "kernels/products/pieces.h"
 #include "kernels/products/shallow.h"
-#include "kernels/products/strip.h"
+#include "kernels/products/weight_rows.h"
 #include "runtime/buffers.h"
 #include "runtime/pool.h"
 #include "simd/transpose.h"
@@ -17,169 +17,10 @@
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
-// A strip this deep takes a third of the first-level cache.
-template <class T>
-constexpr int64_t kBlockDepth = 2048 / sizeof(T);
-
-template <class T>
-Product<T> piece_of(Product<T> p, int64_t row, int64_t rows, int64_t column, int64_t columns) {
-  p.m = std::min(rows, p.m - row), p.n = std::min(columns, p.n - column);
-  p.a = p.a.from(row, 0), p.b = p.b.from(0, column);
-  p.c += row * p.c_stride + column;
-  if (p.bias) p.bias += column;
-  return p;
-}
-
-template <class T>
-Product<T> layer_of(Product<T> p, int64_t first, int64_t depth) {
-  if (first + depth < p.k) p.activation = nullptr;
-  p.k = std::min(depth, p.k - first);
-  p.a = p.a.from(0, first), p.b = p.b.from(first, 0);
-  if (first > 0) p.bias = nullptr, p.accumulate = true;
-  return p;
-}
-
 // What a result adds to the product at (row, column).
 template <class T>
 T addend(const Product<T>& p, int64_t row, int64_t column) {
   return p.accumulate ? load_one(p.c + row * p.c_stride + column) : p.bias ? load_one(p.bias + column) : T(0);
-}
-
-template <class T>
-void activate(const Product<T>& p, int64_t row, int64_t rows, int64_t columns) {
-  if (!p.activation) return;
-  char* const c = reinterpret_cast<char*>(p.c + row * p.c_stride);
-  const int64_t stride = p.c_stride * sizeof(T);
-  if (columns == p.c_stride) columns *= rows, rows = 1;
-  p.activation({rows, columns, {c, c}, {stride, stride}, {}});
-}
-
-// Strips
-
-// Runs `strip`, whose B is set, down the rows of the product.
-template <class T>
-void run_strips(const Product<T>& p, Strip<T>& strip) {
-  strip.bias = p.bias, strip.accumulate = p.accumulate, strip.a_step = p.a.column_stride;
-  for (int64_t row = 0; row < p.m; row += strip.rows) {
-    strip.rows = next_strip_rows(p.m - row);
-    for (int i = 0; i < kStripRows; ++i) {
-      strip.a[i] = p.a.from(row + i, 0).data;
-      strip.c[i] = p.c + (row + i) * p.c_stride;
-    }
-    multiply_strip(strip);
-    activate(p, row, strip.rows, strip.columns);
-  }
-}
-
-// The same for a column-major A, whose strips would each take a sliver of many cache lines that evict each other.
-template <class T>
-void run_copied_strips(const Product<T>& p, Strip<T>& strip) {
-  constexpr int64_t kStrips = 8, kRows = kStrips * kStripRows;
-  const int64_t whole = p.m / kStripRows * kStripRows, strip_size = kStripRows * p.k + 16;
-  Scratch<T> copy(kStrips * strip_size);
-  for (int64_t row = 0; row < whole; row += kRows) {
-    const int64_t strips = std::min(kRows, whole - row) / kStripRows;
-    for (int64_t k = 0; k < p.k; ++k) {
-      const T* from = p.a.from(row, k).data;
-      RUSHLIGHT_UNROLL
-      for (int64_t i = 0; i <= kRows; i += 64 / sizeof(T)) __builtin_prefetch(from + 12 * p.a.column_stride + i);
-      for (int64_t i = 0; i < strips; ++i) {
-        const void* strip_column = from + i * kStripRows;
-        std::memcpy(&copy[i * strip_size + k * kStripRows], strip_column, kStripRows * sizeof(T));
-      }
-    }
-    for (int64_t i = 0; i < strips; ++i) {
-      Product<T> rows = piece_of(p, row + i * kStripRows, kStripRows, 0, p.n);
-      rows.a = {&copy[i * strip_size], 1, kStripRows};
-      run_strips(rows, strip);
-    }
-  }
-  run_strips(piece_of(p, whole, kStripRows, 0, p.n), strip);
-}
-
-template <class T>
-void multiply_packed(const Product<T>& p) {
-  const int64_t depth = even_block(p.k, kBlockDepth<T>, Vec<T>::kLanes);
-  const int64_t width = even_block(p.n, l2_cache_bytes() / 2 / sizeof(T) / depth, kPanelWidth<T>);
-  const bool copy_a = p.a.row_stride == 1 && p.a.column_stride * depth * sizeof(T) > 32768 && p.n > kPanelWidth<T>;
-  Scratch<T> panels(depth * width);
-  for (int64_t column = 0; column < p.n; column += width) {
-    for (int64_t first = 0; first < p.k; first += depth) {
-      const Product<T> block = layer_of(piece_of(p, 0, p.m, column, width), first, depth);
-      Strip<T> strip;
-      strip.depth = block.k, strip.columns = block.n;
-      strip.use_packed(panels.data());
-      pack_panels(block.b, block.k, block.n, panels.data(), strip.b_panel_step);
-      copy_a ? run_copied_strips(block, strip) : run_strips(block, strip);
-    }
-  }
-}
-
-template <class T>
-void multiply_by_strips(const Product<T>& p) {
-  // A row-major B is used where it lies if it stays in the first-level cache, or is read too few times to repay a copy.
-  const bool small = p.k * std::abs(p.b.row_stride) * sizeof(T) <= 24576;
-  const int64_t whole = p.n / Vec<T>::kLanes * Vec<T>::kLanes;
-  if (p.b.column_stride != 1 || !(small || p.m <= 2 * kStripRows) || whole == 0 || (small && whole < p.n)) {
-    return multiply_packed(p);
-  }
-  // The processor prefetches only so many long rows at once.
-  const int64_t depth = small || std::abs(p.b.row_stride) <= 64 ? kBlockDepth<T> : 16;
-  for (int64_t first = 0; first < p.k; first += depth) {
-    const Product<T> block = layer_of(p, first, depth);
-    Strip<T> strip;
-    strip.depth = block.k, strip.columns = whole;
-    strip.b = block.b.data, strip.b_step = p.b.row_stride, strip.b_panel_step = kPanelWidth<T>;
-    run_strips(block, strip);
-  }
-  if (whole < p.n) multiply_packed(piece_of(p, 0, p.m, whole, p.n));
-}
-
-// A few rows times a layer's weight, as the transposed product. The rows are packed in place of the weight, which then
-// streams from memory just once, while the arithmetic goes on.
-template <class T>
-void multiply_by_weight_rows(const Product<T>& p) {
-  constexpr int64_t kWidth = kPanelWidth<T>, kColumns = 8 * kStripRows;
-  const int64_t width = round_up(p.m, Vec<T>::kLanes), panels = ceil_div(p.m, kWidth);
-  const int64_t depth = even_block(p.k, kBlockDepth<T>, Vec<T>::kLanes);
-  const Scratch<T> packed(panels * p.k * kWidth), sums(kColumns * width),
-      turned(p.accumulate || p.bias ? p.m * kColumns : 0);
-  pack_panels(p.a.transposed(), p.k, p.m, packed.data(), p.k * kWidth);
-  Strip<T> strip;
-  strip.columns = width, strip.b_step = kWidth, strip.b_panel_step = p.k * kWidth;
-  strip.ahead_step = ceil_div(kStripRows * sizeof(T), panels);
-  for (int64_t first = 0; first < p.n; first += kColumns) {
-    const Product<T> piece = piece_of(p, 0, p.m, first, kColumns);
-    for (int64_t column = 0; column < piece.n; column += strip.rows) {
-      strip.rows = next_strip_rows(piece.n - column);
-      for (int64_t done = 0; done < p.k; done += depth) {
-        for (int i = 0; i < strip.rows; ++i) {
-          strip.a[i] = piece.b.from(done, column + i).data, strip.c[i] = &sums[(column + i) * width];
-        }
-        strip.depth = std::min(depth, p.k - done), strip.b = &packed[done * kWidth], strip.accumulate = done > 0;
-        strip.ahead = reinterpret_cast<const char*>(piece.b.from(done * kStripRows, column + strip.rows).data);
-        multiply_strip(strip);
-      }
-    }
-    const bool adds = p.accumulate || p.bias;
-    transpose_copy(sums.data(), width, adds ? turned.data() : piece.c, adds ? kColumns : p.c_stride, piece.n, p.m);
-    for (int64_t row = 0; adds && row < p.m; ++row) {
-      T* const c = piece.c + row * p.c_stride;
-      const T* const added = p.accumulate ? c : piece.bias;
-      for_each_vector<Vec<T>>(0, piece.n, [&](int64_t j, auto lanes) {
-        (Vec<T>::load(&turned[row * kColumns + j], lanes) + Vec<T>::load(added + j, lanes)).store(c + j, lanes);
-      });
-    }
-    activate(piece, 0, p.m, piece.n);
-  }
-}
-
-template <class T>
-bool prefers_weight_rows(const Product<T>& p) {
-  const int64_t width = round_up(p.m, Vec<T>::kLanes);
-  const bool is_weight = p.b.row_stride == 1 && p.b.column_stride == p.k && p.k >= 128 && p.n * p.k >= 1 << 15;
-  return std::is_same_v<T, float> && is_weight && 4 * p.m >= 3 * width && p.m <= std::min<int64_t>(p.n, 128) &&
-         p.m * p.k <= 1 << 18;
 }
 
 // Dot products
@@ -240,6 +81,11 @@ constexpr auto kDotLoops = []<int... I>(std::integer_sequence<int, I...>) {
   return std::array{dot_rows<T, I + 1>...};
 }(std::make_integer_sequence<int, kDotRows>());
 
+template <class T>
+void dot_piece(const Product<T>& p) {
+  for (int64_t row = 0; row < p.m; row += kDotRows) kDotLoops<T>[std::min<int64_t>(kDotRows, p.m - row) - 1](p, row);
+}
+
 // The rows of `matrix`, each contiguous: where they lie if they are so already, or else in `copy`.
 template <class T>
 Matrix<T> with_contiguous_rows(Matrix<T> matrix, int64_t rows, int64_t columns, T* copy) {
@@ -265,12 +111,10 @@ void multiply_by_dots(const Product<T>& p) {
     for (int64_t column = 0; column < p.n; column += step) {
       const Product<T> piece = piece_of(layer, 0, p.m, column, step);
       allow_interrupt(piece.m * piece.n * piece.k);
-      for (int64_t row = 0; row < p.m; row += kDotRows) {
-        kDotLoops<T>[std::min<int64_t>(kDotRows, p.m - row) - 1](piece, row);
-      }
+      dot_piece(piece);
     }
   }
-  activate(p, 0, p.m, p.n);
+  finish(p);
 }
 
 // Compares rough counts of vector operations.
@@ -285,6 +129,139 @@ bool prefers_dots(const Product<T>& p) {
   return dots < std::max(m, 3.0) * std::max(vectors, 1.5) * k + packing;
 }
 
+// Strips
+
+// What strips fetch from memory meanwhile: a share each of what will be packed next, or else the next rows of A.
+template <class T>
+struct Upcoming {
+  const T *next = nullptr, *end = nullptr;
+  int64_t share = 0;
+  bool rows_of_a = false;
+};
+
+// Runs `strip`, whose B is set, down the rows of the product. Any columns beyond its own are dot products with `rest`.
+template <class T>
+void run_strips(const Product<T>& p, Strip<T>& strip, Upcoming<T>* upcoming = nullptr, const T* rest = nullptr) {
+  strip.bias = p.bias, strip.accumulate = p.accumulate, strip.a_step = p.a.column_stride;
+  for (int64_t row = 0; row < p.m; row += strip.rows) {
+    strip.rows = next_strip_rows(p.m - row);
+    for (int i = 0; i < kStripRows; ++i) {
+      strip.a[i] = p.a.from(row + i, 0).data;
+      strip.c[i] = p.c + (row + i) * p.c_stride;
+    }
+    strip.ahead = nullptr;
+    if (upcoming && upcoming->next < upcoming->end) {
+      upcoming->next = strip.fetch_ahead(upcoming->next, upcoming->share);
+    } else if (upcoming && upcoming->rows_of_a) {
+      strip.fetch_ahead(p.a.from(row + strip.rows, 0).data, kStripRows * p.k);
+    }
+    multiply_strip(strip);
+    if (rest) {
+      Product<T> edge = piece_of(p, row, strip.rows, strip.columns, p.n);
+      edge.b = {rest, 1, p.k};
+      dot_piece(edge);
+    }
+    p.finish(strip.c[0], strip.rows, p.n, p.c_stride);
+  }
+}
+
+// The same for a column-major A, whose strips would each take a sliver of many cache lines that evict each other.
+template <class T>
+void run_copied_strips(const Product<T>& p, Strip<T>& strip) {
+  constexpr int64_t kStrips = 8, kRows = kStrips * kStripRows;
+  const int64_t whole = p.m / kStripRows * kStripRows, strip_size = kStripRows * p.k + 16;
+  Scratch<T> copy(kStrips * strip_size);
+  for (int64_t row = 0; row < whole; row += kRows) {
+    const int64_t strips = std::min(kRows, whole - row) / kStripRows;
+    for (int64_t k = 0; k < p.k; ++k) {
+      const T* from = p.a.from(row, k).data;
+      RUSHLIGHT_UNROLL
+      for (int64_t i = 0; i <= kRows; i += 64 / sizeof(T)) __builtin_prefetch(from + 12 * p.a.column_stride + i);
+      for (int64_t i = 0; i < strips; ++i) {
+        const void* strip_column = from + i * kStripRows;
+        std::memcpy(&copy[i * strip_size + k * kStripRows], strip_column, kStripRows * sizeof(T));
+      }
+    }
+    for (int64_t i = 0; i < strips; ++i) {
+      Product<T> rows = piece_of(p, row + i * kStripRows, kStripRows, 0, p.n);
+      rows.a = {&copy[i * strip_size], 1, kStripRows};
+      run_strips(rows, strip);
+    }
+  }
+  run_strips(piece_of(p, whole, kStripRows, 0, p.n), strip);
+}
+
+template <class T>
+void multiply_block(const Product<T>& p, const T* panels, int64_t panel_step, Upcoming<T>* upcoming) {
+  Strip<T> strip;
+  strip.depth = p.k, strip.columns = p.n;
+  strip.b = panels, strip.b_step = kPanelWidth<T>, strip.b_panel_step = panel_step;
+  if (p.a.row_stride == 1 && p.a.column_stride * p.k * sizeof(T) > 32768 && p.n > kPanelWidth<T>) {
+    return run_copied_strips(p, strip);
+  }
+  // A last vector that is mostly empty takes as long as a full one, and longer if it is alone in its panel. Planes of
+  // 7x7 or 14x14 pixels end so.
+  const int64_t odd = p.n % Vec<T>::kLanes, whole = p.n - odd;
+  const bool is_dotted = odd && whole && odd <= std::min(kDotColumns, Vec<T>::kLanes / 2) && p.a.column_stride == 1 &&
+                         p.k >= 128 && p.m >= 4 * kStripRows;
+  if (!is_dotted) return run_strips(p, strip, upcoming);
+  const Scratch<T> rest(odd * p.k);
+  const T* const last = panels + whole / kPanelWidth<T> * panel_step + whole % kPanelWidth<T>;
+  with_contiguous_rows<T>({last, 1, kPanelWidth<T>}, odd, p.k, rest.data());
+  strip.columns = whole;
+  run_strips(p, strip, upcoming, rest.data());
+}
+
+// B has `beyond` more columns, which this thread is likely to multiply next.
+template <class T>
+void multiply_packed(const Product<T>& p, int64_t beyond = 0) {
+  constexpr int64_t kWidth = kPanelWidth<T>;
+  const int64_t depth = even_block(p.k, kBlockDepth<T>, Vec<T>::kLanes), layers = ceil_div(p.k, depth);
+  // The last block also takes in what is left of a panel.
+  const int64_t whole = std::max(p.n / kWidth * kWidth, kWidth),
+                width = even_block(whole, block_width<T>(depth), kWidth);
+  // A layer's weight comes from memory. Each block of it is fetched during the one before, and the first is narrow.
+  const bool fetches_b = p.b.row_stride == 1 && p.b.column_stride == p.k && p.n * p.k >= 1 << 15 && p.m <= 512;
+  // So do the filters of a convolution, which are the A of a small image.
+  const bool fetches_a = p.b.column_stride == 1 && p.a.row_stride == p.k && p.k >= 128 && layers == 1 &&
+                         width >= whole && p.m * p.k >= 1 << 15;
+  const Scratch<T> panels(depth * (width + (p.n > whole ? kWidth : 0)));
+  for (int64_t column = 0, end; column < p.n; column = end) {
+    end = column + (fetches_b && column == 0 ? std::min(2 * kWidth, width) : width);
+    if (end >= whole) end = p.n;
+    Upcoming<T> upcoming{.rows_of_a = fetches_a};
+    if (const int64_t count = std::min(width, p.n + beyond - end) * p.k; fetches_b && count > 0) {
+      const T* const next = p.b.from(0, end).data;
+      upcoming = {next, next + count, ceil_div(count, ceil_div(p.m, kStripRows) * layers)};
+    }
+    for (int64_t first = 0; first < p.k; first += depth) {
+      const Product<T> block = layer_of(piece_of(p, 0, p.m, column, end - column), first, depth);
+      pack_panels(block.b, block.k, block.n, panels.data(), block.k * kWidth);
+      multiply_block(block, panels.data(), block.k * kWidth, &upcoming);
+    }
+  }
+}
+
+template <class T>
+void multiply_by_strips(const Product<T>& p, int64_t beyond) {
+  // A row-major B is used where it lies if it stays in the first-level cache, or is read too few times to repay a copy.
+  const bool small = p.k * std::abs(p.b.row_stride) * sizeof(T) <= 24576;
+  const int64_t whole = p.n / Vec<T>::kLanes * Vec<T>::kLanes;
+  if (p.b.column_stride != 1 || !(small || p.m <= 2 * kStripRows) || whole == 0 || (small && whole < p.n)) {
+    return multiply_packed(p, beyond);
+  }
+  // The processor prefetches only so many long rows at once.
+  const int64_t depth = small || std::abs(p.b.row_stride) <= 64 ? kBlockDepth<T> : 16;
+  for (int64_t first = 0; first < p.k; first += depth) {
+    const Product<T> block = layer_of(piece_of(p, 0, p.m, 0, whole), first, depth);
+    Strip<T> strip;
+    strip.depth = block.k, strip.columns = whole;
+    strip.b = block.b.data, strip.b_step = p.b.row_stride, strip.b_panel_step = kPanelWidth<T>;
+    run_strips(block, strip);
+  }
+  if (whole < p.n) multiply_packed(piece_of(p, 0, p.m, whole, p.n));
+}
+
 // Choosing a method, and sharing the work
 
 // Strips load less for each term, and keep several rows of C on their way to memory, which tells once C is large.
@@ -294,27 +271,26 @@ bool prefers_rows(const Product<T>& p) {
   return p.k <= kMostShallowTerms && p.n >= Vec<T>::kLanes && p.m * p.n <= most_bytes / int64_t{sizeof(T)};
 }
 
-// In blocks for which B, and the part of C that the activation reads, stay in the first-level cache.
+// In blocks for which B, and the part of C that is finished, stay in the first-level cache.
 template <class T>
 void multiply_by_rows(const Product<T>& p) {
   constexpr int64_t kWidth = 2048 / sizeof(T), kArea = 8 * kWidth;
   for (int64_t column = 0, width; column < p.n; column += width) {
     width = p.n - column < 2 * kWidth ? p.n - column : kWidth;
-    const int64_t height = p.activation && p.m * width > kArea ? std::max<int64_t>(kArea / width, 16) : 1024;
+    const int64_t height = p.finish && p.m * width > kArea ? std::max<int64_t>(kArea / width, 16) : 1024;
     for (int64_t row = 0; row < p.m; row += height) {
       const Product<T> block = piece_of(p, row, height, column, width);
       allow_interrupt(block.m * block.n * block.k);
       multiply_shallow(block);
-      activate(block, 0, block.m, block.n);
+      finish(block);
     }
   }
 }
 
 template <class T>
-void multiply_piece(const Product<T>& p) {
+void multiply_piece(const Product<T>& p, int64_t beyond = 0) {
   if (prefers_rows(p)) return multiply_by_rows(p);
-  if (prefers_weight_rows(p)) return multiply_by_weight_rows(p);
-  prefers_dots(p) ? multiply_by_dots(p) : multiply_by_strips(p);
+  prefers_dots(p) ? multiply_by_dots(p) : multiply_by_strips(p, beyond);
 }
 
 // A long sum with a small result: each thread takes a range of k.
@@ -324,7 +300,7 @@ void multiply_in_layers(const Product<T>& p, int64_t threads) {
   Scratch<T> partial((layers - 1) * size);
   parallel_tasks(layers, [&](int64_t index) {
     Product<T> layer = layer_of(p, index * depth, depth);
-    layer.activation = nullptr;
+    layer.finish = {};
     if (index > 0) layer.c = &partial[(index - 1) * size], layer.c_stride = p.n, layer.accumulate = false;
     multiply_piece(layer);
   });
@@ -335,7 +311,7 @@ void multiply_in_layers(const Product<T>& p, int64_t threads) {
       (V::load(c + j, lanes) + V::load(&partial[row * p.n + j], lanes)).store(c + j, lanes);
     });
   }
-  activate(p, 0, p.m, p.n);
+  finish(p);
 }
 
 template <class T>
@@ -350,13 +326,15 @@ void multiply_in_pieces(const Product<T>& p, int64_t threads) {
     if (double(height + 8) * (width + 6) < double(rows + 8) * (columns + 6)) rows = height, columns = width;
   }
   // Large pieces are cut further, so that a thread that falls behind can be helped.
-  if (double(rows) * columns * p.k > 256.0 * kProductGrain) {
-    columns = even_block(columns, l2_cache_bytes() / 2 / sizeof(T) / std::min(p.k, kBlockDepth<T>), kPanelWidth<T>);
+  const bool is_cut_further = double(rows) * columns * p.k > 256.0 * kProductGrain;
+  if (is_cut_further) {
+    columns = even_block(columns, block_width<T>(std::min(p.k, kBlockDepth<T>)), kPanelWidth<T>);
     rows = even_block(rows, 1536, kStripRows);
   }
   const int64_t across = ceil_div(p.n, columns);
   parallel_tasks(across * ceil_div(p.m, rows), [&](int64_t index) {
-    multiply_piece(piece_of(p, index / across * rows, rows, index % across * columns, columns));
+    const int64_t column = index % across * columns, beyond = is_cut_further ? p.n - column - columns : 0;
+    multiply_piece(piece_of(p, index / across * rows, rows, column, columns), std::max<int64_t>(beyond, 0));
   });
 }
 
@@ -384,17 +362,20 @@ void multiply(const Product<T>& p) {
   if (p.k == 0) {
     for (int64_t i = 0; i < p.m * p.n; ++i)
       store_one(p.c + i / p.n * p.c_stride + i % p.n, addend(p, i / p.n, i % p.n));
-    return activate(p, 0, p.m, p.n);
+    return finish(p);
   }
   // Too few columns to fill a vector, where the rows of C can do so instead.
   if (p.m > p.n && ((p.n == 1 && p.c_stride == 1) || (2 * p.n <= Vec<T>::kLanes && p.a.row_stride == 1 && p.k > 8))) {
     multiply_transposed(p);
-    return activate(p, 0, p.m, p.n);
+    return finish(p);
   }
   // Reading an operand costs about as much as four rows or columns of arithmetic.
   // Below a few grains, moving the operands to another core takes longer than the arithmetic.
   const double grains = double(p.m + 4) * (p.n + 4) * (p.k + 4) * (sizeof(T) / 4) / kProductGrain;
   const int64_t threads = grains < 6 || in_parallel_region() ? 1 : std::min<double>(grains, num_threads());
+  if constexpr (std::is_same_v<T, float>) {
+    if (prefers_weight_rows(p, threads)) return multiply_by_weight_rows(p, threads);
+  }
   if (threads == 1) return multiply_piece(p);
   if (p.k >= 8 * std::max(p.m, p.n) && p.k >= 64 * threads && p.m * p.n * threads <= 65536) {
     return multiply_in_layers(p, threads);
@@ -403,6 +384,10 @@ void multiply(const Product<T>& p) {
 }
 
 }  // namespace
+
+void multiply_by_panels(const Product<float>& product, const float* panels, int64_t panel_step) {
+  multiply_block<float>(product, panels, panel_step, nullptr);
+}
 
 void gemm(const Product<float>& product) { multiply(product); }
 void gemm_double(const Product<double>& product) { multiply(product); }

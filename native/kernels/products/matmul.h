@@ -7,8 +7,6 @@
 
 namespace rushlight {
 
-struct PointwiseTile;
-
 // Element (row, column) is data[row * row_stride + column * column_stride].
 template <class T>
 struct Matrix {
@@ -21,6 +19,18 @@ struct Matrix {
   }
 };
 
+// What is done to each part of a result as soon as it is complete, while it is still in cache.
+template <class T>
+struct Finish {
+  void (*run)(const void* context, T* part, int64_t rows, int64_t columns, int64_t row_stride) = nullptr;
+  const void* context = nullptr;
+
+  explicit operator bool() const { return run; }
+  void operator()(T* part, int64_t rows, int64_t columns, int64_t row_stride) const {
+    if (run) run(context, part, rows, columns, row_stride);
+  }
+};
+
 // c (m x n) = a (m x k) times b (k x n), plus bias in every row, or plus what c held if `accumulate`.
 template <class T>
 struct Product {
@@ -30,8 +40,7 @@ struct Product {
   int64_t c_stride;
   const T* bias = nullptr;  // n contiguous values. Not together with `accumulate`.
   bool accumulate = false;
-  // An elementwise op of one operand, which runs on each part of c as it is finished, while that is still in cache.
-  void (*activation)(const PointwiseTile&) = nullptr;
+  Finish<T> finish = {};
 };
 
 // These use the pool if the product is large, unless they are called from one of its tasks. No operand needs alignment.

@@ -8,7 +8,7 @@ namespace rushlight::RUSHLIGHT_ISA {
 
 constexpr int kMostShallowTerms = 8;
 
-// C has at least one vector of columns. This leaves the activation to its caller.
+// C has at least one vector of columns. This leaves `finish` to its caller.
 template <class T>
 void multiply_shallow(const Product<T>& product);
 

@@ -33,8 +33,7 @@ struct Strip {
   const T* b;
   int64_t b_step, b_panel_step;
 
-  // What the next strip will read, for an A that streams from memory: `ahead_step` bytes are fetched with each row of
-  // B.
+  // Memory that will be read soon: `ahead_step` bytes of it are fetched with each row of a panel (for float only).
   const char* ahead = nullptr;
   int64_t ahead_step = 0;
 
@@ -44,6 +43,13 @@ struct Strip {
 
   // Takes B as `pack_panels` leaves it.
   void use_packed(const T* panels) { b = panels, b_step = kPanelWidth<T>, b_panel_step = depth * kPanelWidth<T>; }
+
+  // Spreads the fetching of `count` elements over this strip, whose depth and columns are set. Returns their end.
+  const T* fetch_ahead(const T* from, int64_t count) {
+    const uint32_t steps = (columns + kPanelWidth<T> - 1) / kPanelWidth<T> * depth;
+    ahead = reinterpret_cast<const char*>(from), ahead_step = (uint32_t(count * sizeof(T)) + steps - 1) / steps;
+    return from + ahead_step * steps / sizeof(T);
+  }
 };
 
 template <class T>
@@ -54,8 +60,12 @@ void multiply_strip(const Strip<T>& strip);
 template <class T>
 void pack_panels(Matrix<T> b, int64_t depth, int64_t columns, T* panels, int64_t panel_step);
 
-// A strip of one or two rows has too few sums to keep the processor busy, so the last two strips share what is left.
-inline int next_strip_rows(int64_t left) { return left <= kStripRows ? left : left <= kStripRows + 2 ? 4 : kStripRows; }
+// A strip of few rows has too few sums to keep the processor busy, so the last strips share evenly what is left.
+inline int next_strip_rows(int64_t left) {
+  if (left <= kStripRows) return left;
+  if (left <= 8) return 4;
+  return left <= 25 && left <= 5 * ((left + kStripRows - 1) / kStripRows) ? 5 : kStripRows;
+}
 
 // The size of the fewest equal blocks that cover n and are no larger than about `limit`.
 inline int64_t even_block(int64_t n, int64_t limit, int64_t multiple = 1) {
