@@ -2,6 +2,7 @@
 // where `size` is the spatial size of its result.
 #include "kernels/convolution/convolution.h"
 
+#include "kernels/elementwise/pointwise.h"
 #include "ops/dense.h"
 
 namespace rushlight::core {
@@ -114,6 +115,33 @@ class ConvolutionCall {
   Convolution problem_;
 };
 
+// `(scale, shift, addend, low, high, activation)`, which only a compiled program passes. The first three may be None,
+// and the last is a number in the vector table, or -1.
+class EpilogueAt {
+ public:
+  EpilogueAt(Args args, size_t place, const Array& out)
+      : scale_(optional_floats_at(args, place, out.shape().subspan(1, 1), kOp, "scale")),
+        shift_(optional_floats_at(args, place + 1, out.shape().subspan(1, 1), kOp, "shift")),
+        addend_(optional_floats_at(args, place + 2, out.shape(), kOp, "addend")),
+        low_(real_at(args, place + 3)),
+        high_(real_at(args, place + 4)) {
+    const int64_t number = int_at(args, place + 5);
+    if (number == -1) return;
+    const std::span<const PointwiseOp> ops = pointwise_ops();
+    if (uint64_t(number) >= ops.size() || ops[number].inputs != 1) fail(kOp, ": there is no activation ", number);
+    activation_ = ops[number].on_floats;
+  }
+
+  Epilogue epilogue() const {
+    return {elements_of(scale_), elements_of(shift_), elements_of(addend_), low_, high_, activation_};
+  }
+
+ private:
+  Ref<Array> scale_, shift_, addend_;
+  float low_, high_;
+  void (*activation_)(const PointwiseTile&) = nullptr;
+};
+
 }  // namespace
 
 RUSHLIGHT_OP(convolution) {
@@ -121,9 +149,15 @@ RUSHLIGHT_OP(convolution) {
   ConvolutionCall call(args, 3);
   call.set_result(images->shape()[0], filters->shape()[0]);
   if (!call.prepare(*images, images->shape(), filters->shape(), call.result)) return false;
+  const bool has_epilogue = args.size() > 6;
+  if (has_epilogue && !call.has_products) fail(kOp, ": an empty convolution takes no epilogue");
+  call.channels_last &= !has_epilogue;
   const Ref<Array> out = call.new_images(), input = call.as_stored(images), weight = dense(filters);
   const Ref<Array> bias = optional_floats_at(args, 2, out->shape().subspan(1, 1), kOp, "bias");
-  call.run(convolve, depthwise, *out, elements_of(input), elements_of(weight), elements_of(bias));
+  const std::optional<EpilogueAt> given = has_epilogue ? std::optional(EpilogueAt(args, 6, *out)) : std::nullopt;
+  const Epilogue epilogue = given ? given->epilogue() : Epilogue{};
+  const auto planar = [&](auto... operands) { convolve(operands..., given ? &epilogue : nullptr); };
+  call.run(planar, depthwise, *out, elements_of(input), elements_of(weight), elements_of(bias));
   if (!call.has_products) call.add_bias(*out, bias);
   return results.give(narrowed(out, *images->kind));
 }

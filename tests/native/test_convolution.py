@@ -57,6 +57,10 @@ CASES = {
     "pointwise": square(4, 2, 20, 30, 13, 1),
     "pointwise and small": square(4, 1, 20, 30, 3, 1),
     "pointwise and strided": square(2, 1, 32, 20, 16, 1, 2),
+    "pointwise and deep, on 7x7 pixels": square(1, 1, 600, 110, 7, 1),
+    "pointwise, strided and padded": square(1, 1, 9, 40, 16, 1, 2, 1),
+    "one image, deep and strided": square(1, 2, 70, 130, 14, 3, 2, 1),
+    "one volume, to many channels": square(1, 1, 3, 60, 9, 3, 2, 1, dims=3),
     "patches": square(2, 1, 3, 20, 32, 8, 8),
     "long": square(1, 1, 2, 2, 20_000, 5, 2, 3, 3, dims=1),
     "long and wide": square(2, 1, 16, 24, 2000, 3, 1, 4, 4, dims=1),
@@ -196,6 +200,16 @@ def test_masked_filters_keep_later_pixels_out(isa, threads, channels):
     late, _, _ = derivatives(WIDE, input, weight, seed)
     np.testing.assert_array_equal(early[:, channels, 10, :11], late[:, channels, 10, :11])
     assert input_grad[:, :, 10, 9].all() and not input_grad.reshape(5, 64, -1)[..., 210:].any()
+
+
+def test_a_mask_is_noticed_in_the_last_of_many_filters(isa, threads):
+    case = square(1, 1, 160, 170, 14, 3, 1, 1)
+    input, weight, grad = noise(case)
+    weight[-1, :, 2] = 0
+    unfinished = input.copy()
+    unfinished[:, :, 7:] = 0
+    early, late = (derivatives(case, each, weight, grad)[0] for each in (unfinished, input))
+    np.testing.assert_array_equal(early[:, -1, :7], late[:, -1, :7])
 
 
 def test_nonnegative_operands_give_nonnegative_results(isa, threads):

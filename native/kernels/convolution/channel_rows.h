@@ -1,6 +1,7 @@
 // Moving images between their own layout, with a row for each channel, and one with a row for each pixel.
 #pragma once
 
+#include "kernels/products/matmul.h"
 #include "runtime/buffers.h"
 #include "runtime/pool.h"
 #include "simd/transpose.h"
@@ -12,6 +13,7 @@ template <class T>
 struct ChannelRows {
   T* data;
   int64_t channels, plane;
+  Finish<float> finish = {};  // Of what `store` writes.
 
   // Calls `body(pointer, done, length)` for each contiguous run among `count` elements of a row, from `first` on.
   template <class Body>
@@ -27,7 +29,11 @@ struct ChannelRows {
   // Writes a block that is held as [element][channel].
   void store(const float* block, int64_t step, int64_t channel, int64_t width, int64_t first, int64_t count) const {
     for_each_run(channel, first, count, [&](float* run, int64_t done, int64_t length) {
-      transpose_copy_by_columns(block + done * step, step, run, plane, length, width);
+      for (int64_t i = 0, rows = finish ? Floats::kLanes : width; i < width; i += rows) {
+        rows = std::min(rows, width - i);
+        transpose_copy_by_columns(block + done * step + i, step, run + i * plane, plane, length, rows);
+        finish(run + i * plane, rows, length, plane);
+      }
     });
   }
 };

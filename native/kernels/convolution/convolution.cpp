@@ -5,33 +5,61 @@
 #include <vector>
 
 #include "kernels/convolution/convolution_methods.h"
+#include "kernels/convolution/epilogue.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
 constexpr int kLanes = Floats::kLanes;
 
-// A 1x1 convolution is one matrix product for each image and group, as long as an image is wide enough for vectors.
+// Whether the pixels of one image make good use of vectors. Otherwise those of a batch are better taken together.
+bool fills_vectors(const Convolution& c) { return c.output_plane() >= 8 * kLanes || c.batch == 1; }
+
+// A 1x1 convolution is one matrix product for each image and group.
 bool is_matrix_product(const Convolution& c) {
-  for (const Axis& axis : c.axes) {
-    if (axis.kernel != 1 || axis.stride != 1 || axis.padding != 0 || axis.input != axis.output) return false;
-  }
-  return c.input_plane() >= 8 * kLanes || c.batch == 1;
+  const auto is_plain = [](const Axis& a) {
+    return a.kernel == 1 && a.stride == 1 && !a.padding && a.input == a.output;
+  };
+  return std::ranges::all_of(c.axes, is_plain) && fills_vectors(c);
+}
+
+// Whether it is a 1x1 convolution of only some of the pixels.
+bool skips_pixels(const Convolution& c) {
+  return c.taps() == 1 && std::ranges::all_of(c.axes, &Axis::is_unpadded) && c.output_plane() < c.input_plane();
+}
+
+void copy_read_pixels(const Convolution& c, const float* input, float* pixels) {
+  const Axis &deep = c.axes[0], &down = c.axes[1], &across = c.axes[2];
+  parallel_for(c.batch * c.groups * c.inputs, kStreamingGrain / c.input_plane() + 1, [&](int64_t begin, int64_t end) {
+    float* to = pixels + begin * c.output_plane();
+    for (int64_t plane = begin; plane < end; ++plane) {
+      for (int64_t d = 0; d < deep.output; ++d) {
+        const float* row = input + (plane * deep.input + d * deep.stride) * down.input * across.input;
+        for (int64_t h = 0; h < down.output; ++h, row += down.stride * across.input) {
+          for (int64_t w = 0; w < across.output; ++w) *to++ = row[w * across.stride];
+        }
+      }
+    }
+  });
+}
+
+// Compares the cycles that each method spends on an output beside its products. The constants were measured.
+bool prefers_patches(const Convolution& c) {
+  if (!fills_vectors(c) || c.output_plane() < 2 * kLanes) return false;
+  const double terms = c.inputs * c.taps(), pixels = double(c.batch) * c.output_plane(), across = c.axes[2].output;
+  const double packing_patches = 0.5 * terms / c.outputs * round_up(across, kLanes) / across;
+  return packing_patches < 0.8 + 0.7 * terms / pixels + 0.005 * terms;
 }
 
 // `weight` is the first group's matrix, with a row for each of the `rows` channels of the result.
 void multiply_images(const Convolution& c, Matrix<float> weight, int64_t rows, int64_t depth, const float* images,
-                     const float* bias, float* result) {
+                     float* result, Finish<float> finish) {
   const int64_t plane = c.input_plane(), count = c.batch * c.groups;
   const auto multiply_one = [&](int64_t index) {
     const int64_t group = index % c.groups;
     float* out = result + index * rows * plane;
-    for (int64_t row = 0; bias && row < rows; ++row) {
-      const Floats value = bias[group * rows + row];
-      for_each_vector<Floats>(0, plane, [&](int64_t i, auto lanes) { value.store(out + row * plane + i, lanes); });
-    }
     const Matrix<float> a{weight.data + group * rows * depth, weight.row_stride, weight.column_stride};
-    gemm({rows, plane, depth, a, {images + index * depth * plane, plane, 1}, out, plane, nullptr, bias != nullptr});
+    gemm({rows, plane, depth, a, {images + index * depth * plane, plane, 1}, out, plane, nullptr, false, finish});
   };
   // Whole images go to each thread as far as they divide evenly. Each of the rest is shared by all threads.
   const int64_t whole = count - count % num_threads();
@@ -95,19 +123,31 @@ void input_gradient_by_phase(const Convolution& c, const float* grad, const floa
 
 }  // namespace
 
-void convolve(const Convolution& c, const float* input, const float* weight, const float* bias, float* output) {
+void convolve(const Convolution& c, const float* input, const float* weight, const float* bias, float* output,
+              const Epilogue* epilogue) {
+  if (skips_pixels(c)) {
+    const Scratch<float> pixels(c.batch * c.groups * c.inputs * c.output_plane());
+    copy_read_pixels(c, input, pixels.data());
+    Convolution dense = c;
+    for (Axis& axis : dense.axes) axis.input = axis.output, axis.stride = 1;
+    return convolve(dense, pixels.data(), weight, bias, output, epilogue);
+  }
+  const Finisher with_bias(c, output, bias, epilogue), after_bias(c, output, nullptr, epilogue);
   if (is_matrix_product(c)) {
-    multiply_images(c, {weight, c.inputs, 1}, c.outputs, c.inputs, input, bias, output);
+    multiply_images(c, {weight, c.inputs, 1}, c.outputs, c.inputs, input, output, with_bias);
   } else if (c.outputs < kLanes) {
-    planar::forward(c, input, weight, bias, row_major(output, c.axes[0].output, c.axes[1].output, c.axes[2].output));
-  } else if (!winograd::forward(c, input, weight, bias, output)) {
-    direct::forward(c, input, weight, bias, output);
+    Planes planes = row_major(output, c.axes[0].output, c.axes[1].output, c.axes[2].output);
+    planes.finish = after_bias;
+    planar::forward(c, input, weight, bias, planes);
+  } else if (!winograd::forward(c, input, weight, bias, output, after_bias)) {
+    prefers_patches(c) ? patches::forward(c, input, weight, output, with_bias)
+                       : direct::forward(c, input, weight, bias, output, after_bias);
   }
 }
 
 void convolve_input_gradient(const Convolution& c, const float* grad, const float* weight, float* input) {
   if (is_matrix_product(c)) {
-    multiply_images(c, {weight, 1, c.inputs}, c.inputs, c.outputs, grad, nullptr, input);
+    multiply_images(c, {weight, 1, c.inputs}, c.inputs, c.outputs, grad, input, {});
   } else if (c.inputs < kLanes) {
     input_gradient_by_phase(c, grad, weight, input);
   } else if (!winograd::input_gradient(c, grad, weight, input)) {

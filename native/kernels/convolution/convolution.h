@@ -7,10 +7,13 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "runtime/dispatch.h"
 
 namespace rushlight {
+
+struct PointwiseTile;
 
 struct Axis {
   int64_t input = 1, output = 1, kernel = 1, stride = 1, padding = 0, dilation = 1;
@@ -32,9 +35,17 @@ struct Convolution {
   double products() const { return double(batch) * groups * inputs * outputs * output_plane() * taps(); }
 };
 
-// `bias` may be null.
-RUSHLIGHT_KERNEL(convolve,
-                 void(const Convolution&, const float* input, const float* weight, const float* bias, float* output));
+// What often follows a convolution, in this order. Each part is optional, and is done while the output is in cache.
+struct Epilogue {
+  const float *scale = nullptr, *shift = nullptr;  // For each channel.
+  const float* addend = nullptr;                   // Of the output's shape.
+  float low = -std::numeric_limits<float>::infinity(), high = std::numeric_limits<float>::infinity();
+  void (*activation)(const PointwiseTile&) = nullptr;  // An elementwise op of one operand.
+};
+
+// `bias` and the epilogue may be null.
+RUSHLIGHT_KERNEL(convolve, void(const Convolution&, const float* input, const float* weight, const float* bias,
+                                float* output, const Epilogue*));
 RUSHLIGHT_KERNEL(convolve_input_gradient,
                  void(const Convolution&, const float* grad, const float* weight, float* input));
 RUSHLIGHT_KERNEL(convolve_weight_gradient,

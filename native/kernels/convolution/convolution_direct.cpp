@@ -222,11 +222,12 @@ void pack_taps(const Convolution& c, const float* weight, int64_t depth, int64_t
 
 }  // namespace
 
-void forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output) {
+void forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output,
+             Finish<float> finish) {
   const Source source(c, input);
   const int64_t channels = c.groups * c.outputs, terms = source.taps.count();
   multiply_gathered(c, source, source.pixels, source.taps, 0, terms, {weight, channels, terms}, bias,
-                    {output, channels, c.output_plane()});
+                    {output, channels, c.output_plane(), finish});
 }
 
 void weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight) {

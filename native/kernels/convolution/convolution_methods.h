@@ -17,14 +17,21 @@ inline int64_t grain_of(int64_t units, double products) {
 struct Planes {
   float* data;
   int64_t plane, steps[3];
+  Finish<float> finish = {};  // Only for contiguous planes.
 };
 
 // Vectors run across channels, so images of any size fill them (convolution_direct.cpp).
 namespace direct {
-void forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output);
+void forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output,
+             Finish<float> finish);
 void input_gradient(const Convolution& c, const float* grad, const float* weight, float* input);
 void weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
 }  // namespace direct
+
+// Vectors run along the image, and filters are read where they lie (convolution_patches.cpp). `finish` adds any bias.
+namespace patches {
+void forward(const Convolution& c, const float* input, const float* weight, float* output, Finish<float> finish);
+}  // namespace patches
 
 // Vectors run along the image, for groups with few channels, as in depthwise layers (convolution_planar.cpp).
 namespace planar {
@@ -36,11 +43,12 @@ void weight_gradient(const Convolution& c, const float* grad, const float* input
 // the work to another method, if they do not apply, would be slower, meet a value that is not finite, or would
 // blur a zero, a sign or a whole number that the plain sum keeps.
 namespace winograd {
-bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output);
+bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output,
+             Finish<float> finish);
 bool input_gradient(const Convolution& c, const float* grad, const float* weight, float* input);
 bool weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
 
-// The checks for the last of those (convolution_winograd_checks.cpp). A `transposed` weight is [input][output][tap].
+// Checks for the last of those (convolution_winograd_checks.cpp). A `transposed` weight is [input][output][tap].
 bool is_harmless(const Convolution& c, const float* input, const float* weight, bool transposed);
 bool is_harmless_for_weight_gradient(const Convolution& c, const float* grad, const float* input);
 // Sums again, plainly, the elements that may be all noise. Returns false if there are too many.

@@ -55,14 +55,7 @@ struct Band {
             kBlockVectors * kLanes)),
         padded(padded_size()) {
     std::memset(padded.data(), 0, padded_size() * sizeof(float));
-    for (int64_t tap = 0; tap < c.taps(); ++tap) {
-      int64_t offset = 0, rest = tap;
-      for (int d = 2; d >= 0; rest /= c.axes[d--].kernel) {
-        offset += layout.offset(d, rest % c.axes[d].kernel * c.axes[d].dilation);
-      }
-      offsets.push_back(offset);
-    }
-    for (int64_t k = 0; k < (c.inputs - 1) * c.taps(); ++k) offsets.push_back(offsets[k] + layout.size);
+    offsets = layout.term_offsets(c.axes, c.inputs);
     const int64_t start = index * bands.length * result_steps[bands.axis];
     for (int64_t d = 0; d < c.axes[0].output; ++d) {
       for (int64_t h = 0; h < c.axes[1].output; ++h) {
@@ -201,6 +194,7 @@ void forward(const Convolution& c, const float* input, const float* weight, cons
           for (int64_t i = 0; i < channels; ++i) {
             float* plane = output.data + (stack * c.outputs + done + i) * output.plane;
             store_rows(band, &flat[i * band.span], plane, output.steps[2]);
+            output.finish(plane + band.rows[0].result, 1, band.c.output_plane(), output.plane);
           }
         }
         if (++group == c.groups) group = 0;

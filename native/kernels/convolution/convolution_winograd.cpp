@@ -58,17 +58,38 @@ RUSHLIGHT_INLINE void transform(Along along, const Load& load, const Store& stor
   }
 }
 
-// Notices a result that is not finite. Differences of infinities make NaNs where the plain sum would have none.
-class Finiteness {
+// Gathers, from all threads, what shows that the plain sum must be used after all.
+class Doubts {
  public:
+  // Random weights have a faint tap once in millions. More mean that filters are meant to ignore some of their window.
+  explicit Doubts(const Convolution& c) : faint_taps_allowed_(c.inputs * c.outputs >> 15) {}
+
+  // For results that are not finite. Differences of infinities make NaNs where the plain sum would have none.
   RUSHLIGHT_INLINE static Floats watch(Floats seen, Floats value) { return fma(value, Floats(0.0f), seen); }
   void report(Floats seen) {
-    if (any(seen != seen)) holds_ = false;
+    if (any(seen != seen)) are_raised_ = true;
   }
-  bool holds() const { return holds_; }
+
+  // For taps that vanish beside the largest of their filter. Each lane holds one filter.
+  RUSHLIGHT_INLINE void inspect(const Floats* taps) {
+    Floats least = abs(taps[0]), most = least;
+    RUSHLIGHT_UNROLL
+    for (int i = 1; i < kTaps; ++i) least = min(abs(taps[i]), least), most = max(abs(taps[i]), most);
+    if (const Floats limit = most * 0x1p-24f; any(least < limit)) [[unlikely]]
+      count_faint(taps, limit);
+  }
+
+  explicit operator bool() const { return are_raised_.load(std::memory_order_relaxed); }
 
  private:
-  std::atomic<bool> holds_ = true;
+  __attribute__((noinline)) void count_faint(const Floats* taps, Floats limit) {
+    Vec<int32_t> count = 0;
+    for (int i = 0; i < kTaps; ++i) count -= abs(taps[i]) < limit;
+    if (!*this && (faint_taps_allowed_ -= reduce_add(count)) < 0) are_raised_ = true;
+  }
+
+  std::atomic<int64_t> faint_taps_allowed_;
+  std::atomic<bool> are_raised_ = false;
 };
 
 // The 2x2 tiles that cover the output, numbered through all images.
@@ -106,15 +127,17 @@ struct Tiling {
   }
 };
 
-// A matrix for each of the 16 points.
+// A matrix for each of the 16 points. Its columns may be cut into layers, each of which is then read in order.
 struct Points {
   int64_t row_step, point_step;
   Scratch<float> data;
 
-  Points(int64_t rows, int64_t row_step)
-      : row_step(row_step), point_step(spread_step(rows * row_step)), data(kPoints * point_step) {}
+  Points(int64_t rows, int64_t row_step, int64_t layers = 1)
+      : row_step(row_step), point_step(spread_step(rows * row_step)), data(layers * kPoints * point_step) {}
 
-  float* at(int point, int64_t row = 0) const { return &data[point * point_step + row * row_step]; }
+  float* at(int point, int64_t row = 0, int64_t layer = 0) const {
+    return &data[(layer * kPoints + point) * point_step + row * row_step];
+  }
 };
 
 // Fills `count` rows of `points` from `row` on, as [tile][channel], from the patches of the tiles from `first` on.
@@ -123,40 +146,66 @@ void transform_patches(const Tiling& tiling, const PixelRows& input, int64_t cha
   std::vector<float> zeros(round_up(channels, kLanes));
   const int64_t step = points.point_step;
   tiling.for_each<4>(first, count, input, zeros.data(), [&](int64_t index, float* const* pixels) {
-    float* to = points.at(0, row + index);
-    for (int64_t i = 0; i < channels; i += kLanes) {
-      transform<4, 4>(
-          kFromPatch, [&](int at) { return Floats::load(pixels[at] + i); },
-          [&](int point, Floats value) { value.store(to + point * step + i); });
+    for (int64_t layer = 0, i = 0; i < channels; ++layer) {
+      float* to = points.at(0, row + index, layer);
+      for (const int64_t end = std::min(i + points.row_step, channels); i < end; i += kLanes, to += kLanes) {
+        transform<4, 4>(
+            kFromPatch, [&](int at) { return Floats::load(pixels[at] + i); },
+            [&](int point, Floats value) { value.store(to + point * step); });
+      }
     }
   });
 }
 
+// Equal runs of memory that strips fetch for later, in `parts` turns each.
+struct Runs {
+  const float* data = nullptr;
+  int64_t count = 0, length = 0, stride = 0, parts = 1, part = 0;
+
+  void fetch_during(Strip<float>& strip) {
+    strip.ahead = nullptr;
+    if (!count) return;
+    strip.fetch_ahead(data + part * length, length);
+    if (++part == parts) part = 0, data += stride, --count;
+  }
+};
+
 // Multiplies `rows` rows of A, which are `a_row_step` apart, by the B that `strip` holds.
-void run_strips(Strip<float>& strip, int64_t rows, const float* a, int64_t a_row_step, float* c, int64_t c_row_step) {
+void run_strips(Strip<float>& strip, int64_t rows, const float* a, int64_t a_row_step, float* c, int64_t c_row_step,
+                Runs& upcoming) {
   for (int64_t row = 0; row < rows; row += strip.rows) {
     strip.rows = next_strip_rows(rows - row);
     for (int i = 0; i < kStripRows; ++i)
       strip.a[i] = a + (row + i) * a_row_step, strip.c[i] = c + (row + i) * c_row_step;
+    upcoming.fetch_during(strip);
     multiply_strip(strip);
   }
 }
 
 // The filters, cut into blocks of `depth` input channels by `width` output channels.
 struct Filters {
+  static constexpr int64_t kWidest = 64;
+
   const float* weight;
   int64_t inputs, outputs;
   bool transposed;  // The weight is [input][output][tap], with its taps in reverse.
-  int64_t depth = even_block(inputs, 64, 8), width = even_block(outputs, width_limit(), kWidth);
+  int64_t depth = even_block(inputs, l2_cache_bytes() >= 512 << 10 ? 128 : 64, 16);
+  int64_t width = even_block(outputs, depth <= 64 ? kWidest : std::max<int64_t>(kWidth, 32), kWidth);
   int64_t layers = ceil_div(inputs, depth), blocks = ceil_div(outputs, width);
   int64_t point_step = spread_step(depth * width), block_size = kPoints * point_step;
 
-  static constexpr int64_t width_limit() { return std::max<int64_t>(kWidth, 32); }
   int64_t depth_of(int64_t layer) const { return std::min(depth, inputs - layer * depth); }
   int64_t width_of(int64_t block) const { return std::min(width, outputs - block * width); }
 
+  Runs runs_of(int64_t block, int64_t layer) const {
+    const int64_t input = layer * depth, output = block * width;
+    if (transposed)
+      return {weight + (input * outputs + output) * kTaps, depth_of(layer), width_of(block) * kTaps, outputs * kTaps};
+    return {weight + (output * inputs + input) * kTaps, width_of(block), depth_of(layer) * kTaps, inputs * kTaps};
+  }
+
   // Writes packed panels for each point.
-  void transform_block(int64_t block, int64_t layer, float* panels) const {
+  void transform_block(int64_t block, int64_t layer, float* panels, Doubts& doubts) const {
     constexpr int64_t kBatch = 16;
     const int64_t rows = depth_of(layer), step = point_step;
     Floats taps[kBatch * kTaps];
@@ -177,16 +226,14 @@ struct Filters {
       }
       float* to = panels + column / kWidth * rows * kWidth + row * kWidth + column % kWidth;
       for (int64_t k = 0; k < count; ++k, to += kWidth) {
+        doubts.inspect(&taps[k * kTaps]);
         transform<3, 4>(
             kFromFilter, [&](int tap) { return taps[k * kTaps + tap]; },
             [&](int point, Floats value) { value.store(to + point * step); });
       }
     };
-    // Both orders follow the weight's own.
-    const int64_t batches = ceil_div(rows, kBatch), vectors = ceil_div(width_of(block), kLanes);
-    for (int64_t i = 0; i < batches * vectors; ++i) {
-      transposed ? transform_some(i / vectors * kBatch, i % vectors * kLanes)
-                 : transform_some(i % batches * kBatch, i / batches * kLanes);
+    for (int64_t row = 0; row < rows; row += kBatch) {
+      for (int64_t column = 0; column < width_of(block); column += kLanes) transform_some(row, column);
     }
   }
 };
@@ -194,14 +241,14 @@ struct Filters {
 // Of the transformed patches and filters, the smaller is made whole and shared, and the larger a block at a time.
 class Correlation {
  public:
-  Correlation(const Convolution& c, const float* input, const Filters& filters, const float* bias, Finiteness& finite)
+  Correlation(const Convolution& c, const float* input, const Filters& filters, const float* bias, Doubts& doubts)
       : tiling_(c),
         filters_(filters),
         bias_(bias),
         products_(c.products() / 2),
         input_(c.batch * c.input_plane(), {input, c.inputs, c.input_plane()}),
         output_(c.batch * c.output_plane(), c.outputs),
-        finite_(finite) {}
+        doubts_(doubts) {}
 
   // `panels` holds all blocks of the filters, or is null.
   void run(const float* panels, ChannelRows<float> result) {
@@ -216,7 +263,7 @@ class Correlation {
     parallel_for(units, grain_of(units, products_), [&](int64_t begin, int64_t end) {
       const int64_t last = std::min(end * kStripRows, tiling_.count);
       const int64_t height = even_block(last - begin * kStripRows, f.inputs * f.outputs > 4096 ? 48 : 24, kStripRows);
-      const Points patches(height, spread_step(f.inputs)), sums(height, f.width);
+      const Points patches(height, f.depth, f.layers), sums(height, f.width);
       for (int64_t first = begin * kStripRows; first < last; first += height) {
         const int64_t tiles = std::min(height, last - first);
         transform_patches(tiling_, input_, f.inputs, first, tiles, patches, 0);
@@ -232,7 +279,7 @@ class Correlation {
 
   void share_patches() {
     const Filters& f = filters_;
-    const Points patches(tiling_.count, spread_step(f.inputs));
+    const Points patches(tiling_.count, f.depth, f.layers);
     parallel_for(tiling_.count, kStreamingGrain / kPoints / f.inputs + 1, [&](int64_t begin, int64_t end) {
       transform_patches(tiling_, input_, f.inputs, begin, end - begin, patches, begin);
     });
@@ -241,8 +288,11 @@ class Correlation {
       const Points sums(tiling_.count, f.width);
       for (int64_t block = begin; block < end; ++block) {
         for (int64_t layer = 0; layer < f.layers; ++layer) {
-          f.transform_block(block, layer, panels.data());
-          multiply(patches, tiling_.count, panels.data(), block, layer, sums);
+          f.transform_block(block, layer, panels.data(), doubts_);
+          if (doubts_) return;
+          const bool is_last = layer + 1 == f.layers;
+          multiply(patches, tiling_.count, panels.data(), block, layer, sums,
+                   is_last && block + 1 == end ? Runs{} : f.runs_of(block + is_last, is_last ? 0 : layer + 1));
         }
         store_tiles(sums, 0, tiling_.count, block);
       }
@@ -250,21 +300,24 @@ class Correlation {
   }
 
   void multiply(const Points& patches, int64_t tiles, const float* panels, int64_t block, int64_t layer,
-                const Points& sums) const {
+                const Points& sums, Runs upcoming = {}) const {
+    if (upcoming.count) {
+      upcoming.parts = std::max<int64_t>(kPoints * ceil_div(tiles, kStripRows) / upcoming.count, 1);
+      upcoming.length = ceil_div(upcoming.length, upcoming.parts);
+    }
     Strip<float> strip;
     strip.depth = filters_.depth_of(layer), strip.columns = round_up(filters_.width_of(block), kLanes);
     strip.accumulate = layer > 0;
     for (int point = 0; point < kPoints; ++point) {
       strip.use_packed(panels + point * filters_.point_step);
-      run_strips(strip, tiles, patches.at(point) + layer * filters_.depth, patches.row_step, sums.at(point),
-                 sums.row_step);
+      run_strips(strip, tiles, patches.at(point, 0, layer), patches.row_step, sums.at(point), sums.row_step, upcoming);
     }
   }
 
   void store_tiles(const Points& sums, int64_t first, int64_t tiles, int64_t block) {
     const int64_t channel = block * filters_.width, width = filters_.width_of(block), step = sums.point_step;
     Scratch<float> unused(channel + filters_.width);
-    float bias[Filters::width_limit()] = {};
+    float bias[Filters::kWidest] = {};
     if (bias_) std::copy_n(bias_ + channel, width, bias);
     Floats seen = 0.0f;
     tiling_.for_each<2>(first, tiles, output_, unused.data(), [&](int64_t index, float* const* pixels) {
@@ -273,12 +326,12 @@ class Correlation {
         transform<4, 2>(
             kToTile, [&](int point) { return Floats::load(from + point * step + i); },
             [&](int at, Floats value) {
-              seen = Finiteness::watch(seen, value);
+              seen = Doubts::watch(seen, value);
               (value + Floats::load(bias + i)).store(pixels[at] + channel + i);
             });
       }
     });
-    finite_.report(seen);
+    doubts_.report(seen);
   }
 
   const Tiling tiling_;
@@ -286,7 +339,7 @@ class Correlation {
   const float* bias_;
   const double products_;
   const PixelRows input_, output_;
-  Finiteness& finite_;
+  Doubts& doubts_;
 };
 
 // Calls `body(part, first image)` for parts of images [begin, end) with about `tiles` tiles, which stay in the cache.
@@ -299,21 +352,25 @@ void for_each_part(Convolution c, int64_t begin, int64_t end, int64_t tiles, con
   }
 }
 
-bool correlate(const Convolution& c, const float* input, const Filters& f, const float* bias, float* output) {
+bool correlate(const Convolution& c, const float* input, const Filters& f, const float* bias, float* output,
+               Finish<float> finish) {
   if (!is_harmless(c, input, f.weight, f.transposed)) return false;
-  Finiteness finite;
+  Doubts doubts(c);
   const auto run = [&](const Convolution& part, int64_t first, const float* panels) {
-    Correlation(part, input + first * c.inputs * c.input_plane(), f, bias, finite)
-        .run(panels, {output + first * c.outputs * c.output_plane(), c.outputs, c.output_plane()});
+    Correlation(part, input + first * c.inputs * c.input_plane(), f, bias, doubts)
+        .run(panels, {output + first * c.outputs * c.output_plane(), c.outputs, c.output_plane(), finish});
   };
   if (Tiling(c).count <= c.outputs) {
     run(c, 0, nullptr);
-    return finite.holds();
+    return !doubts;
   }
   Scratch<float> panels(f.blocks * f.layers * f.block_size);
   parallel_for(f.blocks * f.layers, 2 * kStreamingGrain / f.block_size + 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) f.transform_block(i / f.layers, i % f.layers, &panels[i * f.block_size]);
+    for (int64_t i = begin; i < end && !doubts; ++i) {
+      f.transform_block(i / f.layers, i % f.layers, &panels[i * f.block_size], doubts);
+    }
   });
+  if (doubts) return false;
   const auto run_images = [&](int64_t begin, int64_t end) {
     for_each_part(c, begin, end, 128, [&](const Convolution& part, int64_t first) { run(part, first, panels.data()); });
   };
@@ -321,18 +378,18 @@ bool correlate(const Convolution& c, const float* input, const Filters& f, const
   const int64_t whole = c.batch - c.batch % num_threads();
   parallel_for(whole, grain_of(c.batch, c.products()), run_images);
   run_images(whole, c.batch);
-  return finite.holds();
+  return !doubts;
 }
 
 // Sums over tiles the products of each patch with its tile's gradient, and takes the sums back to filters.
 class FilterSums {
  public:
-  FilterSums(const Convolution& c, const float* grad, const float* input, Finiteness& finite)
+  FilterSums(const Convolution& c, const float* grad, const float* input, Doubts& doubts)
       : c_(c),
         tiling_(c),
         input_(c.batch * c.input_plane(), {input, c.inputs, c.input_plane()}),
         grad_(c.batch * c.output_plane(), {grad, c.outputs, c.output_plane()}),
-        finite_(finite) {}
+        doubts_(doubts) {}
 
   void run(float* weight, bool accumulate) {
     const int64_t depth = even_block(tiling_.count, c_.inputs * c_.outputs > 16384 ? 256 : 128);
@@ -371,9 +428,10 @@ class FilterSums {
         const int64_t output = unit / chunks * width, columns = std::min(width, c_.outputs - output);
         Strip<float> strip;
         strip.depth = tiles, strip.columns = round_up(columns, kLanes), strip.a_step = patches.row_step;
+        Runs nothing;
         for (int point = 0; point < kPoints; ++point) {
           strip.use_packed(panels.at(point) + output * tiles);
-          run_strips(strip, rows, patches.at(point) + input, 1, sums.at(point), width);
+          run_strips(strip, rows, patches.at(point) + input, 1, sums.at(point), width, nothing);
         }
         store_filters(sums, rows, columns, weight + (output * c_.inputs + input) * kTaps, accumulate);
       }
@@ -395,17 +453,17 @@ class FilterSums {
         transform<4, 3>(
             kToFilter, [&](int point) { return Floats::load(from + point * step); },
             [&](int tap, Floats value) { total += value, to[tap] = accumulate ? to[tap] + value : value; });
-        seen = Finiteness::watch(seen, total);
+        seen = Doubts::watch(seen, total);
       }
       transpose_copy_by_columns(by_tap, kLanes, weight, filter_step, rows * kTaps, lanes);
     }
-    finite_.report(seen);
+    doubts_.report(seen);
   }
 
   const Convolution c_;
   const Tiling tiling_;
   const PixelRows input_, grad_;
-  Finiteness& finite_;
+  Doubts& doubts_;
 };
 
 // Whether it applies, and is cheaper than `plain` products for each pair of channels. The constants were measured.
@@ -420,9 +478,10 @@ bool pays(const Convolution& c, double plain) {
 
 }  // namespace
 
-bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output) {
+bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output,
+             Finish<float> finish) {
   return pays(c, 1.0 * kTaps * c.batch * c.output_plane()) &&
-         correlate(c, input, {weight, c.inputs, c.outputs, false}, bias, output);
+         correlate(c, input, {weight, c.inputs, c.outputs, false}, bias, output, finish);
 }
 
 bool input_gradient(const Convolution& c, const float* grad, const float* weight, float* input) {
@@ -435,7 +494,7 @@ bool input_gradient(const Convolution& c, const float* grad, const float* weight
     std::swap(axis->input, axis->output);
     axis->padding = 2 - axis->padding;
   }
-  return pays(reversed, plain) && correlate(reversed, grad, {weight, c.outputs, c.inputs, true}, nullptr, input);
+  return pays(reversed, plain) && correlate(reversed, grad, {weight, c.outputs, c.inputs, true}, nullptr, input, {});
 }
 
 bool weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight) {
@@ -446,15 +505,15 @@ bool weight_gradient(const Convolution& c, const float* grad, const float* input
   const bool by_image =
       size <= 1 << 18 && threads == num_threads() && (c.batch % threads == 0 || c.batch > 4 * threads);
   const int64_t layers = by_image ? threads : 1;
-  Finiteness finite;
+  Doubts doubts(c);
   add_layers(layers, size, weight, [&](int64_t layer, float* sums) {
     const int64_t begin = c.batch * layer / layers, end = c.batch * (layer + 1) / layers;
     for_each_part(c, begin, end, 256, [&](const Convolution& part, int64_t first) {
-      FilterSums(part, grad + first * c.outputs * c.output_plane(), input + first * c.inputs * c.input_plane(), finite)
+      FilterSums(part, grad + first * c.outputs * c.output_plane(), input + first * c.inputs * c.input_plane(), doubts)
           .run(sums, first > begin);
     });
   });
-  return finite.holds() && mend_weight_gradient(c, grad, input, weight);
+  return !doubts && mend_weight_gradient(c, grad, input, weight);
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA::winograd

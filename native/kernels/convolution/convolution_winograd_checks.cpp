@@ -1,5 +1,6 @@
 // Winograd's method mixes the taps of a filter, so each is rounded as if it were as large as the largest. That is
 // harmless for dense weights of both signs. These checks find the operands for which the plain sum promises more.
+// Masked filters are noticed while they are transformed, which saves a pass over the weight.
 #include <atomic>
 #include <limits>
 
@@ -34,16 +35,6 @@ void for_each_faint_tap(const float* weight, int64_t filters, float ratio, const
       }
     }
   });
-}
-
-// Whether a filter is meant to ignore some of its window. Random weights have such a tap once in millions.
-bool is_masked(const float* weight, int64_t filters) {
-  std::atomic<int64_t> count = 0;
-  const int64_t by_chance = filters >> 15;
-  for_each_faint_tap(weight, filters, 0x1p-24f, [&](int64_t) {
-    if (count.load(std::memory_order_relaxed) <= by_chance) ++count;
-  });
-  return count > by_chance;
 }
 
 // Whether `count` filters, `step` floats apart, have taps of one sign alone.
@@ -95,9 +86,7 @@ bool is_harmless(const Convolution& c, const float* input, const float* weight, 
   for (int64_t output = 0; output < c.outputs; ++output) {
     if (has_one_sign(weight + output * output_step, c.inputs, input_step)) return false;
   }
-  const int64_t filters = c.inputs * c.outputs;
-  if (is_whole(weight, filters * kTaps) && is_whole(input, c.batch * c.inputs * c.input_plane())) return false;
-  return !is_masked(weight, filters);
+  return !is_whole(weight, c.inputs * c.outputs * kTaps) || !is_whole(input, c.batch * c.inputs * c.input_plane());
 }
 
 bool is_harmless_for_weight_gradient(const Convolution& c, const float* grad, const float* input) {

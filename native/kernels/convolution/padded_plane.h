@@ -48,6 +48,19 @@ class PaddedPlane {
     return coordinate % phases_[axis] * phase_steps_[axis] + coordinate / phases_[axis] * steps[axis];
   }
 
+  // For each channel and tap, where the first output finds its element among planes that follow each other.
+  std::vector<int64_t> term_offsets(const Axis (&axes)[3], int64_t channels) const {
+    const int64_t taps = axes[0].kernel * axes[1].kernel * axes[2].kernel;
+    std::vector<int64_t> offsets(channels * taps);
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      for (int64_t d = 2, rest = tap; d >= 0; rest /= axes[d--].kernel) {
+        offsets[tap] += offset(d, rest % axes[d].kernel * axes[d].dilation);
+      }
+    }
+    for (int64_t k = taps; k < channels * taps; ++k) offsets[k] = offsets[k - taps] + size;
+    return offsets;
+  }
+
   // Writes only the elements of the input: the frame must hold zeros already.
   void fill(const float* plane, float* padded) const {
     const int64_t count = columns_;

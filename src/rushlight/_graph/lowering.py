@@ -7,6 +7,7 @@ from typing import Any
 
 from rushlight import _native
 from rushlight._graph.ir import Graph, Node, Scalar, Value
+from rushlight._graph.passes import convolutions
 from rushlight._graph.passes.chains import ROW_OPS, VECTOR_OPS, Access, Chain, is_wide_float
 from rushlight._graph.planning import Plan
 
@@ -80,7 +81,7 @@ class _Writer:
         target = argument(node.outputs[0]) if has_target else None
         results = [] if has_target else [(self.place(value)[0], value[2:]) for value in node.outputs]
         self.program.call(*node.kernel, list(map(argument, node.args)), target, results)
-        return node.op
+        return convolutions.describe(node) if node.op == "convolution" else node.op
 
     def chain(self, chain: Chain) -> str:
         streams: dict[tuple[int, int, Access], int] = {}
