@@ -1,6 +1,7 @@
 #include "kernels/layers/attention.h"
 
 #include "ops/broadcast.h"
+#include "ops/copies.h"
 #include "ops/stored.h"
 
 namespace rushlight::core {
@@ -44,7 +45,14 @@ Ref<Array> new_heads(const Array& model, int64_t columns) {
   return new_array(*model.kind, shape, strides);
 }
 
-// The checked `(query, key, value, mask, scale, causal)`.
+Ref<Array> as_floats(const Array& flags) {
+  Ref<Array> floats = new_floats(flags.shape());
+  convert(*floats, flags);
+  return floats;
+}
+
+// The checked `(query, key, value, mask, scale, causal)`. A compiled program may add a number, which then fills the
+// scores where a mask of bool is true.
 struct AttentionCall {
   const Ref<Array> query, key, value, mask;
   Attention sized;
@@ -53,10 +61,13 @@ struct AttentionCall {
       : query(heads_at(args, 0, "query")),
         key(heads_at(args, 1, "key", cache)),
         value(heads_at(args, 2, "value", cache)),
-        mask(argument(args, 3) == host::none ? nullptr : readable(array_at(args, 3), DType::kFloat32)) {
+        mask(argument(args, 3) == host::none ? nullptr
+             : args.size() > 6               ? as_floats(*array_at(args, 3))
+                                             : readable(array_at(args, 3), DType::kFloat32)) {
     const Shape queries = query->shape(), keys = key->shape();
     Attention& p = sized = {queries[0], queries[1], keys[1], queries[2], keys[2], queries[3], value->shape()[3]};
     p.scale = real_at(args, 4), p.causal = int_at(args, 5);
+    if (args.size() > 6) p.fill = real_at(args, 6);
     check_shape(*key, sizes({p.batch, p.key_heads, p.keys, p.depth}), kOp, "key");
     check_shape(*value, sizes({p.batch, p.key_heads, p.keys, p.value_depth}), kOp, "value");
     if (p.heads % p.key_heads) fail(kOp, ": ", p.heads, " heads cannot share ", p.key_heads, " key heads evenly");

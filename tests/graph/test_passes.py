@@ -145,6 +145,21 @@ def test_attention_written_by_hand_is_recognized(shape):
     assert attend()[..., 2, :].isnan().all()
 
 
+@pytest.mark.parametrize("fill", [-math.inf, -1e9, -2, 0.0])
+@pytest.mark.parametrize("queries", [5, 40])
+def test_attention_masked_by_filling_is_recognized(queries, fill):
+    query, (key, value) = rl.randn(2, 3, queries, 8), rl.randn(2, 2, 3, 21, 8)
+    hidden = rl.rand(2, 1, 21, queries).mT < 0.3
+    hidden[..., 2, :] = hidden[..., 7] = True
+    key[..., 7, :] = math.nan  # Adding a mask would not hide this.
+
+    def attend():
+        return (query @ key.mT * 0.3).masked_fill_(hidden, fill).softmax(-1) @ value
+
+    assert instructions_of(attend) == ["scaled_dot_product_attention", "addcdiv"]
+    assert attend()[..., 0, :].isfinite().all()
+
+
 def test_attention_whose_weights_are_kept_is_left_alone():
     x = rl.randn(2, 2, 4, 8)
 
@@ -162,11 +177,65 @@ def test_a_rotary_embedding_joins_nothing():
     assert found == ["mul, mul, sub, mul, mul, add"]
 
 
+def frozen_norm(channels, affine=True):
+    norm = nn.BatchNorm2d(channels, affine=affine).eval().requires_grad_(False)
+    for each in (*norm.parameters(), norm.running_mean, norm.running_var):
+        each.uniform_(0.5, 2)
+    return norm
+
+
 @pytest.mark.parametrize("affine", [True, False])
 def test_a_frozen_batch_norm_shares_a_pass_with_the_residual_and_the_activation(affine):
-    conv, norm, x = nn.Conv2d(4, 4, 3, padding=1), nn.BatchNorm2d(4, affine=affine).eval(), rl.randn(2, 4, 9, 9)
-    for each in (*norm.parameters(), norm.running_mean, norm.running_var):
-        each.detach().uniform_(0.5, 2)
-    with rl.no_grad():
-        found = instructions_of(lambda: norm(conv(x)).add_(x).relu_())
-    assert found[0] == "convolution" and found[-1] == "addcmul, add, relu"
+    norm, x = frozen_norm(4, affine), rl.randn(2, 4, 9, 9)
+    assert instructions_of(lambda: norm(x).add_(x).relu_())[-1] == "addcmul, add, relu"
+
+
+# Between them these reach every method of convolution.
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize(
+    ("shape", "outputs", "kernel", "stride", "groups"),
+    [
+        ((1, 600, 7, 7), 40, 1, 1, 1),
+        ((3, 12, 26, 26), 10, 1, 2, 2),
+        ((3, 64, 12, 12), 70, 3, 1, 1),
+        ((1, 64, 9, 9), 70, 3, 2, 1),
+        ((5, 4, 3, 3), 20, 3, 1, 1),
+        ((2, 5, 80, 80), 5, 3, 1, 5),
+    ],
+)
+def test_a_convolution_takes_in_what_follows_it(shape, outputs, kernel, stride, groups, bias):
+    conv = nn.Conv2d(shape[1], outputs, kernel, stride, kernel // 2, groups=groups, bias=bias).requires_grad_(False)
+    norm, x = frozen_norm(outputs), rl.randn(shape)
+    residual = rl.randn_like(conv(x))
+    residual[0, 1, 2, 2] = math.nan
+    found = instructions_of(lambda: norm(conv(x)).add_(residual).relu_())
+    assert found == ["add, sqrt, div, mul, sub", "convolution + scale + shift + add + relu"]
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        (lambda y, c: F.silu(y * c + c), ["convolution + scale + shift + silu"]),
+        (lambda y, c: F.relu6(9 * c * y), ["mul", "convolution + scale + hardtanh"]),
+        (lambda y, c: (y + c) * c, ["convolution + shift", "mul"]),
+        (lambda y, c: y.tanh().relu(), ["convolution + tanh", "relu"]),
+        (lambda y, c: y * c.view(6), ["convolution", "mul"]),
+        (lambda y, c: y.transpose(1, 3) * c, ["convolution", "mul"]),
+        (lambda y, c: y.relu() + y, ["convolution", "relu, add"]),
+    ],
+)
+def test_a_convolution_takes_in_only_what_its_stages_mean(after, expected):
+    x, weight, per_channel = rl.randn(2, 3, 8, 8), rl.randn(6, 3, 3, 3), rl.randn(6, 1, 1)
+    assert instructions_of(lambda: after(F.conv2d(x, weight), per_channel)) == expected
+
+
+def test_a_convolution_does_not_wait_past_a_write_to_its_input():
+    weight = rl.randn(6, 3, 3, 3)
+
+    def step(x):
+        x = x.clone()
+        y = F.conv2d(x, weight)
+        x[0].zero_()
+        return y.relu(), x
+
+    assert "convolution" in instructions_of(step, rl.randn(2, 3, 8, 8))

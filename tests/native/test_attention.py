@@ -13,6 +13,7 @@ SIZES = [
     (3, 2, 1, 70, 33, 17, 1),
     (2, 2, 2, 64, 64, 32, 32),
     (1, 2, 2, 300, 310, 8, 8),
+    (1, 1, 1, 411, 801, 5, 19),
 ]
 
 
@@ -41,6 +42,30 @@ def test_results_and_gradients(isa, threads, masked, causal):
         grad = noise(rng, *result.shape)
         gradients = run("scaled_dot_product_attention_backward", grad, normalizers, *operands, mask, 0.25, causal)
         assert_pulls_back(reference, operands, grad, gradients, rng)
+
+
+@pytest.mark.parametrize("scale", [1, -1, 0, 1e-30, 1e9])
+def test_later_keys_may_outweigh_all_before_them(isa, scale):
+    rng = np.random.default_rng(0)
+    query, value = np.abs(noise(rng, 1, 1, 14, 1)) + 0.5, noise(rng, 1, 1, 900, 3)
+    key = np.linspace(-300, 300, 900, dtype=np.float32).reshape(1, 1, 900, 1)
+    scores = query.astype(np.float64) @ key.mT * scale
+    weights = np.exp(scores - scores.max(-1, keepdims=True))
+    weights /= weights.sum(-1, keepdims=True)
+    result, normalizers = run("scaled_dot_product_attention", query, key, value, None, scale, False)
+    np.testing.assert_allclose(result, weights @ value, atol=1e-4)
+    # The backward pass must find the very scores that the forward pass did, however large.
+    arguments = np.ones_like(result), normalizers, query, key, value, None, scale, False
+    value_gradient = run("scaled_dot_product_attention_backward", *arguments)[2]
+    np.testing.assert_allclose(value_gradient[..., 0], weights.sum(-2), atol=1e-3)
+
+
+def test_a_query_may_see_no_key_of_a_long_stretch(isa):
+    rng = np.random.default_rng(0)
+    operands, mask = [noise(rng, 1, 1, length, 4) for length in (13, 900, 900)], np.zeros((13, 900), np.float32)
+    mask[0], mask[1, :800], mask[2, 5:] = -np.inf, -np.inf, -np.inf
+    result, _ = run("scaled_dot_product_attention", *operands, mask, 0.5, False)
+    np.testing.assert_allclose(result, attention(*operands, mask, 0.5, False), atol=1e-5)
 
 
 def test_nan_reaches_only_its_own_query(isa):

@@ -1,6 +1,6 @@
 #include "kernels/layers/attention.h"
 
-#include "kernels/products/strip.h"
+#include "kernels/layers/attention_blocks.h"
 #include "simd/denormals.h"
 #include "simd/math.h"
 #include "simd/sums.h"
@@ -9,31 +9,18 @@ namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
 using V = Floats;
-
-// A block of one head's queries, and how many keys any of them sees.
-struct Block {
-  int64_t batch, head, key_head, first, rows, keys;
-
-  Block(const Attention& p, int64_t batch_and_head, int64_t first_query, int64_t height)
-      : batch(batch_and_head / p.heads),
-        head(batch_and_head % p.heads),
-        key_head(head / (p.heads / p.key_heads)),
-        first(first_query),
-        rows(std::min(height, p.queries - first)),
-        keys(p.causal ? std::min(p.keys, first + rows) : p.keys) {}
-
-  int64_t normalizer(const Attention& p, int64_t row) const {
-    return 2 * ((batch * p.heads + head) * p.queries + first + row);
-  }
-};
+using namespace blocks;
 
 // Tall blocks repay packing the keys. Short ones waste less above a causal diagonal.
 int64_t block_height(const Attention& p) {
   return even_block(p.queries, p.causal && p.queries <= 256 ? 36 : 96, kStripRows);
 }
 
-// Whole vectors, and no power of two, whose rows would compete for the same cache sets.
-int64_t score_stride(const Attention& p) { return round_up(p.keys, 32) + 16; }
+// Tiles do not grow with the height of a block, so it is as tall as leaves every thread a few.
+int64_t tiled_height(const Attention& p) {
+  const int64_t shared = p.batch * p.heads * p.queries / (4 * num_threads());
+  return even_block(p.queries, std::clamp<int64_t>(shared, 96, 384), kStripRows);
+}
 
 // Runs `count` tasks of about `work` multiply-adds each, on the pool if that pays.
 template <class Body>
@@ -49,37 +36,21 @@ Stored cached(const Attention& p, Heads<const uint16_t> heads, const Block& b) {
 void multiply_queries_by_keys(const Attention& p, const Block& b, float* scores) {
   if (p.cache != Encoding::kFloat32) {
     const Stored queries{Encoding::kFloat32, p.query.row(b.batch, b.head, b.first), p.query.row_stride, 1};
-    return multiply_stored(
-        {b.rows, b.keys, p.depth, queries, cached(p, p.narrow_key, b), {Encoding::kFloat32, scores, score_stride(p)}});
+    return multiply_stored({b.rows,
+                            b.keys,
+                            p.depth,
+                            queries,
+                            cached(p, p.narrow_key, b),
+                            {Encoding::kFloat32, scores, score_stride(p.keys)}});
   }
+  if (is_tiled(p)) return score_by_tiles(p, b, scores);
   gemm({b.rows, b.keys, p.depth, p.query.from(b.batch, b.head, b.first),
-        p.key.from(b.batch, b.key_head, 0).transposed(), scores, score_stride(p)});
+        p.key.from(b.batch, b.key_head, 0).transposed(), scores, score_stride(p.keys)});
 }
 
-// Scales and masks one row of products. Returns the length of its visible part, which is padded with minus infinity to
-// whole vectors; zeros follow.
-int64_t finish_scores(const Attention& p, const Block& b, int64_t row, float* scores) {
-  const int64_t visible = p.causal ? std::min(b.keys, b.first + row + 1) : b.keys,
-                padded = round_up(visible, V::kLanes);
-  const float* mask = p.mask.data ? p.mask.row(b.batch, b.head, b.first + row) : nullptr;
-  const int64_t step = p.mask.column_stride;
-  const V scale = p.scale;
-  for_each_vector<V>(0, visible, [=](int64_t i, auto lanes) __attribute__((always_inline)) {
-    V score = V::load(scores + i) * scale;
-    if (mask && step == 1) {
-      score += V::load(mask + i, lanes);
-    } else if (mask) {
-      for (int lane = 0; lane < V::kLanes && i + lane < visible; ++lane) score.native[lane] += mask[(i + lane) * step];
-    }
-    if constexpr (std::is_same_v<decltype(lanes), int>) score = select(V::first_lanes(lanes), score, -kInfinity<float>);
-    score.store(scores + i);
-  });
-  for (int64_t i = padded; i < b.keys; i += V::kLanes) V(0).store(scores + i);
-  return padded;
-}
-
+// For few queries, or a narrow cache: the scores of all keys at once.
 void attend(const Attention& p, const Block& b, Heads<float> out, float* normalizers) {
-  const int64_t stride = score_stride(p);
+  const int64_t stride = score_stride(p.keys);
   const Scratch<float> scores(b.rows * stride);
   multiply_queries_by_keys(p, b, scores.data());
   // One stage at a time for all rows, so that the processor overlaps the long waits of neighbouring rows.
@@ -120,7 +91,7 @@ void attend(const Attention& p, const Block& b, Heads<float> out, float* normali
 // Writes the gradients of a block's queries, and adds to those of the keys and values.
 void pull_back(const Attention& p, const Block& b, Heads<const float> grad, const float* normalizers,
                const AttentionGradients& g) {
-  const int64_t stride = score_stride(p);
+  const int64_t stride = score_stride(p.keys);
   const Scratch<float> weights(b.rows * stride), slopes(b.rows * stride);
   const Matrix<float> incoming = grad.from(b.batch, b.head, b.first);
   multiply_queries_by_keys(p, b, weights.data());
@@ -163,10 +134,11 @@ void attention(const Attention& p, Heads<float> out, float* normalizers) {
     regroup(grouped.query), regroup(grouped.mask), regroup(out);
     return attention(grouped, out, normalizers);
   }
-  const int64_t height = block_height(p), blocks = ceil_div(p.queries, height);
+  const int64_t height = is_tiled(p) ? tiled_height(p) : block_height(p), blocks = ceil_div(p.queries, height);
   run_blocks(p.batch * p.heads * blocks, height * p.keys * p.depth, [&](int64_t task) {
     const FlushDenormals flushing(true);
-    attend(p, Block(p, task / blocks, task % blocks * height, height), out, normalizers);
+    (is_tiled(p) ? attend_by_tiles : attend)(p, Block(p, task / blocks, task % blocks * height, height), out,
+                                             normalizers);
   });
 }
 

@@ -2,6 +2,8 @@
 // again, so memory grows with the length of a sequence and not with its square.
 #pragma once
 
+#include <optional>
+
 #include "kernels/products/matmul.h"
 #include "kernels/products/stored.h"
 
@@ -29,6 +31,8 @@ struct Attention {
   Heads<const float> mask;  // Added to the scores. Its data may be null.
   float scale;
   bool causal;  // Query i sees keys 0 to i.
+  // In the forward pass, this may replace the scores where the mask is not zero, in place of adding the mask.
+  std::optional<float> fill;
   // In the forward pass, these may stand in for `key` and `value`.
   Encoding cache = Encoding::kFloat32;
   Heads<const uint16_t> narrow_key, narrow_value;

@@ -78,6 +78,9 @@ def _attention(
     out, scores = nodes[0].outputs[0], nodes[1].outputs[0]
     mask, factor, divisor = optional.get("mask"), optional.get("factor"), optional.get("divisor")
     numbers = [each for each in (factor, divisor) if each is not None]
+    fill = [optional["fill"]] if "fill" in optional else []
+    if any(type(each) is not Scalar for each in fill):
+        return None
     if out.kind is not CPU_FLOAT32 or dim != len(scores.shape) - 1 or type(mask) is Scalar or len(out.shape) > 4:
         return None
     if not _keep_shape(nodes[1:]) or nodes[0].args[0] != scores:
@@ -95,7 +98,7 @@ def _attention(
     # The kernel gives zeros for a query that sees no key, and a normalizer of zero. Written by hand, that is NaN.
     zero_or_nan = [graph.constant(0), normalizers.narrowed(3, 1, 1), graph.constant(1)]
     return [
-        Node(kernel[0].name, [query, key, value, mask, scale, False], [mixed, normalizers], kernel=kernel),
+        Node(kernel[0].name, [query, key, value, mask, scale, False, *fill], [mixed, normalizers], kernel=kernel),
         Node("addcdiv", [mixed, *zero_or_nan], [out]),
     ]
 
@@ -108,7 +111,11 @@ _GATES = [
 ]
 _PRODUCT = ("bmm", "query", "key")
 _SCALED = [_PRODUCT, ("mul", _PRODUCT, "factor"), ("div", _PRODUCT, "divisor")]
-_SCORES = [*_SCALED, *[("add", scaled, "mask") for scaled in _SCALED]]
+_SCORES = [
+    scores
+    for scaled in _SCALED
+    for scores in (scaled, ("add", scaled, "mask"), ("masked_fill", "mask", scaled, "fill"))
+]
 _TURNED = ("cat", "dim", ("neg", "second"), "first")
 
 PATTERNS: list[tuple[Pattern, Rewrite]] = [
