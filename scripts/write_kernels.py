@@ -76,6 +76,17 @@ def bound(name: str) -> Callable[..., Vector]:
     return lambda x, other: call(name)(x, other) if isinstance(other, Vector) else call(name[:3])(other, x)
 
 
+def costs_much(value: Any) -> bool:
+    return isinstance(value, Vector) and (value.is_dear or any(map(costs_much, value.operands)))
+
+
+def where(condition: Vector, yes: Any, no: Any) -> Vector:
+    """A dear `no` is worked out only for a vector in which some lane needs it."""
+    if costs_much(no):
+        return Vector("select_lazily({0}, {1}, [&] {{ return {2}; }})", (condition, yes, no))
+    return call("select")(condition, yes, no)
+
+
 class OnVectors(Vocabulary):
     def fma(self, a: Any, b: Any, c: Any) -> Vector:
         return call("fma")(a, b, c)
@@ -92,7 +103,7 @@ class OnVectors(Vocabulary):
 
 LIBRARY = SimpleNamespace(
     **{name: call(name) for name in (*CHEAP, *DEAR)},
-    where=call("select"),
+    where=where,
     minimum=bound("minimum"),
     maximum=bound("maximum"),
     clip=lambda x, low, high: call("min")(high, call("max")(low, x)),

@@ -1,9 +1,7 @@
 #include "ops/copies.h"
 
 #include <complex>
-#include <optional>
 
-#include "kernels/elementwise/casts.h"
 #include "kernels/elementwise/copy.h"
 #include "ops/dense.h"
 #include "ops/dtypes.h"
@@ -13,13 +11,6 @@
 
 namespace rushlight::core {
 namespace {
-
-std::optional<Castable> castable(const Kind& kind) {
-  using enum DType;
-  constexpr DType kInOrder[] = {kBool, kUInt8, kInt8, kInt16, kInt32, kInt64, kFloat16, kBFloat16, kFloat32, kFloat64};
-  const size_t place = std::ranges::find(kInOrder, kind.dtype) - kInOrder;
-  return place < std::size(kInOrder) ? std::optional(Castable(place)) : std::nullopt;
-}
 
 bool is_half(const Kind& kind) { return kind.dtype == DType::kFloat16 || kind.dtype == DType::kBFloat16; }
 
@@ -89,6 +80,13 @@ bool joined(Args args, Results& results, bool adds_dim) {
 }
 
 }  // namespace
+
+std::optional<Castable> castable(const Kind& kind) {
+  using enum DType;
+  constexpr DType kInOrder[] = {kBool, kUInt8, kInt8, kInt16, kInt32, kInt64, kFloat16, kBFloat16, kFloat32, kFloat64};
+  const size_t place = std::ranges::find(kInOrder, kind.dtype) - kInOrder;
+  return place < std::size(kInOrder) ? std::optional(Castable(place)) : std::nullopt;
+}
 
 void copy_items(const Operand& target, const Operand& source) {
   if (!clobbers(target, source)) {
@@ -162,8 +160,11 @@ bool store_number(const Kind& kind, Object* object, bool wraps, void* element) {
   const auto store = [&](auto value) { return std::memcpy(element, &value, sizeof value), true; };
   if (kind.dtype == DType::kComplex64) return store(std::complex<float>(number.real));
   if (kind.dtype == DType::kComplex128) return store(std::complex<double>(number.real));
-  if (is_half(kind) && number.real == 0) return store(uint16_t(std::signbit(number.real) << 15));
-  if (is_half(kind) && number.real == 1) return store(uint16_t(kind.dtype == DType::kFloat16 ? 0x3c00 : 0x3f80));
+  if (is_half(kind)) {
+    const float wide = number.real;
+    const CastRow narrow = find_cast(*castable(kind), Castable::kFloat32);
+    return narrow(static_cast<char*>(element), 2, reinterpret_cast<const char*>(&wide), 4, 1), true;
+  }
   bool stored = false;
   with_type(kind.dtype, [&]<class T>(T) {
     if constexpr (std::is_floating_point_v<T>) {

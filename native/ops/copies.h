@@ -1,6 +1,9 @@
 // Copies, casts and fills on the CPU.
 #pragma once
 
+#include <optional>
+
+#include "kernels/elementwise/casts.h"
 #include "ops/broadcast.h"
 
 namespace rushlight::core {
@@ -8,6 +11,7 @@ namespace rushlight::core {
 // Copies items of one size, broadcasting `source`. The two may overlap.
 void copy_items(const Operand& target, const Operand& source);
 
+std::optional<Castable> castable(const Kind& kind);
 bool can_convert(const Kind& to, const Kind& from);
 // Copies, broadcasts and casts between plain arrays that `can_convert`.
 void convert(const Array& target, const Array& source);

@@ -1,6 +1,7 @@
 #include "ops/elementwise.h"
 
 #include "kernels/elementwise/pointwise.h"
+#include "kernels/elementwise/predicates.h"
 #include "ops/copies.h"
 #include "ops/dtypes.h"
 #include "ops/elementwise_call.h"
@@ -81,7 +82,11 @@ bool choose_vector_op(Plan& plan) {
   if (name == "complex" && (dtype == DType::kFloat32 || dtype == DType::kFloat64)) plan.kernel = run_pairing;
   if (dtype <= DType::kInt64) choose_integer_op(plan);
   if (plan.kernel) return true;
-  if (dtype < DType::kFloat16 || dtype > DType::kFloat64 || plan.result_kind != plan.kind) return false;
+  if (dtype < DType::kFloat16 || dtype > DType::kFloat64) return false;
+  if (plan.result_kind != plan.kind) {
+    plan.loop = find_predicate(plan.name, *castable(*plan.kind)), plan.loop_context = nullptr;
+    return plan.loop && (plan.kernel = run_borrowed_loop);
+  }
   if ((plan.index = find_vector_op(plan.name)) < 0) return false;
   plan.kernel = dtype == DType::kFloat64 ? run_vector_op<double> : run_vector_op<float>;
   return plan.is_vector_op = true;
@@ -89,8 +94,11 @@ bool choose_vector_op(Plan& plan) {
 
 bool run_borrowed_loop(const Plan& plan, Args operands, Ref<Array>& out) {
   ElementwiseCall call;
-  for (Object* operand : operands) {
-    if (const Tensor* tensor = as_tensor(operand)) {
+  std::array<double, 3> options{};
+  for (size_t given = 0; Object* operand : operands) {
+    if (call.count == 2) {
+      options.at(given++) = host::read_number(operand).real;
+    } else if (const Tensor* tensor = as_tensor(operand)) {
       if (!tensor->array->is_plain() || !tensor->array->is_aligned() || &tensor->kind() != plan.kind) return false;
       call.add(tensor->array);
     } else {
@@ -117,7 +125,7 @@ bool run_borrowed_loop(const Plan& plan, Args operands, Ref<Array>& out) {
           const int own = k == count ? 0 : k + 1;
           starts[k] = data[own] + row * loop.dims[1].stride[own], steps[k] = loop.dims[0].stride[own];
         }
-        plan.loop(starts, &length, steps, plan.loop_context);
+        plan.loop(starts, &length, steps, plan.loop_context ? plan.loop_context : &options);
       }
     });
   });

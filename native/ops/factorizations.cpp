@@ -1,8 +1,8 @@
-// Factorizations of small real matrices, and solving with them. The host splits larger ones into blocks, and explains
-// a failure.
+// Factorizations of small real matrices, and solving with them. The host sees to larger ones, and explains a failure.
 #include <cmath>
 
-#include "kernels/linalg/elimination.h"
+#include "kernels/linalg/blocked.h"
+#include "kernels/linalg/tiny_matrices.h"
 #include "ops/copies.h"
 #include "ops/dense.h"
 
@@ -11,11 +11,13 @@ namespace {
 
 constexpr int64_t kLargest = 32;
 
-bool is_small(const Array& array) {
-  const bool is_real = array.kind->dtype == DType::kFloat32 || array.kind->dtype == DType::kFloat64;
-  return is_real && array.is_plain() && array.size && array.ndim >= 2 &&
-         std::ranges::max(array.shape().last(2)) <= kLargest;
+bool are_real(const Array& matrices) {
+  const DType dtype = matrices.kind->dtype;
+  return (dtype == DType::kFloat32 || dtype == DType::kFloat64) && matrices.is_plain() && matrices.size &&
+         matrices.ndim >= 2;
 }
+
+bool is_small(const Array& array) { return are_real(array) && std::ranges::max(array.shape().last(2)) <= kLargest; }
 
 // A copy of some matrices to work on, which no other thread can reach.
 struct Stack {
@@ -104,6 +106,19 @@ Ref<Array> pivots_for(const Array& matrices, const Array& given) {
 
 bool is_square(const Array& array) { return is_small(array) && array.shape().back() == array.shape()[array.ndim - 2]; }
 
+bool is_tiny(const Array& array) { return is_square(array) && array.shape().back() <= kTinySide; }
+
+// Runs `kernel(matrices, out)`, for a result of `shape`.
+template <class Kernel>
+Ref<Array> from_tiny(Ref<Array> given, Shape shape, const Kernel& kernel) {
+  const Ref<Array> input = dense(given, given->kind->dtype), out = new_array(*input->kind, shape);
+  const int side = input->shape().back();
+  const Element element = input->kind->dtype == DType::kFloat32 ? Element::kFloat : Element::kDouble;
+  launch(input->size, kernel, TinyMatrices{element, input->size / (side * side), side, elements_of<char>(input)},
+         out->data());
+  return out;
+}
+
 using Block = double[kLargest][kLargest];
 
 // Turns `r` into its upper triangle by Householder's reflections, with LAPACK's signs, and multiplies `q` by them.
@@ -171,6 +186,12 @@ RUSHLIGHT_OP(linalg_lu_factor_ex) {
 RUSHLIGHT_OP(linalg_inv_ex) {
   const Ref<Array> matrices = array_at(args, 0);
   if (!is_square(*matrices)) return false;
+  if (is_tiny(*matrices)) {
+    bool is_regular;
+    const Ref<Array> inverse =
+        from_tiny(matrices, matrices->shape(), [&](auto... all) { is_regular = invert_tiny(all...); });
+    return is_regular && give_tuple(results, inverse, zeroed_ints(matrices->shape().first(matrices->ndim - 2)));
+  }
   const Stack factors(*matrices), inverse(factors, factors.rows, factors.rows);
   const Ref<Array> pivots = factor(factors);
   if (!pivots) return false;
@@ -180,6 +201,12 @@ RUSHLIGHT_OP(linalg_inv_ex) {
   }
   solve(factors, *pivots, inverse, false);
   return give_tuple(results, inverse.array, zeroed_ints(factors.batch));
+}
+
+RUSHLIGHT_OP(linalg_det) {
+  const Ref<Array> matrices = array_at(args, 0);
+  return is_tiny(*matrices) &&
+         results.give(from_tiny(matrices, matrices->shape().first(matrices->ndim - 2), tiny_determinants));
 }
 
 // `(matrices, sides, factors, pivots, adjoint)`
@@ -206,27 +233,19 @@ RUSHLIGHT_OP(swap_rows) {
   return results.give(swapped.array);
 }
 
-// Computed in double precision.
+// Of any size. The kernel works on rows, so on the transpose.
 RUSHLIGHT_OP(linalg_cholesky_ex) {
   const Ref<Array> matrices = array_at(args, 0);
-  if (!is_square(*matrices)) return false;
-  const Stack stack(*matrices);
-  bool is_definite = true;
-  stack.run([&] {
-    Block lower;
-    for (int64_t matrix = 0; matrix < stack.count && is_definite; ++matrix) {
-      for (int64_t row = 0; row < stack.rows; ++row) {
-        for (int64_t column = 0; column <= row; ++column) {
-          double rest = stack.get(matrix, row, column);
-          for (int64_t k = 0; k < column; ++k) rest -= lower[row][k] * lower[column][k];
-          is_definite &= column < row || rest > 0;
-          lower[row][column] = column < row ? rest / lower[column][column] : std::sqrt(rest);
-          stack.set(matrix, column, row, 0), stack.set(matrix, row, column, lower[row][column]);
-        }
-      }
-    }
-  });
-  return is_definite && give_tuple(results, stack.array, zeroed_ints(stack.batch));
+  if (!are_real(*matrices) || matrices->shape().back() != matrices->shape()[matrices->ndim - 2]) return false;
+  const auto transposed = [](const Array& array) {
+    Dims strides(array.strides());
+    std::swap(strides[array.ndim - 2], strides[array.ndim - 1]);
+    return view_of(array, 0, array.shape(), strides.data());
+  };
+  const Stack stack(*transposed(*matrices));
+  bool is_definite;
+  stack.run([&] { is_definite = factor_symmetric(stack.element, stack.matrices); });
+  return is_definite && give_tuple(results, contiguous_copy(*transposed(*stack.array)), zeroed_ints(stack.batch));
 }
 
 }  // namespace rushlight::core

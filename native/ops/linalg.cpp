@@ -5,9 +5,6 @@
 namespace rushlight::core {
 namespace {
 
-// `_backends/cpu/elimination.py` splits larger systems.
-constexpr int64_t kLargestBlock = 64;
-
 // One matrix, or a batch with one dimension.
 Matrices matrices_of(const Array& array) {
   const bool is_batch = array.ndim == 3;
@@ -28,7 +25,7 @@ RUSHLIGHT_OP(linalg_solve_triangular) {
   if ((ndim != 2 && ndim != 3) || triangles->ndim != ndim || sides->size == 0) return false;
   const int64_t size = triangles->shape().back();
   const bool fit = same_shape(triangles->shape().first(ndim - 1), sides->shape().first(ndim - 1));
-  if (!fit || sides->shape()[ndim - 2] != size || size > kLargestBlock) return false;
+  if (!fit || sides->shape()[ndim - 2] != size) return false;
 
   const Ref<Array> solution = contiguous_copy(*sides);
   if (!triangles->fits()) return false;  // A long copy lets other threads in.

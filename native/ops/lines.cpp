@@ -2,72 +2,17 @@
 
 #include <cmath>
 
-#include "kernels/reductions/lines.h"
 #include "ops/copies.h"
 #include "ops/dense.h"
-#include "ops/dtypes.h"
 
 namespace rushlight::core {
 namespace {
-
-// The input of a reduction, in row-major order. It is null unless it has few elements, and the dimensions are adjacent.
-struct Reduced {
-  Ref<Array> input;
-  Lines lines{1, 1, 1};
-  Dims shape;  // The result's.
-
-  explicit Reduced(Args args) {
-    const Ref<Array> given = array_at(args, 0);
-    const IntsAt dims(args, 1);
-    const bool keepdim = int_at(args, 2);
-    const int64_t first = dims.empty() ? 0 : dims[0], end = first + dims.size();
-    if (!given->is_plain() || given->size == 0 || given->size > kFewElements || first < 0 || end > given->ndim) return;
-    for (int d = 0; d < given->ndim; ++d) {
-      const bool kept = d < first || d >= end;
-      if (!kept && dims[d - first] != d) return;
-      (d < first ? lines.outer : d < end ? lines.length : lines.inner) *= given->shape()[d];
-      if (kept || keepdim) shape.push_back(kept ? given->shape()[d] : 1);
-    }
-    input = given->contiguous && given->is_aligned() ? given : contiguous_copy(*given);
-  }
-
-  bool has_floats() const {
-    return input && (input->kind->dtype == DType::kFloat32 || input->kind->dtype == DType::kFloat64);
-  }
-  Element element() const { return input->kind->dtype == DType::kFloat32 ? Element::kFloat : Element::kDouble; }
-
-  // Calls `visit(line, at)` for each line, where `at(k)` is its element k.
-  template <class T, class Visit>
-  void for_each_line(const Visit& visit) const {
-    const char* const data = input->data();
-    for (int64_t outer = 0, line = 0; outer < lines.outer; ++outer) {
-      for (int64_t inner = 0; inner < lines.inner; ++inner) {
-        const char* const first = data + (outer * lines.length * lines.inner + inner) * sizeof(T);
-        visit(line++, [&](int64_t k) { return load<T>(first + k * lines.inner * sizeof(T)); });
-      }
-    }
-  }
-};
 
 template <class T>
 T* new_result(Results& results, Kind& kind, Shape shape) {
   Ref<Array> result = new_array(kind, shape);
   T* const data = reinterpret_cast<T*>(result->data());
   return results.give(std::move(result)), data;
-}
-
-// Gives `answer(count of nonzero elements, length)` for each line.
-template <class Out, class Answer>
-bool from_counts(Args args, Results& results, Kind& kind, const Answer& answer) {
-  const Reduced reduced(args);
-  return reduced.input && with_type(reduced.input->kind->dtype, [&]<class T>(T) {
-           Out* const out = new_result<Out>(results, kind, reduced.shape);
-           reduced.for_each_line<T>([&](int64_t line, const auto& at) {
-             int64_t count = 0;
-             for (int64_t k = 0; k < reduced.lines.length; ++k) count += at(k) != T(0);
-             out[line] = answer(count, reduced.lines.length);
-           });
-         });
 }
 
 bool statistic_of(Args args, Results& results, Statistic statistic) {
@@ -86,6 +31,22 @@ bool variance_of(Args args, Results& results, bool root) {
 }
 
 }  // namespace
+
+Reduced::Reduced(Args args, bool takes_many) {
+  const Ref<Array> given = array_at(args, 0);
+  const IntsAt dims(args, 1);
+  const bool keepdim = int_at(args, 2);
+  const int64_t first = dims.empty() ? 0 : dims[0], end = first + dims.size();
+  const bool fits = given->size <= kFewElements || (takes_many && given->contiguous);
+  if (!given->is_plain() || given->size == 0 || !fits || first < 0 || end > given->ndim) return;
+  for (int d = 0; d < given->ndim; ++d) {
+    const bool kept = d < first || d >= end;
+    if (!kept && dims[d - first] != d) return;
+    (d < first ? lines.outer : d < end ? lines.length : lines.inner) *= given->shape()[d];
+    if (kept || keepdim) shape.push_back(kept ? given->shape()[d] : 1);
+  }
+  input = given->contiguous && given->is_aligned() ? given : contiguous_copy(*given);
+}
 
 bool sum_integers(Args args, Results& results) {
   if (array_at(args, 0)->kind->dtype != DType::kInt64) return false;
@@ -130,16 +91,6 @@ RUSHLIGHT_OP(max) { return find_extremes(args, results, true, kValuesAndIndices)
 RUSHLIGHT_OP(min) { return find_extremes(args, results, false, kValuesAndIndices); }
 RUSHLIGHT_OP(argmax) { return find_extremes(args, results, true, kIndices); }
 RUSHLIGHT_OP(argmin) { return find_extremes(args, results, false, kIndices); }
-
-RUSHLIGHT_OP(any) {
-  return from_counts<bool>(args, results, kind_on_cpu(DType::kBool), [](int64_t count, int64_t) { return count > 0; });
-}
-
-RUSHLIGHT_OP(all) { return from_counts<bool>(args, results, kind_on_cpu(DType::kBool), std::equal_to()); }
-
-RUSHLIGHT_OP(count_nonzero) {
-  return from_counts<int64_t>(args, results, kind_on_cpu(DType::kInt64), [](int64_t count, int64_t) { return count; });
-}
 
 RUSHLIGHT_OP(prod) { return statistic_of(args, results, Statistic::kProduct); }
 RUSHLIGHT_OP(logsumexp) { return statistic_of(args, results, Statistic::kLogSumExp); }

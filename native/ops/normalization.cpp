@@ -10,6 +10,7 @@ namespace rushlight::core {
 namespace {
 
 // The checked input and weight of a norm.
+template <class T = float>
 class NormCall {
  public:
   // The input is at `place`, and the weight follows it. That lies along dimensions [first, last) of the input. If
@@ -23,7 +24,7 @@ class NormCall {
     batch_ = product_of(shape.first(first)), spatial_ = product_of(shape.subspan(last));
     is_moved_ = keeps_layout && !given_->contiguous && given_->ndim >= 4 && with_channels_last(*given_)->contiguous;
     if (is_moved_) batch_ *= std::exchange(spatial_, 1);
-    input_ = as_stored(given_), weight_ = optional_floats_at(args, place + 1, parameters, op, "weight");
+    input_ = as_stored(given_), weight_ = optional_at(place + 1, parameters, "weight");
   }
 
   Shape parameters;
@@ -39,14 +40,15 @@ class NormCall {
   // Runs `kernel(problem, bias, out, first, second)` on these statistics, and returns the result.
   template <class Kernel>
   Ref<Array> normalize(const Array* first, const Array* second, const Kernel& kernel) const {
-    const Ref<Array> bias = optional_floats_at(args_, 2, parameters, op_, "bias"), out = new_floats(input_->shape());
-    launch(out->size, kernel, problem(), elements_of(bias), elements_of(out), elements_of(first), elements_of(second));
+    const Ref<Array> bias = optional_at(2, parameters, "bias"), out = fresh(input_->shape());
+    launch(out->size, kernel, problem(), elements_of<T>(bias), elements_of<T>(out), elements_of<T>(first),
+           elements_of<T>(second));
     return as_shown(out);
   }
 
   template <class Kernel>
   bool forward(Shape statistics, Results& results, const Kernel& kernel) const {
-    const Ref<Array> first = new_floats(statistics), second = new_floats(statistics);
+    const Ref<Array> first = fresh(statistics), second = fresh(statistics);
     return give_tuple(results, normalize(first, second, kernel), first, second);
   }
 
@@ -55,18 +57,31 @@ class NormCall {
   bool backward(Shape statistics, Results& results, const Kernel& kernel) const {
     check_shape(*array_at(args_, 0), given_->shape(), op_, "grad");
     const Ref<Array> grad = as_stored(array_at(args_, 0));
-    const Ref<Array> first = floats_at(args_, 3, statistics, op_, "mean");
-    const Ref<Array> second = floats_at(args_, 4, statistics, op_, "spread");
-    const Ref<Array> input = int_at(args_, 5) ? new_floats(input_->shape()) : nullptr;
-    const Ref<Array> weight = new_floats(parameters), bias = new_floats(parameters);
-    launch(grad->size, kernel, problem(), elements_of(first), elements_of(second),
-           NormGradients{elements_of(grad), elements_of(input), elements_of(weight), elements_of(bias)});
-    return give_tuple(results, input ? as_shown(input) : new_floats(sizes({0})), weight, bias);
+    const Ref<Array> first = at(3, statistics, "mean");
+    const Ref<Array> second = at(4, statistics, "spread");
+    const Ref<Array> input = int_at(args_, 5) ? fresh(input_->shape()) : nullptr;
+    const Ref<Array> weight = fresh(parameters), bias = fresh(parameters);
+    launch(
+        grad->size, kernel, problem(), elements_of<T>(first), elements_of<T>(second),
+        NormGradientsOf<T>{elements_of<T>(grad), elements_of<T>(input), elements_of<T>(weight), elements_of<T>(bias)});
+    return give_tuple(results, input ? as_shown(input) : fresh(sizes({0})), weight, bias);
   }
 
  private:
-  Norm problem() const { return {batch_, product_of(parameters), spatial_, elements_of(input_), elements_of(weight_)}; }
-  Ref<Array> as_stored(Ref<Array> array) const { return dense(is_moved_ ? with_channels_last(*array) : array); }
+  static Ref<Array> fresh(Shape shape) { return new_array(kind_on_cpu(kDTypeOf<T>), shape); }
+  Ref<Array> at(size_t place, Shape shape, const char* name) const {
+    const Ref<Array> array = array_at(args_, place);
+    return check_shape(*array, shape, op_, name), dense(array, kDTypeOf<T>);
+  }
+  Ref<Array> optional_at(size_t place, Shape shape, const char* name) const {
+    return argument(args_, place) == host::none ? nullptr : at(place, shape, name);
+  }
+  NormOf<T> problem() const {
+    return {batch_, product_of(parameters), spatial_, elements_of<T>(input_), elements_of<T>(weight_)};
+  }
+  Ref<Array> as_stored(Ref<Array> array) const {
+    return dense(is_moved_ ? with_channels_last(*array) : array, kDTypeOf<T>);
+  }
   Ref<Array> as_shown(Ref<Array> array) const { return is_moved_ ? with_channels_second(*array) : array; }
 
   const char* op_;
@@ -77,43 +92,58 @@ class NormCall {
 };
 
 // Layer norm works on the last `rank` dimensions.
-NormCall layer_call(Args args, size_t place, int64_t rank) {
+template <class T>
+NormCall<T> layer_call(Args args, size_t place, int64_t rank) {
   const int ndim = array_at(args, place)->ndim;
-  return NormCall("layer_norm", args, place, ndim - std::max<int64_t>(rank, -1), ndim);
+  return NormCall<T>("layer_norm", args, place, ndim - std::max<int64_t>(rank, -1), ndim);
+}
+
+// Calls `use` with the kernels for the first argument's dtype.
+template <class Use>
+bool with_norms(Args args, const Use& use) {
+  return array_at(args, 0)->kind->dtype == DType::kFloat64 ? use(double_norms()) : use(float_norms());
 }
 
 }  // namespace
 
 RUSHLIGHT_OP(native_layer_norm) {
   const int64_t rank = int_at(args, 3);
-  const float eps = real_at(args, 4);
+  const double eps = real_at(args, 4);
   const bool centered = int_at(args, 5);
-  const NormCall call = layer_call(args, 0, rank);
-  return call.forward(call.leading(rank), results,
-                      [&](const Norm& p, auto bias, auto... out) { layer_norm(p, bias, eps, centered, out...); });
+  return with_norms(args, [&]<class T>(SampleNorms<T> norms) {
+    const NormCall call = layer_call<T>(args, 0, rank);
+    return call.forward(call.leading(rank), results,
+                        [&](auto& p, auto bias, auto... out) { norms.layer(p, bias, eps, centered, out...); });
+  });
 }
 
 RUSHLIGHT_OP(native_layer_norm_backward) {
   const int64_t rank = int_at(args, 6);
   const bool centered = int_at(args, 7);
-  const NormCall call = layer_call(args, 1, rank);
-  return call.backward(call.leading(rank), results,
-                       [&](const Norm& p, const auto&... rest) { layer_norm_backward(p, centered, rest...); });
+  return with_norms(args, [&]<class T>(SampleNorms<T> norms) {
+    const NormCall call = layer_call<T>(args, 1, rank);
+    return call.backward(call.leading(rank), results,
+                         [&](auto& p, const auto&... rest) { norms.layer_backward(p, centered, rest...); });
+  });
 }
 
 RUSHLIGHT_OP(native_group_norm) {
   const int64_t groups = int_at(args, 3);
-  const float eps = real_at(args, 4);
-  const NormCall call("group_norm", args, 0, 1, 2);
-  return call.forward(call.by_group(groups), results,
-                      [&](const Norm& p, auto bias, auto... out) { group_norm(p, bias, eps, groups, out...); });
+  const double eps = real_at(args, 4);
+  return with_norms(args, [&]<class T>(SampleNorms<T> norms) {
+    const NormCall<T> call("group_norm", args, 0, 1, 2);
+    return call.forward(call.by_group(groups), results,
+                        [&](auto& p, auto bias, auto... out) { norms.group(p, bias, eps, groups, out...); });
+  });
 }
 
 RUSHLIGHT_OP(native_group_norm_backward) {
   const int64_t groups = int_at(args, 6);
-  const NormCall call("group_norm", args, 1, 1, 2);
-  return call.backward(call.by_group(groups), results,
-                       [&](const Norm& p, const auto&... rest) { group_norm_backward(p, groups, rest...); });
+  return with_norms(args, [&]<class T>(SampleNorms<T> norms) {
+    const NormCall<T> call("group_norm", args, 1, 1, 2);
+    return call.backward(call.by_group(groups), results,
+                         [&](auto& p, const auto&... rest) { norms.group_backward(p, groups, rest...); });
+  });
 }
 
 RUSHLIGHT_OP(native_batch_norm) {

@@ -1,5 +1,6 @@
 #include "ops/products.h"
 
+#include "kernels/linalg/tiny_matrices.h"
 #include "kernels/products/matmul.h"
 #include "ops/copies.h"
 #include "ops/registry.h"
@@ -16,6 +17,11 @@ constexpr int64_t kProductsPerElement = 16;
 
 void multiply(const Product<float>& product) { gemm(product); }
 void multiply(const Product<double>& product) { gemm_double(product); }
+
+void multiply(const TinyProducts<float>& products) { multiply_tiny(products); }
+void multiply(const TinyProducts<double>& products) { multiply_tiny_double(products); }
+
+bool is_tiny(int64_t m, int64_t n, int64_t k) { return k > 0 && std::max({m, n, k}) <= kTinySide; }
 
 // An element that is only stored.
 template <Encoding>
@@ -78,6 +84,17 @@ struct Batch {
 };
 
 template <class T>
+void multiply_tiny_batch(const Product<T>& first, const Batch& batch) {
+  const int last = batch.ndim - 1;
+  parallel_for(batch.count, kStreamingGrain / (first.m * first.k + 8), [&](int64_t index, int64_t end) {
+    for (int64_t count; index < end; index += count) {
+      count = std::min(end - index, batch.shape[last] - index % batch.shape[last]);
+      multiply(TinyProducts<T>{batch.item(first, index), count, batch.a_strides[last], batch.b_strides[last]});
+    }
+  });
+}
+
+template <class T>
 void multiply_batch(Product<T> first, Batch& batch) {
   if (batch.count == 0 || first.m == 0 || first.n == 0) return;
   batch.fold_into_rows(first);
@@ -85,6 +102,9 @@ void multiply_batch(Product<T> first, Batch& batch) {
   const int64_t work = std::min(items_work + 64, 1e9);
   run_kernel(std::min<int64_t>(batch.count, 1 << 20) * work, [&] {
     if (batch.count == 1) return multiply(first);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (is_tiny(first.m, first.n, first.k) && !first.bias) return multiply_tiny_batch(first, batch);
+    }
     // Whole products go to each thread as far as they divide evenly. Each of the rest is shared by all threads.
     const int64_t whole = work < 16 * kStreamingGrain ? batch.count : batch.count - batch.count % num_threads();
     parallel_for(whole, ceil_div(kStreamingGrain, work), [&](int64_t begin, int64_t end) {
@@ -220,7 +240,11 @@ RUSHLIGHT_OP(mv) { return plain_product(args, results); }
 
 RUSHLIGHT_OP(bmm) {
   const Ref<Array> a = array_at(args, 0), b = array_at(args, 1);
-  return are_floats(*a, *b) && results.give(matmul(*a, *b));
+  if (!are_floats(*a, *b)) return false;
+  // For tiny matrices of a half type, copies in float32 cost less than a call for each.
+  const bool widens = a->kind->is_narrow && a->ndim > 2 && b->ndim > 2 &&
+                      is_tiny(a->shape()[a->ndim - 2], b->shape().back(), a->shape().back());
+  return results.give(widens ? narrowed(matmul(*dense(a), *dense(b)), *a->kind) : matmul(*a, *b));
 }
 
 RUSHLIGHT_OP(linear) {

@@ -1,7 +1,7 @@
 // New arrays whose elements are another's, moved about or set among zeros.
 #include "ops/copies.h"
+#include "ops/dense.h"
 #include "ops/dtypes.h"
-#include "ops/registry.h"
 #include "ops/views.h"
 
 namespace rushlight::core {
@@ -56,17 +56,24 @@ RUSHLIGHT_OP(repeat) {
 }
 
 RUSHLIGHT_OP(triangle) {
-  const Ref<Array> input = array_at(args, 0);
-  if (!is_short(*input) || input->ndim < 2) return false;
-  const int64_t rows = input->shape()[input->ndim - 2], columns = input->shape().back(), item = input->kind->item_size;
+  const Ref<Array> given = array_at(args, 0);
+  if (!given->is_plain() || given->size == 0 || given->ndim < 2) return false;
+  const int64_t rows = given->shape()[given->ndim - 2], columns = given->shape().back(), item = given->kind->item_size;
   const bool upper = int_at(args, 2);
-  const int64_t first_edge = std::clamp(int_at(args, 1), -rows, columns) + !upper;
-  const Ref<Array> result = contiguous_copy(*input);
-  for (int64_t row = 0; row < result->size / columns; ++row) {
-    const int64_t edge = std::clamp<int64_t>(first_edge + row % rows, 0, columns);
-    std::memset(result->data() + (row * columns + (upper ? 0 : edge)) * item, 0,
-                (upper ? edge : columns - edge) * item);
-  }
+  const int64_t first_edge = std::clamp(int_at(args, 1), -rows, columns) + !upper, pitch = columns * item;
+  const Ref<Array> result = given->contiguous ? new_array(*given->kind, given->shape()) : contiguous_copy(*given);
+  const char* const from = given->contiguous ? elements_of<char>(given) : nullptr;
+  char* const to = result->data();
+  run_kernel(result->size, [=, count = result->size / columns] {
+    parallel_for(count, ceil_div(2 * kStreamingGrain, columns), [=](int64_t begin, int64_t end) {
+      for (int64_t row = begin, place = begin % rows; row < end; ++row, place = place + 1 < rows ? place + 1 : 0) {
+        const int64_t start = row * pitch, edge = std::clamp<int64_t>(first_edge + place, 0, columns) * item;
+        const int64_t kept = start + (upper ? edge : 0), cleared = start + (upper ? 0 : edge);
+        if (from) std::memcpy(to + kept, from + kept, upper ? pitch - edge : edge);
+        std::memset(to + cleared, 0, upper ? edge : pitch - edge);
+      }
+    });
+  });
   return results.give(result);
 }
 

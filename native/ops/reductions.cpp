@@ -1,5 +1,6 @@
 #include "ops/reductions.h"
 
+#include "ops/copies.h"
 #include "ops/dense.h"
 #include "ops/lines.h"
 #include "ops/registry.h"
@@ -12,17 +13,14 @@ void divide(const Array& array, T divisor) {
   for (T& each : std::span(reinterpret_cast<T*>(array.data()), array.size)) each /= divisor;
 }
 
-// Half types are widened for it.
 bool reduced(Reduction reduction, const char* op, Args args, Results& results, bool averages = false) {
   const Ref<Array> given = array_at(args, 0);
   const bool in_float = is_computed_in_float(*given->kind);
   if (!given->is_plain() || (!in_float && given->kind->dtype != DType::kFloat64)) return false;
-  // The host keeps the order in memory, on which a sum's rounding depends.
-  if (given->kind->is_narrow ? !given->contiguous : !given->is_aligned()) return false;
-  const Ref<Array> input = readable(given, in_float ? DType::kFloat32 : DType::kFloat64);
-  const Ref<Array> result = reduce(reduction, op, *input, IntsAt(args, 1), int_at(args, 2));
+  if (!given->is_aligned()) return false;
+  const Ref<Array> result = reduce(reduction, op, *given, IntsAt(args, 1), int_at(args, 2));
   if (averages && result->size) {
-    const int64_t count = input->size / result->size;
+    const int64_t count = given->size / result->size;
     in_float ? divide<float>(*result, count) : divide<double>(*result, count);
   }
   return results.give(narrowed(result, *given->kind));
@@ -49,18 +47,20 @@ Ref<Array> reduce(Reduction reduction, const char* op, const Array& input, Shape
       fail<std::out_of_range>(op, ": dim ", d, " of shape ", input.shape(), " is empty, so it has no extreme");
     }
   }
-  Ref<Array> result = new_array(*input.kind, shape);
+  const CastRow widen = input.kind->is_narrow ? find_cast(Castable::kFloat32, *castable(*input.kind)) : nullptr;
+  Ref<Array> result = widen ? new_floats(shape) : new_array(*input.kind, shape);
+  const int64_t item_size = result->kind->item_size;
 
   Loop<2> loop;
-  loop.data[0] = result->data(), loop.data[1] = input.data();
-  int64_t bytes = input.kind->item_size;
+  loop.data[0] = result->data(), loop.data[1] = elements_of<char>(&input);
+  int64_t bytes = item_size;
   for (int d = input.ndim - 1; d >= 0; --d) {
     const bool kept = !(reduced >> d & 1);
     loop.dims[loop.ndim++] = {input.shape()[d], {kept ? bytes : 0, input.strides()[d]}};
     if (kept) bytes *= input.shape()[d];
   }
   if (input.size == 0) std::memset(result->data(), 0, bytes);
-  if (input.size) run_kernel(input.size, [&] { reduce_strided(reduction, input.kind->item_size, loop); });
+  if (input.size) run_kernel(input.size, [&] { reduce_widened(reduction, item_size, loop, widen); });
   return result;
 }
 

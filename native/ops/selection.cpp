@@ -48,10 +48,11 @@ bool Selection::gather(const Operand& moved) const {
   return in_bounds;
 }
 
-bool Selection::scatter(const Operand& moved, Summand type, std::optional<Combine> how) const {
-  bool in_bounds;
+bool Selection::scatter(const Operand& moved, Summand type, std::optional<Combine> how, bool checks_first) const {
+  bool in_bounds = true;
   core::run_kernel(count(), [&] {
-    if (!(in_bounds = fits()) || count() == 0) return;
+    if (checks_first || count() == 0) in_bounds = fits();
+    if (!in_bounds || count() == 0) return;
     const Indexed plan = plan_for(moved);
     in_bounds = how ? scatter_combined(plan, type, *how) : scatter_items(plan, moved.item_size);
   });
@@ -70,7 +71,7 @@ std::optional<int64_t> only_index(const Array& index, int64_t length) {
 }
 
 // `(input, dim, index, source)`, with `table` in place of the input.
-bool scatter_into(const Array& table, Args args, std::optional<Combine> how) {
+bool scatter_into(const Array& table, Args args, std::optional<Combine> how, bool is_copy = false) {
   const Ref<Array> index = array_at(args, 2), source = array_at(args, 3);
   if (!is_ready(table) || !is_ready(*index) || !is_ready(*source)) return false;
   if (index->kind->dtype != DType::kInt64 || source->kind != table.kind) return false;
@@ -80,14 +81,14 @@ bool scatter_into(const Array& table, Args args, std::optional<Combine> how) {
   if (how && type == std::end(kSummands)) return false;
   const Selection selection(Operand(table), dim_at(args, 1, table.ndim), Operand(*index));
   return selection.suits && broadcasts_to(source->shape(), selection.dims()) &&
-         selection.scatter(Operand(*source), Summand(type - kSummands), how);
+         selection.scatter(Operand(*source), Summand(type - kSummands), how, !is_copy);
 }
 
 bool scatter_into_copy(Args args, Results& results, std::optional<Combine> how) {
   const Ref<Array> input = array_at(args, 0);
   if (!input->is_plain() || !input->contiguous || (how && input->kind->is_narrow)) return false;
   const Ref<Array> result = contiguous_copy(*input);
-  return scatter_into(*result, args, how) && results.give(result);
+  return scatter_into(*result, args, how, true) && results.give(result);
 }
 
 }  // namespace

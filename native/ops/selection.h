@@ -18,9 +18,10 @@ class Selection {
 
   Shape dims() const { return {shape_, size_t(table.ndim)}; }  // Of the moved items.
 
-  // These return false if an index is out of bounds, and then leave the table as it was.
+  // These return false if an index is out of bounds. With `checks_first`, nothing has then been written.
   bool gather(const Operand& moved) const;
-  bool scatter(const Operand& moved, Summand type = {}, std::optional<Combine> how = {}) const;
+  bool scatter(const Operand& moved, Summand type = {}, std::optional<Combine> how = {},
+               bool checks_first = true) const;
 
  private:
   int64_t count() const;

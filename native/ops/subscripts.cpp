@@ -1,4 +1,4 @@
-// Reading and writing what integer indices pick from adjacent dimensions, and finding the indices of a mask.
+// Reading and writing what integer indices pick from adjacent dimensions.
 #include <atomic>
 
 #include "ops/copies.h"
@@ -12,27 +12,75 @@ bool is_index(const Array& array) {
   return array.is_plain() && array.is_aligned() && array.kind->dtype == DType::kInt64;
 }
 
-// What one index picks, where both are contiguous. Null if it is out of bounds.
-Ref<Array> copy_blocks(const Array* input, int dim, const Array* index) {
-  Dims shape(input->shape().first(dim));
-  shape.append(index->shape()), shape.append(input->shape().subspan(dim + 1));
-  int64_t block = input->kind->item_size;
-  for (int64_t length : input->shape().subspan(dim + 1)) block *= length;
-  const Ref<Array> result = new_array(*input->kind, shape);
-  const int64_t length = input->shape()[dim], count = index->size, blocks = result->reach / block;
-  const auto* const places = reinterpret_cast<const int64_t*>(index->data());
-  char *const from = input->data(), *const to = result->data();
+// Contiguous indices of one shape, into adjacent dimensions of a contiguous table. Each pick is a block of bytes.
+struct Blocks {
+  const int64_t* indices[kMaxDims];
+  Shape lengths;
+  int64_t bytes;
+
+  // Copies picks [begin, end) to `to` and on. `kBytes` is `bytes`, or 0. False if an index is out of bounds.
+  template <int kBytes>
+  bool copy(char* to, const char* table, int64_t begin, int64_t end) const {
+    constexpr int64_t kAtOnce = 256;
+    const int64_t size = kBytes ? kBytes : bytes;
+    for (; begin < end; begin += kAtOnce, to += kAtOnce * size) {
+      const int64_t count = std::min(kAtOnce, end - begin);
+      int64_t before[kAtOnce];
+      for (size_t d = 0; d < lengths.size(); ++d) {
+        const int64_t *const places = indices[d] + begin, length = lengths[d];
+        const auto each = [&](const auto& use) {
+          for (int64_t i = 0; i < count; ++i) {
+            const int64_t given = places[i], place = given + (given >> 63 & length);
+            if (uint64_t(place) >= uint64_t(length)) [[unlikely]]
+              return false;
+            use(i, d ? before[i] * length + place : place);
+          }
+          return true;
+        };
+        const bool fits =
+            d + 1 < lengths.size()
+                ? each([&](int64_t i, int64_t place) { before[i] = place; })
+                : each([=](int64_t i, int64_t place) { std::memcpy(to + i * size, table + place * size, size); });
+        if (!fits) return false;
+      }
+    }
+    return true;
+  }
+};
+
+// What `indices` pick, from dimension `dim` on. Null if they are no `Blocks`, or if one is out of bounds.
+Ref<Array> copy_blocks(const Array& input, int dim, Args indices) {
+  const Ref<Array> first = array_at(indices, 0);
+  if (!input.is_plain() || !input.contiguous || !input.size || dim + std::ssize(indices) > input.ndim) return nullptr;
+  const Shape after = input.shape().subspan(dim + indices.size());
+  Dims shape(input.shape().first(dim));
+  shape.append(first->shape()), shape.append(after);
+  const Ref<Array> result = new_array(*input.kind, shape);
+  Blocks blocks;
+  blocks.lengths = input.shape().subspan(dim, indices.size()), blocks.bytes = input.kind->item_size * product_of(after);
+  Small<Ref<Array>, 4> held;
+  for (size_t d = 0; d < indices.size(); ++d) {
+    const Ref<Array> index = array_at(indices, d);
+    if (!is_index(*index) || !index->contiguous || !same_shape(index->shape(), first->shape())) return nullptr;
+    held.push_back(index), blocks.indices[d] = elements_of<int64_t>(index);
+  }
+  const int64_t bytes = blocks.bytes, count = first->size, table_bytes = bytes * product_of(blocks.lengths);
+  const auto copy = bytes == 1   ? &Blocks::copy<1>
+                    : bytes == 2 ? &Blocks::copy<2>
+                    : bytes == 4 ? &Blocks::copy<4>
+                    : bytes == 8 ? &Blocks::copy<8>
+                                 : &Blocks::copy<0>;
+  char *const from = elements_of<char>(&input), *const to = result->data();
+  const bool is_busy = table_bytes <= std::min<int64_t>(32 * count, 1 << 16);
   std::atomic<bool> in_range = true;
   run_kernel(result->size, [&] {
-    parallel_for(blocks, ceil_div(8 * kStreamingGrain, block + 16), [&](int64_t begin, int64_t end) {
-      for (int64_t next = begin, outer = begin / count, inner = begin % count; next < end; ++next) {
-        const int64_t place = places[inner];
-        if (place < -length || place >= length) return void(in_range = false);
-        const char* source = from + (outer * length + (place < 0 ? place + length : place)) * block;
-        block == 4   ? std::memcpy(to + next * 4, source, 4)
-        : block == 8 ? std::memcpy(to + next * 8, source, 8)
-                     : std::memcpy(to + next * block, source, block);
-        if (++inner == count) inner = 0, ++outer;
+    parallel_for(result->reach / bytes, ceil_div(8 * kStreamingGrain, bytes + 16), [&](int64_t next, int64_t end) {
+      for (int64_t outer = next / count, inner = next % count; next < end; next += count - inner, ++outer, inner = 0) {
+        const int64_t stop = std::min(count, inner + end - next);
+        // The processor cannot foresee picks, but many of them from a short table will touch most of it.
+        for (int64_t at = 0; is_busy && at < table_bytes; at += 64)
+          __builtin_prefetch(from + (outer + 1) * table_bytes + at);
+        if (!(blocks.*copy)(to + next * bytes, from + outer * table_bytes, inner, stop)) return void(in_range = false);
       }
     });
   });
@@ -141,29 +189,13 @@ bool put(const Array& table, Args args) {
   });
 }
 
-// The coordinates of the nonzero elements among few, one row after another.
-bool find_nonzero(const Array& input, Small<int64_t, 256>& rows) {
-  if (!input.is_plain() || input.ndim == 0 || input.size == 0 || input.size > kFewElements) return false;
-  Loop<1> loop;
-  for (int d = input.ndim - 1; d >= 0; --d) loop.dims[loop.ndim++] = {input.shape()[d], {input.strides()[d]}};
-  const char* const data = input.data();
-  return with_type(input.kind->dtype, [&]<class T>(T) {
-    Cursor<1> cursor(loop);
-    do {
-      if (load<T>(data + cursor.offset[0]) == T(0)) continue;
-      for (int d = input.ndim - 1; d >= 0; --d) rows.push_back(cursor.index[d]);
-    } while (cursor.advance());
-  });
-}
-
 }  // namespace
 
 RUSHLIGHT_OP(index) {
-  const Ref<Array> input = array_at(args, 0), first = array_at(args, 2);
-  if (args.size() == 3 && input->is_plain() && input->contiguous && input->size && is_index(*first) &&
-      first->contiguous) {
-    Ref<Array> result = copy_blocks(input, dim_at(args, 1, input->ndim), first);
-    return result && results.give(std::move(result));
+  const Ref<Array> input = array_at(args, 0);
+  argument(args, 2);
+  if (Ref<Array> result = copy_blocks(*input, dim_at(args, 1, input->ndim), args.subspan(2))) {
+    return results.give(std::move(result));
   }
   Picks picks;
   if (!std::ranges::all_of(args, is_in_order) || !picks.find(*input, args, 1)) return false;
@@ -179,31 +211,6 @@ RUSHLIGHT_OP(index_put) {
   if (!input->is_plain() || !input->contiguous || input->size > kFewElements) return false;
   const Ref<Array> result = contiguous_copy(*input);
   return put(*result, args) && results.give(result);
-}
-
-RUSHLIGHT_OP(nonzero) {
-  Kind& kind = kind_on_cpu(DType::kInt64);
-  const Ref<Array> input = array_at(args, 0);
-  Small<int64_t, 256> rows;
-  if (!find_nonzero(*input, rows)) return false;
-  const int64_t shape[] = {int64_t(rows.size()) / input->ndim, input->ndim};
-  results.give(new_array(kind, shape));
-  std::ranges::copy(rows, reinterpret_cast<int64_t*>(results.arrays[0]->data()));
-  return true;
-}
-
-RUSHLIGHT_OP(nonzero_indices) {
-  Kind& kind = kind_on_cpu(DType::kInt64);
-  const Ref<Array> input = array_at(args, 0);
-  Small<int64_t, 256> rows;
-  if (!find_nonzero(*input, rows)) return false;
-  const int64_t count = rows.size() / input->ndim;
-  for (int d = 0; d < input->ndim; ++d) {
-    results.give(new_array(kind, {&count, 1}));
-    auto* const column = reinterpret_cast<int64_t*>(results.arrays[d]->data());
-    for (int64_t row = 0; row < count; ++row) column[row] = rows[row * input->ndim + d];
-  }
-  return results.is_tuple = true;
 }
 
 }  // namespace rushlight::core

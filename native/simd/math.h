@@ -27,20 +27,51 @@ RUSHLIGHT_INLINE V each_lane(Function function, V first, Rest... rest) {
   return V::load(lanes);
 }
 
-// c[0] + c[1] x + c[2] x^2 + ...
+// c[0] + c[1] x + c[2] x^2 + ... A long one is split into its even and odd terms, which need not wait for each other.
 template <class T, size_t N>
 RUSHLIGHT_INLINE Vec<T> polynomial(Vec<T> x, const std::array<T, N>& c) {
-  Vec<T> sum = c[N - 1];
+  constexpr int kChains = N > 8 ? 2 : 1;
+  const Vec<T> power = kChains == 2 ? x * x : x;
+  Vec<T> sums[kChains];
   RUSHLIGHT_UNROLL
-  for (int i = N - 2; i >= 0; --i) sum = fma(sum, x, c[i]);
-  return sum;
+  for (int i = N - 1; i >= 0; --i) {
+    sums[i % kChains] = i + kChains >= int{N} ? Vec<T>(c[i]) : fma(sums[i % kChains], power, c[i]);
+  }
+  return kChains == 2 ? fma(sums[kChains - 1], x, sums[0]) : sums[0];
 }
+
+// `term(0)` to `term(N - 1)`.
+template <class T, size_t N, class Term>
+constexpr std::array<T, N> series(Term term) {
+  std::array<T, N> terms{};
+  for (size_t i = 0; i < N; ++i) terms[i] = term(int(i));
+  return terms;
+}
+
+// (e^r - 1 - r) / r^2, in powers of r.
+template <size_t N>
+constexpr auto kExpSeries = series<double, N>([](int i) {
+  double term = 1;
+  for (int k = 2; k <= i + 2; ++k) term /= k;
+  return term;
+});
+
+// (2 atanh(s) - 2s) / s^3, in powers of s^2, without its first `Skipped` terms.
+template <class T, size_t N, int Skipped = 0>
+constexpr auto kAtanhSeries = series<T, N>([](int i) { return T(2) / T(2 * (i + Skipped) + 3); });
 
 // `x` with its sign flipped where `sign` has its sign bit set.
 template <class T>
 RUSHLIGHT_INLINE Vec<T> times_sign(Vec<T> x, Vec<T> sign) {
   using Bits = typename Vec<T>::Mask::Scalar;
   return bit_cast<T>(bit_cast<Bits>(x) ^ (bit_cast<Bits>(sign) & std::numeric_limits<Bits>::min()));
+}
+
+// `select`, which does not work out `no()` unless a lane needs it.
+template <class Mask, class Yes, class No>
+RUSHLIGHT_INLINE auto select_lazily(Mask mask, Yes yes, const No& no) -> decltype(no()) {
+  if (!any(~mask)) return yes;
+  return select(mask, yes, no());
 }
 
 // Unlike `max` and `min`, these give NaN if either operand is.
@@ -102,9 +133,7 @@ struct SplitExp {
     if constexpr (kIsFloat<T>) {
       return std::array{0.499999981f, 0.166665432f, 0.0416672018f, 0.00836658048f, 0.00138825076f};
     } else {
-      std::array<double, 12> terms{0.5};
-      for (int i = 1; i < 12; ++i) terms[i] = terms[i - 1] / (i + 2);
-      return terms;
+      return kExpSeries<12>;
     }
   }();
 };
@@ -153,7 +182,7 @@ RUSHLIGHT_INLINE Vec<T> sigmoid(Vec<T> x) {
 }
 
 // x = 2^n (1 + f) with 1 + f within a factor of sqrt 2 of one, and log(1 + f) = f + s * slope.
-template <class T>
+template <class T, size_t kTerms = kIsFloat<T> ? 4 : 10>
 struct SplitLog {
   using V = Vec<T>;
   V x, n, f, s, slope;
@@ -168,7 +197,7 @@ struct SplitLog {
     f = bit_cast<T>(bits - (exponent << F::kFractionBits)) - T(1);
     // log(1 + f) = 2 atanh(s) = 2s + 2s^3 / 3 + ..., and 2s = f - sf.
     s = f / (f + T(2));
-    slope = fma(s * s, polynomial(s * s, kSeries), -f);
+    slope = fma(s * s, polynomial(s * s, kAtanhSeries<T, kTerms>), -f);
   }
 
   // `result` where x is positive and finite, and elsewhere what every logarithm gives.
@@ -176,12 +205,6 @@ struct SplitLog {
     const V outside = select(x == T(0), V(-kInfinity<T>), V(std::numeric_limits<T>::quiet_NaN()));
     return select(x > T(0), select(x < kInfinity<T>, result, x), outside);
   }
-
-  static constexpr auto kSeries = [] {
-    std::array<T, kIsFloat<T> ? 4 : 10> terms{};
-    for (size_t i = 0; i < terms.size(); ++i) terms[i] = T(2) / T(2 * i + 3);
-    return terms;
-  }();
 };
 
 template <class T>
@@ -257,39 +280,6 @@ RUSHLIGHT_INLINE Vec<T> sin(Vec<T> x) {
 template <class T>
 RUSHLIGHT_INLINE Vec<T> cos(Vec<T> x) {
   return sine_wave<true>(x);
-}
-
-// The standard normal distribution at x. The tail's relative error grows like x^2 ulp, as its condition number does.
-template <class T>
-struct Normal {
-  Vec<T> cdf, density;
-
-  RUSHLIGHT_INLINE explicit Normal(Vec<T> x) {
-    constexpr T kPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-    if constexpr (kIsFloat<T>) {
-      const Floats bell = exp_nonpositive(x * x * -0.5f), t = 1.0f / fma(abs(x), 0.3125f, 1.0f);
-      constexpr std::array kTail{0.12474106f,   0.123735116f, 0.116641501f,  0.0835633898f,
-                                 0.0345801344f, 0.100103404f, -0.113627394f, 0.0302628214f};
-      const Floats tail = bell * t * polynomial(t, kTail);
-      cdf = select(x > 0.0f, 1.0f - tail, tail);
-      density = bell * kPeak;
-    } else {
-      cdf = each_lane([](T lane) { return std::erfc(-lane / std::numbers::sqrt2) / 2; }, x);
-      density = exp(x * x * -0.5) * kPeak;
-    }
-  }
-};
-
-template <class T>
-RUSHLIGHT_INLINE Vec<T> erf(Vec<T> x) {
-  if constexpr (kIsFloat<T>) {
-    constexpr std::array kNear{1.12837917f,    -0.376126258f,    0.112835851f,  -0.0268538119f,
-                               0.00518832756f, -0.000801019252f, 7.8538577e-05f};
-    const Floats far = fma(Normal<float>(abs(x) * -std::numbers::sqrt2_v<float>).cdf, -2.0f, 1.0f);
-    return select(abs(x) < 1.0f, x * polynomial(x * x, kNear), times_sign(far, x));
-  } else {
-    return each_lane([](T lane) { return std::erf(lane); }, x);
-  }
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA

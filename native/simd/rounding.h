@@ -9,21 +9,57 @@ namespace rushlight::RUSHLIGHT_ISA {
 template <class T>
 constexpr T kWhole = 1 / std::numeric_limits<T>::epsilon();
 
-// Halves go to the even neighbour.
+// In the order of x86's modes.
+enum class Rounding { kToEven, kDown, kUp, kToZero };
+
+template <Rounding kMode, class T>
+RUSHLIGHT_INLINE Vec<T> to_whole(Vec<T> x) {
+  using enum Rounding;
+  using Native [[maybe_unused]] = typename Vec<T>::Native;
+#if defined(RUSHLIGHT_ISA_AVX512)
+  if constexpr (kIsFloat<T>)
+    return (Native)_mm512_maskz_roundscale_ps(0xffff, x.native, int(kMode) | _MM_FROUND_NO_EXC);
+  else
+    return (Native)_mm512_maskz_roundscale_pd(0xff, x.native, int(kMode) | _MM_FROUND_NO_EXC);
+#elif defined(RUSHLIGHT_ISA_AVX2)
+  if constexpr (kIsFloat<T>)
+    return (Native)_mm256_round_ps(x.native, int(kMode) | _MM_FROUND_NO_EXC);
+  else
+    return (Native)_mm256_round_pd(x.native, int(kMode) | _MM_FROUND_NO_EXC);
+#elif defined(RUSHLIGHT_ISA_NEON)
+  const Native v = x.native;
+  if constexpr (kIsFloat<T>) {
+    return (Native)(kMode == kToEven ? vrndnq_f32(v)
+                    : kMode == kDown ? vrndmq_f32(v)
+                    : kMode == kUp   ? vrndpq_f32(v)
+                                     : vrndq_f32(v));
+  } else {
+    return (Native)(kMode == kToEven ? vrndnq_f64(v)
+                    : kMode == kDown ? vrndmq_f64(v)
+                    : kMode == kUp   ? vrndpq_f64(v)
+                                     : vrndq_f64(v));
+  }
+#else
+  if constexpr (kMode == kUp) return -to_whole<kDown>(-x);
+  if constexpr (kMode == kToZero) return times_sign(to_whole<kDown>(abs(x)), x);
+  const Vec<T> nearest = select(abs(x) < kWhole<T>, times_sign(abs(x) + kWhole<T> - kWhole<T>, x), x);
+  return kMode == kDown ? select(nearest > x, nearest - T(1), nearest) : nearest;
+#endif
+}
+
 template <class T>
 RUSHLIGHT_INLINE Vec<T> round(Vec<T> x) {
-  return select(abs(x) < kWhole<T>, times_sign(abs(x) + kWhole<T> - kWhole<T>, x), x);
+  return to_whole<Rounding::kToEven>(x);
 }
 
 template <class T>
 RUSHLIGHT_INLINE Vec<T> floor(Vec<T> x) {
-  const Vec<T> nearest = round(x);
-  return select(nearest > x, nearest - T(1), nearest);
+  return to_whole<Rounding::kDown>(x);
 }
 
 template <class T>
 RUSHLIGHT_INLINE Vec<T> trunc(Vec<T> x) {
-  return times_sign(floor(abs(x)), x);
+  return to_whole<Rounding::kToZero>(x);
 }
 
 // Exact, with the sign of `a`.

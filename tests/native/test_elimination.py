@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from primitives import run
@@ -79,3 +81,24 @@ def test_large_qr_has_the_signs_of_lapack(dtype, mode):
         matrices = noise(dtype, *shape)
         for found, expected in zip(rl.linalg.qr(rl.from_numpy(matrices), mode), np.linalg.qr(matrices, mode)):
             assert_close(found.numpy(), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(33, 33), (2, 70, 70), (5, 41, 41), (203, 203)])
+def test_large_matrices_are_factored_and_solved_in_blocks(isa, threads, shape, dtype):
+    rng, size = np.random.default_rng(0), shape[-1]
+    general = rng.standard_normal(shape).astype(dtype)
+    definite = general @ general.mT / size + np.eye(size, dtype=dtype)
+    close = partial(np.testing.assert_allclose, rtol=0, atol=20 * size * np.finfo(dtype).eps)
+    lower = rl.linalg.cholesky(rl.tensor(np.tril(definite) + np.triu(np.full_like(definite, np.nan), 1)))
+    close(lower, np.linalg.cholesky(definite.astype(np.float64)))
+    for columns in 1, 5, 150:
+        sides = rl.tensor(rng.standard_normal((*shape[:-1], columns)).astype(dtype))
+        for triangle, upper in (lower, False), (lower.mT, True):
+            close(triangle @ rl.linalg.solve_triangular(triangle, sides, upper=upper), sides)
+    for part in general, general[..., :20], general[..., :-1, :]:
+        order, left, right = rl.linalg.lu(rl.tensor(part))
+        close(order @ left @ right, part)
+        assert left.abs().max() == 1
+    definite[..., 32, 32] = -1
+    assert rl.linalg.cholesky_ex(rl.tensor(definite)).info.unique().tolist() == [33]

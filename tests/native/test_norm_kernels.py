@@ -125,3 +125,19 @@ def test_bad_arguments_are_refused():
         run("frozen_batch_norm", x, None, None, short, x[0], EPS)
     with pytest.raises(RuntimeError, match="grad has shape"):
         run("native_batch_norm_backward", x[:1], x, None, x[0], x[0], True, EPS, True)
+
+
+@pytest.mark.parametrize("shape", [(3, 4, 1), (70, 6, 133)])
+def test_norms_of_doubles_keep_every_digit(isa, threads, shape):
+    rng = np.random.default_rng(4)
+    x, grad = rng.standard_normal((2, *shape)) + 3
+    for name, reference, options, length in [
+        ("native_layer_norm", partial(layer_norm, rank=1, centered=True), (1, EPS, True), shape[2]),
+        ("native_layer_norm", partial(layer_norm, rank=1, centered=False), (1, EPS, False), shape[2]),
+        ("native_group_norm", partial(group_norm, groups=2), (2, EPS), shape[1]),
+    ]:
+        weight, bias = rng.standard_normal((2, length))
+        result, mean, rstd = run(name, x, weight, bias, *options)
+        np.testing.assert_allclose(result, reference(x, weight, bias), rtol=1e-12, atol=1e-12)
+        gradients = run(f"{name}_backward", grad, x, weight, mean, rstd, True, *options[::2])
+        assert_pulls_back(reference, [x, weight, bias], grad, gradients, rng)

@@ -323,3 +323,37 @@ def test_bad_arguments_are_refused():
         kernel("add")(three, None)
     with pytest.raises(RuntimeError, match="read-only"):
         kernel("neg")(three, np.broadcast_to(three, (2, 3)))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_powers_are_within_one_ulp_and_right_at_every_edge(isa, dtype):
+    rng, limits = np.random.default_rng(0), np.finfo(dtype)
+    edges = np.array([0, 0.5, 1, 2, 3, 2.5, 2.0**60, limits.max, limits.smallest_subnormal, np.inf, np.nan])
+    edges = np.concatenate([edges, -edges])
+    bases = np.concatenate([2.0 ** rng.uniform(-100, 100, 9000), rng.uniform(0.6, 1.5, 9000)])
+    degrees = rng.uniform(limits.minexp - 30, limits.maxexp + 1, 18000) / np.log2(bases)
+    x = np.concatenate([edges.repeat(len(edges)), bases]).astype(dtype)
+    y = np.concatenate([np.tile(edges, len(edges)), degrees]).astype(dtype)
+    with np.errstate(all="ignore"):
+        expected = np.power(x.astype(np.longdouble), y.astype(np.longdouble)).astype(dtype)
+    result, is_number = kernel("pow", dtype)(x, y, None), expected == expected
+    np.testing.assert_array_equal(result == result, is_number)
+    np.testing.assert_array_equal(np.signbit(result[is_number]), np.signbit(expected[is_number]))
+    whole = f"int{limits.bits}"
+    assert abs(result.view(whole) - expected.view(whole))[is_number].max() <= 1
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_powers_that_the_dtype_can_hold_are_exact(isa, dtype):
+    most = 2 ** (np.finfo(dtype).nmant + 1)
+    pairs = [(base, degree) for base in range(-2000, 2000) for degree in range(60) if abs(base**degree) <= most]
+    x, y = np.array(pairs, dtype).T
+    assert kernel("pow", dtype)(x, y, None).tolist() == [base**degree for base, degree in pairs]
+    roots = np.arange(1, 4000, dtype=dtype)
+    np.testing.assert_array_equal(kernel("pow", dtype)(roots * roots, 0.5, None), roots)
+
+
+@pytest.mark.parametrize("columns", [1 << 23, 1024, 1027])
+def test_results_larger_than_the_cache_are_whole(threads, columns):
+    x = np.arange((1 << 23) // columns * columns, dtype=np.float64).reshape(-1, columns)
+    assert np.array_equal(kernel("sub", "float64")(x, x[:1], None), x - x[:1])

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from primitives import run
 
+import rushlight as rl
 from rushlight import _native
 
 DTYPES = ["float32", "float64", "int64"]
@@ -59,3 +60,16 @@ def test_integers_keep_their_order_up_to_their_limits(dtype):
     assert run("searchsorted", np.sort(rows), rows, True).tolist() == [[5, 3, 1, 4, 3]]
     assert run("median_index", rows, (1,), False, False).tolist() == [4]
     assert run("mode", rows, 1).tolist() == [[4]]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+@pytest.mark.parametrize("length", [100, 129, 1000, 5003])
+def test_leaders_and_medians_of_rows_in_awkward_orders(isa, length, dtype):
+    rng, rising = np.random.default_rng(length), np.arange(length)
+    shuffled = [rng.integers(0, top, length) for top in (1, 2, 40, 10**6)]
+    rows = np.array([rising, -rising, abs(rising - length // 2), rising % 32, *shuffled], dtype)
+    for descending in False, True:
+        order = np.argsort(-rows if descending else rows, kind="stable")
+        for count in 1, 2, 16, 17, 60:
+            assert np.array_equal(rl.tensor(rows).topk(count, largest=descending).indices, order[:, :count])
+    assert np.array_equal(rl.tensor(rows).median(1).values, np.sort(rows)[:, (length - 1) // 2])

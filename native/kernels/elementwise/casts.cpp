@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "simd/bfloat16.h"
-#include "simd/narrow.h"
+#include "simd/widening.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
@@ -43,7 +43,9 @@ RUSHLIGHT_INLINE bool fits_int32(const From* from) {
 // Casts `count` contiguous elements, a multiple of the block.
 template <class To, class From>
 __attribute__((noinline)) void cast_blocks(Bits<To>* __restrict to, const Bits<From>* __restrict from, int64_t count) {
-  if constexpr (kIsHalf<From>) {
+  if constexpr (std::is_same_v<From, BrainFloat>) {
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i += Floats::kLanes) load_bfloat16(from + i).store(to + i);
+  } else if constexpr (kIsHalf<From>) {
     widen<From>(to, from, count);
   } else if constexpr (std::is_same_v<To, Half>) {
     narrow<To>(to, from, count);

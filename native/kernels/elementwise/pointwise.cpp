@@ -4,7 +4,8 @@
 
 #include "kernels/elementwise/casts.h"
 #include "kernels/elementwise/copy.h"
-#include "simd/vec.h"
+#include "runtime/caches.h"
+#include "simd/streaming.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
@@ -67,6 +68,19 @@ CastRow plain_cast(const PointwiseOp& op, NarrowOperands narrow, const int64_t* 
   return nullptr;
 }
 
+// Whether the operands would push each other out of the last cache anyway, and no tile of them needs a buffer.
+bool should_stream(const PointwiseOp& op, int64_t item_size, const PointwiseLoop& loop) {
+  const int64_t bytes = loop.size() * item_size;
+  if (!kCanStream || bytes < 1 << 20 || op.has_condition || op.grain < kStreamingGrain) return false;
+  int arrays = 0;
+  for (int k = 0; k <= op.inputs; ++k) {
+    const int64_t step = loop.dims[0].stride[k];
+    if ((step != item_size && (k == 0 || step != 0)) || (k > 0 && loop.data[k] == loop.data[0])) return false;
+    arrays += std::all_of(loop.dims, loop.dims + loop.ndim, [=](auto& dim) { return dim.size == 1 || dim.stride[k]; });
+  }
+  return arrays * bytes >= last_cache_bytes() / 8 * 7;
+}
+
 }  // namespace
 
 void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoop& loop) {
@@ -74,7 +88,8 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
   const bool floats = item_size == sizeof(float);
   const auto run = floats ? op.on_floats : op.on_doubles;
   loop.simplify(0);
-  const int64_t area = floats ? kTileBytes / sizeof(float) : kTileBytes / sizeof(double);
+  const bool streams = !narrow.which && should_stream(op, item_size, loop);
+  const int64_t area = streams ? kStreamingGrain : floats ? kTileBytes / sizeof(float) : kTileBytes / sizeof(double);
   const int64_t* const steps = loop.dims[0].stride;
   const CastRow cast = floats && loop.dims[1].size == 1 ? plain_cast(op, narrow, steps) : nullptr;
   bool in_pairs = op.on_bfloat16 && narrow.are_bfloat16 && narrow.has(0);
@@ -89,6 +104,7 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
     PointwiseTile tile;
     tile.rows = rows;
     tile.columns = columns;
+    tile.streams = streams;
     for (int k = 0; k <= op.inputs; ++k) {
       ByteMatrix matrix = operand(k);
       if (k == 1 && op.has_condition) {
@@ -113,6 +129,7 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
     }
     if (is_paired) return op.on_bfloat16(tile);
     run(tile);
+    if (streams) finish_streaming();
     if (narrow.has(0)) return NarrowTile(operand(0), rows, columns, narrow.are_bfloat16).write(buffers[0]);
     if (tile.data[0] != data[0]) copy_tile(operand(0), buffer(0), rows, columns, item_size);
   });

@@ -20,6 +20,7 @@ struct PointwiseTile {
   char* data[kMaxPointwiseOperands];
   int64_t row_stride[kMaxPointwiseOperands];  // In bytes.
   bool repeats[kMaxPointwiseOperands];
+  bool streams = false;  // The output may go past the caches. The caller then calls `finish_streaming`.
 };
 
 struct PointwiseOp {

@@ -34,7 +34,7 @@ op("clamp_max", kCheap, [](auto input, auto high) {
 op("frac", kCheap, [](auto input) {
   return (input - trunc(input)); }),
 op("xlogy", kDear, [](auto input, auto other) {
-  return select(((input == 0) & (other == other)), 0, (input * log(other))); }),
+  return select_lazily(((input == 0) & (other == other)), 0, [&] { return (input * log(other)); }); }),
 op("sigmoid", kDear, [](auto input) {
   return (1 / (1 + exp((-input)))); }),
 op("sigmoid_backward", kCheap, [](auto incoming, auto output) {
@@ -70,19 +70,19 @@ op("gelu_tanh_backward", kDear, [](auto grad, auto input) {
   const auto v1 = (1 / (1 + exp((-(input * fma(v0, 0.07135481627260025, 1.5957691216057308))))));
   return (grad * fma(((input * v1) * (1 - v1)), fma(v0, 0.21406444881780073, 1.5957691216057308), v1)); }),
 op("elu", kDear, [](auto input, auto alpha, auto rate) {
-  return select((input > 0), input, (alpha * expm1((input * rate)))); }),
+  return select_lazily((input > 0), input, [&] { return (alpha * expm1((input * rate))); }); }),
 op("elu_backward", kDear, [](auto grad, auto input, auto alpha, auto rate) {
-  return select((input > 0), grad, (((grad * alpha) * rate) * exp((min(0, input) * rate)))); }),
+  return select_lazily((input > 0), grad, [&] { return (((grad * alpha) * rate) * exp((min(0, input) * rate))); }); }),
 op("selu", kDear, [](auto input) {
-  return select((input > 0), (input * 1.0507009873554805), (expm1(input) * 1.7580993408473766)); }),
+  return select_lazily((input > 0), (input * 1.0507009873554805), [&] { return (expm1(input) * 1.7580993408473766); }); }),
 op("selu_backward", kDear, [](auto grad, auto input) {
-  return (grad * select((input > 0), 1.0507009873554805, (exp(min(0, input)) * 1.7580993408473766))); }),
+  return (grad * select_lazily((input > 0), 1.0507009873554805, [&] { return (exp(min(0, input)) * 1.7580993408473766); })); }),
 op("softplus", kDear, [](auto input, auto beta, auto limit) {
   const auto v0 = (input * beta);
-  return select((v0 > limit), input, (softplus(v0) / beta)); }),
+  return select_lazily((v0 > limit), input, [&] { return (softplus(v0) / beta); }); }),
 op("softplus_backward", kDear, [](auto grad, auto input, auto beta, auto limit) {
   const auto v0 = (input * beta);
-  return select((v0 > limit), grad, (grad * (1 / (1 + exp((-v0)))))); }),
+  return select_lazily((v0 > limit), grad, [&] { return (grad * (1 / (1 + exp((-v0))))); }); }),
 op("log_sigmoid", kDear, [](auto input) {
   return (-softplus((-input))); }),
 op("log_sigmoid_backward", kDear, [](auto grad, auto input) {
@@ -95,7 +95,7 @@ op("mish_backward", kDear, [](auto grad, auto input) {
   const auto v0 = exp(min(20, input));
   const auto v1 = (v0 * (v0 + 2));
   const auto v2 = (1 / (v1 + 2));
-  return (grad * fma(input, select((input > 20), 0, ((((4 * v0) * (v0 + 1)) * v2) * v2)), (v1 * v2))); }),
+  return (grad * fma(input, select_lazily((input > 20), 0, [&] { return ((((4 * v0) * (v0 + 1)) * v2) * v2); }), (v1 * v2))); }),
 op("hardtanh", kCheap, [](auto input, auto low, auto high) {
   return min(high, max(low, input)); }),
 op("hardtanh_backward", kCheap, [](auto grad, auto input, auto low, auto high) {
@@ -126,10 +126,10 @@ op("gate_backward", kDear, [](auto grad, auto value, auto gate) {
   const auto v0 = (1 / (1 + exp((-gate))));
   return ((grad * value) * (v0 * (1 - v0))); }),
 op("xlog1py", kDear, [](auto input, auto other) {
-  return select(((input == 0) & (other == other)), 0, (input * log1p(other))); }),
+  return select_lazily(((input == 0) & (other == other)), 0, [&] { return (input * log1p(other)); }); }),
 op("sinc", kDear, [](auto input) {
   const auto v0 = (input * 3.141592653589793);
-  return select((input == 0), 1, (sin(v0) / v0)); }),
+  return select_lazily((input == 0), 1, [&] { return (sin(v0) / v0); }); }),
 op("deg2rad", kCheap, [](auto input) {
   return (input * 0.017453292519943295); }),
 op("rad2deg", kCheap, [](auto input) {
@@ -144,7 +144,7 @@ op("normal_by_scale", kCheap, [](auto grad, auto value, auto loc, auto scale) {
   return ((((grad * v0) * v0) - grad) / scale); }),
 op("gamma_log_density", kDear, [](auto value, auto concentration, auto rate) {
   const auto v0 = (concentration - 1);
-  return ((select(((v0 == 0) & (value == value)), 0, (v0 * log(value))) - (value * rate)) + ((concentration * log(rate)) - lgamma(concentration))); }),
+  return ((select_lazily(((v0 == 0) & (value == value)), 0, [&] { return (v0 * log(value)); }) - (value * rate)) + ((concentration * log(rate)) - lgamma(concentration))); }),
 op("mse_loss", kCheap, [](auto input, auto target) {
   const auto v0 = (input - target);
   return (v0 * v0); }),
@@ -169,7 +169,7 @@ op("soft_margin_loss", kDear, [](auto input, auto target) {
 op("soft_margin_loss_backward", kDear, [](auto grad, auto input, auto target) {
   return (((-grad) * target) * (1 / (1 + exp((-((-input) * target)))))); }),
 op("kl_div", kDear, [](auto input, auto target) {
-  return (select((target == 0), 0, (target * log(target))) - (target * input)); }),
+  return (select_lazily((target == 0), 0, [&] { return (target * log(target)); }) - (target * input)); }),
 op("kl_div_backward", kCheap, [](auto grad, auto input, auto target) {
   return ((-grad) * target); }),
 op("binary_cross_entropy", kDear, [](auto input, auto target) {

@@ -8,26 +8,46 @@
 #include "simd/angles.h"
 #include "simd/bfloat16.h"
 #include "simd/special.h"
+#include "simd/streaming.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
 
-constexpr int64_t kCheap = kStreamingGrain, kDear = kStreamingGrain / 4, kDearest = kStreamingGrain / 32;
+template <int64_t kElements>
+using Grain = std::integral_constant<int64_t, kElements>;
 
-template <class Function, class T, int... K>
+constexpr Grain<kStreamingGrain> kCheap;
+constexpr Grain<kStreamingGrain / 4> kDear;
+constexpr Grain<kStreamingGrain / 32> kDearest;
+
+// A cheap op has two more loops, since the stores and the loads are all its cost.
+template <class Function, bool kIsCheap, class T, int... K>
 __attribute__((flatten)) void run_tile(const PointwiseTile& tile) {
   using V = Vec<T>;
   // An index masked to zero reads a repeated value from `held`, so one loop serves every kind of broadcast.
   const int64_t mask[] = {tile.repeats[1 + K] - int64_t{1}...}, columns = tile.columns;
+  const int64_t whole = columns / V::kLanes * V::kLanes;
   alignas(kVectorBytes) T held[sizeof...(K)][V::kLanes];
   for (int64_t row = 0; row < tile.rows; ++row) {
     const auto start = [&](int k) { return reinterpret_cast<T*>(tile.data[k] + row * tile.row_stride[k]); };
     T* const out = start(0);
     const T* const in[] = {mask[K] ? start(1 + K) : (V(load_one(start(1 + K))).store(held[K]), held[K])...};
-    for_each_vector<V>(0, columns, [&](int64_t i, auto lanes) {
-      const V result = Function{}(V::load(in[K] + (i & mask[K]), lanes)...);
-      result.store(out + i, lanes);
-    });
+    const auto result = [&](int64_t i, auto lanes) -> V {
+      return Function{}(V::load(in[K] + (i & mask[K]), lanes)...);
+    };
+    int64_t i = 0;
+    if constexpr (kIsCheap && kCanStream) {
+      if (tile.streams && reinterpret_cast<uintptr_t>(out) % 64 == 0) {
+        for (; i < whole; i += V::kLanes) stream(result(i, AllLanes{}), out + i);
+      }
+    }
+    if constexpr (kIsCheap && sizeof...(K) > 2) {
+      if (((!mask[K] == (K > 0)) && ...)) {
+        const V options[] = {K ? V::load(in[K]) : V(0)...};
+        for (; i < whole; i += V::kLanes) V(Function{}((K ? options[K] : V::load(in[0] + i))...)).store(out + i);
+      }
+    }
+    for_each_vector<V>(i, columns, [&](int64_t j, auto lanes) { result(j, lanes).store(out + j, lanes); });
   }
 }
 
@@ -58,24 +78,30 @@ constexpr bool is_exact(std::string_view name) {
   return std::ranges::count(kNames, name);
 }
 
-template <class Function, int... K>
-constexpr PointwiseOp describe(const char* name, int64_t grain, std::integer_sequence<int, K...>) {
-  PointwiseOp op{name, sizeof...(K), grain, false, run_tile<Function, float, K...>, run_tile<Function, double, K...>};
-  if (grain == kCheap) op.on_bfloat16 = run_bfloat16_tile<Function, false, K...>;
-  if constexpr (sizeof...(K) == 1) {
+template <class Function, int64_t kGrain, int... K>
+constexpr PointwiseOp describe(const char* name, std::integer_sequence<int, K...>) {
+  constexpr bool kIsCheap = kGrain == kCheap;
+  PointwiseOp op{name,
+                 sizeof...(K),
+                 kGrain,
+                 false,
+                 run_tile<Function, kIsCheap, float, K...>,
+                 run_tile<Function, kIsCheap, double, K...>};
+  if constexpr (kIsCheap) op.on_bfloat16 = run_bfloat16_tile<Function, false, K...>;
+  if constexpr (kIsCheap && sizeof...(K) == 1) {
     if (is_exact(name)) op.on_bfloat16 = run_bfloat16_tile<Function, true, K...>;
   }
   return op;
 }
 
-template <class Function>
-constexpr PointwiseOp op(const char* name, int64_t grain, Function) {
+template <class Function, int64_t kGrain>
+constexpr PointwiseOp op(const char* name, Grain<kGrain>, Function) {
   using F = Floats;
   constexpr int kInputs = std::is_invocable_v<Function, F>         ? 1
                           : std::is_invocable_v<Function, F, F>    ? 2
                           : std::is_invocable_v<Function, F, F, F> ? 3
                                                                    : 4;
-  return describe<Function>(name, grain, std::make_integer_sequence<int, kInputs>());
+  return describe<Function, kGrain>(name, std::make_integer_sequence<int, kInputs>());
 }
 
 constexpr PointwiseOp with_condition(PointwiseOp op) {
@@ -91,7 +117,8 @@ V softplus(V x) {
     constexpr std::array kSeries{2.0f, 2 / 3.0f, 2 / 5.0f, 2 / 7.0f, 2 / 9.0f, 2 / 11.0f, 2 / 13.0f};
     return fma(s, polynomial(max(1e-10f, s) * max(1e-10f, s), kSeries), max(0, x));  // No denormal squares.
   } else {
-    return max(0, x) + log1p(exp(-abs(x)));
+    const V e = exp(-abs(x)), s = e / (e + 2), square = max(1e-10, s) * max(1e-10, s);
+    return max(0, x) + fma(s, fma(square, polynomial(square, kAtanhSeries<double, 16>), -e), e);
   }
 }
 
@@ -129,7 +156,7 @@ constexpr PointwiseOp kOps[] = {
     op("trunc", kCheap, [](auto x) { return trunc(x); }),
     op("sign", kCheap, [](auto x) { return sign(x); }),
     op("sgn", kCheap, [](auto x) { return sign(x); }),
-    op("ceil", kCheap, [](auto x) { return -floor(-x); }),
+    op("ceil", kCheap, [](auto x) { return to_whole<Rounding::kUp>(x); }),
     op("copysign", kCheap, [](auto x, auto sign) { return times_sign(abs(x), sign); }),
     op("heaviside", kCheap, [](auto x, auto at_zero) { return select(x == 0, at_zero, max(0, sign(x))); }),
     op("angle", kCheap, [](auto x) { return select(x != x, x, select(x < 0, std::numbers::pi, decltype(x)(0))); }),
@@ -167,7 +194,7 @@ constexpr PointwiseOp kOps[] = {
     op("lgamma", kDear, [](auto x) { return lgamma(x); }),
     op("digamma", kDear, [](auto x) { return digamma(x); }),
     op("trigamma", kDear, [](auto x) { return trigamma(x); }),
-    op("pow", kDear, [](auto x, auto y) { return each_lane([](auto v, auto w) { return std::pow(v, w); }, x, y); }),
+    op("pow", kDear, [](auto x, auto y) { return pow(x, y); }),
     op("erfcx", kDearest, [](auto x) { return each_lane(erfcx, x); }),
     op("log_ndtr", kDearest, [](auto x) { return each_lane(log_ndtr, x); }),
     op("ndtri", kDearest, [](auto p) { return each_lane(ndtri, p); }),

@@ -16,21 +16,28 @@ void for_each_set(int64_t sets, int64_t size, const Body& body) {
   });
 }
 
-float at_or(const float* values, int64_t i, float otherwise) { return values ? values[i] : otherwise; }
-
-template <class Lanes>
-RUSHLIGHT_INLINE V load_or(const float* values, int64_t i, Lanes lanes, float otherwise) {
-  return values ? V::load(values + i, lanes) : V(otherwise);
+template <class T>
+T at_or(const T* values, int64_t i, int otherwise) {
+  return values ? values[i] : otherwise;
 }
 
-float inverse_deviation(float variance, float eps) { return 1 / std::sqrt(variance + eps); }
+template <class T, class Lanes>
+RUSHLIGHT_INLINE Vec<T> load_or(const T* values, int64_t i, Lanes lanes, int otherwise) {
+  return values ? Vec<T>::load(values + i, lanes) : Vec<T>(otherwise);
+}
+
+template <class T>
+T inverse_deviation(T variance, T eps) {
+  return 1 / std::sqrt(variance + eps);
+}
 
 // A mean and a biased variance, from the sums of the deviations from some `center` and of their squares.
+template <class T>
 struct Moments {
-  float mean, variance;
+  T mean, variance;
   bool accurate;  // The center was close enough for little to cancel.
 
-  Moments(float center, std::array<double, 2> sums, int64_t size) {
+  Moments(T center, std::array<double, 2> sums, int64_t size) {
     const double shift = sums[0] / size, spread = sums[1] / size - shift * shift;
     mean = center + shift, variance = std::max(spread, 0.0);
     accurate = shift * shift <= 2 * spread && std::isfinite(spread);
@@ -38,44 +45,50 @@ struct Moments {
 };
 
 // A pass that measures from zero is enough for most data. Otherwise a second measures from the mean.
-Moments moments_of(const float* x, Runs runs) {
-  const auto measure = [&](float center) {
-    const auto terms = [x, from = V(center)](int64_t i, auto lanes) {
-      const V deviation = V::load(x + i, lanes) - from;
+template <class T>
+Moments<T> moments_of(const T* x, RunsOf<T> runs) {
+  const auto measure = [&](T center) {
+    const auto terms = [x, from = Vec<T>(center)](int64_t i, auto lanes) {
+      const Vec<T> deviation = Vec<T>::load(x + i, lanes) - from;
       return std::array{deviation, deviation * deviation};
     };
-    return Moments(center, runs.sums<2>(terms), runs.size());
+    return Moments<T>(center, runs.template sums<2>(terms), runs.size());
   };
-  const Moments first = measure(0);
+  const Moments<T> first = measure(0);
   return first.accurate ? first : measure(first.mean);
 }
 
-RUSHLIGHT_INLINE void scale_and_shift(const float* x, float* out, Runs runs, V mean, V scale, V shift) {
-  runs.for_each([=](int64_t i, auto lanes) { fma(V::load(x + i, lanes) - mean, scale, shift).store(out + i, lanes); });
+template <class T>
+RUSHLIGHT_INLINE void scale_and_shift(const T* x, T* out, RunsOf<T> runs, Vec<T> mean, Vec<T> scale, Vec<T> shift) {
+  runs.for_each(
+      [=](int64_t i, auto lanes) { fma(Vec<T>::load(x + i, lanes) - mean, scale, shift).store(out + i, lanes); });
 }
 
 // The sums of grad and of grad * (x - mean).
-std::array<double, 2> gradient_sums(const float* grad, const float* x, Runs runs, V mean) {
-  return runs.sums<2>([=](int64_t i, auto lanes) {
-    const V g = V::load(grad + i, lanes);
-    return std::array{g, g * (V::load(x + i, lanes) - mean)};
+template <class T>
+std::array<double, 2> gradient_sums(const T* grad, const T* x, RunsOf<T> runs, Vec<T> mean) {
+  return runs.template sums<2>([=](int64_t i, auto lanes) {
+    const Vec<T> g = Vec<T>::load(grad + i, lanes);
+    return std::array{g, g * (Vec<T>::load(x + i, lanes) - mean)};
   });
 }
 
 // What the statistics add to the input's gradient, slope * (x - mean) + offset, from the weighted `gradient_sums`.
+template <class T>
 struct Feedback {
-  float slope = 0, offset = 0;
+  T slope = 0, offset = 0;
 
   Feedback() = default;
   Feedback(double sum, double moment, double rstd, int64_t size)
       : slope(-moment * rstd * rstd * rstd / size), offset(-sum * rstd / size) {}
 };
 
-RUSHLIGHT_INLINE void input_gradient(const float* grad, const float* x, float* out, Runs runs, V mean, V scale,
-                                     Feedback feedback) {
+template <class T>
+RUSHLIGHT_INLINE void input_gradient(const T* grad, const T* x, T* out, RunsOf<T> runs, Vec<T> mean, Vec<T> scale,
+                                     Feedback<T> feedback) {
   runs.for_each([=](int64_t i, auto lanes) {
-    const V added = fma(V::load(x + i, lanes) - mean, feedback.slope, feedback.offset);
-    fma(V::load(grad + i, lanes), scale, added).store(out + i, lanes);
+    const Vec<T> added = fma(Vec<T>::load(x + i, lanes) - mean, feedback.slope, feedback.offset);
+    fma(Vec<T>::load(grad + i, lanes), scale, added).store(out + i, lanes);
   });
 }
 
@@ -123,7 +136,7 @@ void batch_norm_columns(const Norm& p, const float* bias, float eps, bool traini
       const ColumnPairs sums(p, terms);
       bool accurate = true;
       for (int64_t c = 0; c < p.channels; ++c) {
-        const Moments moments(mean[c], sums[c], p.batch);
+        const Moments<float> moments(mean[c], sums[c], p.batch);
         mean[c] = moments.mean, variance[c] = moments.variance, accurate &= moments.accurate;
       }
       return accurate;
@@ -150,7 +163,8 @@ void batch_norm_columns_backward(const Norm& p, float eps, bool training, const 
   for (int64_t c = 0; c < p.channels; ++c) {
     const auto [sum, moment] = sums[c];
     const float weight = at_or(p.weight, c, 1), rstd = inverse_deviation(variance[c], eps);
-    const Feedback feedback = training ? Feedback(sum * weight, moment * weight, rstd, p.batch) : Feedback();
+    const Feedback<float> feedback =
+        training ? Feedback<float>(sum * weight, moment * weight, rstd, p.batch) : Feedback<float>();
     g.grad_bias[c] = sum, g.grad_weight[c] = moment * rstd;
     scale[c] = weight * rstd, slope[c] = feedback.slope, offset[c] = feedback.offset;
   }
@@ -162,15 +176,15 @@ void batch_norm_columns_backward(const Norm& p, float eps, bool training, const 
   });
 }
 
-}  // namespace
-
-void layer_norm(const Norm& p, const float* bias, float eps, bool centered, float* out, float* mean, float* rstd) {
-  const Runs row{p.channels};
+template <class T>
+void layer_norm(const NormOf<T>& p, const T* bias, T eps, bool centered, T* out, T* mean, T* rstd) {
+  using V = Vec<T>;
+  const RunsOf<T> row{p.channels};
   for_each_set(p.batch, p.channels, [=, weight = p.weight](int64_t r) __attribute__((flatten)) {
-    const float* x = p.input + r * row.length;
+    const T* x = p.input + r * row.length;
     const auto square = [=](int64_t i, auto lanes) { return V::load(x + i, lanes) * V::load(x + i, lanes); };
-    const Moments moments = centered ? moments_of(x, row) : Moments(0, {0, row.sum(square)}, row.length);
-    const float center = moments.mean, scale = inverse_deviation(moments.variance, eps);
+    const Moments<T> moments = centered ? moments_of(x, row) : Moments<T>(0, {0, row.sum(square)}, row.length);
+    const T center = moments.mean, scale = inverse_deviation(moments.variance, eps);
     mean[r] = center, rstd[r] = scale;
     row.for_each([=, y = out + r * row.length](int64_t i, auto lanes) {
       const V normalized = (V::load(x + i, lanes) - center) * scale;
@@ -179,48 +193,53 @@ void layer_norm(const Norm& p, const float* bias, float eps, bool centered, floa
   });
 }
 
-void layer_norm_backward(const Norm& p, bool centered, const float* mean, const float* rstd, const NormGradients& g) {
-  const Runs row{p.channels};
+template <class T>
+void layer_norm_backward(const NormOf<T>& p, bool centered, const T* mean, const T* rstd, const NormGradientsOf<T>& g) {
+  using V = Vec<T>;
+  const RunsOf<T> row{p.channels};
   const int64_t width = round_up(p.channels, V::kLanes);
   const Scratch<double> totals(2 * width);
-  sum_columns(p.batch, 2 * width, totals.data(),
-              [=, weight = p.weight](int64_t r, float* sums) __attribute__((flatten)) {
-                const float *x = p.input + r * row.length, *grad = g.grad + r * row.length;
-                const V center = mean[r], scale = rstd[r];
-                const auto [sum, moment] = row.sums<2>([=](int64_t i, auto lanes) {
-                  const V incoming = V::load(grad + i, lanes), spread = incoming * (V::load(x + i, lanes) - center);
-                  fma(spread, scale, V::load(sums + i)).store(sums + i);
-                  add_to(sums + width + i, incoming);
-                  const V w = load_or(weight, i, lanes, 1);
-                  return std::array{incoming * w, spread * w};
-                });
-                if (!g.grad_input) return;
-                const Feedback feedback(centered ? sum : 0, moment, rstd[r], row.length);
-                row.for_each([=, dx = g.grad_input + r * row.length](int64_t i, auto lanes) {
-                  const V added = fma(V::load(x + i, lanes) - center, feedback.slope, feedback.offset);
-                  fma(V::load(grad + i, lanes) * load_or(weight, i, lanes, 1), scale, added).store(dx + i, lanes);
-                });
-              });
+  sum_columns<T>(p.batch, 2 * width, totals.data(),
+                 [=, weight = p.weight](int64_t r, T* sums) __attribute__((flatten)) {
+                   const T *x = p.input + r * row.length, *grad = g.grad + r * row.length;
+                   const V center = mean[r], scale = rstd[r];
+                   const auto [sum, moment] = row.template sums<2>([=](int64_t i, auto lanes) {
+                     const V incoming = V::load(grad + i, lanes), spread = incoming * (V::load(x + i, lanes) - center);
+                     fma(spread, scale, V::load(sums + i)).store(sums + i);
+                     add_to(sums + width + i, incoming);
+                     const V w = load_or(weight, i, lanes, 1);
+                     return std::array{incoming * w, spread * w};
+                   });
+                   if (!g.grad_input) return;
+                   const Feedback<T> feedback(centered ? sum : 0, moment, rstd[r], row.length);
+                   row.for_each([=, dx = g.grad_input + r * row.length](int64_t i, auto lanes) {
+                     const V added = fma(V::load(x + i, lanes) - center, feedback.slope, feedback.offset);
+                     fma(V::load(grad + i, lanes) * load_or(weight, i, lanes, 1), scale, added).store(dx + i, lanes);
+                   });
+                 });
   std::copy_n(&totals[0], p.channels, g.grad_weight);
   std::copy_n(&totals[width], p.channels, g.grad_bias);
 }
 
-void group_norm(const Norm& p, const float* bias, float eps, int64_t groups, float* out, float* mean, float* rstd) {
+template <class T>
+void group_norm(const NormOf<T>& p, const T* bias, T eps, int64_t groups, T* out, T* mean, T* rstd) {
   const int64_t members = p.channels / groups;
-  const Runs group{members * p.spatial};
+  const RunsOf<T> group{members * p.spatial};
   for_each_set(p.batch * groups, group.length, [&](int64_t set) {
-    const Moments moments = moments_of(p.input + set * group.length, group);
-    const float scale = inverse_deviation(moments.variance, eps);
+    const Moments<T> moments = moments_of(p.input + set * group.length, group);
+    const T scale = inverse_deviation(moments.variance, eps);
     mean[set] = moments.mean, rstd[set] = scale;
     for (int64_t c = set % groups * members, end = c + members, at = set * group.length; c < end;
          ++c, at += p.spatial) {
-      scale_and_shift(p.input + at, out + at, {p.spatial}, moments.mean, scale * at_or(p.weight, c, 1),
-                      at_or(bias, c, 0));
+      scale_and_shift<T>(p.input + at, out + at, {p.spatial}, moments.mean, scale * at_or(p.weight, c, 1),
+                         at_or(bias, c, 0));
     }
   });
 }
 
-void group_norm_backward(const Norm& p, int64_t groups, const float* mean, const float* rstd, const NormGradients& g) {
+template <class T>
+void group_norm_backward(const NormOf<T>& p, int64_t groups, const T* mean, const T* rstd,
+                         const NormGradientsOf<T>& g) {
   const int64_t members = p.channels / groups;
   const Scratch<std::array<double, 2>> plane_sums(p.batch * p.channels);
   for_each_set(p.batch * groups, members * p.spatial, [&](int64_t set) {
@@ -229,15 +248,15 @@ void group_norm_backward(const Norm& p, int64_t groups, const float* mean, const
     double group_sum = 0, group_moment = 0;
     for (int64_t plane = set * members; plane < (set + 1) * members; ++plane) {
       const int64_t at = plane * p.spatial;
-      const auto [sum, moment] = gradient_sums(g.grad + at, p.input + at, {p.spatial}, mean[set]);
+      const auto [sum, moment] = gradient_sums<T>(g.grad + at, p.input + at, {p.spatial}, mean[set]);
       plane_sums[plane] = {sum, moment * rstd[set]};
       group_sum += sum * weight(plane), group_moment += moment * weight(plane);
     }
-    const Feedback feedback(group_sum, group_moment, rstd[set], members * p.spatial);
+    const Feedback<T> feedback(group_sum, group_moment, rstd[set], members * p.spatial);
     for (int64_t plane = set * members; g.grad_input && plane < (set + 1) * members; ++plane) {
       const int64_t at = plane * p.spatial;
-      input_gradient(g.grad + at, p.input + at, g.grad_input + at, {p.spatial}, mean[set], rstd[set] * weight(plane),
-                     feedback);
+      input_gradient<T>(g.grad + at, p.input + at, g.grad_input + at, {p.spatial}, mean[set], rstd[set] * weight(plane),
+                        feedback);
     }
   });
   for (int64_t c = 0; c < p.channels; ++c) {
@@ -249,17 +268,22 @@ void group_norm_backward(const Norm& p, int64_t groups, const float* mean, const
   }
 }
 
+}  // namespace
+
+SampleNorms<float> float_norms() { return {layer_norm, layer_norm_backward, group_norm, group_norm_backward}; }
+SampleNorms<double> double_norms() { return {layer_norm, layer_norm_backward, group_norm, group_norm_backward}; }
+
 void batch_norm(const Norm& p, const float* bias, float eps, bool training, float* out, float* mean, float* variance) {
   if (p.spatial == 1) return batch_norm_columns(p, bias, eps, training, out, mean, variance);
   const Runs channel{p.spatial, p.batch, p.channels * p.spatial};
   for_each_set(p.channels, channel.size(), [&](int64_t c) {
     const float* x = p.input + c * p.spatial;
     if (training) {
-      const Moments moments = moments_of(x, channel);
+      const Moments<float> moments = moments_of(x, channel);
       mean[c] = moments.mean, variance[c] = moments.variance;
     }
     const float scale = at_or(p.weight, c, 1) * inverse_deviation(variance[c], eps);
-    scale_and_shift(x, out + c * p.spatial, channel, mean[c], scale, at_or(bias, c, 0));
+    scale_and_shift<float>(x, out + c * p.spatial, channel, mean[c], scale, at_or(bias, c, 0));
   });
 }
 
@@ -270,12 +294,12 @@ void batch_norm_backward(const Norm& p, float eps, bool training, const float* m
   for_each_set(p.channels, channel.size(), [&](int64_t c) {
     const int64_t at = c * p.spatial;
     const float weight = at_or(p.weight, c, 1), rstd = inverse_deviation(variance[c], eps);
-    const auto [sum, moment] = gradient_sums(g.grad + at, p.input + at, channel, mean[c]);
+    const auto [sum, moment] = gradient_sums<float>(g.grad + at, p.input + at, channel, mean[c]);
     g.grad_bias[c] = sum, g.grad_weight[c] = moment * rstd;
     if (!g.grad_input) return;
-    if (!training) return scale_and_shift(g.grad + at, g.grad_input + at, channel, 0, weight * rstd, 0);
-    const Feedback feedback(sum * weight, moment * weight, rstd, channel.size());
-    input_gradient(g.grad + at, p.input + at, g.grad_input + at, channel, mean[c], weight * rstd, feedback);
+    if (!training) return scale_and_shift<float>(g.grad + at, g.grad_input + at, channel, 0, weight * rstd, 0);
+    const Feedback<float> feedback(sum * weight, moment * weight, rstd, channel.size());
+    input_gradient<float>(g.grad + at, p.input + at, g.grad_input + at, channel, mean[c], weight * rstd, feedback);
   });
 }
 

@@ -9,27 +9,34 @@
 namespace rushlight {
 
 // An input of shape (batch, channels, spatial) with a weight for each channel. Layer norm has no spatial dimension.
-struct Norm {
+template <class T>
+struct NormOf {
   int64_t batch, channels, spatial;
-  const float *input, *weight;
+  const T *input, *weight;
 };
 
-struct NormGradients {
-  const float* grad;
-  float *grad_input, *grad_weight, *grad_bias;
+template <class T>
+struct NormGradientsOf {
+  const T* grad;
+  T *grad_input, *grad_weight, *grad_bias;
 };
 
-// `mean` and `rstd` hold a value for each row. RMS norm is layer norm that is not `centered`: its mean is zero.
-RUSHLIGHT_KERNEL(layer_norm, void(const Norm& p, const float* bias, float eps, bool centered, float* out, float* mean,
-                                  float* rstd));
-RUSHLIGHT_KERNEL(layer_norm_backward,
-                 void(const Norm& p, bool centered, const float* mean, const float* rstd, const NormGradients& g));
+using Norm = NormOf<float>;
+using NormGradients = NormGradientsOf<float>;
 
-// `mean` and `rstd` have shape (batch, groups).
-RUSHLIGHT_KERNEL(group_norm, void(const Norm& p, const float* bias, float eps, int64_t groups, float* out, float* mean,
-                                  float* rstd));
-RUSHLIGHT_KERNEL(group_norm_backward,
-                 void(const Norm& p, int64_t groups, const float* mean, const float* rstd, const NormGradients& g));
+// The norms that take their statistics from each sample alone.
+template <class T>
+struct SampleNorms {
+  // `mean` and `rstd` hold a value for each row. RMS norm is layer norm that is not `centered`: its mean is zero.
+  void (*layer)(const NormOf<T>& p, const T* bias, T eps, bool centered, T* out, T* mean, T* rstd);
+  void (*layer_backward)(const NormOf<T>& p, bool centered, const T* mean, const T* rstd, const NormGradientsOf<T>& g);
+  // `mean` and `rstd` have shape (batch, groups).
+  void (*group)(const NormOf<T>& p, const T* bias, T eps, int64_t groups, T* out, T* mean, T* rstd);
+  void (*group_backward)(const NormOf<T>& p, int64_t groups, const T* mean, const T* rstd, const NormGradientsOf<T>& g);
+};
+
+RUSHLIGHT_KERNEL(float_norms, SampleNorms<float>());
+RUSHLIGHT_KERNEL(double_norms, SampleNorms<double>());
 
 // Each channel's `mean` and biased `variance` are written in `training`, and only read otherwise.
 RUSHLIGHT_KERNEL(batch_norm, void(const Norm& p, const float* bias, float eps, bool training, float* out, float* mean,

@@ -53,39 +53,15 @@ struct ColumnSums {
 };
 
 // For doubles, what `simd/` has for floats.
-using RUSHLIGHT_ISA::exp_nonpositive, RUSHLIGHT_ISA::largest;
+using RUSHLIGHT_ISA::exp_nonpositive;
 
 RUSHLIGHT_INLINE Doubles exp_nonpositive(Doubles x) { return exp(x); }
 
-double largest(const double* x, int64_t n) {
-  Doubles top = -kInfinity<double>;
-  for_each_vector<Doubles>(
-      0, n, [&](int64_t i, auto lanes) { top = max(Doubles::load(x + i, lanes, -kInfinity<double>), top); });
-  return reduce_max(top);
-}
-
-// The sum of `term(i, lanes)` along a row.
-template <class T, class Term>
-__attribute__((flatten)) T row_sum(int64_t n, const Term& term) {
-  if constexpr (std::is_same_v<T, float>) {
-    return Runs{n}.sum(term);
-  } else {
-    Doubles sum = 0.0;
-    for_each_vector<Doubles>(0, n, [&](int64_t i, auto lanes) {
-      if constexpr (std::is_same_v<decltype(lanes), int>) {
-        sum += select(Doubles::first_lanes(lanes), term(i, lanes), 0.0);
-      } else {
-        sum += term(i, lanes);
-      }
-    });
-    return reduce_add(sum);
-  }
-}
-
 template <class T>
 T log_sum_exp_beyond(const T* x, int64_t n, T top) {
-  return std::log(
-      row_sum<T>(n, [=](int64_t i, auto lanes) { return exp_nonpositive(Vec<T>::load(x + i, lanes) - top); }));
+  const T sum =
+      RunsOf<T>{n}.sum([=](int64_t i, auto lanes) { return exp_nonpositive(Vec<T>::load(x + i, lanes) - top); });
+  return std::log(sum);
 }
 
 template <class T>
@@ -99,15 +75,16 @@ void softmax_row(const T* x, T* out, int64_t n, bool logarithm) {
   }
   // The tail waits in a register, since a load cannot be served from the pieces of a partial store.
   V tail = 0;
-  const T scale = 1 / row_sum<T>(n, [=, &tail](int64_t i, auto lanes) {
-                    const V e = exp_nonpositive(V::load(x + i, lanes) - top);
-                    if constexpr (std::is_same_v<decltype(lanes), int>) {
-                      tail = e;
-                    } else {
-                      e.store(out + i);
-                    }
-                    return e;
-                  });
+  const T total = RunsOf<T>{n}.sum([=, &tail](int64_t i, auto lanes) {
+    const V e = exp_nonpositive(V::load(x + i, lanes) - top);
+    if constexpr (std::is_same_v<decltype(lanes), int>) {
+      tail = e;
+    } else {
+      e.store(out + i);
+    }
+    return e;
+  });
+  const T scale = 1 / total;
   const int64_t whole = n / V::kLanes * V::kLanes;
   for (int64_t i = 0; i < whole; i += V::kLanes) (V::load(out + i) * scale).store(out + i);
   (tail * scale).store(out + whole, int(n - whole));

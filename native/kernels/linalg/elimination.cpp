@@ -1,10 +1,15 @@
 #include "kernels/linalg/elimination.h"
 
+#include "kernels/linalg/blocked.h"
 #include "runtime/pool.h"
 #include "simd/vec.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
+
+bool needs_blocks(Element element, const Matrices& matrices) {
+  return (element == Element::kFloat || element == Element::kDouble) && matrices.rows > 32 && matrices.columns > 0;
+}
 
 // row -= factor * other
 template <class T>
@@ -68,6 +73,7 @@ RUSHLIGHT_INLINE void substitute_columns(const Matrices& triangles, const Matric
 }  // namespace
 
 void substitute(Element element, const Matrices& triangles, const Matrices& sides, bool upper, bool unit) {
+  if (needs_blocks(element, sides)) return substitute_in_blocks(element, triangles, sides, upper, unit);
   with_type(element, [&]<class T>(T) {
     for_each_matrix(sides, sides.rows * sides.rows * sides.columns, [&](int64_t matrix) {
       int64_t column = 0;
@@ -89,6 +95,7 @@ void substitute(Element element, const Matrices& triangles, const Matrices& side
 }
 
 void eliminate(Element element, const Matrices& matrices, int32_t* pivots, int64_t start, int64_t stop) {
+  if (needs_blocks(element, matrices)) return eliminate_in_blocks(element, matrices, pivots, start, stop);
   with_type(element, [&]<class T>(T) {
     for_each_matrix(matrices, matrices.rows * (stop - start) * (stop - start), [&](int64_t matrix) {
       Progress progress;

@@ -1,5 +1,5 @@
-// Gaussian elimination and substitution, in place, on batches of small blocks. Large matrices are split into such
-// blocks and matrix products by `_backends/cpu/elimination.py`.
+// Gaussian elimination and substitution, in place, on batches of matrices. Large real ones are split into blocks by
+// blocked.cpp, and large complex ones by `_backends/cpu/elimination.py`.
 #pragma once
 
 #include "kernels/elements.h"

@@ -29,7 +29,7 @@ struct Entry {
   bool operator<(const Entry& other) const {
     if constexpr (sizeof(Key) == 4)
       return (uint64_t{key} << 32 | position) < (uint64_t{other.key} << 32 | other.position);
-    return key != other.key ? key < other.key : position < other.position;
+    return (key < other.key) | ((key == other.key) & (position < other.position));
   }
 };
 
@@ -72,12 +72,27 @@ Entry<Key>* sorted(Entry<Key>* entries, Entry<Key>* spare, int64_t n) {
 // Puts the entry of this rank in its place, and returns it.
 template <class Key>
 Entry<Key> select_rank(Entry<Key>* entries, int64_t n, int64_t rank) {
-  if (n < Progress::kStretch) {
-    std::nth_element(entries, entries + rank, entries + n);
-  } else {
-    Progress progress;
-    std::nth_element(entries, entries + rank, entries + n, [&](auto& a, auto& b) { return progress.add(1), a < b; });
+  Progress progress;
+  // These partitions have no branch to mispredict. If their pivots keep being poor, the library's selection takes over.
+  for (int rounds = 2 * std::bit_width(uint64_t(n)); n > 2 && rounds > 0; --rounds) {
+    Entry<Key>*a = entries + n / 4, *b = entries + n / 2, *c = entries + n - 1;
+    std::swap(*c, *((*a < *b) == (*b < *c) ? b : (*b < *a) == (*a < *c) ? a : c));
+    const Entry<Key> pivot = *c;
+    int64_t below = 0;
+    for (int64_t i = 0; i < n - 1; ++i) {
+      const Entry<Key> entry = entries[i];
+      entries[i] = entries[below], entries[below] = entry, below += entry < pivot;
+    }
+    *c = entries[below], entries[below] = pivot;
+    if (rank == below) return pivot;
+    progress.add(n);
+    if (rank < below) {
+      n = below;
+    } else {
+      entries += below + 1, n -= below + 1, rank -= below + 1;
+    }
   }
+  std::nth_element(entries, entries + rank, entries + n, [&](auto& a, auto& b) { return progress.add(1), a < b; });
   return entries[rank];
 }
 
@@ -93,28 +108,74 @@ Entry<Key> keep_first(Entry<Key>* entries, Entry<Key>* spare, int64_t n, int64_t
   return bound;
 }
 
+// Loops of this fixed length are ones that the compiler vectorises.
+constexpr int kBlock = 32;
+
+// A key that at least `count` of the numbers do not exceed: among the least of 32 groups, the one of that rank.
+template <class Key, class T>
+Key first_limit(const T* numbers, int64_t n, int64_t count, Key flip) {
+  if (count > kBlock / 2 || n < 4 * kBlock) return ~Key{0};
+  Key least[kBlock];
+  std::fill_n(least, kBlock, ~Key{0});
+  for (int64_t i = 0; i + kBlock <= std::min<int64_t>(n, 4096); i += kBlock) {
+    for (int j = 0; j < kBlock; ++j) least[j] = std::min<Key>(least[j], key_of<Key>(numbers[i + j]) ^ flip);
+  }
+  Key limit = 0;
+  for (const Key candidate : least) {
+    Key smaller = 0;
+    for (const Key other : least) smaller += other < candidate;
+    limit = std::max(limit, smaller < Key(count) ? candidate : 0);
+  }
+  return limit;
+}
+
+// Puts the `wanted` first entries in `entries`, with some others, and returns how many that makes. It takes one pass:
+// most numbers fall behind those kept so far, and are dropped a block at a time.
+template <class Key, class T>
+int64_t find_leaders(const T* numbers, int64_t n, int64_t wanted, Key flip, Entry<Key>* entries, Entry<Key>* spare,
+                     int64_t room) {
+  Key limit = first_limit(numbers, n, wanted, flip);
+  int64_t count = 0;
+  Progress progress;
+  for (int64_t start = 0; start < n; start += kBlock, progress.add(kBlock)) {
+    const int size = std::min<int64_t>(kBlock, n - start);
+    Key keys[kBlock], hits = size < kBlock;
+    if (size == kBlock) {
+      for (int j = 0; j < kBlock; ++j) hits |= (keys[j] = key_of<Key>(numbers[start + j]) ^ flip) <= limit;
+    } else {
+      for (int j = 0; j < size; ++j) keys[j] = key_of<Key>(numbers[start + j]) ^ flip;
+    }
+    if (!hits) continue;
+    if (count + size > room) {
+      limit = keep_first(entries, spare, count, wanted).key, count = wanted;
+      // A later number with the same key ranks behind.
+      if (limit-- == 0) break;
+    }
+    _Pragma("GCC unroll 4") for (int j = 0; j < size; ++j) entries[count] = {keys[j], Key(start + j)},
+                                                           count += keys[j] <= limit;
+  }
+  // Another thread may have changed the numbers since the first limit was found.
+  for (; count < wanted; ++count) entries[count] = {~Key{0}, Key(count)};
+  return count;
+}
+
 template <class Key, class T>
 void rank_rows(const T* input, const Ranking& ranking) {
   const int64_t n = ranking.n, first = ranking.first, last = ranking.last;
   const Key flip = ranking.descending ? ~Key{0} : 0;
-  // A few leaders are found in one pass: most numbers fall behind those kept so far, and are dropped at once.
-  const int64_t room = std::min(n, 2 * last + 16);
+  const int64_t room = std::min(n, 2 * last + 2 * kBlock);
   parallel_for(ranking.rows, ceil_div(kStreamingGrain / 4, n), [&](int64_t begin, int64_t end) {
     const Scratch<Entry<Key>> entries(room), spare(room);
     for (int64_t row = begin; row < end; ++row) {
       allow_interrupt(8 * n);
       const T* numbers = input + row * n;
       int64_t* positions = ranking.positions + row * (last - first);
-      Progress progress;
-      for (int64_t i = 0; i < room; ++i, progress.add(1)) entries[i] = {Key(key_of<Key>(numbers[i]) ^ flip), Key(i)};
-      int64_t count = room;
-      for (int64_t i = room; i < n; progress.add(8 * room)) {
-        const Key bound = keep_first(entries.data(), spare.data(), count, last).key;
-        for (count = last; i < n && count < room; ++i) {
-          const Key key = key_of<Key>(numbers[i]) ^ flip;
-          if (key < bound) [[unlikely]]
-            entries[count++] = {key, Key(i)};
-        }
+      int64_t count = n;
+      if (room < n) {
+        count = find_leaders(numbers, n, last, flip, entries.data(), spare.data(), room);
+      } else {
+        Progress progress;
+        for (int64_t i = 0; i < n; ++i, progress.add(1)) entries[i] = {Key(key_of<Key>(numbers[i]) ^ flip), Key(i)};
       }
       if (last - first == 1) {
         *positions = select_rank(entries.data(), count, first).position;

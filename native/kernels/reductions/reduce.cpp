@@ -11,7 +11,11 @@ namespace {
 constexpr int64_t kBlock = 512;  // Elements of the innermost dimension that are taken at a time.
 constexpr int kPartials = 16;    // Partial sums that are added together before they join the total.
 
-struct Sum {
+struct Reader {
+  CastRow widen;  // Null unless the input is of a half type.
+};
+
+struct Sum : Reader {
   static constexpr double kIdentity = 0;
   template <class V>
   RUSHLIGHT_INLINE V operator()(V a, V b) const {
@@ -20,7 +24,7 @@ struct Sum {
 };
 
 template <bool Largest>
-struct Extreme {
+struct Extreme : Reader {
   static constexpr double kIdentity = Largest ? -kInfinity<double> : kInfinity<double>;
   template <class T>
   RUSHLIGHT_INLINE Vec<T> operator()(Vec<T> a, Vec<T> b) const {
@@ -31,7 +35,8 @@ struct Extreme {
 
 // `count` items that are `stride` bytes apart, as a contiguous run: in `buffer`, unless they are one already.
 template <class T>
-RUSHLIGHT_INLINE const T* as_run(const char* first, int64_t stride, int64_t count, T* buffer) {
+RUSHLIGHT_INLINE const T* as_run(Reader reader, const char* first, int64_t stride, int64_t count, T* buffer) {
+  if (reader.widen) return reader.widen(reinterpret_cast<char*>(buffer), sizeof(T), first, stride, count), buffer;
   if (stride == sizeof(T)) return reinterpret_cast<const T*>(first);
   for (int64_t i = 0; i < count; ++i) buffer[i] = *reinterpret_cast<const T*>(first + i * stride);
   return buffer;
@@ -68,7 +73,8 @@ void reduce_along_rows(const Loop<2>& loop, Op op) {
       for (int64_t start = 0; start < length; start += kBlock) {
         const int64_t count = std::min(kBlock, length - start);
         progress.add(count);
-        const T* run = as_run(loop.data[1] + result.offset[1] + row.offset[1] + start * stride, stride, count, buffer);
+        const T* run =
+            as_run(op, loop.data[1] + result.offset[1] + row.offset[1] + start * stride, stride, count, buffer);
         V a = identity, b = identity, c = identity, d = identity;
         int64_t i = 0;
         for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
@@ -115,7 +121,8 @@ void reduce_across_rows(const Loop<2>& loop, Op op) {
           for (int64_t i = 0; i < count; ++i) total[i] = first ? partial[i] : op(total[i], double{partial[i]});
         }
         const T* runs[kRows] = {};
-        for (int r = 0; r < rows; ++r, row.advance()) runs[r] = as_run(top + row.offset[1], stride, count, buffers[r]);
+        for (int r = 0; r < rows; ++r, row.advance())
+          runs[r] = as_run(op, top + row.offset[1], stride, count, buffers[r]);
         for_each_vector<V>(0, count, [&](int64_t i, auto lanes) {
           V value = V::load(runs[0] + i, lanes);
           RUSHLIGHT_UNROLL
@@ -182,19 +189,23 @@ void reduce_in_parallel(const Loop<2>& loop, Op op) {
 
 }  // namespace
 
-void reduce_strided(Reduction reduction, int64_t item_size, Loop<2>& loop) {
+void reduce_widened(Reduction reduction, int64_t item_size, Loop<2>& loop, CastRow widen) {
   loop.simplify(1);
   const auto run = [&](auto op) {
     item_size == sizeof(float) ? reduce_in_parallel<float>(loop, op) : reduce_in_parallel<double>(loop, op);
   };
   switch (reduction) {
     case Reduction::kSum:
-      return run(Sum{});
+      return run(Sum{widen});
     case Reduction::kMax:
-      return run(Extreme<true>{});
+      return run(Extreme<true>{widen});
     case Reduction::kMin:
-      return run(Extreme<false>{});
+      return run(Extreme<false>{widen});
   }
+}
+
+void reduce_strided(Reduction reduction, int64_t item_size, Loop<2>& loop) {
+  reduce_widened(reduction, item_size, loop, nullptr);
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA

@@ -20,6 +20,21 @@ void run_scan(Lines lines, bool reverse, const T* terms, T* out, const Advance& 
   parallel_for(lines.outer * blocks, grain, [=](int64_t begin, int64_t end) {
     Wide<T> totals[kBlock];
     Progress progress;
+    // Contiguous lines go a few abreast, so that none waits for its own last sum.
+    constexpr int kAbreast = 4;
+    for (; std::is_floating_point_v<T> && inner == 1 && begin + kAbreast <= end; begin += kAbreast) {
+      Wide<T> running[kAbreast];
+      int64_t at = begin * length + (reverse ? length - 1 : 0);
+      _Pragma("GCC unroll 4") for (int k = 0; k < kAbreast; ++k) running[k] = out[at + k * length] =
+          terms[at + k * length];
+      for (int64_t step = 1; step < length; ++step, progress.add(kAbreast)) {
+        at += stride;
+        _Pragma("GCC unroll 4") for (int k = 0; k < kAbreast; ++k) {
+          const int64_t own = at + k * length;
+          out[own] = T(running[k] = advance(running[k], Wide<T>(terms[own]), own));
+        }
+      }
+    }
     for (int64_t index = begin; index < end; ++index) {
       const int64_t column = index % blocks * kBlock, width = std::min(kBlock, inner - column);
       int64_t at = (index / blocks * length + (reverse ? length - 1 : 0)) * inner + column;

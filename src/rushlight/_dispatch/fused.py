@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from rushlight._base.dtypes import float32
 from rushlight._base.state import current, switched
-from rushlight._core.kinds import CPU_FLOAT32
+from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.tensor import Tensor, alias_of
 from rushlight._dispatch.primitive import Primitive
 from rushlight._native import new_leaf_node
@@ -25,9 +25,14 @@ MaybeTensor = TypeVar("MaybeTensor", bound="Tensor | None")
 
 
 class Fused(Primitive):
-    """A primitive that runs a native kernel on float32 tensors: those that are `fusable`, or that it `serves`."""
+    """A primitive that runs a native kernel on float32 tensors: those that are `fusable`, or that it `serves`.
 
-    def __init__(self, name: str, forward: Callable[..., Any] | str, **options: Any) -> None:
+    Args:
+        doubles: On the CPU it `serves` float64 too.
+    """
+
+    def __init__(self, name: str, forward: Callable[..., Any] | str, doubles: bool = False, **options: Any) -> None:
+        self.doubles = doubles
         super().__init__(name, forward=forward, exact=True, finished=True, **options)
 
 
@@ -53,6 +58,8 @@ def serves(primitive: Primitive, first: Tensor, *others: Tensor | None) -> bool:
             return False
     if level is not None and level.transforms:
         return False
+    if kind is CPU_FLOAT64:
+        return getattr(primitive, "doubles", False)
     return kind is CPU_FLOAT32 or (kind.dtype is float32 and first._numel > 0 and kind.backend.has_kernel(primitive))
 
 

@@ -98,7 +98,8 @@ class Pointwise(Primitive):
         def is_ready(operand: Any) -> bool:
             if isinstance(operand, Tensor):
                 return operand._kind is kind
-            return self.numbers and (type(operand) is not complex or kind.wide is kind)
+            # Arithmetic on a half type keeps the digits of a number, but a comparison first rounds it to that type.
+            return self.numbers and (kind.wide is kind or (type(operand) is not complex and self.returns is None))
 
         converted = sum([1 << place for place in self.promoted if not is_ready(operands[place])])
         if not any(isinstance(operands[place], Tensor) for place in self.promoted):

@@ -1,6 +1,6 @@
 """Triangular solves and LU factors of batches of matrices, which NumPy's LAPACK interface does not offer.
 
-Native kernels do the small blocks. A larger problem is halved, which leaves most of its work to matrix products.
+Native kernels do real problems, and small complex ones. A larger one is halved, which leaves most to matrix products.
 Operands have the same batch shape, and results are fresh and contiguous.
 """
 
@@ -24,7 +24,7 @@ def _stacked(array: Array, rank: int = 2) -> Array:
 
 def _substitute(triangles: Array, sides: Array, upper: bool, unit: bool) -> None:
     size = triangles.shape[1]
-    if size <= (8 * _BLOCK if sides.shape[2] == 1 else 2 * _BLOCK):
+    if sides.dtype.kind == "f" or size <= (8 * _BLOCK if sides.shape[2] == 1 else 2 * _BLOCK):
         return _native.substitute(triangles, sides, upper, unit)
     halves = slice(size // 2), slice(size // 2, None)
     first, second = halves[::-1] if upper else halves
@@ -40,7 +40,7 @@ def solve_triangular(triangles: Array, sides: Array, upper: bool, unit: bool) ->
 
 
 def _eliminate(matrices: Array, pivots: Array, start: int, stop: int) -> None:
-    if stop - start <= _BLOCK:
+    if matrices.dtype.kind == "f" or stop - start <= _BLOCK:
         return _native.eliminate(matrices, pivots, start, stop)
     middle = (start + stop) // 2
     _eliminate(matrices, pivots, start, middle)

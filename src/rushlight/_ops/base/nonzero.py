@@ -32,42 +32,19 @@ def refuse_meta(op: str) -> Callable[..., Any]:
     return refuse
 
 
-def _marks(input: Array) -> Array:
-    # NumPy counts and finds bools many times faster than numbers.
-    return input if input.dtype.kind == "b" else input != 0
-
-
-def _find_nonzero(xp: Any, input: Array) -> tuple[Array, ...]:
-    if input.size < 1000:
-        return input.nonzero()
-    # NumPy is quick only on vectors.
-    rest, indices = xp.flatnonzero(_marks(input)), []
-    for size in input.shape[:0:-1]:
-        outer = rest // size
-        rest -= outer * size
-        indices.append(rest)
-        rest = outer
-    return rest, *indices[::-1]
-
-
-def _as_rows(xp: Any, columns: tuple[Array, ...]) -> Array:
-    rows = xp.empty((len(columns[0]), len(columns)), xp.int64)
-    for place, column in enumerate(columns):
-        rows[:, place] = column
-    return rows
-
-
 def _find_some(xp: Any, input: Array, size: int, fill_value: int) -> Array:
     result = xp.full((size, input.ndim), fill_value)
-    for column, found in zip(result.T, _find_nonzero(xp, input) if input.ndim else ()):
+    for column, found in zip(result.T, (input != 0).nonzero() if input.ndim else ()):
         column[: len(found)] = found[:size]
     return result
 
 
-nonzero_indices = Primitive("nonzero_indices", forward=_find_nonzero, shape=refuse_meta("nonzero"), batch=refuse_batch)
+nonzero_indices = Primitive(
+    "nonzero_indices", forward=lambda xp, input: input.nonzero(), shape=refuse_meta("nonzero"), batch=refuse_batch
+)
 _nonzero = Primitive(
     "nonzero",
-    forward=lambda xp, input: _as_rows(xp, _find_nonzero(xp, input)) if input.ndim else xp.argwhere(input),
+    forward=lambda xp, input: xp.ascontiguousarray(xp.argwhere(input)),
     shape=refuse_meta("nonzero"),
     batch=refuse_batch,
 )
@@ -76,9 +53,7 @@ _nonzero_static = Primitive(
 )
 _count_nonzero = Reduction(
     "count_nonzero",
-    forward=lambda xp, input, dims, keepdim: (
-        xp.count_nonzero(_marks(input)) if len(dims) == input.ndim else _marks(input).sum(dims)
-    ),
+    forward=lambda xp, input, dims, keepdim: (input != 0).sum(dims),
     returns=dtypes.int64,
 )
 

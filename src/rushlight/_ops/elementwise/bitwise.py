@@ -15,19 +15,10 @@ _logical_and = Pointwise("logical_and", forward=lambda xp, input, other: xp.logi
 _logical_or = Pointwise("logical_or", forward=lambda xp, input, other: xp.logical_or(input, other), returns=boolean)
 _logical_xor = Pointwise("logical_xor", forward=lambda xp, input, other: xp.logical_xor(input, other), returns=boolean)
 _logical_not = Pointwise("logical_not", forward=lambda xp, input: xp.logical_not(input), returns=boolean)
-# From this size on, casting floats to bools first repays its call: NumPy's logic on floats uses no vectors.
-_WORTH_A_CAST = 8192
-
-
-def _truth(tensor: Tensor) -> Tensor:
-    kind = tensor._kind
-    return tensor.bool() if kind.is_cpu and kind.differentiable and tensor._numel >= _WORTH_A_CAST else tensor
 
 
 def _logic(op: Pointwise, input: Tensor, other: Tensor, out: Tensor | None) -> Tensor:
     check_tensors(op.name, input, other)
-    if input._kind is other._kind and input._kind.differentiable:
-        input, other = _truth(input), _truth(other)
     return op(input, other, out)
 
 
@@ -52,7 +43,7 @@ def logical_xor(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> T
 @public(method=True, inplace=True)
 def logical_not(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where the elements are zero."""
-    return _logical_not(_truth(input) if isinstance(input, Tensor) else input, out)
+    return _logical_not(input, out)
 
 
 _BITS = BOOLS | INTEGERS

@@ -93,6 +93,7 @@ _layer_gradients = Fused(
     "native_layer_norm_backward",
     "grad input weight mean spread wants_input rank centered",
     operands="grad input weight? mean spread",
+    doubles=True,
     shape=lambda grad, input, *rest: norm_shapes(input, input.shape[input.ndim - rest[4] :], rest[3]),
 )
 _fused_layer = Fused(
@@ -101,6 +102,7 @@ _fused_layer = Fused(
     backward=_layer_backward,
     auxiliary=True,
     operands="input weight? bias?",
+    doubles=True,
     shape=lambda input, weight, bias, rank, *_: norm_shapes(input, input.shape[: input.ndim - rank]),
 )
 
@@ -209,6 +211,7 @@ _group_gradients = Fused(
     "native_group_norm_backward",
     "grad input weight mean spread wants_input groups",
     operands="grad input weight? mean spread",
+    doubles=True,
     shape=lambda grad, input, *rest: norm_shapes(input, input.shape[1:2], rest[3]),
 )
 _fused_group = Fused(
@@ -217,6 +220,7 @@ _fused_group = Fused(
     backward=_group_backward,
     auxiliary=True,
     operands="input weight? bias?",
+    doubles=True,
     shape=lambda input, weight, bias, groups, eps: norm_shapes(input, (len(input), groups)),
 )
 

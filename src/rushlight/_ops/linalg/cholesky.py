@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from rushlight._backends.cpu.elimination import first_failure, solve_triangular
-from rushlight._backends.cpu.products import matmul
 from rushlight._base import dtypes
 from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Primitive, over_leading_dims
@@ -14,7 +13,6 @@ from rushlight._dispatch.public import LINALG, public
 from rushlight._dispatch.results import named_results
 from rushlight._memory.layout import Array
 from rushlight._ops.linalg.matrices import (
-    LARGEST_IN_DOUBLE,
     check_square,
     diagonals,
     identity_like,
@@ -42,28 +40,12 @@ def _factor_until_failure(xp: Any, matrices: Array) -> tuple[Array, Array]:
     return lower, info
 
 
-def _factor_whole(xp: Any, matrices: Array) -> Array:
-    return in_precision_of(matrices, routines.cholesky_lo(in_double(matrices)))[0]
-
-
-def _factor_by_halves(xp: Any, matrices: Array) -> Array:
-    """This leaves most of the work to matrix products."""
-    if matrices.shape[-1] <= LARGEST_IN_DOUBLE:
-        return _factor_whole(xp, matrices)
-    half, lower = matrices.shape[-1] // 2, xp.zeros(matrices.shape, matrices.dtype)
-    lower[..., :half, :half] = corner = _factor_by_halves(xp, matrices[..., :half, :half])
-    beside = solve_triangular(corner, matrices[..., half:, :half].mT.conj(), False, False)
-    lower[..., half:, :half] = below = beside.mT.conj()
-    lower[..., half:, half:] = _factor_by_halves(xp, matrices[..., half:, half:] - matmul(xp, below, beside))
-    return lower
-
-
 def _factor(xp: Any, matrices: Array, op: str | None) -> tuple[Array, Array]:
-    # A matrix that fails comes back with NaNs. One that is barely definite may succeed in double precision.
-    for method in _factor_by_halves, _factor_whole:
-        lower = method(xp, matrices)
-        if not xp.count_nonzero(xp.isnan(diagonals(lower))):
-            return lower, xp.zeros(matrices.shape[:-2], xp.int32)
+    """For complex matrices, and real ones on which the kernel has failed: they may succeed in double precision."""
+    lower = in_precision_of(matrices, routines.cholesky_lo(in_double(matrices)))[0]
+    # A matrix that fails comes back with NaNs.
+    if not xp.count_nonzero(xp.isnan(diagonals(lower))):
+        return lower, xp.zeros(matrices.shape[:-2], xp.int32)
     lower, info = _factor_until_failure(xp, matrices)
     report_failure(
         op,
