@@ -1,5 +1,6 @@
 import copy
 import pickle
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -104,6 +105,69 @@ def test_weights_in_a_mapped_file_keep_what_was_written_to_them(tmp_path):
     layer.load_state_dict(state, assign=True)
     assert error(rl.quantize(layer).dequantize(), before) < 0.02
     assert rl.equal(state["weight"], before)
+
+
+def mapped_files():
+    return Path("/proc/self/maps").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_mapped_file_is_let_go_and_gives_the_same_blocks(tmp_path):
+    def model():
+        return nn.Sequential(nn.Embedding(9000, 40), nn.LayerNorm(40), nn.Linear(40, 7001))
+
+    loaded, plain = model(), model()
+    rl.save(plain.state_dict(), tmp_path / "model.pt")
+    loaded.load_state_dict(rl.load(tmp_path / "model.pt", mmap=True), assign=True)
+    assert str(tmp_path) in mapped_files()
+    expected = plain(TOKENS).detach()
+    rl.quantize(loaded, 4), rl.quantize(plain, 4)
+    assert str(tmp_path) not in mapped_files()
+    rl.testing.assert_close(loaded.state_dict(), plain.state_dict(), rtol=0, atol=0)
+    assert error(loaded(TOKENS).detach(), expected) < 0.15
+
+
+def test_a_spoilt_weight_in_a_mapped_file_is_named(tmp_path):
+    model = nn.Sequential(nn.Linear(8, 8), nn.Linear(40, 7001))
+    model[1].weight.data[-1, -1] = -rl.inf
+    rl.save(model.state_dict(), tmp_path / "model.pt")
+    model.load_state_dict(rl.load(tmp_path / "model.pt", mmap=True), assign=True)
+    with pytest.raises(ValueError, match="'1' holds NaN or infinity"):
+        rl.quantize(model)
+    assert type(model[0]) is nn.Linear
+
+
+class Conv1D(nn.Module):
+    """A linear layer in the manner of GPT-2's."""
+
+    def __init__(self, nf, nx):
+        super().__init__()
+        self.nf, self.weight, self.bias = nf, nn.Parameter(rl.randn(nx, nf)), nn.Parameter(rl.randn(nf))
+
+    def forward(self, input):
+        return rl.addmm(self.bias, input.flatten(0, -2), self.weight).unflatten(0, input.shape[:-1])
+
+
+@BITS
+@pytest.mark.parametrize("outputs", [40, 70])
+def test_a_transposed_layer_is_quantized_as_a_linear_one_is(bits, outputs):
+    layer, linear, x = Conv1D(outputs, 40), nn.Linear(40, outputs), rl.randn(2, 3, 40, requires_grad=True)
+    linear.load_state_dict({"weight": layer.weight.T, "bias": layer.bias})
+    rl.quantize(nn.ModuleList([layer, linear]), bits)
+    assert isinstance(layer, Conv1D) and layer.weight.shape == (40, outputs)
+    assert rl.equal(layer(x), linear(x)) and rl.equal(pickle.loads(pickle.dumps(layer))(x), linear(x))
+    assert rl.equal(*(rl.autograd.grad(each(x).sum(), x)[0] for each in (layer, linear)))
+    weight, y = linear.dequantize().T, rl.randn(3, outputs)
+    assert rl.equal(layer.dequantize(), weight)
+    rl.testing.assert_close(F.linear(y, layer.weight), y @ weight.T)
+    rl.testing.assert_close(rl.addmm(y, x[0], layer.weight), y + x[0] @ weight)
+    rl.testing.assert_close(rl.addmm(layer.bias, x[0], layer.weight, alpha=2), layer.bias + 2 * x[0] @ weight)
+
+
+def test_a_weight_tied_to_its_own_transpose_stays():
+    layers = nn.ModuleList([Conv1D(8, 8), nn.Linear(8, 8), nn.Linear(8, 8)])
+    layers[1].weight = layers[0].weight
+    assert [hasattr(each, "bits") for each in rl.quantize(layers)] == [False, False, True]
 
 
 def test_another_format_is_refused_and_changes_nothing():

@@ -117,7 +117,7 @@ def is_exporting() -> bool:
 
 def is_compiling() -> bool:
     """Return whether a function compiled with `fullgraph=True` is running, or an export."""
-    return _forbids_breaks.get() or is_exporting()
+    return _forbids_breaks.get() or (current.state.recorder is not None and is_exporting())
 
 
 def graph_break(msg: str = "") -> None:

@@ -9,13 +9,22 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any, NoReturn, TypeVar
 
+import numpy as np
+
 import rushlight as rl
 from rushlight import Tensor
 from rushlight._base.state import switched
 from rushlight._base.trees import map_leaves
-from rushlight._memory.mapping import mapping_of, page_out
+from rushlight._core.kinds import CPU_FLOAT32
+from rushlight._memory.mapping import Mapping, mapping_of, page_out
 from rushlight._native import empty_cache
-from rushlight._ops.products.quantized_products import NARROW_FLOATS, block_embedding, block_linear, quantize_blocks
+from rushlight._ops.products.quantized_products import (
+    NARROW_FLOATS,
+    block_embedding,
+    block_linear,
+    blocks_shape,
+    quantize_blocks,
+)
 from rushlight.nn import functional as F
 from rushlight.nn.modules.linear import Linear
 from rushlight.nn.modules.module import Module
@@ -26,7 +35,8 @@ Model = TypeVar("Model", bound=Module)
 
 # Of the bytes that native/kernels/products/formats/blocks.h lays out.
 FORMAT_VERSION = 1
-_ROWS_AT_ONCE = 256
+_BLOCK_ROWS = 16
+_SLAB = 1 << 17  # The elements of a weight that are worked on at a time.
 
 
 def _refuse_write(what: str) -> NoReturn:
@@ -53,14 +63,28 @@ class _Weight(Tensor):
         if name in cls._DESCRIBING:
             with switched(subclasses_enabled=False):
                 return func(*args, **kwargs)
-        if func is F.linear and not kwargs and isinstance(args[1], cls) and not isinstance(first, cls):
-            return args[1].layer.multiply(first, args[2] if len(args) > 2 else None)
-        if func is F.embedding and len(args) > 1 and isinstance(args[1], cls) and not kwargs and not any(args[3:]):
-            return args[1].layer.look_up(first)
+        if not kwargs and not isinstance(first, cls) and (result := cls._from_blocks(func, *args)) is not None:
+            return result
         args, kwargs = map_leaves(
             lambda each: each.layer.dequantize() if isinstance(each, cls) else each, (args, kwargs)
         )
         return func(*args, **kwargs)
+
+    @classmethod
+    def _from_blocks(cls, func: Callable[..., Any], *args: Any) -> Tensor | None:
+        """The result of a call that needs no floats of the weight, or else None."""
+        layers = [each.layer if isinstance(each, cls) else None for each in args]
+        match layers:
+            case [None, None, QuantizedConv1D() as layer] if func is rl.addmm:
+                bias, input, weight = args
+                if input.ndim == 2 and bias.shape == weight.shape[1:]:
+                    return layer.multiply(input, bias)
+            case [None, QuantizedLinear() | QuantizedEmbedding() as layer, *_]:
+                if func is F.linear:
+                    return layer.multiply(args[0], args[2] if len(args) > 2 else None)
+                if func is F.embedding and not any(args[3:]):
+                    return layer.look_up(args[0])
+        return None
 
     @property
     def data(self) -> Tensor:
@@ -80,12 +104,13 @@ class _Quantized(Module):
     _weight_like: Tensor  # Empty. It follows `to`, and so has the dtype that the weight would have.
     _weight_shape: tuple[int, int]
     bits: int
+    _is_transposed = False  # Whether the blocks hold the transpose of `weight`.
 
     @property
     def weight(self) -> Tensor:
         like = self._weight_like
         hollow = rl.full((), rl.nan, dtype=like.dtype, device=self.weight_blocks.device)
-        weight = hollow.expand(self._weight_shape).as_subclass(_Weight)
+        weight = hollow.expand(self._weight_shape[:: -1 if self._is_transposed else 1]).as_subclass(_Weight)
         weight.layer = self
         return weight
 
@@ -110,7 +135,8 @@ class _Quantized(Module):
 
     def dequantize(self) -> Tensor:
         """Return the weight as a new tensor of floats."""
-        return self.look_up(rl.arange(self._weight_shape[0], device=self.weight_blocks.device))
+        rows = self.look_up(rl.arange(self._weight_shape[0], device=self.weight_blocks.device))
+        return rows.t().contiguous() if self._is_transposed else rows
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:
         saved, own = state_dict.get(f"{prefix}weight_format"), [FORMAT_VERSION, self.bits, *self._weight_shape]
@@ -133,7 +159,16 @@ class QuantizedLinear(_Quantized, Linear):  # type: ignore[misc]
     """A `Linear` after `quantize`."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return block_linear(input, self.bias, self.weight_blocks, self.weight_columns, self._weight_shape[0])
+        buffers = self._buffers  # Quicker than two attributes, which counts at one token a call.
+        return block_linear(
+            input, self.bias, buffers["weight_blocks"], buffers["weight_columns"], self._weight_shape[0]
+        )
+
+
+class QuantizedConv1D(_Quantized):
+    """The base of transformers' `Conv1D` after `quantize`. Its own `forward` reaches the blocks through `weight`."""
+
+    _is_transposed = True
 
 
 class QuantizedEmbedding(_Quantized, Embedding):  # type: ignore[misc]
@@ -146,7 +181,13 @@ class QuantizedEmbedding(_Quantized, Embedding):  # type: ignore[misc]
 @cache
 def _quantized_class(cls: type) -> type[Module]:
     """A subclass keeps its own methods, under which the quantized ones take the place of the plain layer's."""
-    base = QuantizedLinear if issubclass(cls, Linear) else QuantizedEmbedding
+    base = (
+        QuantizedLinear
+        if issubclass(cls, Linear)
+        else QuantizedEmbedding
+        if issubclass(cls, Embedding)
+        else QuantizedConv1D
+    )
     if cls is Linear or cls is Embedding:
         return base
     return cls if issubclass(cls, base) else type(f"Quantized{cls.__name__}", (cls, base), {"_float_class": cls})
@@ -157,9 +198,17 @@ def _new_layer(cls: type) -> Module:
     return object.__new__(_quantized_class(cls))
 
 
+def _is_conv1d(layer: Module) -> bool:
+    """GPT-2's linear layer, whose weight has a column for each output. Models copy it, so it goes by name."""
+    is_named = any(cls.__name__ == "Conv1D" for cls in type(layer).__mro__)
+    weight = layer._parameters.get("weight")
+    is_matrix = is_named and weight is not None and weight.shape[1:] == (getattr(layer, "nf", None),)
+    return is_matrix and not isinstance(layer, Linear | Embedding)
+
+
 def _takes_blocks(layer: Module, name: str) -> bool:
     is_table = isinstance(layer, Embedding) and layer.max_norm is None
-    return name == "weight" and (is_table or isinstance(layer, Linear))
+    return name == "weight" and (is_table or isinstance(layer, Linear) or _is_conv1d(layer))
 
 
 def _layers_by_weight(model: Module, skip: Collection[str]) -> list[tuple[str, list[Module]]]:
@@ -177,6 +226,7 @@ def _layers_by_weight(model: Module, skip: Collection[str]) -> list[tuple[str, l
         (group[0][0], [layer for _, layer, _ in group])
         for group in users.values()
         if all(_takes_blocks(layer, name) and id(layer) not in skipped for _, layer, name in group)
+        and len({_is_conv1d(layer) for _, layer, _ in group}) == 1
     ]
 
 
@@ -190,16 +240,22 @@ def _check_weight(path: str, weight: Tensor) -> None:
         )
     elif not weight.is_cpu and not weight.is_meta:
         problem = f"is on {weight.device}, but quantized layers run on the CPU. Call `model.cpu()`"
-    elif (
-        weight.is_cpu and weight.numel() and not all(_is_finite(part) for part in weight.detach().split(_ROWS_AT_ONCE))
-    ):
-        problem = "holds NaN or infinity, which blocks cannot store. Mend or skip it"
     if problem:
-        raise ValueError(f"quantize: the weight of '{path or 'the model'}' {problem}.")
+        _refuse_weight(path, problem)
 
 
-def _is_finite(values: Tensor) -> bool:
-    return bool((values * 0).sum() == 0)
+def _refuse_weight(path: str, problem: str) -> NoReturn:
+    raise ValueError(f"quantize: the weight of '{path or 'the model'}' {problem}.")
+
+
+def _slabs(weight: Tensor) -> tuple[Tensor, ...]:
+    """Whole blocks of rows, few enough for their temporaries to weigh nothing beside the model."""
+    return weight.split(max(_SLAB // _BLOCK_ROWS // weight.shape[1], 1) * _BLOCK_ROWS) if weight.numel() else ()
+
+
+def _check_values(path: str, values: Tensor) -> None:
+    if not values.amax().isfinite() or not values.amin().isfinite():
+        _refuse_weight(path, "holds NaN or infinity, which blocks cannot store. Mend or skip it")
 
 
 def _column_sizes(weight: Tensor) -> Tensor:
@@ -209,49 +265,90 @@ def _column_sizes(weight: Tensor) -> Tensor:
     as coarsely as their neighbours, which halves what four bits cost a language model.
     """
     total = weight.new_zeros(weight.shape[1], dtype=rl.float32)
-    for rows in weight.split(_ROWS_AT_ONCE):
-        sizes = rows.float().abs()
+    for rows in _slabs(weight):
+        sizes = rows.to(rl.float32, copy=True).abs_()
         squares = sizes.div_(sizes.amax(1, keepdim=True).clamp_min(1e-30)).square_()
         total += squares.div_(squares.mean(1, keepdim=True).clamp_min(1e-30)).sum(0)
     return (total / len(weight)).sqrt().clamp_min(1 / 32)
 
 
-def _is_mapped(weight: Tensor) -> bool:
-    return weight.is_cpu and mapping_of(weight.detach()._array) is not None
+def _mapping_of(tensor: Tensor) -> Mapping | None:
+    return mapping_of(tensor.detach()._array) if tensor.is_cpu and tensor.layout is rl.strided else None
 
 
-def _packed(layers: list[Module], bits: int, tables: Collection[tuple[int, int]]) -> tuple[Tensor, Tensor, int]:
-    """The blocks, the scales of the columns, and the bits that they have. `tables` has the shapes of the embeddings."""
-    weight = layers[0].weight.detach()
-    rows, columns = weight.shape
-    is_table = rows > columns and (rows, columns) in tables
-    if is_table and any(isinstance(layer, Linear) for layer in layers):
-        bits = 8
-    is_even = is_table or weight.is_meta or not weight.numel()
-    scales = (weight.new_ones(columns) if is_even else _column_sizes(weight)).bfloat16().view(rl.int16)
-    blocks = quantize_blocks(weight, scales, bits)
-    if _is_mapped(weight):
-        # The model's other parameters keep the whole file mapped.
-        page_out(weight._array)
-    return blocks, scales, bits
+class _Packing:
+    """One weight on its way into blocks. `tables` has the shapes of the model's embeddings."""
+
+    def __init__(self, path: str, layers: list[Module], bits: int, tables: Collection[tuple[int, int]]) -> None:
+        self.path, self.layers = path, layers
+        weight = self.weight
+        rows, columns = weight.shape
+        self.is_table = rows > columns and (rows, columns) in tables
+        self.bits = 8 if self.is_table and any(isinstance(layer, Linear) for layer in layers) else bits
+        self.mapping = _mapping_of(weight)
+        # These take no memory until they are filled. Made later, they would get the larger buffers of temporaries.
+        self.blocks = weight.new_empty(blocks_shape(rows, columns, self.bits), dtype=rl.uint8)
+        self.columns = weight.new_ones(columns, dtype=rl.bfloat16).view(rl.int16)
+
+    @property
+    def weight(self) -> Tensor:
+        weight = self.layers[0].weight.detach()
+        return weight.t() if _is_conv1d(self.layers[0]) else weight
+
+    def check(self) -> None:
+        if self.weight.is_cpu and self.weight.numel():
+            _check_values(self.path, self.weight)
+
+    def pack(self) -> None:
+        """A weight in a file is checked while it is in memory, and then leaves it."""
+        weight, filled = self.weight, 0
+        if weight.is_meta or not weight.numel():
+            return
+        in_parts = self.mapping and self.is_table  # A table needs no pass for its columns, and may be huge.
+        if not self.is_table:
+            if self.mapping:
+                self.check()
+            self.columns.copy_(_column_sizes(weight).bfloat16().view(rl.int16))
+        for rows in _slabs(weight):
+            if in_parts:
+                _check_values(self.path, rows)
+            blocks = quantize_blocks(rows, self.columns, self.bits)
+            self.blocks[filled : (filled := filled + len(blocks))] = blocks
+            if in_parts:
+                page_out(rows._array)
+        if self.mapping:
+            # Reading a weight also brings in pages around it.
+            page_out(np.asarray(self.mapping))
+
+    def convert(self) -> None:
+        weight = self.weight
+        shape = tuple(weight.shape)
+        for layer in self.layers:
+            del layer.weight
+            cls: type = type(layer)
+            layer.__class__ = _quantized_class(cls)
+            layer.bits, layer._weight_shape = self.bits, shape
+            layer.register_buffer("weight_blocks", self.blocks)
+            layer.register_buffer("weight_columns", self.columns)
+            layer.register_buffer("weight_format", rl.tensor([FORMAT_VERSION, self.bits, *shape], device=weight.device))
+            layer.register_buffer("_weight_like", weight.new_empty(0), persistent=False)
 
 
-def _convert(layers: list[Module], blocks: Tensor, columns: Tensor, bits: int) -> None:
-    weight = layers[0].weight.detach()
-    shape = tuple(weight.shape)
-    for layer in layers:
-        del layer.weight
-        cls: type = type(layer)
-        layer.__class__ = _quantized_class(cls)
-        layer.bits, layer._weight_shape = bits, shape
-        layer.register_buffer("weight_blocks", blocks)
-        layer.register_buffer("weight_columns", columns)
-        layer.register_buffer("weight_format", rl.tensor([FORMAT_VERSION, bits, *shape], device=weight.device))
-        layer.register_buffer("_weight_like", weight.new_empty(0), persistent=False)
+def _leave_files(model: Module, mappings: Collection[Mapping | None]) -> None:
+    """Copy the small parameters that are left in these files. Each would bring in far more than its own bytes."""
+    for parameter in model.parameters():
+        storage = parameter._storage_block
+        if (
+            (mapping := _mapping_of(parameter))
+            and mapping in mappings
+            and storage.is_private
+            and storage.nbytes < _SLAB
+        ):
+            storage.move_to(storage.root.copy(), CPU_FLOAT32)
 
 
 def quantize(model: Model, bits: int = 8, *, skip: Collection[str] = ()) -> Model:
-    """Store the weights of the model's `Linear` and `Embedding` layers in 8 or 4 bits, in place, and return it.
+    """Store the weights of the model's linear layers and embeddings in 8 or 4 bits, in place, and return it.
 
     Each 32 weights of a row share a scale, and tied weights stay tied. A language model's output layer, which is a
     `Linear` of the shape of a tall `Embedding`, always gets 8 bits: its errors reach the scores unaveraged. The weights
@@ -276,13 +373,18 @@ def quantize(model: Model, bits: int = 8, *, skip: Collection[str] = ()) -> Mode
             "quantized model, start again from the float one."
         )
     tables = {(each.num_embeddings, each.embedding_dim) for each in model.modules() if isinstance(each, Embedding)}
-    # No layer changes until all are checked. A weight in a file is packed while the check has it in memory; any other
-    # waits until it can be freed at once.
-    early = []
     for path, layers in groups:
         _check_weight(path, layers[0].weight)
-        early.append(_packed(layers, bits, tables) if _is_mapped(layers[0].weight) else None)
-    for (_, layers), packed in zip(groups, early):
-        _convert(layers, *(packed or _packed(layers, bits, tables)))
+    empty_cache()
+    packings = [_Packing(path, layers, bits, tables) for path, layers in groups]
+    # No layer changes until all are checked. A weight in a file is packed while the check has it in memory; any other
+    # waits until it can be freed at once.
+    for each in packings:
+        each.pack() if each.mapping else each.check()
+    for each in packings:
+        if not each.mapping:
+            each.pack()
+        each.convert()
+    _leave_files(model, {each.mapping for each in packings})
     empty_cache()  # Nothing will ask for the sizes of the float weights again.
     return model
