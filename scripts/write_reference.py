@@ -1,9 +1,13 @@
-"""Write docs/reference from the signatures and docstrings. Examples are left to `help()`, to keep the pages short."""
+"""Write docs/reference from the signatures and docstrings. Examples are left to `help()`, to keep the pages short.
+
+With `--check`, write nothing, and fail if a module, class, function, method or property has no description.
+"""
 
 from __future__ import annotations
 
 import inspect
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
@@ -28,9 +32,12 @@ PAGES = {
     "rushlight.distributed": "Process groups and collectives",
     "rushlight.utils": "Data loading and other tools",
     "rushlight.autograd": "Gradients, custom functions and their checks",
+    "rushlight.ao": "Quantization and quantized layers, also known as `quantization`, `nn.quantized` and so on",
     "others": "`func`, `linalg`, `fft`, `special`, `serialization` and the rest",
 }
 NOTICE = "Written by `make api` from the docstrings. `help()` shows types and examples too."
+
+UNDESCRIBED = "**No description.**"
 
 
 def prose(value: Any) -> str:
@@ -49,7 +56,12 @@ def prose(value: Any) -> str:
 
 def entry(name: str, value: Any, indent: str = "") -> str:
     signature = re.sub(r"^\((self|cls)(, /)?(, |(?=\)))", "(", signature_of(value))
-    return f"{indent}- `{name}{signature}` {prose(value)}".rstrip()
+    return f"{indent}- `{name}{signature}` {prose(value) or UNDESCRIBED}"
+
+
+def is_code(value: Any) -> bool:
+    """Whether `value` can have a docstring of its own. Constants and fields cannot."""
+    return inspect.isroutine(value) or isinstance(value, property)
 
 
 def names_line(label: str, names: list[str], indent: str = "") -> list[str]:
@@ -60,10 +72,16 @@ def class_lines(name: str, cls: type) -> Iterator[str]:
     bases = [f"`{class_names()[base].rpartition('.')[2]}`" for base in public_bases(cls)]
     yield entry(name, cls) + (f" Extends {' and '.join(bases)}." if bases else "")
     members = {name: value for name, value in class_members(cls).items() if name[0] != "_"}
-    yield from (entry(name, value, "  ") for name, value in members.items() if prose(value))
-    new = [name for name, value in members.items() if not prose(value)]
-    inherited = {name for base in public_bases(cls) for name in dir(base)}
-    yield from names_line("Also", [name for name in new if name not in inherited], "  ")
+    inherited = {name for base in public_bases(cls) for name in (*dir(base), *inspect.get_annotations(base))}
+    # An override with no docstring does what its base describes.
+    members = {name: value for name, value in members.items() if prose(value) or name not in inherited}
+    yield from member_lines(members, "  ")
+
+
+def member_lines(members: dict[str, Any], indent: str = "") -> Iterator[str]:
+    fields = [name for name, value in members.items() if not prose(value) and not is_code(value)]
+    yield from (entry(name, value, indent) for name, value in members.items() if name not in fields)
+    yield from names_line("Attributes", fields, indent)
 
 
 def module_lines(members: dict[str, Any], described: dict[Any, str], module: str) -> Iterator[str]:
@@ -92,7 +110,7 @@ def tensor_lines(described: dict[Any, str]) -> Iterator[str]:
         name for name, value in members.items() if inspect.isroutine(value) and inspect.unwrap(value) in described
     ]
     yield from (prose(rushlight.Tensor), "")
-    yield from (entry(name, value) for name, value in members.items() if name not in shared)
+    yield from member_lines({name: value for name, value in members.items() if name not in shared})
     yield from names_line("As the functions of the same name", [name for name in shared if name[-1] != "_"])
     yield from names_line("The same, in place", [name for name in shared if name[-1] == "_"])
 
@@ -106,16 +124,28 @@ def file_name(page: str) -> str:
     return f"{page.removeprefix('rushlight.')}.md"
 
 
-def main() -> None:
+def all_pages() -> dict[str, list[str]]:
     described: dict[Any, str] = {}
     pages = {page: [f"# {page}", "", NOTICE] for page in PAGES}
     for module, members in modules().items():
-        if module == "rushlight.return_types":  # Each op's docstring names its results.
+        summary = prose(import_module(module)) or f"`{module}` {UNDESCRIBED}"
+        # Each op's docstring names its results, and a module is described under its present name.
+        if module == "rushlight.return_types" or summary.startswith("The earlier name"):
             continue
         lines = list(module_lines(members, described, module))
         if any(not line.startswith("- As in") for line in lines):
-            pages[page_of(module)] += ["", f"## {module}", "", prose(import_module(module)), "", *lines]
+            pages[page_of(module)] += ["", f"## {module}", "", summary, "", *lines]
     pages["rushlight.Tensor"] += ["", *tensor_lines(described)]
+    return pages
+
+
+def main() -> None:
+    pages = all_pages()
+    if "--check" in sys.argv:
+        empty = [
+            f"{page}: {line.strip(' -')}" for page, lines in pages.items() for line in lines if UNDESCRIBED in line
+        ]
+        sys.exit("\n".join(empty) or 0)
     FOLDER.mkdir(exist_ok=True)
     for page, lines in pages.items():
         (FOLDER / file_name(page)).write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -19,6 +19,7 @@ class Future(Generic[Value]):
         self._outcome: concurrent.futures.Future[Value] = concurrent.futures.Future()
 
     def done(self) -> bool:
+        """Return whether a value or an exception has been set."""
         return self._outcome.done()
 
     def wait(self) -> Value:
@@ -32,9 +33,11 @@ class Future(Generic[Value]):
         return self.wait()
 
     def set_result(self, result: Value) -> None:
+        """Complete the future with a value, which wakes those that wait and runs its callbacks."""
         self._settle(self._outcome.set_result, result)
 
     def set_exception(self, result: BaseException) -> None:
+        """Complete the future with an exception, which `wait` then raises."""
         self._settle(self._outcome.set_exception, result)
 
     def _settle(self, setter: Callable[[Any], None], outcome: Any) -> None:

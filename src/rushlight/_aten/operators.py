@@ -32,6 +32,7 @@ Tag = Enum(
     nondeterministic_bitwise nondeterministic_seeded out out_variant pointwise pt2_compliant_tag reduction view_copy""",
     module="rushlight",
 )
+Tag.__doc__ = "A fact about an operator, as the `tags` of its overloads list them."
 _BACKENDS = [
     "CPU", "CUDA", "Meta", "XPU", "MPS", "XLA", "HPU", "IPU", "MTIA", "MAIA", "Lazy", "PrivateUse1", "PrivateUse2",
     "PrivateUse3",

@@ -39,6 +39,7 @@ class Symbolic:
         self.factors: dict[str, Symbolic] = {text: self}
 
     def symbols(self) -> Iterator[Symbolic]:
+        """Yield the unknowns that this expression is made of."""
         if self.function is None:
             yield self
         for arg in self.args:

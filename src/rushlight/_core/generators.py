@@ -46,6 +46,7 @@ class Generator:
 
     @property
     def device(self) -> Device:
+        """The device whose draws this generator makes."""
         return CPU
 
     def manual_seed(self, seed: int) -> Generator:

@@ -468,6 +468,10 @@ for _dtype, _title in _TITLES.items():
     if not _title.startswith("Q"):
         _add_cast(_title.lower().replace("complex", "complex_"), _dtype)
 STORAGE_TYPES = {
-    dtype: StorageType(f"{title}Storage", (), {"dtype": dtype, "__module__": "rushlight"})
+    dtype: StorageType(
+        f"{title}Storage",
+        (),
+        {"dtype": dtype, "__module__": "rushlight", "__doc__": f"Makes a `TypedStorage` of {dtype.name}."},
+    )
     for dtype, title in _TITLES.items()
 }

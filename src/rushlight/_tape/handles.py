@@ -25,6 +25,7 @@ class RemovableHandle:
             self.id = next(_ids)
 
     def remove(self) -> None:
+        """Stop the hook from being called. Removing it again does nothing."""
         for hooks in self._dicts:
             hooks.pop(self.id, None)
 

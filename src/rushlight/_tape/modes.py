@@ -23,6 +23,7 @@ class Mode:
         raise NotImplementedError
 
     def clone(self) -> Mode:
+        """Return a mode like this one, which has not been entered."""
         return type(self)()
 
     def __call__(self, function: Function) -> Function:
@@ -98,6 +99,7 @@ class set_grad_enabled(Mode):
         current.state.grad_enabled = self.prev
 
     def clone(self) -> Mode:
+        """Return a new mode with the same setting."""
         return type(self)(self.mode)
 
     def __call__(self, function: Function) -> Function:
@@ -124,6 +126,7 @@ class inference_mode(Mode):
         current.state.grad_enabled, current.state.inference = self.outer.pop()
 
     def clone(self) -> Mode:
+        """Return a new mode with the same setting."""
         return type(self)(self.mode)
 
 

@@ -29,6 +29,7 @@ class Node(_native.NodeBase):
     _result_shape: Any = _FIELDS["shape"]
 
     def own_hooks(self) -> Hooks:
+        """Return the record of this node's hooks and notes, which is made on first use."""
         if self._hooks is None:
             self._hooks = Hooks()
         return self._hooks

@@ -114,6 +114,7 @@ class autocast(Mode):
             clear_autocast_cache()
 
     def clone(self) -> Mode:
+        """Return a new mode with the same device and options."""
         return autocast(self.device, self.fast_dtype, self._enabled, self._cache_enabled)
 
 

@@ -125,27 +125,35 @@ class GradScaler:
         self._finite, self._stepped = {}, set()
 
     def is_enabled(self) -> bool:
+        """Return whether losses are scaled at all."""
         return self._enabled
 
     def get_scale(self) -> float:
+        """Return the present factor of the loss, which is 1 for a disabled scaler."""
         return self._factor if self._enabled else 1.0
 
     def get_growth_factor(self) -> float:
+        """Return what multiplies the scale after `growth_interval` steps without overflow."""
         return self._growth_factor
 
     def set_growth_factor(self, new_factor: float) -> None:
+        """Choose what multiplies the scale when it grows."""
         self._growth_factor = new_factor
 
     def get_backoff_factor(self) -> float:
+        """Return what multiplies the scale after an overflow."""
         return self._backoff_factor
 
     def set_backoff_factor(self, new_factor: float) -> None:
+        """Choose what multiplies the scale after an overflow."""
         self._backoff_factor = new_factor
 
     def get_growth_interval(self) -> int:
+        """Return how many steps in a row must be free of overflow before the scale grows."""
         return self._growth_interval
 
     def set_growth_interval(self, new_interval: int) -> None:
+        """Choose how many steps without overflow make the scale grow."""
         self._growth_interval = new_interval
 
     def state_dict(self) -> dict[str, Any]:

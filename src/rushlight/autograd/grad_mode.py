@@ -28,4 +28,5 @@ class set_multithreading_enabled(Mode):
         _chosen.multithreading = self.prev
 
     def clone(self) -> Mode:
+        """Return a new mode with the same setting."""
         return type(self)(self.mode)

@@ -25,14 +25,17 @@ def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None
 
 
 def are_deterministic_algorithms_enabled() -> bool:
+    """Return the mode that `use_deterministic_algorithms` last set."""
     return settings.determinism
 
 
 def is_deterministic_algorithms_warn_only_enabled() -> bool:
+    """Return the `warn_only` that `use_deterministic_algorithms` was last given."""
     return settings.warn_only
 
 
 def set_deterministic_debug_mode(debug_mode: int | str) -> None:
+    """Set determinism by one value: 0 or "default" is off, 1 or "warn" is `warn_only`, and 2 or "error" is on."""
     if debug_mode not in (0, 1, 2, *_DEBUG_MODES):
         raise RuntimeError(
             f"set_deterministic_debug_mode: expected 0, 1, 2 or one of {_DEBUG_MODES}, not {debug_mode!r}."
@@ -41,6 +44,7 @@ def set_deterministic_debug_mode(debug_mode: int | str) -> None:
 
 
 def get_deterministic_debug_mode() -> int:
+    """Return 0 if determinism is off, 1 if it is on with `warn_only`, and otherwise 2."""
     return 0 if not settings.determinism else 1 if settings.warn_only else 2
 
 
@@ -52,6 +56,7 @@ def set_float32_matmul_precision(precision: str) -> None:
 
 
 def get_float32_matmul_precision() -> str:
+    """Return "highest", "high" or "medium", as `set_float32_matmul_precision` chose."""
     return settings.matmul_precision
 
 
@@ -61,6 +66,7 @@ def set_warn_always(b: bool, /) -> None:
 
 
 def is_warn_always_enabled() -> bool:
+    """Return what `set_warn_always` was last given."""
     return _chosen["warn_always"]
 
 

@@ -25,6 +25,7 @@ _this.__class__ = _Switches
 
 
 def is_available() -> bool:
+    """Return False: cuDNN is not used."""
     return False
 
 

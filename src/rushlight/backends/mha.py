@@ -4,6 +4,7 @@ from rushlight._base.settings import settings
 
 
 def get_fastpath_enabled() -> bool:
+    """Return what `set_fastpath_enabled` last chose."""
     return settings.attention_fast_path
 
 

@@ -178,8 +178,11 @@ MODULES = {
     "_C._cpu": Row(doc="Libraries probe it for the instruction sets of PyTorch's kernels, and find none."),
     "_C._profiler": Row(takes={_HINTS: "_ExperimentalConfig", "profiler": "ProfilerActivity"}),
     "nn.utils._named_member_accessor": Row(takes={"compat.internals": "swap_tensor"}),
-    "cuda.amp.autocast_mode": Row(takes={"cuda.amp": "autocast custom_bwd custom_fwd"}),
-    "cuda.amp.common": Row(takes={"compat.internals": "amp_definitely_not_available"}),
+    "cuda.amp.autocast_mode": Row(takes={"cuda.amp": "autocast custom_bwd custom_fwd"}, doc="A part of `cuda.amp`."),
+    "cuda.amp.common": Row(
+        takes={"compat.internals": "amp_definitely_not_available"},
+        doc="A check that libraries make before they scale a loss.",
+    ),
     "cuda.amp.grad_scaler": Row(takes={"cuda.amp": "GradScaler"}),
     "cuda.comm": Row("broadcast broadcast_coalesced gather reduce_add scatter", "use the collectives of `distributed`"),
     "classes": Row("load_library", "extensions compiled against PyTorch do not load"),
@@ -200,7 +203,7 @@ MODULES = {
     ),
     "quantization": Row(takes={"ao.quantization": "*"}, doc="The earlier name of `ao.quantization`."),
     **{
-        f"quantization.{module}": Row(takes={"ao.quantization": "*"})
+        f"quantization.{module}": Row(takes={"ao.quantization": "*"}, doc="The earlier name of `ao.quantization`.")
         for module in ("fake_quantize", "observer", "qconfig", "quantization_mappings", "stubs")
     },
     **{
@@ -285,7 +288,8 @@ MODULES = {
         takes={
             "_sharding.state_dicts": """StateDictOptions get_model_state_dict get_optimizer_state_dict get_state_dict
                 set_model_state_dict set_optimizer_state_dict set_state_dict"""
-        }
+        },
+        doc="State dicts of a model and its optimizer, with keys that do not depend on how they are sharded.",
     ),
     "distributed.checkpoint.stateful": Row(takes={_CHECKPOINT: "Stateful"}),
     "distributed.constants": Row(takes={"distributed": "default_pg_timeout"}),
@@ -318,7 +322,8 @@ MODULES = {
             "_sharding.placements": _PLACEMENTS,
             "_sharding.tensors": "DTensor distribute_module distribute_tensor empty full ones rand randn zeros",
             "distributed.device_mesh": "*",
-        }
+        },
+        doc="Tensors that are spread over the ranks of a mesh.",
     ),
     "distributed.tensor._utils": Row(takes={"_sharding.tensors": "compute_local_shape_and_global_offset"}),
     "distributed.tensor.experimental": Row(

@@ -54,6 +54,7 @@ def swap_tensor(module: nn.Module, name: str, tensor: Tensor | None) -> Any:
 
 
 def amp_definitely_not_available() -> bool:
+    """Return whether there is no GPU that can be used."""
     return not rl.cuda.is_available()
 
 

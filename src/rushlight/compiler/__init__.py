@@ -124,6 +124,7 @@ is_dynamo_compiling = is_compiling
 
 
 def list_backends(exclude_tags: Any = ("debug", "experimental")) -> list[str]:
+    """Return the names that `compile` takes as `backend`. Those that defer nothing have the tag "debug"."""
     return sorted(name for name, defers in _BACKENDS.items() if defers or "debug" not in (exclude_tags or ()))
 
 

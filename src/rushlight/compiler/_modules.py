@@ -51,6 +51,7 @@ class OptimizedModule(nn.Module):
 
     @property
     def training(self) -> bool:
+        """The mode of the wrapped module."""
         return self._orig_mod.training
 
     @training.setter

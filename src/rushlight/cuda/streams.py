@@ -21,6 +21,7 @@ class Stream:
 
     @property
     def device(self) -> Device:
+        """The GPU that runs this stream's work."""
         return Device("cuda", self.device_index)
 
     @property
@@ -30,6 +31,7 @@ class Stream:
 
     @property
     def priority(self) -> int:
+        """The stream's priority. Work with a lower number goes first."""
         return self._call(getattr, self._cupy, "priority")
 
     def _call(self, function: Any, *args: Any) -> Any:

@@ -43,14 +43,17 @@ class Categorical(Distribution):
 
     @lazy_property
     def logits(self) -> Tensor:
+        """The logarithms of `probs`."""
         return probs_to_logits(self.probs)
 
     @lazy_property
     def probs(self) -> Tensor:
+        """The probability of each category, along the last dimension."""
         return logits_to_probs(self.logits)
 
     @property
     def param_shape(self) -> Size:
+        """The shape of `probs` and `logits`."""
         return self._param.shape
 
     @constraints.dependent_property(is_discrete=True, event_dim=0)
@@ -115,10 +118,12 @@ class ClassVector(Distribution):
 
     @property
     def probs(self) -> Tensor:
+        """The probability of each category, along the last dimension."""
         return self._categorical.probs
 
     @property
     def logits(self) -> Tensor:
+        """The logarithms of `probs`."""
         return self._categorical.logits
 
     @property
@@ -127,6 +132,7 @@ class ClassVector(Distribution):
 
     @property
     def param_shape(self) -> Size:
+        """The shape of `probs` and `logits`."""
         return self._param.shape
 
     def _one_hot(self, index: Tensor) -> Tensor:

@@ -176,6 +176,7 @@ class CatTransform(Transform):
 
     @lazy_property
     def length(self) -> int:
+        """The sum of the parts' lengths along `dim`."""
         return sum(self.lengths)
 
     @lazy_property

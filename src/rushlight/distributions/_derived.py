@@ -22,10 +22,12 @@ class _FromNormal(TransformedDistribution):
 
     @property
     def loc(self) -> Tensor:
+        """The mean of the underlying normal distribution."""
         return self._normal.loc
 
     @property
     def scale(self) -> Tensor:
+        """The standard deviation of the underlying normal distribution."""
         return self._normal.scale
 
     @property
@@ -83,6 +85,7 @@ class _Folded(TransformedDistribution):
 
     @property
     def scale(self) -> Tensor:
+        """The scale of the distribution before it is folded at zero."""
         return self.base_dist.scale
 
     @property
@@ -145,10 +148,12 @@ class InverseGamma(TransformedDistribution):
 
     @property
     def concentration(self) -> Tensor:
+        """The concentration of the Gamma distribution that the reciprocal follows."""
         return self.base_dist.concentration
 
     @property
     def rate(self) -> Tensor:
+        """The rate of the Gamma distribution that the reciprocal follows."""
         return self.base_dist.rate
 
     @property

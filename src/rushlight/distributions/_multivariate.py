@@ -79,14 +79,17 @@ class ScaleMatrix(Distribution):
 
     @lazy_property
     def scale_tril(self) -> Tensor:
+        """The lower Cholesky factor of `covariance_matrix`."""
         return self._over_batch(self._unbroadcasted_scale_tril)
 
     @lazy_property
     def covariance_matrix(self) -> Tensor:
+        """The matrix parameter, as a covariance."""
         return self._over_batch(self._unbroadcasted_scale_tril @ self._unbroadcasted_scale_tril.mT)
 
     @lazy_property
     def precision_matrix(self) -> Tensor:
+        """The inverse of `covariance_matrix`."""
         return self._over_batch(rl.cholesky_inverse(self._unbroadcasted_scale_tril))
 
 
@@ -206,16 +209,19 @@ class LowRankMultivariateNormal(_Gaussian):
 
     @lazy_property
     def covariance_matrix(self) -> Tensor:
+        """The full covariance, formed from the factor and the diagonal."""
         factor = self._unbroadcasted_cov_factor
         return (factor @ factor.mT + self._unbroadcasted_cov_diag.diag_embed()).expand(*self._batch_shape, -1, -1)
 
     @lazy_property
     def precision_matrix(self) -> Tensor:
+        """The inverse of `covariance_matrix`."""
         correction, diagonal = self._precision_correction(), self._unbroadcasted_cov_diag.reciprocal().diag_embed()
         return (diagonal - correction.mT @ correction).expand(*self._batch_shape, -1, -1)
 
     @lazy_property
     def scale_tril(self) -> Tensor:
+        """The lower Cholesky factor of `covariance_matrix`."""
         # With the diagonal scaled to 1, no eigenvalue is below 1 and the factorization cannot fail.
         deviations = self._unbroadcasted_cov_diag.sqrt().unsqueeze(-1)
         factor = self._unbroadcasted_cov_factor / deviations

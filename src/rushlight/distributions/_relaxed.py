@@ -84,14 +84,17 @@ class _Relaxed(TransformedDistribution):
 
     @property
     def temperature(self) -> Tensor:
+        """How smooth the draws are. Near 0 they are almost discrete."""
         return self.base_dist.temperature
 
     @property
     def logits(self) -> Tensor:
+        """The logits of the discrete distribution that is relaxed."""
         return self.base_dist.logits
 
     @property
     def probs(self) -> Tensor:
+        """The probabilities of the discrete distribution that is relaxed."""
         return self.base_dist.probs
 
 
@@ -166,6 +169,7 @@ class ContinuousBernoulli(BinaryChance, ExponentialFamily):
 
     @lazy_property
     def probs(self) -> Tensor:
+        """The sigmoid of `logits`, kept a little away from 0 and 1."""
         return clamp_probs(logits_to_probs(self.logits, is_binary=True))
 
     @property

@@ -23,6 +23,7 @@ class Transform:
             where the inverse is dear or loses precision.
 
     Attributes:
+        domain, codomain: The constraints that inputs and outputs meet.
         bijective: Whether `t.inv(t(x))` equals `x`. If not, `t(t.inv(t(x)))` still equals `t(x)`.
     """
 

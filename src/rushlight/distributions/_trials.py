@@ -45,14 +45,17 @@ class BinaryChance(Distribution):
 
     @lazy_property
     def logits(self) -> Tensor:
+        """The log-odds, `log(probs / (1 - probs))`."""
         return probs_to_logits(self.probs, is_binary=True)
 
     @lazy_property
     def probs(self) -> Tensor:
+        """The parameter as a number from 0 to 1: the sigmoid of `logits`."""
         return logits_to_probs(self.logits, is_binary=True)
 
     @property
     def param_shape(self) -> Size:
+        """The shape of `probs` and `logits`."""
         return self._param.shape
 
     def _count_to(self, last: int, expand: bool) -> Tensor:

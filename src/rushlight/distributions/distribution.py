@@ -60,10 +60,12 @@ class Distribution:
 
     @property
     def batch_shape(self) -> Size:
+        """The shape of the batch of distributions that the parameters describe."""
         return self._batch_shape
 
     @property
     def event_shape(self) -> Size:
+        """The shape of one draw from one distribution of the batch."""
         return self._event_shape
 
     @property
@@ -78,18 +80,22 @@ class Distribution:
 
     @property
     def mean(self) -> Tensor:
+        """The expected value of a draw."""
         raise self._undefined("mean")
 
     @property
     def mode(self) -> Tensor:
+        """The value with the highest density or probability."""
         raise self._undefined("mode")
 
     @property
     def variance(self) -> Tensor:
+        """The variance of each element of a draw."""
         raise self._undefined("variance")
 
     @property
     def stddev(self) -> Tensor:
+        """The square root of `variance`."""
         return self.variance.sqrt()
 
     def sample(self, sample_shape: Shape = SCALAR) -> Tensor:

@@ -51,6 +51,7 @@ class CustomDecompTable(MutableMapping[Any, Callable[..., Any]]):
         return sum(1 for _ in self)
 
     def materialize(self) -> dict[Any, Callable[..., Any]]:
+        """Return the table as a plain dict."""
         return dict(self)
 
 

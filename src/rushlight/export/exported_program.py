@@ -50,10 +50,12 @@ class ExportedProgram:
 
     @property
     def graph(self) -> fx.Graph:
+        """The FX graph, whose calls are ATen's operators."""
         return self.graph_module.graph
 
     @property
     def tensor_constants(self) -> dict[str, Tensor]:
+        """Another name for `constants`: the tensors that are in no state dict."""
         return self.constants
 
     @property
@@ -85,15 +87,19 @@ class ExportedProgram:
         ]
 
     def named_parameters(self) -> Iterator[tuple[str, Tensor]]:
+        """Yield each parameter with its name in the model."""
         return ((name, self._tensor(name)) for name in self.graph_signature.parameters)
 
     def named_buffers(self) -> Iterator[tuple[str, Tensor]]:
+        """Yield each buffer with its name in the model."""
         return ((name, self._tensor(name)) for name in self.graph_signature.buffers)
 
     def parameters(self) -> Iterator[Tensor]:
+        """Yield the parameters, in the order in which the graph takes them."""
         return (tensor for _, tensor in self.named_parameters())
 
     def buffers(self) -> Iterator[Tensor]:
+        """Yield the buffers, in the order in which the graph takes them."""
         return (tensor for _, tensor in self.named_buffers())
 
     def module(self, check_guards: bool = True) -> fx.GraphModule:

@@ -15,36 +15,50 @@ OutputKind = Enum(
     """USER_OUTPUT LOSS_OUTPUT BUFFER_MUTATION PARAMETER_MUTATION GRADIENT_TO_PARAMETER GRADIENT_TO_USER_INPUT
     USER_INPUT_MUTATION TOKEN""",
 )
+InputKind.__doc__ = "Where an input of the graph comes from."
+OutputKind.__doc__ = "What an output of the graph is: a result, or the new value of something that was written."
 
 
 @dataclass
 class TensorArgument:
+    """A tensor, by the name of its node."""
+
     name: str
 
 
 @dataclass
 class SymIntArgument:
+    """An integer that varies between calls, by the name of its node."""
+
     name: str
 
 
 @dataclass
 class SymFloatArgument:
+    """A float that varies between calls, by the name of its node."""
+
     name: str
 
 
 @dataclass
 class SymBoolArgument:
+    """A truth value that varies between calls, by the name of its node."""
+
     name: str
 
 
 @dataclass
 class ConstantArgument:
+    """A Python value that was fixed at export."""
+
     name: str
     value: Any
 
 
 @dataclass
 class InputSpec:
+    """One input of the graph. For a parameter, buffer or constant, `target` is its name in the model."""
+
     kind: InputKind
     arg: Any
     target: Any = None
@@ -53,6 +67,8 @@ class InputSpec:
 
 @dataclass
 class OutputSpec:
+    """One output of the graph. If it is the new value of something that was written, `target` names that."""
+
     kind: OutputKind
     arg: Any
     target: Any = None
@@ -77,9 +93,11 @@ def _listing(kind: Enum, part: Any, **wanted: Any) -> Any:
         every: list[Any] = [*signature.input_specs, *signature.output_specs]
         return [spec for spec in every if spec.kind is kind and wanted.items() <= vars(spec).items()]
 
+    which = f"of the kind `{kind.name}`" + "".join(f" with `{name}={value}`" for name, value in wanted.items())
     if part is dict:
-        return property(lambda signature: {spec.arg.name: spec.target for spec in specs(signature)})
-    return property(lambda signature: tuple(map(part, specs(signature))))
+        doc = f"For each node {which}, its name and that of what it stands for in the model."
+        return property(lambda signature: {spec.arg.name: spec.target for spec in specs(signature)}, doc=doc)
+    return property(lambda signature: tuple(map(part, specs(signature))), doc=f"The names of what is {which}.")
 
 
 @dataclass

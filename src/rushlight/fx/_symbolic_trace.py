@@ -155,6 +155,7 @@ class Tracer(TracerBase):
         return is_ours and not isinstance(m, nn.Sequential)
 
     def path_of_module(self, mod: nn.Module) -> str:
+        """Return the dotted name of `mod` within the traced module."""
         paths = self.submodule_paths or {module: path for path, module in self.root.named_modules()}
         if mod not in paths:
             raise NameError(f"fx: this {type(mod).__name__} is not installed as a submodule. Make it in __init__.")
@@ -192,6 +193,7 @@ class Tracer(TracerBase):
         return next((path for path, member in members if member is value), None)
 
     def get_fresh_qualname(self, prefix: str) -> str:
+        """Return `prefix` and the first number with which it names no attribute of the traced module."""
         return next(name for count in itertools.count() if not hasattr(self.root, name := f"{prefix}{count}"))
 
     def create_arg(self, a: Any) -> Argument:

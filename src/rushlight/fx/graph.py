@@ -78,6 +78,7 @@ class Graph:
 
     @property
     def nodes(self) -> _Nodes:
+        """The nodes, in the order in which they run."""
         return _Nodes(self)
 
     def find_nodes(self, *, op: str, target: Target | None = None, sort: bool = True) -> list[Node]:
@@ -85,6 +86,7 @@ class Graph:
         return [node for node in self.nodes if node.op == op and (target is None or node.target == target)]
 
     def output_node(self) -> Node:
+        """Return the node that holds the graph's result."""
         return self.find_nodes(op="output")[-1]
 
     def create_node(
@@ -116,6 +118,7 @@ class Graph:
         return self.create_node("get_attr", qualified_name, type_expr=type_expr)
 
     def call_module(self, module_name: str, args: Args = None, kwargs: Kwargs = None, type_expr: Any = None) -> Node:
+        """Insert and return a node that calls the submodule of that dotted name."""
         return self.create_node("call_module", module_name, args, kwargs, type_expr=type_expr)
 
     def call_method(self, method_name: str, args: Args = None, kwargs: Kwargs = None, type_expr: Any = None) -> Node:
@@ -130,9 +133,11 @@ class Graph:
         type_expr: Any = None,
         name: str | None = None,
     ) -> Node:
+        """Insert and return a node that calls `the_function`."""
         return self.create_node("call_function", the_function, args, kwargs, name, type_expr)
 
     def output(self, result: Argument, type_expr: Any = None) -> Node:
+        """Insert and return the node that makes `result` the graph's result."""
         return self.create_node("output", "output", (result,), type_expr=type_expr)
 
     def inserting_before(self, n: Node | None = None) -> _InsertPoint:

@@ -87,6 +87,7 @@ class GraphModule(nn.Module):
 
     @property
     def graph(self) -> Graph:
+        """The graph that `forward` was written from. After changing it, call `recompile`."""
         return self._graph
 
     @graph.setter

@@ -8,6 +8,7 @@ __all__ = ["immutable_dict", "immutable_list"]
 
 
 def _refuse(self: Any, *args: Any, **kwargs: Any) -> NoReturn:
+    """Raise `TypeError`, as this collection cannot be changed."""
     raise TypeError(f"An {type(self).__name__} cannot be changed. Assign a changed copy to node.args or node.kwargs.")
 
 

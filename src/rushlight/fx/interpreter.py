@@ -61,9 +61,11 @@ class Interpreter:
         return self.run(initial_env=inputs)
 
     def run_node(self, n: Node) -> Any:
+        """Return the value of one node, from the method that has its op's name."""
         return getattr(self, n.op)(n.target, *self.fetch_args_kwargs_from_env(n))
 
     def placeholder(self, target: Any, args: Args, kwargs: Kwargs) -> Any:
+        """Return the next input of the run or, if there is none left, the parameter's default."""
         if target.startswith("*"):
             return {} if target.startswith("**") else list(self.args_iter)
         for value in self.args_iter:
@@ -73,30 +75,39 @@ class Interpreter:
         return args[0]
 
     def get_attr(self, target: Any, args: Args, kwargs: Kwargs) -> Any:
+        """Return the module's attribute that `target` names."""
         return self.fetch_attr(target)
 
     def call_function(self, target: Any, args: Args, kwargs: Kwargs) -> Any:
+        """Return the result of the function `target`."""
         return target(*args, **kwargs)
 
     def call_method(self, target: Any, args: Args, kwargs: Kwargs) -> Any:
+        """Return the result of the first argument's method `target`."""
         return getattr(args[0], target)(*args[1:], **kwargs)
 
     def call_module(self, target: Any, args: Args, kwargs: Kwargs) -> Any:
+        """Return the result of the submodule that `target` names."""
         return self.fetch_attr(target)(*args, **kwargs)
 
     def output(self, target: Any, args: Args, kwargs: Kwargs) -> Any:
+        """Return the graph's result."""
         return args[0]
 
     def fetch_attr(self, target: str) -> Any:
+        """Return the attribute of the module with this dotted name."""
         try:
             return functools.reduce(getattr, target.split("."), self.module)
         except AttributeError:
             raise RuntimeError(f"Interpreter: the graph names '{target}', which the module lacks.") from None
 
     def fetch_args_kwargs_from_env(self, n: Node) -> tuple[Args, Kwargs]:
+        """Return the node's `args` and `kwargs`, with values in place of nodes."""
         return self.map_nodes_to_values(n.args, n), self.map_nodes_to_values(n.kwargs, n)
 
     def map_nodes_to_values(self, args: Argument, n: Node) -> Argument:
+        """Return `args` with each node replaced by its value. `n` is the reader that an error names."""
+
         def value_of(read: Node) -> Any:
             if read not in self.env:
                 raise RuntimeError(f"Interpreter: '{n}' reads '{read}', which has not run. Check with graph.lint().")

@@ -112,6 +112,7 @@ class Node:
 
     @property
     def args(self) -> tuple[Argument, ...]:
+        """The positional arguments. Assigning to them keeps the `users` of other nodes right."""
         return self._args
 
     @args.setter
@@ -120,6 +121,7 @@ class Node:
 
     @property
     def kwargs(self) -> dict[str, Argument]:
+        """The keyword arguments. Assigning to them keeps the `users` of other nodes right."""
         return self._kwargs
 
     @kwargs.setter
@@ -133,10 +135,12 @@ class Node:
 
     @property
     def next(self) -> Node:
+        """The node after this one."""
         return self._next
 
     @property
     def prev(self) -> Node:
+        """The node before this one."""
         return self._prev
 
     @property
@@ -165,17 +169,21 @@ class Node:
         self._next.prepend(x)
 
     def update_arg(self, idx: int, arg: Argument) -> None:
+        """Replace the positional argument at `idx`."""
         args = list(self.args)
         args[idx] = arg
         self.args = tuple(args)
 
     def insert_arg(self, idx: int, arg: Argument) -> None:
+        """Add a positional argument before the one at `idx`."""
         self.args = (*self.args[:idx], arg, *self.args[idx:])
 
     def update_kwarg(self, key: str, arg: Argument) -> None:
+        """Add or replace one keyword argument."""
         self.kwargs = {**self.kwargs, key: arg}
 
     def replace_input_with(self, old_input: Node, new_input: Node) -> None:
+        """Read `new_input` wherever this node reads `old_input`."""
         self._set_arguments(*map_arg((self.args, self.kwargs), lambda node: new_input if node is old_input else node))
 
     def replace_all_uses_with(

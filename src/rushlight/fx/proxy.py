@@ -42,6 +42,7 @@ class TracerBase:
         name: str | None = None,
         type_expr: Any = None,
     ) -> Node:
+        """Add a node to the graph, and return it. Override this to see or change every node."""
         node = self.graph.create_node(kind, target, args, kwargs, name, type_expr)
         if stack := getattr(self, "module_stack", None):
             node.meta["nn_module_stack"] = dict(stack)
@@ -52,6 +53,7 @@ class TracerBase:
         return node
 
     def proxy(self, node: Node) -> Proxy:
+        """Return the proxy that stands for a node's value."""
         return Proxy(node, self)
 
     def create_proxy(
@@ -92,12 +94,15 @@ class TracerBase:
         return a
 
     def to_bool(self, obj: Proxy) -> bool:
+        """Answer `if proxy`. This raises `TraceError` unless a subclass overrides it."""
         raise TraceError(f"symbolically traced variables cannot be used as inputs to control flow. {_WAYS_OUT}")
 
     def iter(self, obj: Proxy) -> Iterator[Any]:
+        """Answer a loop over a proxy. This raises `TraceError` unless a subclass overrides it."""
         raise TraceError(f"Proxy object cannot be iterated, since its length is not known. {_WAYS_OUT}")
 
     def keys(self, obj: Proxy) -> Any:
+        """Answer `proxy.keys()`, by recording that call."""
         return Attribute(obj, "keys")()
 
 
@@ -153,6 +158,7 @@ class Proxy:
         raise RuntimeError("fx: 'len' of a traced value is not known. Call fx.wrap('len') at the top of the module.")
 
     def keys(self) -> Any:
+        """Leave the answer to the tracer's `keys`."""
         return self.tracer.keys(self)
 
     @classmethod
@@ -173,6 +179,7 @@ class Attribute(Proxy):
 
     @functools.cached_property
     def node(self) -> Node:  # type: ignore[override]
+        """The `getattr` node, which is added only once the attribute is used as a value."""
         return self.tracer.create_proxy("call_function", getattr, (self.root, self.attr), {}).node
 
     def __call__(self, *args: Any, **kwargs: Any) -> Proxy:

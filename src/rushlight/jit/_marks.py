@@ -66,4 +66,5 @@ def fork(func: Callable[..., Any], *args: Any, **kwargs: Any) -> Future:
 
 
 def wait(future: Future) -> Any:
+    """Return the result of a future that `fork` gave."""
     return future.wait()

@@ -12,6 +12,8 @@ from rushlight.nn.common_types import DeviceLike
 
 @known_as_in("nn.utils.rnn")
 class PackedSequence_(NamedTuple):
+    """The four fields of a `PackedSequence`, without its methods."""
+
     data: Tensor
     batch_sizes: Tensor
     sorted_indices: Tensor | None
@@ -49,43 +51,56 @@ class PackedSequence(PackedSequence_):
         return self if data is self.data else type(self)(data, self.batch_sizes, *orders)
 
     def pin_memory(self) -> Self:
+        """Return the sequences with `data` in pinned memory."""
         return self._replace(data=self.data.pin_memory())
 
     def is_pinned(self) -> bool:
+        """Return whether `data` is in pinned memory."""
         return self.data.is_pinned()
 
     @property
     def is_cuda(self) -> bool:
+        """Whether `data` is on a GPU."""
         return self.data.is_cuda
 
     def cuda(self, device: DeviceLike = None, non_blocking: bool = False) -> Self:
+        """Return the sequences on a GPU. `batch_sizes` stays on the CPU."""
         return self.to("cuda" if device is None else device, non_blocking=non_blocking)
 
     def cpu(self) -> Self:
+        """Return the sequences on the CPU."""
         return self.to("cpu")
 
     def double(self) -> Self:
+        """Return the sequences in float64."""
         return self.to(rl.float64)
 
     def float(self) -> Self:
+        """Return the sequences in float32."""
         return self.to(rl.float32)
 
     def half(self) -> Self:
+        """Return the sequences in float16."""
         return self.to(rl.float16)
 
     def long(self) -> Self:
+        """Return the sequences in int64."""
         return self.to(rl.int64)
 
     def int(self) -> Self:
+        """Return the sequences in int32."""
         return self.to(rl.int32)
 
     def short(self) -> Self:
+        """Return the sequences in int16."""
         return self.to(rl.int16)
 
     def char(self) -> Self:
+        """Return the sequences in int8."""
         return self.to(rl.int8)
 
     def byte(self) -> Self:
+        """Return the sequences in uint8."""
         return self.to(rl.uint8)
 
 

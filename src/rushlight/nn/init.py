@@ -218,6 +218,7 @@ def _old_spelling(fill: Any) -> Callable[..., Tensor]:
         warnings.warn(f"nn.init.{name[:-1]} is deprecated; call nn.init.{name}.", FutureWarning, stacklevel=2)
         return fill(*args, **kwargs)
 
+    warn_and_fill.__doc__ = f"The deprecated name of `{fill.__name__}`."
     return warn_and_fill
 
 

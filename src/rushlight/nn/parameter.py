@@ -113,15 +113,18 @@ class UninitializedTensorMixin:
 
     @property
     def shape(self) -> rl.Size:
+        """Raises `RuntimeError` until the module has seen an input or loaded a state dict."""
         raise RuntimeError(f"{self!r} has no shape yet. Call the module on an input, or load a state dict, first.")
 
     def _refuse(self, *args: Any) -> NoReturn:
+        """Raise `ValueError`, as there is no size yet."""
         raise ValueError(f"{self!r} has no size yet. Call the module on an input, or load a state dict, first.")
 
     # These do not go through `__torch_function__`, and would describe the empty placeholder.
     numel = nelement = dim = ndimension = stride = __len__ = _refuse
 
     def share_memory_(self) -> Self:
+        """Raise `RuntimeError`, as there is no memory yet."""
         raise RuntimeError(f"{self!r} has no memory to share yet. Call the module on an input first.")
 
     def __repr__(self) -> str:

@@ -22,6 +22,8 @@ __all__ = ["OperatorExportTypes", "TrainingMode", "export", "is_in_onnx_export",
 
 TrainingMode = enum.Enum("TrainingMode", "EVAL PRESERVE TRAINING", start=0)
 OperatorExportTypes = enum.Enum("OperatorExportTypes", "ONNX ONNX_ATEN ONNX_ATEN_FALLBACK ONNX_FALLTHROUGH", start=0)
+TrainingMode.__doc__ = "The mode in which `export` runs a model with `dynamo=False`. `PRESERVE` is the one it is in."
+OperatorExportTypes.__doc__ = "The values of `operator_export_type`. Only ONNX's own operators are ever written."
 _OPSETS, _DEFAULT_OPSET = range(11, 24), 20
 # These need the `onnx` package, which libraries that only ask `is_in_onnx_export` may lack.
 _LATER = {"ONNXProgram": "_model", "OnnxExporterError": "_builder"}

@@ -31,10 +31,12 @@ class FunctionEvent:
 
     @property
     def key(self) -> str:
+        """The name, by which `key_averages` groups events."""
         return self.name
 
     @property
     def cpu_time(self) -> float:
+        """The mean time of one call, in microseconds."""
         return self.cpu_time_total / self.count
 
 
@@ -56,8 +58,11 @@ def _memory(count: int) -> str:
 
 
 class EventList(list[FunctionEvent]):
+    """The events of a profile, as a list that can be averaged, shown as a table and exported."""
+
     @property
     def self_cpu_time_total(self) -> float:
+        """The time of all events in microseconds, with nested ones counted once."""
         return sum(event.self_cpu_time_total for event in self)
 
     def key_averages(

@@ -123,10 +123,12 @@ class profile:
         self.step_num, self._timer = 0, _Timer(record_shapes, profile_memory, with_stack, with_flops, with_modules)
 
     def start(self) -> None:
+        """Begin profiling, as entering a `with` block does."""
         self._timer.__enter__()
         self._follow_schedule()
 
     def stop(self) -> None:
+        """End profiling, as leaving a `with` block does."""
         self._timer.__exit__()
         self._finish_stretch()
 
@@ -160,12 +162,15 @@ class profile:
         return self._timer.events
 
     def key_averages(self, group_by_input_shape: bool = False, group_by_stack_n: int = 0) -> EventList:
+        """Return one event for each name, which adds up its calls. The options also tell shapes or callers apart."""
         return self.events().key_averages(group_by_input_shape, group_by_stack_n)
 
     def export_stacks(self, path: str | os.PathLike[str], metric: str = "self_cpu_time_total") -> None:
+        """Write each stack of callers with its time, as input for a flame graph. It needs `with_stack`."""
         self.events().export_stacks(path, metric)
 
     def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write the events as JSON in the Trace Event format, which Perfetto opens."""
         self.events().export_chrome_trace(path, self._metadata)
 
     def add_metadata(self, key: str, value: str) -> None:
@@ -190,4 +195,5 @@ class record_function(Mode):
             entered[0].end(entered[1])
 
     def clone(self) -> Mode:
+        """Return a new span with the same name."""
         return record_function(self.name)

@@ -20,6 +20,8 @@ class CheckpointPolicy(Enum):
 
 
 class SelectiveCheckpointContext(NamedTuple):
+    """The first argument of a policy. `is_recompute` says whether the function is running again for backward."""
+
     is_recompute: bool
 
 

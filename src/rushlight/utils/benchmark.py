@@ -57,6 +57,7 @@ class TaskSpec:
 
     @property
     def title(self) -> str:
+        """The label or else the statement, followed by any sub-label."""
         return ": ".join(filter(None, (self.label or self.stmt, self.sub_label)))
 
 
@@ -74,18 +75,22 @@ class Measurement:
 
     @property
     def times(self) -> list[float]:
+        """The seconds of one call, in each run."""
         return [each / self.number_per_run for each in self.raw_times]
 
     @property
     def median(self) -> float:
+        """The median of `times`."""
         return statistics.median(self.times)
 
     @property
     def mean(self) -> float:
+        """The mean of `times`."""
         return statistics.fmean(self.times)
 
     @property
     def iqr(self) -> float:
+        """The distance between the first and third quartiles of `times`."""
         if len(self.raw_times) < 2:
             return 0.0
         low, _, high = statistics.quantiles(self.times, method="inclusive")
@@ -98,10 +103,12 @@ class Measurement:
         return min(max(int(math.log10(self.median / error)), 1), 5) if error else 5
 
     def meets_confidence(self, threshold: float = 0.1) -> bool:
+        """Return whether `iqr` is less than the share `threshold` of the median."""
         return self.iqr < threshold * self.median
 
     @property
     def has_warnings(self) -> bool:
+        """Whether the times scatter too much for `meets_confidence`."""
         return not self.meets_confidence()
 
     @staticmethod
@@ -194,9 +201,11 @@ class Compare:
         self._rowwise: bool | None = None
 
     def extend_results(self, results: Iterable[Measurement]) -> None:
+        """Add more measurements to the table."""
         self._results += results
 
     def trim_significant_figures(self) -> None:
+        """Show only as many digits of each time as its scatter supports."""
         self._trims = True
 
     def colorize(self, rowwise: bool = False) -> None:
@@ -208,6 +217,7 @@ class Compare:
         self._warns = True
 
     def print(self) -> None:
+        """Write the table to the standard output."""
         print(self)
 
     def __str__(self) -> str:

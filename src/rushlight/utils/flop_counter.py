@@ -65,6 +65,7 @@ class FlopCounterMode:
             self._undo.enter_context(node.register_hook(lambda *grads: self._differentiated.clear()))
 
     def get_total_flops(self) -> int:
+        """Return the number of floating-point operations that were counted in all."""
         return self.flop_counts.get("Global", Counter()).total()
 
     def get_flop_counts(self) -> dict[str, dict[str, int]]:
@@ -72,6 +73,7 @@ class FlopCounterMode:
         return {name: dict(counts) for name, counts in self.flop_counts.items()}
 
     def get_table(self, depth: int | None = None) -> str:
+        """Return the count of each module as text, down to `depth` levels of nesting."""
         depth = self.depth if depth is None else depth
         rows = {name: f"{each.total():,}" for name, each in self.flop_counts.items() if name.count(".") < depth}
         rows = {"Module": "FLOP", **rows}

@@ -59,6 +59,7 @@ def tensor_types(device: Device) -> dict[str, TensorType]:
     types = {}
     for dtype, title in _TITLES.items():
         members = {"dtype": dtype, "device": device, "__module__": module.replace("torch", "rushlight")}
+        members["__doc__"] = f"Makes a tensor of {dtype.name} on `{device.type}`, from values or from sizes."
         made = TensorType(f"{title}Tensor", (), members)
         types[made.__name__] = _BY_NAME.setdefault(f"{module}.{title}Tensor", made)
     return types

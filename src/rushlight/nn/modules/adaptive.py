@@ -51,6 +51,7 @@ class AdaptiveLogSoftmaxWithLoss(Module):
             self.tail.append(Sequential(*(Linear(*pair, False, device, dtype) for pair in itertools.pairwise(sizes))))
 
     def reset_parameters(self) -> None:
+        """Draw new weights for the head and for every cluster."""
         for layer in (self.head, *itertools.chain.from_iterable(self.tail)):
             layer.reset_parameters()
 

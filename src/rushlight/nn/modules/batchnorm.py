@@ -45,11 +45,13 @@ class _NormBase(Module):
         self.reset_parameters()
 
     def reset_running_stats(self) -> None:
+        """Set the running mean to 0, the running variance to 1 and the count of batches to 0."""
         if self.track_running_stats:
             for name, start in zip(_STATISTICS, (0, 1, 0)):
                 getattr(self, name).fill_(start)
 
     def reset_parameters(self) -> None:
+        """Forget the running statistics, and set the weight to 1 and the bias to 0."""
         self.reset_running_stats()
         reset_to_identity(self.weight, self.bias)
 
@@ -138,6 +140,7 @@ class _LazyNormBase(LazyModuleMixin, _NormBase):
         return input.shape[1]
 
     def reset_parameters(self) -> None:
+        """Reset the statistics, the weight and the bias, if their size is known yet."""
         if self.num_features and not self.has_uninitialized_params():
             super().reset_parameters()
 

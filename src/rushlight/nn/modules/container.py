@@ -176,11 +176,13 @@ class _Mapping(Module):
         return key in self.keys()
 
     def pop(self, key: str) -> Any:
+        """Remove the entry under `key`, and return its value."""
         removed = self[key]
         del self[key]
         return removed
 
     def clear(self) -> None:
+        """Remove every entry."""
         for key in list(self):
             del self[key]
 
@@ -203,12 +205,15 @@ class ModuleDict(_Mapping):
         del self._modules[key]
 
     def keys(self) -> KeysView[str]:
+        """Return the names, in the order in which they were added."""
         return self._modules.keys()
 
     def values(self) -> ValuesView[Module]:
+        """Return the modules, in the order in which they were added."""
         return self._modules.values()
 
     def items(self) -> ItemsView[str, Module]:
+        """Return the pairs of a name and a module."""
         return self._modules.items()
 
     def update(self, modules: Any) -> None:
@@ -293,32 +298,40 @@ class ParameterDict(_Mapping):
         return reversed(self._keys)
 
     def keys(self) -> KeysView[str]:
+        """Return the names, in the order in which they were added."""
         return self._keys.keys()
 
     def values(self) -> Iterator[Any]:
+        """Return an iterator over the values, in the order of `keys`."""
         return (self[key] for key in self)
 
     def items(self) -> Iterator[tuple[str, Any]]:
+        """Return an iterator over the pairs of a name and a value."""
         return zip(self, self.values())
 
     def get(self, key: str, default: Any = None) -> Any:
+        """Return the value under `key`, or `default` if there is none."""
         return self[key] if key in self._keys else default
 
     def setdefault(self, key: str, default: Any = None) -> Any:
+        """Return the value under `key`, after storing `default` there if there was none."""
         if key not in self._keys:
             self[key] = default
         return self[key]
 
     def popitem(self) -> tuple[str, Any]:
+        """Remove the entry that was added last, and return its name and value."""
         if not self._keys:
             raise KeyError("popitem: the ParameterDict is empty")
         last = next(reversed(self._keys))
         return last, self.pop(last)
 
     def copy(self) -> ParameterDict:
+        """Return another dict of the same parameters, which are not copied."""
         return ParameterDict(self)
 
     def fromkeys(self, keys: Iterable[str], default: Any = None) -> ParameterDict:
+        """Return a new dict that has `default` under each of `keys`."""
         return ParameterDict([(key, default) for key in keys])
 
     def update(self, parameters: Any) -> None:

@@ -76,6 +76,7 @@ class _ConvNd(Module):
         return whole, split // self.groups, *self.kernel_size
 
     def reset_parameters(self) -> None:
+        """Draw the weight and the bias uniformly within `1 / sqrt(fan_in)` of zero."""
         reset_by_fan_in(self.weight, self.bias)
 
     def extra_repr(self) -> str:

@@ -38,6 +38,7 @@ class Linear(Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw the weight and the bias uniformly within `1 / sqrt(in_features)` of zero."""
         reset_by_fan_in(self.weight, self.bias)
 
     def forward(self, input: Tensor) -> Tensor:
@@ -72,6 +73,7 @@ class Bilinear(Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw the weight and the bias uniformly within `1 / sqrt(in1_features)` of zero."""
         limit = 1 / math.sqrt(self.in1_features)
         for tensor in (self.weight, self.bias):
             if tensor is not None:

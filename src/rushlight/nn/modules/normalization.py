@@ -29,6 +29,7 @@ class LayerNorm(Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Set the weight to 1 and the bias to 0."""
         reset_to_identity(self.weight, self.bias)
 
     def forward(self, input: Tensor) -> Tensor:
@@ -55,6 +56,7 @@ class RMSNorm(Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Set the weight to 1."""
         reset_to_identity(self.weight)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -89,6 +91,7 @@ class GroupNorm(Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Set the weight to 1 and the bias to 0."""
         reset_to_identity(self.weight, self.bias)
 
     def forward(self, input: Tensor) -> Tensor:

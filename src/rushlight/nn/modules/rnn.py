@@ -103,6 +103,7 @@ class RNNBase(Module):
             )
 
     def reset_parameters(self) -> None:
+        """Draw every parameter uniformly within `1 / sqrt(hidden_size)` of zero."""
         _reset_by_hidden_size(self)
 
     def flatten_parameters(self) -> None:
@@ -265,6 +266,7 @@ class RNNCellBase(Module):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw every parameter uniformly within `1 / sqrt(hidden_size)` of zero."""
         _reset_by_hidden_size(self)
 
     def _step(self, cell: Callable[..., Any], input: Tensor, hx: Any, paired: bool = False) -> Any:

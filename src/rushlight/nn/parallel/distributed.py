@@ -101,6 +101,7 @@ class DistributedDataParallel(Module):
 
     @property
     def broadcast_buffers(self) -> bool:
+        """Another name for `forward_sync_buffers`."""
         return self.forward_sync_buffers
 
     @broadcast_buffers.setter
@@ -163,9 +164,11 @@ class DistributedDataParallel(Module):
         return output
 
     def join(self, *args: Any, **kwargs: Any) -> Any:
+        """Absent: give each rank as many batches."""
         raise NotImplementedError(f"{_NAME}.join is not available in rushlight. Give each rank as many batches.")
 
     def register_comm_hook(self, state: object, hook: Any) -> None:
+        """Absent: gradients always travel whole, and are averaged."""
         raise NotImplementedError(f"{_NAME}.register_comm_hook is not available in rushlight.")
 
     def _get_ddp_logging_data(self) -> dict[str, Any]:

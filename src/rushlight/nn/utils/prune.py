@@ -106,6 +106,7 @@ class PruningContainer(BasePruningMethod):
             self.add_pruning_method(method)
 
     def add_pruning_method(self, method: BasePruningMethod) -> None:
+        """Append a step of pruning, which must be for the same tensor as the others."""
         if not isinstance(method, BasePruningMethod):
             raise TypeError(f"{type(method).__name__} is not a BasePruningMethod subclass.")
         if vars(self).setdefault("_tensor_name", method._tensor_name) != method._tensor_name:

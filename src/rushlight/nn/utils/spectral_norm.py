@@ -17,6 +17,7 @@ def output_dim(module: Module, dim: int | None) -> int:
 
 
 def as_matrix(weight: Tensor, dim: int) -> Tensor:
+    """Return the weight with a row for each index of `dim`."""
     return weight.movedim(dim, 0).reshape(weight.shape[dim], -1)
 
 
@@ -36,6 +37,7 @@ def iterate(matrix: Tensor, first: Tensor, second: Tensor, iterations: int, eps:
 
 
 def top_singular_value(matrix: Tensor, left: Tensor, right: Tensor) -> Tensor:
+    """Return the estimate of the largest singular value that these singular vectors give."""
     # The vectors are copied because a second forward pass, as in a GAN, updates them before backward has run.
     return rl.dot(left.conj().clone(), matrix @ right.clone())
 
@@ -47,6 +49,7 @@ class SpectralNorm(ComputedTensor):
         self.name, self.n_power_iterations, self.dim, self.eps = name, n_power_iterations, dim, eps
 
     def compute_weight(self, module: Module, do_power_iteration: bool) -> Tensor:
+        """Return the normalized weight. With `do_power_iteration`, improve the singular vectors first."""
         original, left, right = (getattr(module, self.name + suffix) for suffix in ("_orig", "_u", "_v"))
         matrix = as_matrix(original, self.dim)
         if do_power_iteration:
@@ -57,6 +60,7 @@ class SpectralNorm(ComputedTensor):
         setattr(module, self.name, self.compute_weight(module, module.training))
 
     def remove(self, module: Module) -> None:
+        """Make the normalized weight a plain parameter of `module`, and delete what it was computed from."""
         self._freeze(module, self.compute_weight(module, False), "_orig", "_u", "_v")
         for key, hook in list(module._state_dict_hooks.items()):
             if isinstance(hook, SpectralNormStateDictHook) and hook.fn is self:

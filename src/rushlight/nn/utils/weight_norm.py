@@ -20,6 +20,7 @@ def norm_except_dim(tensor: Tensor, dim: int) -> Tensor:
 
 
 def with_norm(direction: Tensor, length: Tensor, dim: int) -> Tensor:
+    """Return `direction`, with each slice along `dim` scaled to its norm in `length`."""
     return direction * (length / norm_except_dim(direction, dim))
 
 
@@ -30,12 +31,14 @@ class WeightNorm(ComputedTensor):
         self.name, self.dim = name, -1 if dim is None else dim
 
     def compute_weight(self, module: Module) -> Tensor:
+        """Return the weight that the module's lengths and directions stand for."""
         return with_norm(getattr(module, f"{self.name}_v"), getattr(module, f"{self.name}_g"), self.dim)
 
     def __call__(self, module: Module, inputs: Any) -> None:
         setattr(module, self.name, self.compute_weight(module))
 
     def remove(self, module: Module) -> None:
+        """Make the weight a plain parameter of `module`, and delete its lengths and directions."""
         self._freeze(module, self.compute_weight(module), "_g", "_v")
 
 

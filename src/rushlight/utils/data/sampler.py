@@ -65,6 +65,7 @@ class RandomSampler(Sampler[int]):
 
     @property
     def num_samples(self) -> int:
+        """How many indices a pass yields: by default, the present length of the data."""
         return len(self.data_source) if self._num_samples is None else self._num_samples
 
     def __iter__(self) -> Iterator[int]:
@@ -139,6 +140,7 @@ class BatchSampler(Sampler[list[Any]]):
 
 
 def in_batches(items: Iterable[Any], size: int, drop_last: bool) -> Iterator[list[Any]]:
+    """Yield lists of `size` items, and a shorter last one unless `drop_last`."""
     remaining = iter(items)
     while len(batch := list(islice(remaining, size))) == size:
         yield batch
@@ -147,4 +149,5 @@ def in_batches(items: Iterable[Any], size: int, drop_last: bool) -> Iterator[lis
 
 
 def count_batches(items: int, size: int, drop_last: bool) -> int:
+    """Return how many lists `in_batches` makes of so many items."""
     return items // size if drop_last else -(-items // size)
