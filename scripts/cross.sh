@@ -1,11 +1,11 @@
-#!/bin/sh
+#!/bin/bash
 # Builds rushlight on x86-64 Linux for another platform, and runs tests there if it can be emulated.
 #
 #   scripts/cross.sh windows|aarch64 [PYTEST ARGUMENTS]   needs wine, or g++-aarch64-linux-gnu and qemu-user
 #   scripts/cross.sh macos|musl                           only compiles and links
 #
 # The target's Python has the version of $PYTHON, and micromamba fetches it. ISAS="avx2" shortens the build.
-set -eu
+set -euo pipefail
 cd "$(dirname "$0")/.."
 target=${1:-}
 tree=$PWD/build/$target
@@ -54,13 +54,15 @@ cp -r src/rushlight "$tree/site"
 rm -f "$tree"/site/rushlight/_native*.so
 cmake --install "$tree/objects" --prefix "$tree/site"
 
-[ $# -gt 0 ] || set -- tests/native
+[ $# -gt 0 ] || set -- tests/native tests/system
 export PYTHONPATH="$tree/site"
 case $target in
   windows)
     # Wine's own C library lacks functions that NumPy calls, so Microsoft's, which came with Python, is used.
-    WINEPREFIX=$tree/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n WINEPATH=$root/Library/bin \
-      wine "$root/python.exe" -m pytest "$@" ;;
+    rm -f "$root/DLLs/_wmi.pyd"  # It crashes Wine 8, and Python does without.
+    # Under Wine, Python takes only pipes as its streams.
+    : | WINEPREFIX=$tree/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n WINEPATH=$root/Library/bin \
+      wine "$root/python.exe" -m pytest "$@" 2>&1 | cat ;;
   aarch64) qemu-aarch64 -L /usr/aarch64-linux-gnu "$root/bin/python" -m pytest "$@" ;;
   *) echo "Linked $tree/site/rushlight/$module, which cannot run here." ;;
 esac

@@ -89,7 +89,7 @@ def _is_reached_otherwise(path: str, file: os.stat_result) -> bool:
 
 
 def _is_open_in_parent(path: str) -> bool:
-    folder, target = f"/proc/{os.getppid()}/fd", os.path.realpath(path)
+    folder, target = f"/proc/{system.parent_id()}/fd", os.path.realpath(path)
     for name in _names_in(folder):
         with contextlib.suppress(OSError):
             if os.readlink(link := f"{folder}/{name}") == target and os.lstat(link).st_mode & stat.S_IWUSR:

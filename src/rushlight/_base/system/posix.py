@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "MAP_PRIVATE", "MAP_SHARED", "Pages", "address_space", "create_file", "host_name", "is_open_for_writing", "lock",
-    "lock_for_writing", "map_whole", "memory_file", "offer_file", "open_plainly", "page_out", "receive_with_file",
-    "register_at_fork", "send_with_file", "take_offer",
+    "lock_for_writing", "map_whole", "memory_file", "offer_file", "open_plainly", "page_out", "parent_id",
+    "receive_with_file", "register_at_fork", "send_with_file", "take_offer",
 ]  # fmt: skip
 
 _FAILED = ctypes.c_void_p(-1).value
@@ -120,6 +120,11 @@ def lock(descriptor: int, *, shared: bool = False, wait: bool = True) -> None:
 def lock_for_writing(descriptor: int) -> None:
     """Wait for a lock that keeps out other processes which ask for it, and has nothing to do with `lock`."""
     fcntl.lockf(descriptor, fcntl.LOCK_EX)
+
+
+def parent_id() -> int:
+    """It changes when the parent ends."""
+    return os.getppid()
 
 
 def host_name() -> str:

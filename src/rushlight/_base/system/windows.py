@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "MAP_PRIVATE", "MAP_SHARED", "Pages", "address_space", "create_file", "host_name", "is_open_for_writing", "lock",
-    "lock_for_writing", "map_whole", "memory_file", "offer_file", "open_plainly", "page_out", "receive_with_file",
-    "register_at_fork", "send_with_file", "take_offer",
+    "lock_for_writing", "map_whole", "memory_file", "offer_file", "open_plainly", "page_out", "parent_id",
+    "receive_with_file", "register_at_fork", "send_with_file", "take_offer",
 ]  # fmt: skip
 
 MAP_SHARED, MAP_PRIVATE = 1, 2
@@ -155,6 +155,11 @@ def lock(descriptor: int, *, shared: bool = False, wait: bool = True) -> None:
 
 def lock_for_writing(descriptor: int) -> None:
     _lock_byte(descriptor, _WRITERS_BYTE, _LOCK_EXCLUSIVE)
+
+
+def parent_id() -> int:
+    """The real one takes a snapshot of the process to find, and stays when the parent ends."""
+    return 0
 
 
 def host_name() -> str:

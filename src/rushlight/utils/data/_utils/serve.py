@@ -19,6 +19,7 @@ import numpy as np
 import numpy.random  # Loaded once before forking, and not in every worker of every epoch.
 
 import rushlight as rl
+from rushlight._base import system
 from rushlight.utils.data._utils import worker
 from rushlight.utils.data._utils.channel import Channel
 from rushlight.utils.data._utils.fetch import Fetcher, call_without_stopping
@@ -107,10 +108,11 @@ class _Inbox:
 
     def _read(self, channel: Channel) -> None:
         loader: Any = multiprocessing.parent_process()
-        parent_id = os.getppid()
+        parent = system.parent_id()
+        watched: list[Any] = [channel, loader.sentinel]
         try:
             # Siblings forked later hold the loader's sentinel open, so the parent's id is watched too.
-            while loader.sentinel not in (ready := wait([channel, loader.sentinel], 1)) and os.getppid() == parent_id:  # type: ignore[list-item]
+            while loader.sentinel not in (ready := wait(watched, 1)) and system.parent_id() == parent:
                 if ready:
                     task = channel.receive()
                     self._wanted_epoch = task[0]
