@@ -14,10 +14,11 @@ python=$tree/env/bin/python
 version=$("${PYTHON:-python3}" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
 zig="-DCMAKE_TOOLCHAIN_FILE=$PWD/cmake/zig.cmake -DRUSHLIGHT_ZIG_TARGET"
 headers=$root/include/python$version
+site=$root/lib/python$version/site-packages
 
 case $target in
   windows)
-    conda=win-64 wheels=win_amd64 system=Windows processor=AMD64 headers=$root/include module=_native.pyd
+    conda=win-64 wheels=win_amd64 system=Windows processor=AMD64 headers=$root/include site=$root/Lib/site-packages module=_native.pyd
     options="$zig=x86_64-windows-gnu -DPython_LIBRARY=$root/libs/python$(echo "$version" | tr -d .).lib" ;;
   macos)
     conda=osx-arm64 wheels=macosx_14_0_arm64 system=Darwin processor=arm64 module=_native.so
@@ -38,7 +39,7 @@ if [ ! -e "$tree/ready-$version" ]; then
   install() { "$python" -m pip --disable-pip-version-check --quiet install --no-compile "$@"; }
   install nanobind cmake ninja ziglang
   CONDA_OVERRIDE_OSX=14 micromamba create --yes --quiet --prefix "$root" --platform $conda -c conda-forge "python=$version"
-  install --target "$tree/site" --only-binary :all: --platform $wheels --platform "$(echo $wheels | sed s/_2_28/2014/)" \
+  install --upgrade --target "$site" --only-binary :all: --platform $wheels --platform "$(echo $wheels | sed s/_2_28/2014/)" \
     numpy ml_dtypes threadpoolctl scipy safetensors pytest hypothesis colorama
   touch "$tree/ready-$version"
 fi
@@ -46,16 +47,15 @@ fi
 PATH=$tree/env/bin:$PATH
 # shellcheck disable=SC2086
 cmake -S . -B "$tree/objects" -G Ninja -DCMAKE_SYSTEM_NAME=$system -DCMAKE_SYSTEM_PROCESSOR=$processor $options \
-  -DPython_EXECUTABLE="$python" -DPython_INCLUDE_DIR="$headers" -DPython_NumPy_INCLUDE_DIR="$tree/site/numpy/_core/include" \
+  -DPython_EXECUTABLE="$python" -DPython_INCLUDE_DIR="$headers" -DPython_NumPy_INCLUDE_DIR="$site/numpy/_core/include" \
   -DNB_SUFFIX="${module#_native}" ${ISAS:+"-DRUSHLIGHT_ISAS=$ISAS"} --log-level=warning
 cmake --build "$tree/objects"
-rm -rf "$tree/site/rushlight"
-cp -r src/rushlight "$tree/site"
-rm -f "$tree"/site/rushlight/_native*.so
-cmake --install "$tree/objects" --prefix "$tree/site"
+rm -rf "$site/rushlight"
+cp -r src/rushlight "$site"
+rm -f "$site"/rushlight/_native*.so
+cmake --install "$tree/objects" --prefix "$site"
 
 [ $# -gt 0 ] || set -- tests/native tests/system
-export PYTHONPATH="$tree/site"
 case $target in
   windows)
     # Wine's own C library lacks functions that NumPy calls, so Microsoft's, which came with Python, is used.
@@ -64,5 +64,5 @@ case $target in
     : | WINEPREFIX=$tree/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n WINEPATH=$root/Library/bin \
       wine "$root/python.exe" -m pytest "$@" 2>&1 | cat ;;
   aarch64) qemu-aarch64 -L /usr/aarch64-linux-gnu "$root/bin/python" -m pytest "$@" ;;
-  *) echo "Linked $tree/site/rushlight/$module, which cannot run here." ;;
+  *) echo "Linked $site/rushlight/$module, which cannot run here." ;;
 esac

@@ -4,7 +4,6 @@ import copy
 import io
 import pickle
 import random
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -131,8 +130,8 @@ def test_a_damaged_archive_loads_or_is_refused():
 
 
 @pytest.mark.parametrize("by_path", [False, True])
-def test_load_hands_an_archive_on_unless_it_reads_weights_only(by_path):
-    with tempfile.NamedTemporaryFile() as file:
+def test_load_hands_an_archive_on_unless_it_reads_weights_only(by_path, tmp_path):
+    with open(tmp_path / "archive", "w+b") as file:
         file.write(with_code("return torch.neg(x)").getvalue())
         file.seek(0)
         source = file.name if by_path else file

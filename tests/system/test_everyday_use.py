@@ -8,6 +8,7 @@ import sys
 import tempfile
 import textwrap
 
+import numpy as np
 import pytest
 from isolated import run_isolated
 
@@ -45,6 +46,17 @@ def test_whole_numbers_have_64_bits():
     assert rl.randint(2**40, 2**40 + 1, (1,)).item() == 2**40
     assert rl.zeros(1).expand(2**33)[2**32 + 1 :].numel() == 2**32 - 1
     assert {each.dtype for each in (large.argsort(), large.nonzero(), large.int().sum(), large.argmax())} == {rl.int64}
+
+
+@pytest.mark.parametrize("c_type", [np.intc, np.long, np.longlong])
+def test_each_of_c_s_whole_numbers_is_the_dtype_of_its_size(c_type):
+    """Two of the three have one size, and NumPy tells them apart."""
+    values = rl.from_numpy(np.array([2, 0, 9, 0, 1, 0], c_type))[::2]
+    assert values.dtype == {4: rl.int32, 8: rl.int64}[np.dtype(c_type).itemsize]
+    assert (values.sort().values.tolist(), values.cumsum(0).tolist()) == ([1, 2, 9], [2, 11, 12])
+    assert ((values * values).tolist(), values.max().item(), values.bincount().sum().item()) == ([4, 81, 1], 9, 3)
+    assert rl.arange(10)[values].tolist() == values.float().tolist() == [2, 9, 1]
+    assert rl.cov(rl.tensor([0.0, 0.0, 12.0]), fweights=values).item() == pytest.approx(12)
 
 
 def test_a_meta_tensor_takes_no_memory():

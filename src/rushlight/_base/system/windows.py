@@ -42,7 +42,7 @@ _ADVISORY_BYTE, _WRITERS_BYTE = 1 << 62, (1 << 62) + 1
 _OVERLAPPED = struct.Struct("16xQ8x")  # Only the offset is used.
 _OFFER = struct.Struct("=QQ")  # a process, and a handle of its own that the receiver takes away; or zeros
 # Pages that can be read count against the system's memory even if they never are.
-_MOST_READABLE = 16 << 20
+_MOST_READABLE = 64 << 20
 
 _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
 

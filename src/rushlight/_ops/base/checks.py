@@ -60,10 +60,13 @@ def _check(name: str, operands: str, inspect: Callable[..., None]) -> Primitive:
     )
 
 
+_NATIVE_TYPES = "fd" + np.dtype(np.int64).char  # "l" has 32 bits on Windows.
+
+
 def _inspect_range(
     values: Array, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
 ) -> None:
-    if values.dtype.char not in "fdl":
+    if values.dtype.char not in _NATIVE_TYPES:
         values = quietly(cpu.cast, values, np.dtype(np.float64))
     if type(low) is not np.ndarray and type(high) is not np.ndarray:
         if _native.in_range(values, low, high, open_low, open_high, whole):
