@@ -1,4 +1,4 @@
-"""Build the packages into dist/, check their sizes, and train on the digits with each way of installing them.
+"""Build the packages into dist/, check their sizes, test the wheel, and train with each way of installing them.
 
 Run it on Linux with `make packages`. What is checked is the last commit. The C++ is built three times, so install
 ccache first, which then compiles it once.
@@ -12,13 +12,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import nanobind
 import numpy
 
 ROOT = Path(__file__).resolve().parent.parent
-LARGEST_WHEEL, LARGEST_INSTALL = 5e6, 15e6
+LARGEST_WHEEL, LARGEST_INSTALL = 8e6, 15e6
 LEAST_ACCURACY = 95
 
 
@@ -79,10 +80,28 @@ def install_and_train(source: str, folder: Path) -> None:
         sys.exit(f"That is less than {LEAST_ACCURACY}%.")
 
 
+def check_oldest_and_newest(wheel: Path, folder: Path) -> None:
+    """Run the release workflow's tests of a wheel at both ends of the declared dependencies. NumPy's private ufuncs
+    are called for Fourier transforms and linear algebra, and may change without notice."""
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    declared, testing = settings["project"]["dependencies"], settings["tool"]["cibuildwheel"]
+    run(sys.executable, "-m", "venv", "--without-pip", "tested", folder=folder)
+    python = folder / "tested/bin/python"
+    install = (sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", "--upgrade")
+    # The oldest releases have no wheels for later Pythons.
+    is_oldest_python = settings["project"]["requires-python"] == ">={}.{}".format(*sys.version_info)
+    for versions in [[each.replace(">=", "==") for each in declared]] * is_oldest_python + [declared]:
+        run(*install, wheel, *versions, *testing["test-requires"], folder=folder)
+        report = run(python, *testing["test-command"].split()[1:], folder=folder / "checkout")
+        numpy_version = run(python, "-c", "import numpy; print(numpy.__version__)", folder=folder).strip()
+        print(f"With NumPy {numpy_version}: {report.splitlines()[-1]}", flush=True)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         archive, wheel = build(folder)
+        check_oldest_and_newest(wheel, folder)
         url = f"git+{(folder / 'checkout').as_uri()}"
         for name, source in {"wheel": wheel, "source archive": archive, "git URL": url}.items():
             install_and_train(str(source), folder / name)

@@ -39,7 +39,7 @@ if [ ! -e "$tree/ready-$version" ]; then
   install() { "$python" -m pip --disable-pip-version-check --quiet install --no-compile "$@"; }
   install nanobind cmake ninja ziglang
   CONDA_OVERRIDE_OSX=14 micromamba create --yes --quiet --prefix "$root" --platform $conda -c conda-forge "python=$version"
-  install --upgrade --target "$site" --only-binary :all: --platform $wheels --platform "$(echo $wheels | sed s/_2_28/2014/)" \
+  install --upgrade --target "$site" --only-binary :all: --platform $wheels --platform "${wheels/_2_28/2014}" \
     numpy ml_dtypes threadpoolctl scipy safetensors pytest hypothesis colorama
   touch "$tree/ready-$version"
 fi

@@ -7,6 +7,7 @@ import ctypes
 import fcntl
 import mmap
 import os
+import struct
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -26,6 +27,7 @@ __all__ = [
 _FAILED = ctypes.c_void_p(-1).value
 _MAP_FIXED = 0x10  # on Linux and macOS alike
 _MADV_PAGEOUT = 21  # on Linux
+_DARWIN_LOCK = struct.Struct("qqihh")  # start, length, owner, type, whence
 
 
 @cache
@@ -113,12 +115,17 @@ def is_open_for_writing(file: os.stat_result, ignored: set[int]) -> bool:
 
 
 def lock(descriptor: int, *, shared: bool = False, wait: bool = True) -> None:
-    """Take an advisory lock, or raise `BlockingIOError`. It lasts while the descriptor, a copy or its `Pages` do."""
+    """Take an advisory lock, or raise `BlockingIOError`. It lasts while the file is open or, but on macOS, mapped."""
     fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
 
 
 def lock_for_writing(descriptor: int) -> None:
     """Wait for a lock that keeps out other processes which ask for it, and has nothing to do with `lock`."""
+    if sys.platform == "darwin":
+        # Here the two kinds do meet, and the program may hold a `flock` around its save. Such a lock has no owner.
+        question = _DARWIN_LOCK.pack(0, 0, 0, fcntl.F_WRLCK, os.SEEK_SET)
+        if _DARWIN_LOCK.unpack(fcntl.fcntl(descriptor, fcntl.F_GETLK, question))[2] == -1:
+            return
     fcntl.lockf(descriptor, fcntl.LOCK_EX)
 
 
