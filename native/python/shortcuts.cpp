@@ -3,6 +3,7 @@
 #include "core/layouts.h"
 #include "ops/arguments.h"
 #include "ops/dense.h"
+#include "ops/growing_cache.h"
 
 namespace rushlight::core {
 namespace {
@@ -109,7 +110,11 @@ Ref<Object> cat(Args args) {
     }
     all.push_back(item), have_channels_last = have_channels_last && is_channels_last(*part);
   }
-  return have_channels_last ? nullptr : call(primitive_named<"cat">(), as_args(all));
+  if (have_channels_last) return nullptr;
+  if (items.size() == 2 && dim == 2) {
+    if (Ref<Tensor> grown = grow_cache(*as_tensor(all[1]), *as_tensor(all[2]))) return grown;
+  }
+  return call(primitive_named<"cat">(), as_args(all));
 }
 
 // `linear(input, weight, bias)`
@@ -134,8 +139,9 @@ Ref<Object> attention(Args args) {
   if (query->ndim != 4 || key->ndim != 4 || !same_shape(keys, value->shape())) return nullptr;
   const bool shares_evenly = queries[1] == keys[1] || (is_set(at(args, 7)) && queries[1] % keys[1] == 0);
   if (queries[0] != keys[0] || queries[3] != keys[3] || !shares_evenly) return nullptr;
-  const Ref<Object> results = apply<"scaled_dot_product_attention">(args[0], args[1], args[2], host::none, scale,
-                                                                    host::make_bool(is_set(at(args, 5))));
+  const Ref<Object> results =
+      apply<"scaled_dot_product_attention">(args[0], read_cache(*as_tensor(args[1])), read_cache(*as_tensor(args[2])),
+                                            host::none, scale, host::make_bool(is_set(at(args, 5))));
   return ours(PyTuple_GET_ITEM(py(results), 0));
 }
 
@@ -159,6 +165,10 @@ Shortcut find_shortcut(std::string_view qualified_name) {
     if (name == qualified_name) return shortcut;
   }
   return nullptr;
+}
+
+RUSHLIGHT_BINDINGS(module) {
+  define<1>(module, "read_cache", [](Args args) { return read_cache(tensor_of(args[0])); });
 }
 
 }  // namespace rushlight::core

@@ -19,6 +19,7 @@ from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._dispatch.recomputed import Recomputed
 from rushlight._dispatch.schemas import like_arguments
 from rushlight._memory.layout import Shape
+from rushlight._native import read_cache
 from rushlight._ops.base.joining import cat
 from rushlight._ops.layers.dropout import dropout
 from rushlight._ops.layers.softmax import softmax
@@ -236,6 +237,7 @@ def scaled_dot_product_attention(
     scale, causal = float(max(queries[-1], 1) ** -0.5 if scale is None else scale), bool(is_causal)
     if (mask := attn_mask) is not None:
         _check_mask(mask, query, (*batch, queries[-2], keys[-2]))
+    key, value = read_cache(key), read_cache(value)
     fused = not dropout_p and 0 not in (*queries, *keys, *values)
     is_plain = queries[:-2] == batch and len(batch) == 2 and keys[:-2] == values[:-2] == (batch[0], keys[-3])
     if fused and is_plain and _reads_halves(query, key, value, mask):
