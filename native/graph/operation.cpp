@@ -20,7 +20,7 @@ const std::set<std::string_view> kPatient = {
     "native_layer_norm", "native_layer_norm_backward", "native_group_norm", "native_group_norm_backward",
     "native_batch_norm", "native_batch_norm_backward", "frozen_batch_norm", "track_statistic",
     "convolution", "transposed_convolution", "convolution_weight_gradient",
-    "max_pool", "max_pool_values", "max_pool_gradient", "avg_pool", "avg_pool_gradient",
+    "pad", "max_pool", "max_pool_values", "max_pool_gradient", "avg_pool", "avg_pool_gradient",
     "fused_mse_loss", "fused_l1_loss", "fused_huber_loss", "fused_smooth_l1_loss", "fused_soft_margin_loss",
     "fused_binary_cross_entropy", "fused_binary_cross_entropy_with_logits", "fused_kl_div",
     "int_linear", "weight_int8pack_mm", "weight_int4pack_mm", "block_linear", "block_embedding",

@@ -89,11 +89,13 @@ RUSHLIGHT_OP(pad) {
   }
   const int64_t item = input->kind->item_size;
   alignas(16) char constant[16];
-  if (inner < 0 || !store_number(*input->kind, argument(args, 3), false, constant)) return false;
+  if (inner < 0) return results.give(contiguous_copy(*input));
+  if (!store_number(*input->kind, argument(args, 3), false, constant)) return false;
   const int64_t cell = item * product_of(input->shape().subspan(inner + 1)),
                 rows = product_of(Shape(padded).first(inner));
-  // A few long rows are better shared among threads by the host's copies.
-  if (rows < num_threads() && input->size > 8 * kStreamingGrain) return false;
+  // A few long rows are better shared among threads by the host's copies. A compiled program needs the same answer
+  // for any number of threads.
+  if (rows < 8 && input->size > 8 * kStreamingGrain) return false;
   const Ref<Array> result = new_array(*input->kind, padded);
   const Scratch<char> blank(cell);
   for (int64_t at = 0; mode == kConstant && at < cell; at += item) std::memcpy(&blank[at], constant, item);

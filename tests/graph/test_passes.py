@@ -200,7 +200,9 @@ def test_a_frozen_batch_norm_shares_a_pass_with_the_residual_and_the_activation(
         ((3, 64, 12, 12), 70, 3, 1, 1),
         ((1, 64, 9, 9), 70, 3, 2, 1),
         ((5, 4, 3, 3), 20, 3, 1, 1),
-        ((2, 5, 80, 80), 5, 3, 1, 5),
+        ((1, 5, 80, 80), 5, 3, 1, 5),
+        ((3, 70, 7, 7), 70, 5, 1, 70),
+        ((2, 128, 14, 14), 128, 3, 1, 2),
     ],
 )
 def test_a_convolution_takes_in_what_follows_it(shape, outputs, kernel, stride, groups, bias):
@@ -227,6 +229,28 @@ def test_a_convolution_takes_in_what_follows_it(shape, outputs, kernel, stride, 
 def test_a_convolution_takes_in_only_what_its_stages_mean(after, expected):
     x, weight, per_channel = rl.randn(2, 3, 8, 8), rl.randn(6, 3, 3, 3), rl.randn(6, 1, 1)
     assert instructions_of(lambda: after(F.conv2d(x, weight), per_channel)) == expected
+
+
+@pytest.mark.parametrize(
+    ("padding", "is_taken"),
+    [
+        ({"pad": (0, 1, 2, 0)}, True),
+        ({"pad": (3, 1)}, True),
+        ({"pad": (0, 0, 0, 0)}, True),
+        ({"pad": (1, -1)}, False),
+        ({"pad": (90, 0)}, False),
+        ({"pad": (1, 1), "value": 2.0}, False),
+        ({"pad": (1, 1, 1, 1), "mode": "reflect"}, False),
+        ({"pad": (0, 0, 0, 0, 0, 0, 1, 0)}, False),
+    ],
+)
+@pytest.mark.parametrize("groups", [1, 8])
+def test_a_convolution_takes_in_zeros_around_its_input(groups, padding, is_taken):
+    x, weight = rl.randn(2, 8, 9, 10), rl.randn(8, 8 // groups, 3, 3)
+    found = instructions_of(
+        lambda: F.conv2d(F.pad(x, **padding), weight, None, 2, 1, 1, groups).relu(), atol=1e-4, rtol=0
+    )
+    assert found == ["pad", "convolution + relu"][is_taken:]
 
 
 def test_a_convolution_does_not_wait_past_a_write_to_its_input():

@@ -51,6 +51,7 @@ CASES = {
     "three by three, few tiles": square(2, 1, 150, 170, 9, 3, 1, 1),
     "three by three, widely padded": square(4, 1, 67, 65, 10, 3, 1, 3),
     "three by three, in parts": square(13, 1, 65, 66, 25, 3, 1, 1),
+    "three by three, in groups": square(1, 3, 66, 70, 14, 3, 1, 1),
     "depthwise": square(2, 11, 1, 1, 70, 3, 1, 1),
     "depthwise and strided": square(2, 11, 1, 2, 75, 3, 2, 1),
     "to few channels": square(1, 1, 40, 3, 60, 3, 1, 1),
@@ -133,6 +134,21 @@ def test_layers(isa, threads, name):
 def test_random_geometry(isa, threads):
     for seed in range(150):
         check(random_case(seed))
+
+
+def test_depthwise_planes(isa, threads):
+    """Masked lanes read other rows and planes, so a NaN there must not spread."""
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        height, stride = [(3, 1), (5, 1), (7, 1), (3, 2), (5, 2)][seed % 5]
+        size, padding = rng.integers((7, 1), (40, 50)).tolist(), rng.integers(0, 4, 2).tolist()
+        spatial = tuple(size), (height, int(rng.integers(1, 8))), (stride,) * 2, tuple(padding), (1, 1)
+        case = Case(2, int(rng.choice([4, 45])), 1, 1, *spatial, extra=int(rng.integers(-1, 2)))
+        input, weight, grad, _ = operands(case)
+        input[:, 1, 0, 0] = input[:, 2, -1, -1] = grad[:, 3, 0, -1] = np.nan
+        results, expected = (each(case, input, weight, grad) for each in (derivatives, references))
+        np.testing.assert_array_equal(results[0], expected[0], f"the output of {case}")
+        np.testing.assert_array_equal(results[1], expected[1], f"the input's gradient of {case}")
 
 
 def test_depthwise_with_channels_last(isa, threads):

@@ -48,25 +48,20 @@ bool prefers_patches(const Convolution& c) {
   if (!fills_vectors(c) || c.output_plane() < 2 * kLanes) return false;
   const double terms = c.inputs * c.taps(), pixels = double(c.batch) * c.output_plane(), across = c.axes[2].output;
   const double packing_patches = 0.5 * terms / c.outputs * round_up(across, kLanes) / across;
-  return packing_patches < 0.8 + 0.7 * terms / pixels + 0.005 * terms;
+  const double gathering = (c.axes[2].stride > 1 ? 0.012 : 0.005) * terms;
+  return packing_patches < 0.8 + 0.7 * terms / pixels + gathering;
 }
 
 // `weight` is the first group's matrix, with a row for each of the `rows` channels of the result.
 void multiply_images(const Convolution& c, Matrix<float> weight, int64_t rows, int64_t depth, const float* images,
                      float* result, Finish<float> finish) {
   const int64_t plane = c.input_plane(), count = c.batch * c.groups;
-  const auto multiply_one = [&](int64_t index) {
+  share_out(count, 2 * c.products(), [&](int64_t index) {
     const int64_t group = index % c.groups;
     float* out = result + index * rows * plane;
     const Matrix<float> a{weight.data + group * rows * depth, weight.row_stride, weight.column_stride};
     gemm({rows, plane, depth, a, {images + index * depth * plane, plane, 1}, out, plane, nullptr, false, finish});
-  };
-  // Whole images go to each thread as far as they divide evenly. Each of the rest is shared by all threads.
-  const int64_t whole = count - count % num_threads();
-  parallel_for(whole, grain_of(count, 2 * c.products()), [&](int64_t begin, int64_t end) {
-    for (int64_t index = begin; index < end; ++index) multiply_one(index);
   });
-  for (int64_t index = whole; index < count; ++index) multiply_one(index);
 }
 
 Planes row_major(float* data, int64_t depth, int64_t height, int64_t width) {

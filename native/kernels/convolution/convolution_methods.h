@@ -13,6 +13,17 @@ inline int64_t grain_of(int64_t units, double products) {
   return std::clamp<double>(kProductGrain / products * units, 1, units);
 }
 
+// Calls `body(index)` for `count` equal parts of a job. Whole parts go to each thread as far as they divide evenly, and
+// each of the rest is shared by all threads.
+template <class Body>
+void share_out(int64_t count, double products, const Body& body) {
+  const int64_t whole = count < 16 * num_threads() ? count - count % num_threads() : count;
+  parallel_for(whole, grain_of(count, products), [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index) body(index);
+  });
+  for (int64_t index = whole; index < count; ++index) body(index);
+}
+
 // Where a result goes: element (d, h, w) of plane c is at data[c * plane + d * steps[0] + h * steps[1] + w * steps[2]].
 struct Planes {
   float* data;
@@ -38,6 +49,11 @@ namespace planar {
 void forward(const Convolution& c, const float* input, const float* weight, const float* bias, const Planes& output);
 void weight_gradient(const Convolution& c, const float* grad, const float* input, float* weight);
 }  // namespace planar
+
+// The common depthwise filters, with nothing copied (convolution_depthwise_planes.cpp). False for any other.
+namespace depthwise_planes {
+bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, const Planes& output);
+}  // namespace depthwise_planes
 
 // Fewer multiplications for 3x3 filters with many channels (convolution_winograd.cpp). These return false, and leave
 // the work to another method, if they do not apply, would be slower, meet a value that is not finite, or would

@@ -179,6 +179,7 @@ void add_tap_products(const Band& band, const float* flat, const int32_t* is_out
 }  // namespace
 
 void forward(const Convolution& c, const float* input, const float* weight, const float* bias, const Planes& output) {
+  if (depthwise_planes::forward(c, input, weight, bias, output)) return;
   const Bands bands(c);
   const int64_t units = bands.count * c.batch * c.groups, depth = c.inputs * c.taps();
   const int64_t block = even_block(c.outputs, kBlockChannels);

@@ -157,27 +157,12 @@ void transform_patches(const Tiling& tiling, const PixelRows& input, int64_t cha
   });
 }
 
-// Equal runs of memory that strips fetch for later, in `parts` turns each.
-struct Runs {
-  const float* data = nullptr;
-  int64_t count = 0, length = 0, stride = 0, parts = 1, part = 0;
-
-  void fetch_during(Strip<float>& strip) {
-    strip.ahead = nullptr;
-    if (!count) return;
-    strip.fetch_ahead(data + part * length, length);
-    if (++part == parts) part = 0, data += stride, --count;
-  }
-};
-
 // Multiplies `rows` rows of A, which are `a_row_step` apart, by the B that `strip` holds.
-void run_strips(Strip<float>& strip, int64_t rows, const float* a, int64_t a_row_step, float* c, int64_t c_row_step,
-                Runs& upcoming) {
+void run_strips(Strip<float>& strip, int64_t rows, const float* a, int64_t a_row_step, float* c, int64_t c_row_step) {
   for (int64_t row = 0; row < rows; row += strip.rows) {
     strip.rows = next_strip_rows(rows - row);
     for (int i = 0; i < kStripRows; ++i)
       strip.a[i] = a + (row + i) * a_row_step, strip.c[i] = c + (row + i) * c_row_step;
-    upcoming.fetch_during(strip);
     multiply_strip(strip);
   }
 }
@@ -197,11 +182,14 @@ struct Filters {
   int64_t depth_of(int64_t layer) const { return std::min(depth, inputs - layer * depth); }
   int64_t width_of(int64_t block) const { return std::min(width, outputs - block * width); }
 
-  Runs runs_of(int64_t block, int64_t layer) const {
-    const int64_t input = layer * depth, output = block * width;
-    if (transposed)
-      return {weight + (input * outputs + output) * kTaps, depth_of(layer), width_of(block) * kTaps, outputs * kTaps};
-    return {weight + (output * inputs + input) * kTaps, width_of(block), depth_of(layer) * kTaps, inputs * kTaps};
+  // Fetches a block's weights during the products of another with `tiles` tiles.
+  Lookahead lookahead(int64_t block, int64_t layer, int64_t tiles) const {
+    const int64_t panels = kPoints * ceil_div(tiles, kStripRows) * (width / kWidth);
+    const auto rows_of = [&](int64_t row, int64_t rows, int64_t column, int64_t columns, int64_t stride) {
+      return Lookahead(weight + (row * stride + column) * kTaps, rows, columns * kTaps, stride * kTaps, panels, depth);
+    };
+    return transposed ? rows_of(layer * depth, depth_of(layer), block * width, width_of(block), outputs)
+                      : rows_of(block * width, width_of(block), layer * depth, depth_of(layer), inputs);
   }
 
   // Writes packed panels for each point.
@@ -292,7 +280,8 @@ class Correlation {
           if (doubts_) return;
           const bool is_last = layer + 1 == f.layers;
           multiply(patches, tiling_.count, panels.data(), block, layer, sums,
-                   is_last && block + 1 == end ? Runs{} : f.runs_of(block + is_last, is_last ? 0 : layer + 1));
+                   is_last && block + 1 == end ? Lookahead()
+                                               : f.lookahead(block + is_last, is_last ? 0 : layer + 1, tiling_.count));
         }
         store_tiles(sums, 0, tiling_.count, block);
       }
@@ -300,17 +289,14 @@ class Correlation {
   }
 
   void multiply(const Points& patches, int64_t tiles, const float* panels, int64_t block, int64_t layer,
-                const Points& sums, Runs upcoming = {}) const {
-    if (upcoming.count) {
-      upcoming.parts = std::max<int64_t>(kPoints * ceil_div(tiles, kStripRows) / upcoming.count, 1);
-      upcoming.length = ceil_div(upcoming.length, upcoming.parts);
-    }
+                const Points& sums, Lookahead ahead = {}) const {
     Strip<float> strip;
+    strip.ahead = &ahead;
     strip.depth = filters_.depth_of(layer), strip.columns = round_up(filters_.width_of(block), kLanes);
     strip.accumulate = layer > 0;
     for (int point = 0; point < kPoints; ++point) {
       strip.use_packed(panels + point * filters_.point_step);
-      run_strips(strip, tiles, patches.at(point, 0, layer), patches.row_step, sums.at(point), sums.row_step, upcoming);
+      run_strips(strip, tiles, patches.at(point, 0, layer), patches.row_step, sums.at(point), sums.row_step);
     }
   }
 
@@ -428,10 +414,9 @@ class FilterSums {
         const int64_t output = unit / chunks * width, columns = std::min(width, c_.outputs - output);
         Strip<float> strip;
         strip.depth = tiles, strip.columns = round_up(columns, kLanes), strip.a_step = patches.row_step;
-        Runs nothing;
         for (int point = 0; point < kPoints; ++point) {
           strip.use_packed(panels.at(point) + output * tiles);
-          run_strips(strip, rows, patches.at(point) + input, 1, sums.at(point), width, nothing);
+          run_strips(strip, rows, patches.at(point) + input, 1, sums.at(point), width);
         }
         store_filters(sums, rows, columns, weight + (output * c_.inputs + input) * kTaps, accumulate);
       }
@@ -480,8 +465,24 @@ bool pays(const Convolution& c, double plain) {
 
 bool forward(const Convolution& c, const float* input, const float* weight, const float* bias, float* output,
              Finish<float> finish) {
-  return pays(c, 1.0 * kTaps * c.batch * c.output_plane()) &&
-         correlate(c, input, {weight, c.inputs, c.outputs, false}, bias, output, finish);
+  if (c.groups == 1) {
+    return pays(c, 1.0 * kTaps * c.batch * c.output_plane()) &&
+           correlate(c, input, {weight, c.inputs, c.outputs, false}, bias, output, finish);
+  }
+  // Each group of each image is a convolution of its own.
+  Convolution single = c;
+  single.batch = single.groups = 1;
+  if (!pays(single, 1.0 * kTaps * c.output_plane())) return false;
+  std::atomic<bool> holds = true;
+  share_out(c.batch * c.groups, c.products(), [&](int64_t index) {
+    const int64_t channel = index % c.groups * c.outputs;
+    const Filters filters{weight + channel * c.inputs * kTaps, c.inputs, c.outputs, false};
+    if (holds && !correlate(single, input + index * c.inputs * c.input_plane(), filters,
+                            bias ? bias + channel : nullptr, output + index * c.outputs * c.output_plane(), finish)) {
+      holds = false;
+    }
+  });
+  return holds;
 }
 
 bool input_gradient(const Convolution& c, const float* grad, const float* weight, float* input) {

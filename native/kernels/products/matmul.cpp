@@ -131,29 +131,15 @@ bool prefers_dots(const Product<T>& p) {
 
 // Strips
 
-// What strips fetch from memory meanwhile: a share each of what will be packed next, or else the next rows of A.
-template <class T>
-struct Upcoming {
-  const T *next = nullptr, *end = nullptr;
-  int64_t share = 0;
-  bool rows_of_a = false;
-};
-
 // Runs `strip`, whose B is set, down the rows of the product. Any columns beyond its own are dot products with `rest`.
 template <class T>
-void run_strips(const Product<T>& p, Strip<T>& strip, Upcoming<T>* upcoming = nullptr, const T* rest = nullptr) {
+void run_strips(const Product<T>& p, Strip<T>& strip, const T* rest = nullptr) {
   strip.bias = p.bias, strip.accumulate = p.accumulate, strip.a_step = p.a.column_stride;
   for (int64_t row = 0; row < p.m; row += strip.rows) {
     strip.rows = next_strip_rows(p.m - row);
     for (int i = 0; i < kStripRows; ++i) {
       strip.a[i] = p.a.from(row + i, 0).data;
       strip.c[i] = p.c + (row + i) * p.c_stride;
-    }
-    strip.ahead = nullptr;
-    if (upcoming && upcoming->next < upcoming->end) {
-      upcoming->next = strip.fetch_ahead(upcoming->next, upcoming->share);
-    } else if (upcoming && upcoming->rows_of_a) {
-      strip.fetch_ahead(p.a.from(row + strip.rows, 0).data, kStripRows * p.k);
     }
     multiply_strip(strip);
     if (rest) {
@@ -191,11 +177,10 @@ void run_copied_strips(const Product<T>& p, Strip<T>& strip) {
   run_strips(piece_of(p, whole, kStripRows, 0, p.n), strip);
 }
 
+// `strip` has the block's B, and what to fetch meanwhile.
 template <class T>
-void multiply_block(const Product<T>& p, const T* panels, int64_t panel_step, Upcoming<T>* upcoming) {
-  Strip<T> strip;
+void multiply_block(const Product<T>& p, Strip<T>& strip) {
   strip.depth = p.k, strip.columns = p.n;
-  strip.b = panels, strip.b_step = kPanelWidth<T>, strip.b_panel_step = panel_step;
   if (p.a.row_stride == 1 && p.a.column_stride * p.k * sizeof(T) > 32768 && p.n > kPanelWidth<T>) {
     return run_copied_strips(p, strip);
   }
@@ -204,40 +189,78 @@ void multiply_block(const Product<T>& p, const T* panels, int64_t panel_step, Up
   const int64_t odd = p.n % Vec<T>::kLanes, whole = p.n - odd;
   const bool is_dotted = odd && whole && odd <= std::min(kDotColumns, Vec<T>::kLanes / 2) && p.a.column_stride == 1 &&
                          p.k >= 128 && p.m >= 4 * kStripRows;
-  if (!is_dotted) return run_strips(p, strip, upcoming);
+  if (!is_dotted) return run_strips(p, strip);
   const Scratch<T> rest(odd * p.k);
-  const T* const last = panels + whole / kPanelWidth<T> * panel_step + whole % kPanelWidth<T>;
-  with_contiguous_rows<T>({last, 1, kPanelWidth<T>}, odd, p.k, rest.data());
+  const T* const last = strip.b + whole / kPanelWidth<T> * strip.b_panel_step + whole % kPanelWidth<T>;
+  with_contiguous_rows<T>({last, 1, strip.b_step}, odd, p.k, rest.data());
   strip.columns = whole;
-  run_strips(p, strip, upcoming, rest.data());
+  run_strips(p, strip, rest.data());
 }
+
+// How `multiply_in_blocks` cuts a product up, and what it fetches ahead.
+template <class T>
+struct Blocking {
+  static constexpr int64_t kWidth = kPanelWidth<T>;
+  int64_t depth, width;
+  int64_t whole;  // The last block starts before this column, and also takes in what is left of a panel.
+  bool fetches_a, fetches_b, is_shallow, stays_in_place;
+
+  explicit Blocking(const Product<T>& p) : whole(std::max(p.n / kWidth * kWidth, kWidth)) {
+    // With few rows, waiting for B to come from memory would take much of the time. So each block of it is fetched
+    // during the one before, and a row-major B has shallow blocks with long rows.
+    const bool by_rows = p.b.column_stride == 1, by_columns = p.b.row_stride == 1;
+    fetches_b = std::is_same_v<T, float> && p.n * p.k >= 1 << 15 && p.m <= (by_columns ? 512 : by_rows ? 128 : 0);
+    is_shallow = fetches_b && !by_columns;
+    // Rows a large power of two apart would share a few cache sets.
+    stays_in_place = is_shallow && p.m <= 8 * kStripRows && p.b.row_stride * sizeof(T) % 2048;
+    depth = even_block(p.k, stays_in_place ? 64 : is_shallow ? 128 : kBlockDepth<T>, Vec<T>::kLanes);
+    width = even_block(whole, block_width<T>(depth) / (is_shallow ? 2 : 1), kWidth);
+    // The filters of a convolution are a large A, which is read once if the image is small.
+    fetches_a =
+        !fetches_b && by_rows && p.a.row_stride == depth && depth >= 128 && width >= whole && p.m * p.k >= 1 << 15;
+  }
+
+  int64_t end_of_block(const Product<T>& p, int64_t column) const {
+    // Nothing hides the wait for the first block of a weight, so it is narrow.
+    const int64_t end = column + (fetches_b && !is_shallow && column == 0 ? std::min(2 * kWidth, width) : width);
+    return end >= whole ? p.n : end;
+  }
+
+  Lookahead lookahead(const Product<T>& block, const Product<T>& next) const {
+    const int64_t panels = ceil_div(block.m, kStripRows) * std::max<int64_t>(block.n / kWidth, 1);
+    if (fetches_a) return {block.a.from(kStripRows, 0).data, block.m - kStripRows, depth, depth, panels, depth};
+    if (is_shallow) return {next.b.data, next.k, next.n, next.b.row_stride, panels, block.k};
+    return {next.b.data, next.n, next.k, next.b.column_stride, panels, block.k};
+  }
+};
 
 // B has `beyond` more columns, which this thread is likely to multiply next.
 template <class T>
-void multiply_packed(const Product<T>& p, int64_t beyond = 0) {
-  constexpr int64_t kWidth = kPanelWidth<T>;
-  const int64_t depth = even_block(p.k, kBlockDepth<T>, Vec<T>::kLanes), layers = ceil_div(p.k, depth);
-  // The last block also takes in what is left of a panel.
-  const int64_t whole = std::max(p.n / kWidth * kWidth, kWidth),
-                width = even_block(whole, block_width<T>(depth), kWidth);
-  // A layer's weight comes from memory. Each block of it is fetched during the one before, and the first is narrow.
-  const bool fetches_b = p.b.row_stride == 1 && p.b.column_stride == p.k && p.n * p.k >= 1 << 15 && p.m <= 512;
-  // So do the filters of a convolution, which are the A of a small image.
-  const bool fetches_a = p.b.column_stride == 1 && p.a.row_stride == p.k && p.k >= 128 && layers == 1 &&
-                         width >= whole && p.m * p.k >= 1 << 15;
-  const Scratch<T> panels(depth * (width + (p.n > whole ? kWidth : 0)));
+void multiply_in_blocks(const Product<T>& p, int64_t beyond = 0) {
+  const Blocking<T> cut(p);
+  Product<T> onward = p;
+  onward.n += beyond;
+  const Scratch<T> panels(cut.depth * (cut.width + (p.n > cut.whole ? cut.kWidth : 0)));
   for (int64_t column = 0, end; column < p.n; column = end) {
-    end = column + (fetches_b && column == 0 ? std::min(2 * kWidth, width) : width);
-    if (end >= whole) end = p.n;
-    Upcoming<T> upcoming{.rows_of_a = fetches_a};
-    if (const int64_t count = std::min(width, p.n + beyond - end) * p.k; fetches_b && count > 0) {
-      const T* const next = p.b.from(0, end).data;
-      upcoming = {next, next + count, ceil_div(count, ceil_div(p.m, kStripRows) * layers)};
-    }
-    for (int64_t first = 0; first < p.k; first += depth) {
-      const Product<T> block = layer_of(piece_of(p, 0, p.m, column, end - column), first, depth);
-      pack_panels(block.b, block.k, block.n, panels.data(), block.k * kWidth);
-      multiply_block(block, panels.data(), block.k * kWidth, &upcoming);
+    end = cut.end_of_block(p, column);
+    const Product<T> piece = piece_of(p, 0, p.m, column, end - column);
+    for (int64_t first = 0; first < p.k; first += cut.depth) {
+      const Product<T> block = layer_of(piece, first, cut.depth);
+      Strip<T> strip;
+      Lookahead ahead;
+      if (cut.fetches_a || cut.fetches_b) {
+        const bool goes_deeper = first + cut.depth < p.k;
+        const Product<T> next = goes_deeper ? piece : piece_of(onward, 0, p.m, end, cut.width);
+        ahead = cut.lookahead(block, layer_of(next, goes_deeper ? first + cut.depth : 0, cut.depth));
+        strip.ahead = &ahead;
+      }
+      if (cut.stays_in_place && block.n % Vec<T>::kLanes == 0) {
+        strip.use_in_place(block.b);
+      } else {
+        strip.depth = block.k, strip.use_packed(panels.data());
+        pack_panels(block.b, block.k, block.n, panels.data(), strip.b_panel_step);
+      }
+      multiply_block(block, strip);
     }
   }
 }
@@ -248,7 +271,7 @@ void multiply_by_strips(const Product<T>& p, int64_t beyond) {
   const bool small = p.k * std::abs(p.b.row_stride) * sizeof(T) <= 24576;
   const int64_t whole = p.n / Vec<T>::kLanes * Vec<T>::kLanes;
   if (p.b.column_stride != 1 || !(small || p.m <= 2 * kStripRows) || whole == 0 || (small && whole < p.n)) {
-    return multiply_packed(p, beyond);
+    return multiply_in_blocks(p, beyond);
   }
   // The processor prefetches only so many long rows at once.
   const int64_t depth = small || std::abs(p.b.row_stride) <= 64 ? kBlockDepth<T> : 16;
@@ -256,10 +279,10 @@ void multiply_by_strips(const Product<T>& p, int64_t beyond) {
     const Product<T> block = layer_of(piece_of(p, 0, p.m, 0, whole), first, depth);
     Strip<T> strip;
     strip.depth = block.k, strip.columns = whole;
-    strip.b = block.b.data, strip.b_step = p.b.row_stride, strip.b_panel_step = kPanelWidth<T>;
+    strip.use_in_place(block.b);
     run_strips(block, strip);
   }
-  if (whole < p.n) multiply_packed(piece_of(p, 0, p.m, whole, p.n));
+  if (whole < p.n) multiply_in_blocks(piece_of(p, 0, p.m, whole, p.n));
 }
 
 // Choosing a method, and sharing the work
@@ -386,7 +409,9 @@ void multiply(const Product<T>& p) {
 }  // namespace
 
 void multiply_by_panels(const Product<float>& product, const float* panels, int64_t panel_step) {
-  multiply_block<float>(product, panels, panel_step, nullptr);
+  Strip<float> strip;
+  strip.b = panels, strip.b_step = kPanelWidth<float>, strip.b_panel_step = panel_step;
+  multiply_block(product, strip);
 }
 
 void gemm(const Product<float>& product) { multiply(product); }

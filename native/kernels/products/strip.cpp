@@ -48,11 +48,12 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
     const int64_t a_step = strip.a_step, b_step = strip.b_step;
     const int64_t* offsets = strip.a_offsets;
     int64_t offset = 0;
-    const char* ahead = strip.ahead + panel * strip.depth * strip.ahead_step;
+    const char* ahead = From == kStreamed ? strip.ahead->take(strip.depth) : nullptr;
+    const int64_t ahead_step = From == kStreamed ? strip.ahead->step() : 0;
 #pragma GCC unroll 4
     for (int64_t remaining = strip.depth; remaining > 0; --remaining) {
       if constexpr (Gathered) offset = *offsets++;
-      if constexpr (From == kStreamed) __builtin_prefetch(ahead, 0, 2), ahead += strip.ahead_step;
+      if constexpr (From == kStreamed) __builtin_prefetch(ahead, 0, 2), ahead += ahead_step;
       V row[Vectors];
       RUSHLIGHT_UNROLL
       for (int j = 0; j < Vectors; ++j) row[j] = V::load(b + j * kLanes);
@@ -103,7 +104,7 @@ void multiply_strip(const Strip<T>& strip) {
   const auto* loops = kPanelLoops<T, kCached>.data();
   if constexpr (std::is_same_v<T, float>) {
     if (strip.a_offsets) loops = kPanelLoops<T, kGathered>.data();
-    if (strip.ahead) loops = kPanelLoops<T, kStreamed>.data();
+    if (strip.ahead && !strip.ahead->is_done()) loops = kPanelLoops<T, kStreamed>.data();
   }
   loops += (strip.rows - 1) * kPanelVectors;
   const uint64_t vectors = (strip.columns + Vec<T>::kLanes - 1) / Vec<T>::kLanes;
@@ -125,13 +126,20 @@ void pack_panels(Matrix<T> b, int64_t depth, int64_t columns, T* panels, int64_t
     constexpr int kRows = 8;
     for (int64_t first = 0; first < depth; first += kRows) {
       const int64_t rows = std::min<int64_t>(kRows, depth - first);
-      for (int64_t j = 0; j < whole; j += kLanes) {
+      int64_t j = 0;
+      for (; j + kWidth <= columns; j += kWidth) {
         const T* from = b.from(first, j).data;
         T* to = target(first, j);
-        for (int64_t k = 0; k < rows; ++k) {
-          __builtin_prefetch(from + (k + kRows) * b.row_stride);
-          V::load(from + k * b.row_stride).store(to + k * kWidth);
+        for (int64_t k = 0; k < rows; ++k, from += b.row_stride, to += kWidth) {
+          RUSHLIGHT_UNROLL
+          for (int i = 0; i < kWidth; i += kLanes) {
+            if (i * sizeof(T) % 64 == 0) __builtin_prefetch(from + kRows * b.row_stride + i);
+            V::load(from + i).store(to + i);
+          }
         }
+      }
+      for (; j < whole; j += kLanes) {
+        for (int64_t k = first; k < first + rows; ++k) V::load(b.from(k, j).data).store(target(k, j));
       }
     }
     for (int64_t k = 0; rest && k < depth; ++k) V::load(b.from(k, whole).data, rest).store(target(k, whole));

@@ -19,6 +19,37 @@ constexpr int kPanelWidth = kPanelVectors * Vec<T>::kLanes;
 // Multiply-adds that are worth handing to another thread.
 constexpr int64_t kProductGrain = 16384 * Floats::kLanes;
 
+// Memory that will be read soon, and that strips fetch while their arithmetic goes on: a few bytes with each row of a
+// panel. It is `runs` runs of `length` elements, whose starts are `stride` apart.
+class Lookahead {
+ public:
+  Lookahead() = default;
+
+  // Paces itself to be done within `panels` panels of this depth, though no panel fetches from more than one run.
+  template <class T>
+  Lookahead(const T* data, int64_t runs, int64_t length, int64_t stride, int64_t panels, int64_t depth) {
+    if (length == stride) length *= runs, runs = std::min<int64_t>(runs, 1);
+    if (runs <= 0 || length <= 0) return;
+    run_ = reinterpret_cast<const char*>(data), runs_ = runs, length_ = length * sizeof(T),
+    stride_ = stride * sizeof(T);
+    step_ = std::min<int64_t>((length_ - 1) / (std::max<int64_t>(panels / runs, 1) * depth) + 1, 64);
+  }
+
+  bool is_done() const { return runs_ == 0; }
+  int64_t step() const { return step_; }
+
+  // Where a panel starts fetching.
+  RUSHLIGHT_INLINE const char* take(int64_t depth) {
+    const char* const start = run_ + fetched_;
+    if ((fetched_ += depth * step_) >= length_) fetched_ = 0, run_ += runs_ > 1 ? stride_ : 0, runs_ -= runs_ > 0;
+    return start;
+  }
+
+ private:
+  const char* run_ = nullptr;
+  int64_t runs_ = 0, length_ = 0, stride_ = 0, step_ = 0, fetched_ = 0;
+};
+
 template <class T>
 struct Strip {
   int rows;
@@ -33,9 +64,7 @@ struct Strip {
   const T* b;
   int64_t b_step, b_panel_step;
 
-  // Memory that will be read soon: `ahead_step` bytes of it are fetched with each row of a panel (for float only).
-  const char* ahead = nullptr;
-  int64_t ahead_step = 0;
+  Lookahead* ahead = nullptr;  // Only floats heed it.
 
   T* c[kStripRows];
   const T* bias = nullptr;
@@ -43,13 +72,8 @@ struct Strip {
 
   // Takes B as `pack_panels` leaves it.
   void use_packed(const T* panels) { b = panels, b_step = kPanelWidth<T>, b_panel_step = depth * kPanelWidth<T>; }
-
-  // Spreads the fetching of `count` elements over this strip, whose depth and columns are set. Returns their end.
-  const T* fetch_ahead(const T* from, int64_t count) {
-    const uint32_t steps = (columns + kPanelWidth<T> - 1) / kPanelWidth<T> * depth;
-    ahead = reinterpret_cast<const char*>(from), ahead_step = (uint32_t(count * sizeof(T)) + steps - 1) / steps;
-    return from + ahead_step * steps / sizeof(T);
-  }
+  // Takes a row-major B where it lies.
+  void use_in_place(Matrix<T> matrix) { b = matrix.data, b_step = matrix.row_stride, b_panel_step = kPanelWidth<T>; }
 };
 
 template <class T>

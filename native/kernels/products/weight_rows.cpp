@@ -24,7 +24,10 @@ void multiply_columns(const Product<float>& p, const float* packed, float* sums)
     const Floats bias = load_one(p.bias + column);
     for (int64_t i = 0; i < width; i += kLanes) bias.store(&sums[column * width + i]);
   }
+  const int64_t panels = ceil_div(p.n, kStripRows) * ceil_div(width, kWidth);
+  Lookahead ahead(p.b.from(0, kStripRows).data, p.n, p.k, p.k, panels, p.k);
   Strip<float> strip;
+  strip.ahead = &ahead;
   strip.columns = width, strip.b_step = kWidth, strip.b_panel_step = p.k * kWidth;
   for (int64_t column = 0; column < p.n; column += strip.rows) {
     strip.rows = next_strip_rows(p.n - column);
@@ -34,7 +37,6 @@ void multiply_columns(const Product<float>& p, const float* packed, float* sums)
       }
       strip.depth = std::min(depth, p.k - done), strip.b = &packed[done * kWidth];
       strip.accumulate = done > 0 || p.accumulate || p.bias;
-      strip.fetch_ahead(p.b.from(done * kStripRows, column + strip.rows).data, strip.depth * kStripRows);
       multiply_strip(strip);
     }
   }

@@ -1,4 +1,4 @@
-"""Convolutions, with what can be done to each part of the output while it is still in cache.
+"""Convolutions, with the zeros around their input, and what can be done to the output while it is in cache.
 
 The kernel takes an `_Epilogue` after the primitive's own arguments.
 """
@@ -13,6 +13,8 @@ from rushlight._graph.ir import Graph, Node, Scalar, Uses, Value
 from rushlight._graph.passes.chains import VECTOR_OPS
 
 _OWN_ARGUMENTS = 6
+# The kernel may decline more.
+_WIDEST_PADDING = 32
 
 
 class _Epilogue(NamedTuple):
@@ -72,6 +74,21 @@ def _absorbed(graph: Graph, convolution: Node, node: Node, made: Value) -> list[
     return [*convolution.args[:_OWN_ARGUMENTS], *epilogue] if epilogue else None
 
 
+def _with_padding(convolution: Node, pad: Node) -> Node | None:
+    """The same convolution of what `pad` was given. The size of the output implies the padding after the input."""
+    padded, weight, bias, size, (stride, padding, dilation), groups = convolution.args
+    input, margins, mode, value = pad.args
+    margins = ((0, 0),) * (len(input.shape) - len(margins)) + tuple(margins)
+    if padded != pad.outputs[0] or mode != "constant" or value != 0 or margins[:2] != ((0, 0), (0, 0)):
+        return None
+    if not all(0 <= each <= _WIDEST_PADDING - own for pair, own in zip(margins[2:], padding) for each in pair):
+        return None
+    sliding = stride, tuple([own + before for (before, _), own in zip(margins[2:], padding)]), dilation
+    return Node(
+        convolution.op, [input, weight, bias, size, sliding, groups], convolution.outputs, kernel=convolution.kernel
+    )
+
+
 def fuse_convolutions(graph: Graph) -> list[Node]:
     nodes = list(graph.nodes)
     if not any(node.op == "convolution" for node in nodes):
@@ -81,12 +98,15 @@ def fuse_convolutions(graph: Graph) -> list[Node]:
     for position, node in enumerate(nodes):
         for value in node.operands[::-1] if node.creates else ():
             source = uses.sole_source(value)
-            if source is None or nodes[source].op != "convolution":
+            if source is None:
                 continue
-            if uses.stay_between(nodes[source].operands, source, position) and (
-                args := _absorbed(graph, nodes[source], node, value)
-            ):
-                nodes[position] = Node("convolution", args, node.outputs, kernel=nodes[source].kernel)
+            before, fused = nodes[source], None
+            if before.op == "pad" and node.op == "convolution":
+                fused = _with_padding(node, before)
+            elif before.op == "convolution" and (args := _absorbed(graph, before, node, value)):
+                fused = Node(before.op, args, node.outputs, kernel=before.kernel)
+            if fused and uses.stay_between(before.operands, source, position):
+                nodes[position] = fused
                 absorbed.add(source)
                 break
     return [node for position, node in enumerate(nodes) if position not in absorbed]
