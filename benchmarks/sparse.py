@@ -22,6 +22,8 @@ def graph_jobs(library: ModuleType, layout: str) -> Jobs:
     graph = graph.to_sparse_csr() if layout == "csr" else graph
     features = library.tensor(rng.standard_normal((NODES, FEATURES), np.float32), requires_grad=True)
     yield from passes("product", "mm(graph, features)", {"mm": library.sparse.mm, "graph": graph, "features": features})
+    if layout == "csr":
+        yield from passes("square", "mm(graph, graph)", {"mm": library.sparse.mm, "graph": graph})
 
 
 def embedding_jobs(library: ModuleType, name: str) -> Jobs:

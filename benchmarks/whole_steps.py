@@ -97,23 +97,24 @@ def race(name: str, contenders: list[str], threads: int | None, round_count: int
 def draw(rows: dict[str, Row], path: str) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 0.8 + 0.34 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(9, 3), layout="constrained")  # Low enough for the README's first screen.
     axes = figure.subplots()
-    for shift, contender, color in ((-0.2, "eager", "#d9822b"), (0.2, "compiled", "#5c4a72")):
+    for shift, contender, color in ((-0.22, "eager", "#d9822b"), (0.22, "compiled", "#5c4a72")):
         if not any(contender in row for row in rows.values()):
             continue
         places, ratios = zip(
             *[(at + shift, row[contender]) for at, row in enumerate(rows.values()) if contender in row]
         )
-        bars = axes.barh(places, [ratio - 1 for ratio in ratios], 0.4, left=1, color=color, label=contender)
-        axes.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios], padding=2, fontsize=7)
-    axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xscale="log", xlabel="Speed of a whole step, where PyTorch 2.13 is 1", xlim=(0.7, None))
-    axes.set_xticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
-    axes.set_yticks(range(len(rows)), list(rows))
-    axes.invert_yaxis()
-    axes.legend(loc="lower right", frameon=False)
-    axes.spines[["top", "right"]].set_visible(False)
+        bars = axes.bar(places, [ratio - 1 for ratio in ratios], 0.44, bottom=1, color=color, label=contender)
+        axes.bar_label(bars, [f"{ratio:.{int(ratio < 9.95)}f}" for ratio in ratios], padding=1, fontsize=7)
+    axes.axhline(1, color="black", linewidth=0.8)
+    axes.set(yscale="log", xlim=(-0.6, len(rows) - 0.4))
+    axes.set_title("Speed of a whole step, where PyTorch 2.13 is 1", fontsize=10)
+    axes.set_yticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
+    axes.minorticks_off()
+    axes.set_xticks(range(len(rows)), list(rows), rotation=30, ha="right", rotation_mode="anchor", fontsize=8)
+    axes.legend(loc="upper right", frameon=False)
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(path, dpi=110)
 
 

@@ -1,7 +1,7 @@
 """Chat with a small language model in the terminal. Its answers appear as they are made.
 
-It needs `rushlight install transformers`, and the first run downloads the model from the Hugging Face Hub. End with
-Ctrl-D; Ctrl-C stops an answer. For a tiny run: `echo Hello | python chat.py --tokens 5`.
+It needs `rushlight install torch transformers`, and the first run downloads the model from the Hugging Face Hub.
+End with Ctrl-D; Ctrl-C stops an answer. For a tiny run: `echo Hello | python chat.py --tokens 5`.
 """
 
 from __future__ import annotations

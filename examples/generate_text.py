@@ -1,7 +1,7 @@
 """Continue a prompt with a pretrained language model from the transformers library.
 
-It needs `rushlight install transformers`, and the first run downloads the model from the Hugging Face Hub. For a tiny
-run, pass `--tokens 3`.
+It needs `rushlight install torch transformers`, and the first run downloads the model from the Hugging Face Hub.
+For a tiny run, pass `--tokens 3`.
 """
 
 from __future__ import annotations

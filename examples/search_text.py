@@ -1,7 +1,7 @@
 """Find the paragraphs of UTF-8 text files that are nearest in meaning to a question.
 
-It needs `rushlight install transformers`, and the first run downloads the model from the Hugging Face Hub. For a tiny
-run: `python search_text.py "How do I install it?" README.md`.
+It needs `rushlight install torch transformers`, and the first run downloads the model from the Hugging Face Hub.
+For a tiny run: `python search_text.py "How do I install it?" README.md`.
 """
 
 from __future__ import annotations
