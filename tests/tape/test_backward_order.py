@@ -1,5 +1,7 @@
 """What hooks can ask of the backward pass that calls them."""
 
+import pytest
+
 import rushlight as rl
 from rushlight._native import current_pass
 
@@ -21,3 +23,15 @@ def test_a_leaf_is_finished_right_after_its_oldest_use():
     output = hidden * late * shared
     output.backward()
     assert events == [("late", 12), "hidden", ("shared", 60)]
+
+
+@pytest.mark.parametrize("freeze", [lambda x: x.requires_grad_(False), rl.Tensor.detach_])
+def test_a_leaf_that_was_frozen_for_a_while_gets_one_gradient_from_graphs_old_and_new(freeze):
+    x, seen = rl.ones(1, requires_grad=True), []
+    earlier = x * 2
+    freeze(x).requires_grad_()
+    assert rl.autograd.grad(earlier + x, x, retain_graph=True)[0].item() == 3
+    x.register_post_accumulate_grad_hook(lambda leaf: seen.append(leaf.grad.item()))
+    freeze(x).requires_grad_()
+    (earlier + x).backward()
+    assert seen == [3]

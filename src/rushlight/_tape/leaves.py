@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 from rushlight import _native
@@ -11,6 +12,9 @@ from rushlight._core.kinds import Kind, kind_of
 from rushlight._core.tensor import Tensor, is_batched
 from rushlight._tape.history import node_of
 from rushlight._tape.nodes import AccumulateGrad, producer_of
+
+# By the identity of a leaf that needs no gradient for now: its node, for as long as a graph leads there.
+_RESTING: weakref.WeakValueDictionary[int, AccumulateGrad] = weakref.WeakValueDictionary()
 
 
 def grad_kind(tensor: Tensor) -> Kind:
@@ -44,6 +48,15 @@ def retains_grad(self: Tensor) -> bool:
     return node is not None and node._hooks is not None and place in node._hooks.retained
 
 
+def drop_node(tensor: Tensor) -> None:
+    """A leaf that needs a gradient again later is the same leaf: it has its hooks, and its place in older graphs."""
+    node, tensor._node = tensor._node, None
+    if type(node) is AccumulateGrad:
+        _RESTING[id(tensor)] = node
+        if node.hooks is not None:
+            tensor.__dict__["_idle_node"] = node
+
+
 def set_requires_grad(self: Tensor, wanted: bool) -> None:
     if type(wanted) is not bool:
         raise RuntimeError(f"requires_grad must be a bool, but got {wanted!r}.")
@@ -52,10 +65,7 @@ def set_requires_grad(self: Tensor, wanted: bool) -> None:
             "requires_grad can be changed only on a leaf, and this tensor is the result of an op. Use `.detach()`."
         )
     if not wanted:
-        # Hooks wait here in case the flag is switched on again.
-        if self._node is not None and self._node.hooks is not None:
-            self.__dict__["_idle_node"] = self._node
-        self._node = None
+        drop_node(self)
     elif self._node is None:
         if not self._kind.differentiable:
             raise RuntimeError(
@@ -69,7 +79,12 @@ def set_requires_grad(self: Tensor, wanted: bool) -> None:
                 "requires_grad cannot be switched on inside vmap. Use torch.func.grad there, "
                 "or set it outside the transform."
             )
-        self._node = leaf_node(self)
+        resting = _RESTING.pop(id(self), None)
+        if resting is not None and resting.leaf is self:
+            self._node = resting
+            renew_leaf_node(self)
+        else:
+            self._node = leaf_node(self)
         idle = self.__dict__.pop("_idle_node", None)
         if idle is not None:
             self._node.hooks = idle.hooks

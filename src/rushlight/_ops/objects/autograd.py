@@ -15,7 +15,7 @@ from rushlight._tape.backward import run_backward
 from rushlight._tape.handles import RemovableHandle, add_hook
 from rushlight._tape.history import node_of, retain_at
 from rushlight._tape.hooks import Hooks
-from rushlight._tape.leaves import grad_kind, is_leaf, renew_leaf_node, retains_grad, set_requires_grad
+from rushlight._tape.leaves import drop_node, grad_kind, is_leaf, renew_leaf_node, retains_grad, set_requires_grad
 from rushlight._tape.nodes import AccumulateGrad, Node, producer_of
 
 
@@ -129,7 +129,7 @@ def detach_(self: Tensor) -> Tensor:
     if intercepted():
         detached = self.detach()
         self._elements, self._wrap = detached._elements, detached._wrap
-    self._node = None
+    drop_node(self)
     return self
 
 
