@@ -277,3 +277,16 @@ def test_a_compiled_step_goes_as_eager_steps_do(name, dtype):
         return [weight.detach(), *optimizer.state[weight].values()]
 
     rl.testing.assert_close(train(True), train(False), atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", [rl.float32, rl.bfloat16])
+@pytest.mark.parametrize("name", ["SGD", "RMSprop", "Adagrad", "Adadelta", "Adamax", "ASGD"])
+def test_a_group_from_adamw_does_not_decouple_the_decay_of_another_rule(name, dtype):
+    params = [rl.ones(2, dtype=dtype, requires_grad=True) for _ in range(2)]
+    for param, options in zip(params, ({}, {"decoupled_weight_decay": True})):
+        param.grad = rl.full_like(param, -0.25)
+        optimizer = getattr(optim, name)([{"params": [param], **options}], lr=0.5, weight_decay=0.5)
+        optimizer.param_groups[0]["momentum"] = 0.5
+        optimizer.step()
+        optimizer.step()
+    assert params[0].tolist() == params[1].tolist()

@@ -210,12 +210,13 @@ def is_on(option: float | Tensor) -> bool:
     return isinstance(option, Tensor) or option != 0
 
 
-def decay_weights(param: Tensor, grad: Tensor, group: Group) -> Tensor:
+def decay_weights(param: Tensor, grad: Tensor, group: Group, may_decouple: bool = False) -> Tensor:
     """Apply weight decay, to `param` itself if it is decoupled, and return the gradient to use."""
     decay = group["weight_decay"]
     if not is_on(decay):
         return grad
-    if group.get("decoupled_weight_decay"):
+    # A group that has come from another optimizer still has that one's options.
+    if may_decouple and group.get("decoupled_weight_decay"):
         param.mul_(1 - group["lr"] * decay)
         return grad
     if isinstance(decay, Tensor):

@@ -62,7 +62,7 @@ class Adam(RuleOptimizer):
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]
-        grad = decay_weights(param, grad, group)
+        grad = decay_weights(param, grad, group, may_decouple=True)
         mean, square = average(state["exp_avg"], grad, beta1), average_square(state["exp_avg_sq"], grad, beta2)
         if group["amsgrad"]:
             square = state["max_exp_avg_sq"].copy_(rl.maximum(state["max_exp_avg_sq"].clone(), square))

@@ -55,7 +55,7 @@ class NAdam(RuleOptimizer):
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]
-        grad, step = decay_weights(param, grad, group), value_of(state["step"])
+        grad, step = decay_weights(param, grad, group, may_decouple=True), value_of(state["step"])
         now, ahead = (beta1 * (1 - 0.5 * 0.96 ** (at * group["momentum_decay"])) for at in (step, step + 1))
         product = value_of(state["mu_product"].mul_(now))
         mean, square = average(state["exp_avg"], grad, beta1), average_square(state["exp_avg_sq"], grad, beta2)

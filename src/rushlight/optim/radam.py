@@ -58,7 +58,7 @@ class RAdam(RuleOptimizer):
 
     def _update(self, param: Tensor, grad: Tensor, state: State, group: Group) -> None:
         beta1, beta2 = group["betas"]
-        grad = decay_weights(param, grad, group)
+        grad = decay_weights(param, grad, group, may_decouple=True)
         mean, square = average(state["exp_avg"], grad, beta1), average_square(state["exp_avg_sq"], grad, beta2)
         step = value_of(state["step"])
         rate, correction = group["lr"] / bias_correction(beta1, step), bias_correction(beta2, step)

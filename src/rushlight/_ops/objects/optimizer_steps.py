@@ -25,7 +25,8 @@ def _written(count: int, width: int, *operands: Any) -> Sequence[Tensor]:
 
 
 class _Step(Mutation):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, may_decouple: bool = False) -> None:
+        self.may_decouple = may_decouple
         super().__init__(name, forward="count width *operands", writes=_written, operands="operands?")
 
     def mutate(self, args: Any) -> None:
@@ -43,8 +44,8 @@ class _Step(Mutation):
         is_watched = intercepted()
         if current.state.grad_enabled or (is_watched and transforming()):
             return False
-        decoupled, maximize = bool(group.get("decoupled_weight_decay")), bool(group.get("maximize"))
-        settings = (group["lr"], group.get("weight_decay", 0.0), decoupled, maximize, *own)
+        decoupled = self.may_decouple and bool(group.get("decoupled_weight_decay"))
+        settings = (group["lr"], group.get("weight_decay", 0.0), decoupled, bool(group.get("maximize")), *own)
         args = _native.step_arguments(group["params"], states, names, scalars, settings)
         if args is not None and (layout := args[2]._kind.layout) is not None:
             args = layout.pieces_to_step(args)
@@ -69,11 +70,11 @@ class _Step(Mutation):
 
 adadelta_step = _Step("adadelta_step")
 adagrad_step = _Step("adagrad_step")
-adam_step = _Step("adam_step")
+adam_step = _Step("adam_step", may_decouple=True)
 adamax_step = _Step("adamax_step")
 asgd_step = _Step("asgd_step")
-nadam_step = _Step("nadam_step")
-radam_step = _Step("radam_step")
+nadam_step = _Step("nadam_step", may_decouple=True)
+radam_step = _Step("radam_step", may_decouple=True)
 rmsprop_step = _Step("rmsprop_step")
 rprop_step = _Step("rprop_step")
 sgd_step = _Step("sgd_step")
