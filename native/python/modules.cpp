@@ -39,7 +39,7 @@ PyObject* get_attribute(PyObject* module, PyObject* name) {
   return found || PyErr_Occurred() ? found : for_python([=] { return find_member(module, name); });
 }
 
-Object *own_getattr = nullptr, *own_call = nullptr, *global_hooks = nullptr;
+Object *own_getattr = nullptr, *own_call = nullptr, *own_call_impl = nullptr, *global_hooks = nullptr;
 
 PyMethodDef getattr_method = method<Object, 1>(
     "__getattr__",
@@ -55,11 +55,14 @@ PyMethodDef getattr_method = method<Object, 1>(
     },
     "__getattr__($self, name, /)\n--\n\nReturn the parameter, buffer or child module of this name.");
 
-bool has_hooks(PyObject* module) {
+// Whether `_call_impl` would do more than call `forward`: for hooks, or since it has been replaced.
+bool needs_call_impl(PyObject* module) {
   const auto is_filled = [](Object* table) {
     return PyDict_Check(py(table)) ? PyDict_GET_SIZE(py(table)) > 0 : read_bool(table);
   };
   const Ref<Object> state = checked(PyObject_GenericGetDict(module, nullptr));
+  PyObject* const call_impl = interned<"_call_impl">();
+  if (ours(_PyType_Lookup(Py_TYPE(module), call_impl)) != own_call_impl || entry(state, call_impl)) return true;
   for (PyObject* name : {interned<"_forward_hooks">(), interned<"_forward_pre_hooks">(), interned<"_backward_hooks">(),
                          interned<"_backward_pre_hooks">()}) {
     const Ref<Object> table = entry(state, name);
@@ -75,7 +78,7 @@ bool has_hooks(PyObject* module) {
 
 // `args` begins with the module, and ends with the values of `keywords`.
 Ref<Object> run_module(PyObject* const* args, size_t count, PyObject* keywords) {
-  PyObject* const name = has_hooks(args[0]) ? interned<"_call_impl">() : interned<"forward">();
+  PyObject* const name = needs_call_impl(args[0]) ? interned<"_call_impl">() : interned<"forward">();
   // A module that is its own `forward` would otherwise overflow the stack.
   if (Py_EnterRecursiveCall(" while calling a module")) throw nb::python_error();
   PyObject* const result = unless_ended([&] { return PyObject_VectorcallMethod(name, args, count, keywords); });
@@ -120,6 +123,7 @@ RUSHLIGHT_BINDINGS(module) {
     global_hooks = Ref(&as<Object>(args[1], PyTuple_Type)).release();
     own_getattr = checked(PyDescr_NewMethod(type, &getattr_method)).release();
     check(PyObject_SetAttrString(py(type), "__getattr__", py(own_getattr)));
+    own_call_impl = attribute(args[0], "_call_impl").release();
     own_call = checked(PyDescr_NewMethod(type, &call_method)).release();
     check(PyObject_SetAttrString(py(type), "__call__", py(own_call)));
     return host::none;

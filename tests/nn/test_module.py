@@ -224,3 +224,14 @@ def test_a_public_state_dict_hook_cannot_become_a_private_one():
     module.register_state_dict_post_hook(hook)
     with pytest.raises(RuntimeError, match="has taken this hook"):
         module._register_state_dict_hook(hook)
+
+
+def test_a_replaced_call_impl_takes_every_call():
+    class Skipped(nn.Identity):
+        def _call_impl(self, x):
+            return x + 1
+
+    patched = nn.Identity()
+    assert patched(1) == 1
+    patched._call_impl = lambda x: x + 2
+    assert (Skipped()(1), patched(1), patched(x=1)) == (2, 3, 3)
