@@ -198,6 +198,17 @@ def test_core_aten_from_an_example_of_one_takes_larger_batches(layer):
     assert_close(module(x := rl.randn(3, 5, 4)), layer(x))
 
 
+@pytest.mark.parametrize("dtype", [rl.int64, rl.int8, rl.uint8])
+def test_a_decomposed_shift_takes_any_count(dtype):
+    values = rl.tensor([0, 5, -7, 2**63 - 1, -(2**63)]).to(dtype)[:, None]
+    counts = rl.tensor([-64, -1, 0, 2, 7, 8, 62, 63, 64, 100]).to(dtype)
+
+    def shifts(x):
+        return x >> counts, x << counts, x >> -1, x << -1
+
+    assert_close(program_of(shifts, values).run_decompositions().module()(values), shifts(values))
+
+
 def test_atens_elu_takes_the_negative_rate_that_pytorch_decomposes_celu_to():
     x = rl.linspace(-2, 2, 5)
     assert_close(aten.elu(x, -1.5, 1, -1 / 1.5), rl.celu(x, -1.5))

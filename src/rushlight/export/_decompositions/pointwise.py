@@ -27,6 +27,13 @@ def _divide(input: Tensor, other: Any, mode: str | None) -> Tensor:
     )
 
 
+def _shift_right(input: Tensor, other: Any) -> Tensor:
+    dtype = rl.result_type(input, other)
+    value, count = input.to(dtype).long(), as_tensor_like(other, input).to(dtype).long()
+    # A count that is negative, or past the last digit, leaves only the sign.
+    return rl.where((count < 0) | (count > 62), -(value < 0).long(), value // 2 ** count.clamp(0, 62)).to(dtype)
+
+
 def _remainder(input: Any, other: Any) -> Tensor:
     rest = rl.fmod(as_tensor_like(input, other), other)
     return rl.where((rest != 0) & ((rest < 0) != (as_tensor_like(other, rest) < 0)), rest + other, rest)
@@ -80,9 +87,7 @@ TABLE: dict[str, Function] = {
     "bitwise_left_shift __lshift__": lambda input, other: (
         input * (2 ** as_tensor_like(other, input).long()).to(rl.result_type(input, other))
     ),
-    "bitwise_right_shift __rshift__": lambda input, other: (
-        input.long() // 2 ** as_tensor_like(other, input).long().clamp(0, 62)
-    ).to(rl.result_type(input, other)),
+    "bitwise_right_shift __rshift__": _shift_right,
     "square": lambda input: input * input,
     "rsqrt": lambda input: input.sqrt().reciprocal(),
     "trunc": lambda input: rl.where(input < 0, input.ceil(), input.floor()),
