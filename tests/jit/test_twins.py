@@ -110,6 +110,10 @@ def test_each_twin_of_a_function_agrees_with_it_over_the_op_table():
         "x.stft(2, 1, return_complex=True)",
         "torch.einsum('i,j->ij', [x, x])",
         "x * (n or 5) + (n + 1 and 7)",
+        "x.norm(dim=0) + x.norm() + x.norm(n + 1, 0) + x.norm(None, [0], True)",
+        "x.polygamma(n + 1) + torch.Tensor.polygamma(x, 2)",
+        "torch.Tensor.where(x > 1, x > 2, x < 2)",
+        "x[2**n] + x[-(2 ** (n + 1)) : 2 ** (n + 2) - 1] + x[x.long() ** n] + x[int(4 * 2 ** (n - 1))]",
     ],
 )
 def test_an_expression_keeps_its_meaning(expression):

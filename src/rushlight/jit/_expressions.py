@@ -51,7 +51,7 @@ _OVER_MODULES: tuple[Any, ...] = (enumerate, zip, reversed)
 _NAMESPACES = {"rushlight": "", "rushlight.linalg": "linalg_", "rushlight.fft": "fft_", "rushlight.special": "special_"}
 TWINS = (_function_twins.__name__, _layer_twins.__name__)
 # In TorchScript these methods are ATen's operators, which mean something else than Python's.
-_AS_FUNCTIONS = ("stft", "unique_consecutive")
+_AS_FUNCTIONS = ("norm", "stft", "unique_consecutive")
 _CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
 
 
@@ -194,9 +194,9 @@ class Expressions:
                     return self.value(body if holds else orelse)
                 return Code(f"({self.code(body)} if {holds.text} else {self.code(orelse)})")
             case ast.Subscript(owner, index):
-                return self.item(self.value(owner), self.value(index))
-            case ast.Slice(lower, upper, step):
-                return slice(*(part and self.value(part) for part in (lower, upper, step)))
+                return self.item(self.value(owner), self.position(index))
+            case ast.Slice():
+                return self.position(node)
             case ast.Tuple(items):
                 return tuple(self.values(items))
             case ast.List(items):
@@ -215,6 +215,26 @@ class Expressions:
             case ast.ListComp(_, [ast.comprehension(_, _, [])]) | ast.DictComp(_, _, [ast.comprehension(_, _, [])]):
                 return self.comprehension(node)
         raise Untranslatable(f"TorchScript has no expression like `{ast.unparse(node)[:80]}`")
+
+    def position(self, node: ast.expr) -> Any:
+        """The value of a subscript. There a power of two ints must be an int, which in TorchScript it is not."""
+        match node:
+            case ast.Slice(lower, upper, step):
+                return slice(*(part and self.position(part) for part in (lower, upper, step)))
+            case ast.Tuple(parts) if not any(isinstance(part, ast.Starred) for part in parts):
+                return tuple(map(self.position, parts))
+            case ast.UnaryOp(ast.USub(), operand):
+                value = self.position(operand)
+                return Code(f"(-{value.text})") if isinstance(value, Code) else -value
+            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.FloorDiv() | ast.Mod() as op, right):
+                return self.binary(self.position(left), type(op), self.position(right))
+            case ast.BinOp(left, ast.Pow(), right):
+                base, exponent = self.position(left), self.position(right)
+                if isinstance(power := self.binary(base, ast.Pow, exponent), Code):
+                    are_ints = " and ".join(f"isinstance({self.text(each)}, int)" for each in (base, exponent))
+                    return Code(f"(int({power.text}) if {are_ints} else {power.text})")
+                return power
+        return self.value(node)
 
     def values(self, nodes: list[ast.expr]) -> list[Any]:
         found: list[Any] = []
@@ -360,6 +380,8 @@ class Expressions:
                 return self.written(f"{owner}.to", args, kwargs)
             if name in _AS_FUNCTIONS and not isinstance(function, _Loaded):
                 return self.call(getattr(rl, name), [Code(owner), *args], kwargs)
+            if name == "polygamma" and not isinstance(function, _Loaded):
+                return self.written("torch.polygamma", [*args, *kwargs.values(), Code(owner)], {})
             if not is_operator(name) and not isinstance(function, _Loaded):
                 raise Untranslatable(f"TorchScript has no method '{name[:80]}'")
             return self.written(function.text, args, kwargs)
@@ -370,6 +392,8 @@ class Expressions:
         if (special := self.special(function, args, kwargs)) is not NotImplemented:
             return special
         home, name = getattr(function, "__module__", None) or "", getattr(function, "__name__", repr(function))
+        if getattr(function, "__qualname__", "") == f"Tensor.{name}" and args:
+            return self.call(self.attribute(args[0], name), args[1:], kwargs)
         if (path := f"{home}.{name}".removeprefix("rushlight.")) in _function_twins.FUNCTIONS:
             return self.expanded(function, _function_twins.FUNCTIONS[path], args, kwargs)
         if type(function).__name__ in ("OpOverload", "OpOverloadPacket") and str(function).startswith("aten."):

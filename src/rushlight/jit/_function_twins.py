@@ -111,8 +111,9 @@ FUNCTIONS: dict[str, str | None] = {
     "cdist": "aten.cdist(x1, x2, float(p))",
     "tensordot": """aten.tensordot(a, b, dims[0], dims[1]) if not isinstance(dims, int)
         else aten.tensordot(a, b, list(range(-dims, 0)), list(range(dims)))""",
-    "norm": """aten.linalg_vector_norm(input, 2 if p == "fro" else p, [dim] if isinstance(dim, int) else dim, keepdim,
-        dtype=dtype) if out is None and not (is_written_out([p]) and p == "nuc") else required(None)""",
+    "norm": """aten.linalg_vector_norm(input, 2 if is_written_out([p]) and p in ("fro", None) else p,
+        [dim] if isinstance(dim, int) else dim, keepdim, dtype=dtype)
+        if out is None and not (is_written_out([p]) and p == "nuc") else required(None)""",
     "stft": """aten.stft(centered(input, n_fft // 2, pad_mode) if center else input, n_fft, hop_length, win_length,
         window, normalized, onesided, return_complex, align_to_window)""",
 }
