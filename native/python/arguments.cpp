@@ -66,8 +66,8 @@ RUSHLIGHT_BINDINGS(module) {
     return host::read_items(args[1], sizes), viewable_shape(array_of(args[0]), sizes);
   });
   define<3>(module, "fits_linear", [](Args args) {
-    const Array* const bias = args[2] == host::none ? nullptr : tensor_of(args[2]).array.get();
-    return host::make_bool(fits_linear(*tensor_of(args[0]).array, *tensor_of(args[1]).array, bias));
+    const Array* const bias = args[2] == host::none ? nullptr : &array_of(args[2]);
+    return host::make_bool(fits_linear(array_of(args[0]), array_of(args[1]), bias));
   });
   define<2>(module, "can_view",
             [](Args args) { return host::make_bool(reshaped(array_of(args[0]), IntsOf(args[1]))); });

@@ -120,11 +120,8 @@ Ref<Object> cat(Args args) {
 // `linear(input, weight, bias)`
 Ref<Object> linear(Args args) {
   const Ref<Array> input = plain(at(args, 0)), weight = plain(at(args, 1)), bias = plain(at(args, 2));
-  if (args.size() > 3 || !input || !weight || weight->kind != input->kind || weight->ndim != 2) return nullptr;
-  if (input->shape().back() != weight->shape()[1]) return nullptr;
-  if (is_absent(at(args, 2))) return apply<"linear">(args[0], args[1], host::none);
-  const bool fits = bias && bias->kind == input->kind && same_shape(bias->shape(), weight->shape().first(1));
-  return fits ? apply<"linear">(args[0], args[1], args[2]) : nullptr;
+  if (args.size() > 3 || !input || !weight || (!bias && !is_absent(at(args, 2)))) return nullptr;
+  return fits_linear(*input, *weight, bias) ? apply<"linear">(args[0], args[1], bias ? args[2] : host::none) : nullptr;
 }
 
 // `(query, key, value, attn_mask, dropout_p, is_causal, scale, enable_gqa)`, with no mask, dropout or gradient.

@@ -1,1 +1,1 @@
-"""What a tensor is: dtypes, devices, the `Tensor` class, promotion, per-thread state and the public guard."""
+"""What a tensor is: the `Tensor` class, kinds, promotion, argument checks, generators and storages."""
