@@ -126,6 +126,7 @@ Ref<Object> call_pointwise(Primitive& primitive, Args given, Object* out) {
   }
 
   if (has_layout(*plan->kind) && !state.level) return call_with_layout(primitive, given, out);
+  if (plan->converted >> primitive.arity) return host::ask<"widened">(&primitive, host::make_tuple(given), out);
 
   Tensor* target = nullptr;
   bool records = false;

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import rushlight as rl
+from rushlight.testing import assert_close
 
 WITHOUT_SCIPY = """
 import math, sys
@@ -209,3 +210,27 @@ FLOATS, INTS, BYTES = rl.ones(2), rl.ones(2, dtype=rl.int64), rl.ones(2, dtype=r
 def test_bad_input_is_named(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("scale_dtype", [rl.float32, rl.float64, rl.int64])
+@pytest.mark.parametrize("dtype", [rl.float16, rl.bfloat16])
+def test_a_half_type_is_scaled_by_a_0d_tensor_as_by_its_number(dtype, scale_dtype):
+    x, scale = rl.linspace(0.01, 0.6, 50).to(dtype), rl.tensor(100_100, dtype=scale_dtype)
+    assert_close(x * scale, (x.float() * 100_100).to(dtype), rtol=0, atol=0)
+    assert_close(x.clone().mul_(scale), x * scale, rtol=0, atol=0)
+    assert_close(rl.vmap(lambda each: x * each)(scale[None])[0], x * scale, rtol=0, atol=0)
+    large = (x * scale).requires_grad_()
+    for mode in ("trunc", "floor", None):
+        expected = large.float().div(100_100, rounding_mode=mode).to(dtype)
+        assert_close(large.div(scale, rounding_mode=mode), expected, rtol=0, atol=0)
+    (large / scale).backward(large.detach())
+    assert_close(large.grad, expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    "call", [lambda x: rl.where(x > 1, x, 300), lambda x: rl.where(x > 1, -300, x), lambda x: x**200]
+)
+def test_a_number_that_the_result_cannot_hold_is_refused(call):
+    with pytest.raises(RuntimeError, match="without overflow"):
+        call(rl.tensor([1, 3], dtype=rl.int8))
+    assert call(rl.tensor([1, 3], dtype=rl.int16)).dtype is rl.int16

@@ -120,3 +120,8 @@ def test_bad_input(error, message, call):
 def test_cov_warns_when_its_weights_leave_no_freedom():
     with pytest.warns(UserWarning, match="degrees of freedom"):
         assert rl.cov(rl.tensor([1.0, 2.0]), fweights=rl.tensor([1, 0])).isnan()
+
+
+def test_a_mean_in_a_half_type_narrows_only_its_result():
+    found = rl.tensor([1e5, -1e5, 3]).mean(dtype=rl.float16)
+    assert found.dtype is rl.float16 and found.item() == 1

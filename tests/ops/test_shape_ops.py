@@ -181,3 +181,10 @@ def test_a_picked_write_into_an_expanded_tensor_reaches_every_repeat(write, row)
     with pytest.warns(UserWarning, match="expanded"):
         write(repeated)
     assert repeated.tolist() == [row] * 3
+
+
+def test_an_array_of_bytes_is_a_mask_as_a_tensor_of_them_is():
+    x, mask = T([5, 6, 7]), np.array([1, 0, 1], np.uint8)
+    with pytest.warns(UserWarning, match="as a mask"):
+        assert x[mask].tolist() == x[list(mask)].tolist() == [5, 7]
+    assert x[mask.astype(np.int8)].tolist() == [6, 5, 6]

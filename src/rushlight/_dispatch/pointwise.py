@@ -44,6 +44,7 @@ class Pointwise(Primitive):
         holomorphic: For complex operands the family conjugates around the rules. If False they are reverse rules as
             they stand.
         check: Raises for operands whose types or dtypes alone rule them out. It runs once for each sort of call.
+        scales: A half type meets a 0-d second operand with all of that one's digits and range, as it meets a number.
         exact_out: `out=` must have the result's very dtype. A function of the operands says so call by call.
 
     A native kernel with the op's name is used where there is one. native/core/pointwise.cpp is the path of a call.
@@ -62,11 +63,12 @@ class Pointwise(Primitive):
         numbers: bool = False,
         unpromoted: Sequence[str] = (),
         holomorphic: bool = True,
+        scales: bool = False,
         exact_out: bool | Callable[..., bool] = False,
         check: Callable[..., None] | None = None,
         **options: Any,
     ) -> None:
-        self.check = check
+        self.check, self.scales = check, scales
         self.accepted, self.to_float, self.returns = dtypes, to_float, returns
         self.numbers, self.holomorphic, self.exact_out = numbers, holomorphic, exact_out
         names = parameter_names(forward)[0][1:]
@@ -94,6 +96,8 @@ class Pointwise(Primitive):
         kind = kind_of(floating(dtype) if self.to_float else dtype, common_device(self.name, operands))
         check_dtype(self.name, kind.dtype, self.accepted)
         result_kind = kind.with_dtype(self.returns(kind.dtype)) if self.returns else kind
+        if self.scales and _has_wider_scale(kind, *operands):
+            return kind, kind, 1 << self.arity, self
 
         def is_ready(operand: Any) -> bool:
             if isinstance(operand, Tensor):
@@ -105,6 +109,13 @@ class Pointwise(Primitive):
         if not any(isinstance(operands[place], Tensor) for place in self.promoted):
             converted |= 1 << self.promoted[0]
         return kind, result_kind, converted, kind.backend.pointwise_kernel(self, kind, result_kind)
+
+    def widened(self, operands: Sequence[Tensor], out: Any) -> Tensor:
+        """A call whose plan converts an operand past the last: it is made in float32, and its result is narrowed."""
+        if out is not None:
+            return self.write(operands, out)
+        input, scale = operands
+        return self(input._as_kind(input._kind.wide), scale)._as_kind(input._kind)
 
     def convert(self, operand: Any, kind: Kind) -> Tensor:
         if isinstance(operand, Tensor):
@@ -171,6 +182,13 @@ class Pointwise(Primitive):
                 term = rule(tangent.expand_as(result), *[values[each] for each in parameter_names(rule)[0][1:]])
                 total = term if total is None else total + term
         return total  # type: ignore[return-value]
+
+
+def _has_wider_scale(kind: Kind, input: Any, scale: Any) -> bool:
+    if kind.dtype not in (all_dtypes.float16, all_dtypes.bfloat16) or not isinstance(scale, Tensor):
+        return False
+    is_scale = not scale._ndim and scale._kind.is_cpu and scale.dtype is not kind.dtype
+    return is_scale and isinstance(input, Tensor) and input._kind is kind
 
 
 def _broadcast_batch(primitive: Primitive, size: int, batched: Sequence[bool], *operands: Any) -> Tensor:

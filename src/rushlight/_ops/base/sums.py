@@ -88,7 +88,11 @@ def sum_(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype
 def mean(input: Tensor, dim: Dims | None = None, keepdim: bool = False, *, dtype: DType | None = None) -> Tensor:
     """Return the mean of all elements, or along `dim`."""
     if dtype is not None:
-        input = accumulated("mean", input, dtype)
+        dtype = as_dtype("mean", dtype)
+        if dtype is not input._kind.dtype and dtype in (dtypes.float16, dtypes.bfloat16):
+            # The elements may be too large for the dtype that holds their mean.
+            return cast(mean(input, dim, keepdim, dtype=dtypes.float32), dtype)
+        input = cast(input, dtype)
     if not input._kind.differentiable:
         check_floating("mean", input.dtype)
     return averaged(input, reduced_dims("mean", dim, input._ndim), bool(keepdim))

@@ -7,7 +7,7 @@ from typing import Any
 
 from rushlight._base import dtypes
 from rushlight._base.dtypes import COMPLEXES, NUMBERS, DType
-from rushlight._core.arguments import check_either_tensor, check_tensors
+from rushlight._core.arguments import check_either_tensor, check_tensors, fitted_number
 from rushlight._core.promotion import as_number, common_dtype, dtype_of_number
 from rushlight._core.tensor import Tensor
 from rushlight._core.types import Number, Operand
@@ -52,6 +52,7 @@ _mul = Pointwise(
     d_input=lambda grad, other: _mul(grad, other),
     d_other=lambda grad, input: _mul(grad, input),
     numbers=True,
+    scales=True,
 )
 _div = Pointwise(
     "div",
@@ -61,6 +62,7 @@ _div = Pointwise(
     d_other=lambda grad, input, other: _mul(_neg(grad), _div(_div(input, other), other)),
     to_float=True,
     numbers=True,
+    scales=True,
 )
 _neg = Pointwise(
     "neg", dtypes=NUMBERS, forward=lambda xp, input: -input, d_input=lambda grad: _neg(grad), exact_out=True
@@ -276,6 +278,8 @@ def power(input: Operand, exponent: Operand, *, out: Tensor | None = None) -> Te
             raise RuntimeError(
                 f"pow: integers to negative integer powers, here {exponent}, are not allowed. Use floats."
             )
+        elif type(exponent) is int and exponent > 127:
+            fitted_number("pow", exponent, common_dtype((input, exponent)))
     check_either_tensor("pow", input, exponent)
     return _pow(input, exponent, out)
 

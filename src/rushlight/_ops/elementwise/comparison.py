@@ -104,7 +104,16 @@ def where(
         if condition.dtype is not dtypes.uint8:
             raise RuntimeError(f"where: condition must be a boolean tensor, but has dtype {condition.dtype}.")
         condition = cast(condition, dtypes.bool_)
+    if type(other) is int and not -128 <= other < 128:
+        _check_fits(other, input)
+    if type(input) is int and not -128 <= input < 128:
+        _check_fits(input, other)
     return _where(condition, input, other, out=out)
+
+
+def _check_fits(number: int, beside: Any) -> None:
+    if isinstance(beside, Tensor) and beside._kind.dtype in dtypes.INTEGERS:
+        fitted_number("where", number, beside._kind.dtype)
 
 
 @public(name="where", into="Tensor")

@@ -36,6 +36,7 @@ _floor_divide = Pointwise(
     d_input=flat,
     d_other=flat,
     numbers=True,
+    scales=True,
     shown_as="div",
 )
 _trunc_divide = Pointwise(
@@ -45,6 +46,7 @@ _trunc_divide = Pointwise(
     d_input=flat,
     d_other=flat,
     numbers=True,
+    scales=True,
     shown_as="div",
 )
 _remainder = Pointwise(

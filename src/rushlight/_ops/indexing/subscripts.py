@@ -16,6 +16,7 @@ import numpy as np
 from rushlight import _native
 from rushlight._backends.cpu.scatter import add_at
 from rushlight._base import dtypes
+from rushlight._base.callers import warn
 from rushlight._base.devices import CPU
 from rushlight._core.arguments import fitted_number
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
@@ -154,7 +155,10 @@ def _as_entry(entry: Any) -> Any:
                 )
             return operator.index(entry)
         entry = copy_of_data("index", entry, None, CPU)
-        entry = entry if entry.dtype is dtypes.bool_ else cast(entry, dtypes.int64)
+        if entry.dtype is dtypes.uint8:
+            warn("An array of uint8 indexes as a mask, which is deprecated. Convert it to bool or to int.")
+        elif entry.dtype is not dtypes.bool_:
+            entry = cast(entry, dtypes.int64)
     dtype = entry._kind.dtype
     is_mask = dtype is dtypes.bool_ or dtype is dtypes.uint8
     if not entry._ndim and not entry._kind.differentiable and not is_batched(entry) and not entry.is_meta:
