@@ -36,8 +36,9 @@ RUSHLIGHT_OP(fused_pdist) {
   const Ref<Array> columns = dense(view_of(*rows, 0, sizes({depth, count}), sizes({4, 4 * depth}).data()));
   const Ref<Array> out = new_floats(sizes({count * (count - 1) / 2}));
   const Scratch<float> all(count * count);
-  launch(count * rows->size, distances,
-         Pairs{1, count, depth, count, elements_of(rows), elements_of(columns), float(real_at(args, 1))}, all.data());
+  launch(count * rows->size, float_distances().forward,
+         Pairs<float>{1, count, depth, count, elements_of(rows), elements_of(columns), float(real_at(args, 1))},
+         all.data());
   float* next = elements_of(out);
   for (int64_t row = 0; row < count; ++row)
     next = std::copy_n(all.data() + row * (count + 1) + 1, count - row - 1, next);

@@ -9,14 +9,14 @@ namespace {
 
 constexpr const char* kOp = "grid_sample";
 
+template <class T>
 struct GridCall {
-  Array<const float> images, grid;
-  GridSampling sampling;
+  Array<const T> images, grid;
+  GridSampling<T> sampling;
   int64_t out_shape[4];
 
   GridCall(nb::handle image_object, nb::handle grid_object, int outside, bool align_corners)
-      : images(read_contiguous<float>(image_object, kOp, "images")),
-        grid(read_contiguous<float>(grid_object, kOp, "grid")) {
+      : images(read_contiguous<T>(image_object, kOp, "images")), grid(read_contiguous<T>(grid_object, kOp, "grid")) {
     if (images.ndim != 4 || grid.ndim != 4 || images.size() == 0 || grid.size() == 0 || images.size(2, 4) > 1 << 24) {
       fail(kOp, ": cannot sample images of shape ", images.dims(), " on a grid of shape ", grid.dims());
     }
@@ -29,27 +29,36 @@ struct GridCall {
   }
 };
 
+template <class Use>
+nb::object with_kernels(nb::handle array, const Use& use) {
+  return holds<double>(array) ? use(double_sampling()) : use(float_sampling());
+}
+
 }  // namespace
 
 RUSHLIGHT_BINDINGS(module) {
   module.def("grid_sample", [](nb::handle images, nb::handle grid, int outside, bool align_corners) {
-    const GridCall call(images, grid, outside, align_corners);
-    const auto out = new_array<float>(call.out_shape);
-    run_kernel(4 * out.size(), [&] { grid_sample(call.sampling, out.data); });
-    return out.object;
+    return with_kernels(images, [&]<class T>(SamplingKernels<T> kernels) -> nb::object {
+      const GridCall<T> call(images, grid, outside, align_corners);
+      const auto out = new_array<T>(call.out_shape);
+      run_kernel(4 * out.size(), [&] { kernels.forward(call.sampling, out.data); });
+      return out.object;
+    });
   });
 
   module.def("grid_sample_backward", [](nb::handle grad_object, nb::handle images, nb::handle grid, int outside,
                                         bool align_corners, bool of_images) {
-    const GridCall call(images, grid, outside, align_corners);
-    const auto grad = read_contiguous<float>(grad_object, kOp, "grad");
-    check_shape(grad.dims(), call.out_shape, kOp, "grad");
-    const auto by_images = of_images ? new_array<float>(call.images.dims()) : new_array<float>({0});
-    const auto by_grid = new_array<float>(call.grid.dims());
-    run_kernel(8 * grad.size(), [&] {
-      grid_sample_backward(call.sampling, grad.data, of_images ? by_images.data : nullptr, by_grid.data);
+    return with_kernels(images, [&]<class T>(SamplingKernels<T> kernels) -> nb::object {
+      const GridCall<T> call(images, grid, outside, align_corners);
+      const auto grad = read_contiguous<T>(grad_object, kOp, "grad");
+      check_shape(grad.dims(), call.out_shape, kOp, "grad");
+      const auto by_images = of_images ? new_array<T>(call.images.dims()) : new_array<T>({0});
+      const auto by_grid = new_array<T>(call.grid.dims());
+      run_kernel(8 * grad.size(), [&] {
+        kernels.backward(call.sampling, grad.data, of_images ? by_images.data : nullptr, by_grid.data);
+      });
+      return nb::make_tuple(by_images.object, by_grid.object);
     });
-    return nb::make_tuple(by_images.object, by_grid.object);
   });
 }
 

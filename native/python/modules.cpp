@@ -63,14 +63,18 @@ bool needs_call_impl(PyObject* module) {
   const Ref<Object> state = checked(PyObject_GenericGetDict(module, nullptr));
   PyObject* const call_impl = interned<"_call_impl">();
   if (ours(_PyType_Lookup(Py_TYPE(module), call_impl)) != own_call_impl || entry(state, call_impl)) return true;
-  for (PyObject* name : {interned<"_forward_hooks">(), interned<"_forward_pre_hooks">(), interned<"_backward_hooks">(),
-                         interned<"_backward_pre_hooks">()}) {
-    const Ref<Object> table = entry(state, name);
-    if (!table)
+  PyObject* own[] = {interned<"_forward_hooks">(), interned<"_forward_pre_hooks">(), interned<"_backward_hooks">(),
+                     interned<"_backward_pre_hooks">()};
+  // Between two calls of a layer its tables leave the cache, so all four are asked for before any is read.
+  for (PyObject*& each : own) {
+    if (!(each = PyDict_GetItemWithError(py(state), each))) {
       checked(
           PyErr_Format(PyExc_AttributeError, "cannot call %s before Module.__init__() call", type_name(ours(module))));
-    if (is_filled(table)) return true;
+    }
+    __builtin_prefetch(each);
   }
+  const Ref<Object> held[] = {ours(own[0]), ours(own[1]), ours(own[2]), ours(own[3])};
+  if (std::ranges::any_of(held, is_filled)) return true;
   Args tables;
   host::read_items(global_hooks, tables);
   return std::ranges::any_of(tables, is_filled);

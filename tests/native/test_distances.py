@@ -23,6 +23,11 @@ def test_results_and_gradients(isa, threads, p):
         columns[0, :, 0] = rows[0, 0]
         result = _native.distances(rows, columns, p)
         np.testing.assert_allclose(result, distances(rows, columns, p), rtol=1e-5)
+        wide = rows.astype(np.float64), columns.astype(np.float64)
+        exact = _native.distances(*wide, p)
+        np.testing.assert_allclose(exact, distances(rows, columns, p), rtol=1e-13)
+        gradient = _native.distances_backward(grad.astype(np.float64), exact, *wide, p)
+        assert_pulls_back(partial(distances, columns=columns, p=p), [rows], grad, [gradient], rng)
         gradient = _native.distances_backward(grad, result, rows, columns, p)
         assert_pulls_back(partial(distances, columns=columns, p=p), [rows], grad, [gradient], rng)
 

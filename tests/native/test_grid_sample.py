@@ -1,17 +1,22 @@
-"""The float32 kernel against its twin in float64."""
+"""The kernels against their twin in float64."""
 
 import numpy as np
 import pytest
 
 import rushlight as rl
+from rushlight._ops.vision.grid_sampling import _twin
 from rushlight.nn import functional as F
 
 PADDINGS = ["zeros", "border", "reflection"]
 
 
-def result_and_gradients(image, grid, dtype, *options):
+def fused(image, grid, *options):
+    return F.grid_sample(image, grid, "bilinear", *options)
+
+
+def result_and_gradients(image, grid, dtype, *options, run=fused):
     leaves = [rl.tensor(each, dtype=dtype, requires_grad=True) for each in (image, grid)]
-    result = F.grid_sample(*leaves, "bilinear", *options)
+    result = run(*leaves, *options)
     seed = rl.tensor(np.random.default_rng(1).normal(size=result.shape), dtype=dtype)
     return [each.detach().numpy() for each in (result, *rl.autograd.grad(result, leaves, seed))]
 
@@ -23,9 +28,10 @@ def test_kernel_matches_its_twin(isa, threads, padding, aligned, size):
     rng = np.random.default_rng(0)
     # Multiples of 1/16 are exact in both dtypes, and many fall on pixels and edges.
     image, grid = rng.normal(size=(5, 3, *size)), rng.integers(-80, 80, (5, 23, 19, 2)) / 16
-    fused, twin = (result_and_gradients(image, grid, dtype, padding, aligned) for dtype in (rl.float32, rl.float64))
-    for found, expected in zip(fused, twin, strict=True):
-        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4)
+    twin = result_and_gradients(image, grid, rl.float64, padding, aligned, run=_twin)
+    for dtype, tolerance in (rl.float32, 1e-4), (rl.float64, 1e-12):
+        for found, expected in zip(result_and_gradients(image, grid, dtype, padding, aligned), twin, strict=True):
+            np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance)
 
 
 @pytest.mark.parametrize("dtype", [rl.float32, rl.float64])

@@ -78,7 +78,8 @@ bool should_stream(const PointwiseOp& op, int64_t item_size, const PointwiseLoop
     if ((step != item_size && (k == 0 || step != 0)) || (k > 0 && loop.data[k] == loop.data[0])) return false;
     arrays += std::all_of(loop.dims, loop.dims + loop.ndim, [=](auto& dim) { return dim.size == 1 || dim.stride[k]; });
   }
-  return arrays * bytes >= last_cache_bytes() / 8 * 7;
+  // With a margin, since threads may have a cache each.
+  return arrays * bytes >= last_cache_bytes() / 4 * 5;
 }
 
 }  // namespace

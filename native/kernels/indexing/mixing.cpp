@@ -1,7 +1,8 @@
 #include "kernels/indexing/mixing.h"
 
+#include "runtime/buffers.h"
 #include "runtime/pool.h"
-#include "simd/vec.h"
+#include "simd/transpose.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
@@ -76,22 +77,48 @@ void mix_elements(const Mixture<T> m, int64_t matrix, int64_t begin, int64_t end
   }
 }
 
+// The same for short matrices, which are worth transposing so that each has a lane.
+template <int Count, class T>
+void mix_in_lanes(const Mixture<T> m, int64_t matrix, int64_t begin, int64_t end, T* inputs, T* sums) {
+  using V = Vec<T>;
+  transpose_copy(m.input + matrix * m.input_rows, m.input_rows, inputs, Count, Count, m.input_rows);
+  for (int64_t row = begin; row < end; ++row) {
+    const Term<T>*first = m.terms + m.starts[row], *last = m.terms + m.starts[row + 1];
+    V parts[Count / V::kLanes];
+    std::fill_n(parts, Count / V::kLanes, V(empty_sum(first, last)));
+    for (const Term<T>* term = first; term < last; ++term) {
+      RUSHLIGHT_UNROLL
+      for (int i = 0; i < Count; i += V::kLanes)
+        parts[i / V::kLanes] += term->weight * V::load(inputs + term->source * Count + i);
+    }
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < Count; i += V::kLanes) parts[i / V::kLanes].store(sums + (row - begin) * Count + i);
+  }
+  transpose_copy_by_columns(sums, Count, m.out + matrix * m.out_rows + begin, m.out_rows, end - begin, Count);
+}
+
 template <class T>
 void mix(const Mixture<T> m) {
-  constexpr int kTogether = 8;
+  constexpr int kTogether = 16, kShort = 2048;
   const int64_t together = m.width == 1 ? kTogether : 1;
   const int64_t row_cost = together * m.width * (1 + m.starts[m.out_rows] / m.out_rows);
   const int64_t items = ceil_div(m.stack, together) * m.out_rows;
   parallel_for(items, ceil_div(kStreamingGrain, row_cost), [=](int64_t first_item, int64_t last_item) {
+    const bool in_lanes =
+        m.width == 1 && std::max(m.input_rows, m.out_rows) <= kShort && m.input_rows <= 2 * m.starts[m.out_rows];
+    const Scratch<T> inputs(in_lanes * kTogether * m.input_rows), sums(in_lanes * kTogether * m.out_rows);
     for (int64_t group = first_item / m.out_rows; group * m.out_rows < last_item; ++group) {
       const int64_t begin = std::max<int64_t>(first_item - group * m.out_rows, 0);
       const int64_t end = std::min(last_item - group * m.out_rows, m.out_rows);
       if (m.width > 1) {
         mix_wide_rows(m, group, begin, end);
-      } else if ((group + 1) * kTogether <= m.stack) {
-        mix_elements<kTogether>(m, group * kTogether, begin, end);
+      } else if (in_lanes && (group + 1) * kTogether <= m.stack) {
+        mix_in_lanes<kTogether>(m, group * kTogether, begin, end, inputs.data(), sums.data());
       } else {
-        for (int64_t matrix = group * kTogether; matrix < m.stack; ++matrix) mix_elements<1>(m, matrix, begin, end);
+        int64_t matrix = group * kTogether;
+        const int64_t stop = std::min(matrix + kTogether, m.stack);
+        for (; matrix + 8 <= stop; matrix += 8) mix_elements<8>(m, matrix, begin, end);
+        for (; matrix < stop; ++matrix) mix_elements<1>(m, matrix, begin, end);
       }
     }
   });

@@ -8,14 +8,21 @@
 namespace rushlight {
 
 // No size is zero.
+template <class T>
 struct Pairs {
   int64_t batch, row_count, depth, column_count;
-  const float *rows, *columns;
-  float p;
+  const T *rows, *columns;
+  T p;
 };
 
-RUSHLIGHT_KERNEL(distances, void(const Pairs& pairs, float* out));
-// The gradient of the rows.
-RUSHLIGHT_KERNEL(distances_backward, void(const Pairs& pairs, const float* grad, const float* result, float* out));
+template <class T>
+struct DistanceKernels {
+  void (*forward)(const Pairs<T>& pairs, T* out);
+  // The gradient of the rows.
+  void (*backward)(const Pairs<T>& pairs, const T* grad, const T* result, T* out);
+};
+
+RUSHLIGHT_KERNEL(float_distances, DistanceKernels<float>());
+RUSHLIGHT_KERNEL(double_distances, DistanceKernels<double>());
 
 }  // namespace rushlight

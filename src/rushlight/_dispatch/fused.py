@@ -36,18 +36,19 @@ class Fused(Primitive):
         super().__init__(name, forward=forward, exact=True, finished=True, **options)
 
 
-def fusable(*tensors: Tensor | None) -> bool:
-    """Whether all are float32 on the CPU, outside any transform."""
+def fusable(*tensors: Tensor | None, doubles: bool = False) -> bool:
+    """Whether all are float32 on the CPU, outside any transform. With `doubles`, all may be float64 instead."""
+    kind = CPU_FLOAT64 if doubles and tensors[0] is not None and tensors[0]._kind is CPU_FLOAT64 else CPU_FLOAT32
     for tensor in tensors:
-        if tensor is not None and tensor._kind is not CPU_FLOAT32:
+        if tensor is not None and tensor._kind is not kind:
             return False
     level = current.state.level
     return level is None or not level.transforms
 
 
-def fusable_backward(*tensors: Tensor | None) -> bool:
+def fusable_backward(*tensors: Tensor | None, doubles: bool = False) -> bool:
     """Whether a gradient kernel, which has no derivative of its own, may run on these."""
-    return not current.state.grad_enabled and fusable(*tensors)
+    return not current.state.grad_enabled and fusable(*tensors, doubles=doubles)
 
 
 def serves(primitive: Primitive, first: Tensor, *others: Tensor | None) -> bool:

@@ -97,7 +97,7 @@ def _twin(x1: Tensor, x2: Tensor, p: float) -> Tensor:
 def _backward(
     grad: Tensor, needs: Sequence[bool], x1: Tensor, x2: Tensor, p: float, result: Tensor
 ) -> Sequence[Tensor | None]:
-    if not fusable_backward(grad):
+    if not fusable_backward(grad, doubles=True):
         return pull_back(_twin, grad, needs, x1, x2, p)
     first = _gradient(grad, result, x1, x2, p) if needs[0] else None
     return first, _gradient(grad.mT, result.mT, x2, x1, p) if needs[1] else None
@@ -143,7 +143,7 @@ def _by_differences(x1: Tensor, x2: Tensor, p: float) -> Tensor:
     if x1._shape[:-2] != x2._shape[:-2]:
         batch = broadcast_shape("cdist", x1.shape[:-2], x2.shape[:-2])
         x1, x2 = x1.expand(*batch, -1, -1), x2.expand(*batch, -1, -1)
-    if fusable(x1, x2) and x1._numel and x2._numel:
+    if fusable(x1, x2, doubles=True) and x1._numel and x2._numel:
         return _fused(x1, x2, p)
     return _twin(x1, x2, p) if x1.shape[-1] else x1 @ x2.mT
 
@@ -173,7 +173,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_fo
     _check_points("cdist", x1, p)
     check_same_dtype("cdist", x1, x2)
     first, second = widened(x1), widened(x2)
-    large = max(left[-2], right[-2]) > 25 and (left[-1] > 16 or not fusable(first, second))
+    large = max(left[-2], right[-2]) > 25 and (left[-1] > 16 or not fusable(first, second, doubles=True))
     if p == 2 and (compute_mode == _COMPUTE_MODES[1] or (compute_mode == _COMPUTE_MODES[0] and large)):
         return narrowed(_by_products(first, second), x1)
     return narrowed(_by_differences(first, second, float(p)), x1)

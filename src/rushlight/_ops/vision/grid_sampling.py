@@ -1,7 +1,7 @@
 """Sampling images and volumes at arbitrary positions, and the grids of affine maps.
 
 A sample is a weighted sum of pixels. The weights are Tensor ops on the grid, so every derivative follows from them.
-The common case, bilinear samples of float32 images, also has a fused kernel.
+The common case, bilinear samples of float32 or float64 images, also has a fused kernel.
 """
 
 from __future__ import annotations
@@ -97,7 +97,7 @@ def _twin(input: Tensor, grid: Tensor, padding_mode: str, align_corners: bool, m
 def _backward(
     grad: Tensor, needs: Sequence[bool], input: Tensor, grid: Tensor, outside: int, align_corners: bool
 ) -> Sequence[Tensor | None]:
-    if fusable_backward(grad):
+    if fusable_backward(grad, doubles=True):
         return _gradients(grad, input, grid, outside, align_corners, needs[0])
     return pull_back(_twin, grad, needs, input, grid, _PADDING_MODES[outside], align_corners)
 
@@ -137,7 +137,7 @@ def grid_sample(
     _check_sampling(input, grid, mode, padding_mode)
     aligned, shape = _given_alignment("grid_sample", align_corners), input._shape
     fits = len(shape) == 4 and input._numel and grid._numel and shape[2] * shape[3] <= _MOST_PIXELS
-    if mode == "bilinear" and fits and fusable(input, grid):
+    if mode == "bilinear" and fits and fusable(input, grid, doubles=True):
         return _fused(input, grid, _PADDING_MODES.index(padding_mode), aligned)
     return _twin(input, grid, padding_mode, aligned, mode)
 

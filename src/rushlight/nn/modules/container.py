@@ -63,8 +63,10 @@ class _ModuleSequence(Module):
     def append(self, module: Module) -> Self:
         """Add a module at the end."""
         # A slice keeps its children's names, so the length may be a name that is taken.
-        free = (str(number) for number in itertools.count(len(self)) if str(number) not in self._modules)
-        self.add_module(next(free), module)
+        number = len(self._modules)
+        while str(number) in self._modules:
+            number += 1
+        self.add_module(str(number), module)
         return self
 
     def extend(self, modules: Iterable[Module]) -> Self:
