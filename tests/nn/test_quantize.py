@@ -210,7 +210,10 @@ def test_weight_can_be_read_but_not_written():
         weight.zero_,
         lambda: weight.data.add_(1),
         lambda: weight.__setitem__(0, 1),
-        lambda: rl.add(x, x, out=weight),
+        lambda: rl.neg(weight, out=weight),
+        lambda: F.relu(weight, inplace=True),
+        lambda: rl._foreach_mul_([weight], 2),
+        lambda: nn.Parameter(weight),
         lambda: setattr(weight, "data", x),
         lambda: setattr(layer, "weight", nn.Parameter(x)),
     ):
@@ -275,3 +278,12 @@ def test_the_float_weight_is_let_go():
     finally:
         tracemalloc.stop()
     assert layer.weight_blocks.nbytes == 1024 * 1024 * 4.5 / 8
+
+
+def test_a_weight_gives_its_values_or_raises_wherever_it_is_taken():
+    layer = rl.quantize(nn.Linear(4, 3))
+    for take in (np.asarray, np.from_dlpack, copy.copy, copy.deepcopy, lambda w: pickle.loads(pickle.dumps(w))):
+        assert take(layer.weight).tolist() == layer.dequantize().tolist()
+    assert repr(layer.weight) == repr(layer.dequantize())
+    with pytest.raises(RuntimeError, match="storage"):
+        layer.weight.as_subclass(rl.Tensor).sum()

@@ -7,15 +7,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from functools import cache
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
 
 import rushlight as rl
 from rushlight import Tensor
 from rushlight._base.state import switched
-from rushlight._base.trees import map_leaves
+from rushlight._base.trees import leaves, map_leaves
 from rushlight._core.kinds import CPU_FLOAT32
+from rushlight._core.storages import UntypedStorage
+from rushlight._core.tensor import alias_of, strided_tensor
 from rushlight._memory.mapping import Mapping, mapping_of, page_out
 from rushlight._native import empty_cache
 from rushlight._ops.products.quantized_products import (
@@ -35,6 +37,7 @@ Model = TypeVar("Model", bound=Module)
 
 # Of the bytes that native/kernels/products/formats/blocks.h lays out.
 FORMAT_VERSION = 1
+_NO_MEMORY = UntypedStorage()._block
 _BLOCK_ROWS = 16
 _SLAB = 1 << 17  # The elements of a weight that are worked on at a time.
 
@@ -49,15 +52,11 @@ class _Weight(Tensor):
     layer: _Quantized
 
     _DESCRIBING = frozenset(["size", "dim", "numel", "nelement", "is_floating_point", "element_size", "__len__"])
-    _WRITING = frozenset(["__setitem__", "__iadd__", "__isub__", "__imul__", "__itruediv__"])
 
     @classmethod
     def __torch_function__(cls, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, kwargs = func.__name__, kwargs or {}
         first: Any = args[0] if args else next(iter(kwargs.values()), None)
-        writes = name in cls._WRITING or (name.endswith("_") and not name.endswith("__"))
-        if (writes and isinstance(first, cls)) or isinstance(kwargs.get("out"), cls):
-            _refuse_write(name)
         if name == "detach":
             return first
         if name in cls._DESCRIBING:
@@ -65,10 +64,12 @@ class _Weight(Tensor):
                 return func(*args, **kwargs)
         if not kwargs and not isinstance(first, cls) and (result := cls._from_blocks(func, *args)) is not None:
             return result
-        args, kwargs = map_leaves(
-            lambda each: each.layer.dequantize() if isinstance(each, cls) else each, (args, kwargs)
-        )
-        return func(*args, **kwargs)
+        copies = {id(each): each.layer.dequantize() for each in leaves((args, kwargs)) if isinstance(each, cls)}
+        args, kwargs = map_leaves(lambda each: copies.get(id(each), each), (args, kwargs))
+        result = func(*args, **kwargs)
+        if any(copy._version for copy in copies.values()):
+            _refuse_write(name)
+        return result
 
     @classmethod
     def _from_blocks(cls, func: Callable[..., Any], *args: Any) -> Tensor | None:
@@ -94,7 +95,19 @@ class _Weight(Tensor):
     def data(self, value: Tensor) -> None:
         _refuse_write("data")
 
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        return _refuse_write("requires_grad_") if requires_grad else self
+
     T = mT = H = mH = property(lambda self: self.t())
+
+
+def _on_floats(name: str) -> Callable[..., Any]:
+    return lambda self, *args, **kwargs: getattr(self.layer.dequantize(), name)(*args, **kwargs)
+
+
+# These never reach `__torch_function__`.
+for _name in ("__array__", "__deepcopy__", "__dlpack__", "__dlpack_device__", "__reduce_ex__", "__repr__"):
+    setattr(_Weight, _name, _on_floats(_name))
 
 
 class _Quantized(Module):
@@ -108,9 +121,10 @@ class _Quantized(Module):
 
     @property
     def weight(self) -> Tensor:
-        like = self._weight_like
-        hollow = rl.full((), rl.nan, dtype=like.dtype, device=self.weight_blocks.device)
-        weight = hollow.expand(self._weight_shape[:: -1 if self._is_transposed else 1]).as_subclass(_Weight)
+        kind = self.weight_blocks._kind.with_dtype(self._weight_like.dtype)
+        shape = self._weight_shape[:: -1 if self._is_transposed else 1]
+        # Whatever goes around `__torch_function__` finds no memory, and raises.
+        weight: Any = alias_of(strided_tensor(_NO_MEMORY, kind, 0, shape, (0, 0)), _Weight)
         weight.layer = self
         return weight
 
