@@ -92,25 +92,13 @@ void give_buffer(PyArrayObject* array);
 
 // Each of these raises TypeError, naming the op and the argument, for anything but an array of T.
 
-// Any strides.
-template <class T>
-Array<const T> read_array(nb::handle object, const char* op, const char* name, int flags = 0) {
-  return Array<const T>(checked_array(object, numpy_type<T>(), flags, op, name));
-}
-
 // Row-major, by way of a copy if need be.
 template <class T>
 Array<const T> read_contiguous(nb::handle object, const char* op, const char* name) {
   return Array<const T>(checked_array(object, numpy_type<T>(), NPY_ARRAY_C_CONTIGUOUS, op, name));
 }
 
-// Any strides. Never a copy: a read-only or misaligned array is refused.
-template <class T>
-Array<T> write_array(nb::handle object, const char* op, const char* name) {
-  return Array<T>(checked_array(object, numpy_type<T>(), NPY_ARRAY_WRITEABLE, op, name));
-}
-
-// Never a copy: an array that is not row-major is refused too.
+// Never a copy: an array that is read-only, misaligned or not row-major is refused.
 template <class T>
 Array<T> write_contiguous(nb::handle object, const char* op, const char* name) {
   return Array<T>(checked_array(object, numpy_type<T>(), NPY_ARRAY_WRITEABLE | NPY_ARRAY_C_CONTIGUOUS, op, name));

@@ -19,11 +19,11 @@ from rushlight._dispatch.levels import Level, as_results, map_results
 from rushlight._dispatch.mutation import Mutation, write
 from rushlight._dispatch.pointwise import Pointwise
 from rushlight._dispatch.primitive import Primitive
-from rushlight._memory.layout import contiguous_strides, has_strides, is_expanded
+from rushlight._memory.layout import contiguous_strides, has_strides
 from rushlight._ops.base.conversion import cast
 from rushlight._ops.indexing.subscripts import writable_copy
 from rushlight._tape.backward import gradients
-from rushlight._tape.history import base_of, flags_of, route_to
+from rushlight._tape.history import base_of, flags_of, is_expanded, route_to
 from rushlight._transforms.reverse import Reverse
 
 
@@ -31,7 +31,7 @@ class _Base:
     def __init__(self, primal: Tensor, tangent: Tensor | None) -> None:
         self.tangent, self.exposed = tangent, False
         self.shape, self.kind, self.flags = primal._shape, primal._kind, flags_of(primal)
-        self.strides = contiguous_strides(self.shape) if is_expanded(primal._elements.mirror) else primal.stride()
+        self.strides = contiguous_strides(self.shape) if is_expanded(primal) else primal.stride()
 
     @property
     def base(self) -> _Base:
@@ -80,7 +80,7 @@ class Forward(Level):
     def _entry(self, tensor: Tensor) -> _Base | _View:
         if id(tensor._elements) not in self._entries:
             base = base_of(tensor)
-            if base is None or base._elements is tensor._elements or is_expanded(base._elements.mirror):
+            if base is None or base._elements is tensor._elements or is_expanded(base):
                 self._file(tensor, _Base(tensor, None))
             else:  # A view that was made before the level.
                 route = route_to(tensor, base)
@@ -166,7 +166,7 @@ class Forward(Level):
             return
         entry = self._entry(target)
         base, old = entry.base, entry.base.tangent
-        if entry is base and target._base is not None and is_expanded(target._base._elements.mirror):
+        if entry is base and target._base is not None and is_expanded(target._base):
             raise RuntimeError("jvp: cannot write a dual tensor into a view of an expanded base. Clone it first.")
         if old is not None and base.exposed and (tangent is None or is_batched(old) or not is_batched(tangent)):
             entry.laid_out().copy_(0 if tangent is None else tangent.clone())
