@@ -68,14 +68,19 @@ CastRow plain_cast(const PointwiseOp& op, NarrowOperands narrow, const int64_t* 
   return nullptr;
 }
 
-// Whether the operands would push each other out of the last cache anyway, and no tile of them needs a buffer.
+// Whether every operand can be read or written where it lies.
+bool needs_no_buffer(const PointwiseOp& op, int64_t item_size, const int64_t* steps) {
+  const auto is_plain = [=](int64_t step) { return step == item_size || step == 0; };
+  return !op.has_condition && steps[0] == item_size && std::all_of(steps + 1, steps + 1 + op.inputs, is_plain);
+}
+
+// Whether the operands would push each other out of the last cache anyway.
 bool should_stream(const PointwiseOp& op, int64_t item_size, const PointwiseLoop& loop) {
   const int64_t bytes = loop.size() * item_size;
-  if (!kCanStream || bytes < 1 << 20 || op.has_condition || op.grain < kStreamingGrain) return false;
+  if (!kCanStream || bytes < 1 << 20 || op.grain < kStreamingGrain) return false;
   int arrays = 0;
   for (int k = 0; k <= op.inputs; ++k) {
-    const int64_t step = loop.dims[0].stride[k];
-    if ((step != item_size && (k == 0 || step != 0)) || (k > 0 && loop.data[k] == loop.data[0])) return false;
+    if (k > 0 && loop.data[k] == loop.data[0]) return false;
     arrays += std::all_of(loop.dims, loop.dims + loop.ndim, [=](auto& dim) { return dim.size == 1 || dim.stride[k]; });
   }
   // With a margin, since threads may have a cache each.
@@ -89,12 +94,15 @@ void pointwise(int index, int64_t item_size, NarrowOperands narrow, PointwiseLoo
   const bool floats = item_size == sizeof(float);
   const auto run = floats ? op.on_floats : op.on_doubles;
   loop.simplify(0);
-  const bool streams = !narrow.which && should_stream(op, item_size, loop);
-  const int64_t area = streams ? kStreamingGrain : floats ? kTileBytes / sizeof(float) : kTileBytes / sizeof(double);
   const int64_t* const steps = loop.dims[0].stride;
   const CastRow cast = floats && loop.dims[1].size == 1 ? plain_cast(op, narrow, steps) : nullptr;
   bool in_pairs = op.on_bfloat16 && narrow.are_bfloat16 && narrow.has(0);
   for (int k = 0; k <= op.inputs; ++k) in_pairs &= (k > 0 && steps[k] == 0) || (narrow.has(k) && steps[k] == 2);
+  const bool is_direct = !narrow.which && needs_no_buffer(op, item_size, steps);
+  const bool streams = is_direct && should_stream(op, item_size, loop);
+  // A tile that fills no buffer may be larger. That of a repeated half holds a float for each row.
+  const bool is_large = is_direct || (in_pairs && loop.dims[0].size % 2 == 0 && loop.dims[0].size >= 8);
+  const int64_t area = std::max(kTileBytes / item_size, is_large ? op.grain / 2 : 0);
   for_each_tile(loop, area, op.grain, [&](char* const* data, int64_t rows, int64_t columns) {
     if (cast) return cast(data[0], steps[0], data[1], steps[1], columns);
     const bool is_paired = in_pairs && columns % 2 == 0;
