@@ -88,6 +88,12 @@ bool may_wait(const KernelCall& call) {
   return *known;
 }
 
+bool decodes_in_half_type(const KernelCall& call) {
+  if (call.plan || call.primitive.name != std::string_view("scaled_dot_product_attention")) return false;
+  const Ref<Array> query = array_at(call.args, 0);
+  return !thread_state().grad_enabled && query->kind->is_narrow && query->size <= 1 << 14 && grows_with_decoding(call);
+}
+
 bool is_scalar(const KernelCall& call, Object* number) {
   const Sort sort = host::sort_of(number);
   if (call.plan && call.plan->is_vector_op) {

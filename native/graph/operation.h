@@ -52,6 +52,9 @@ struct Operation {
 Ref<Array> model_of(const Array& array);
 
 bool may_wait(const KernelCall& call);
+// Attention of one small query in a half type. It ends every trace of a decoder after a few ops, and those have no
+// chains to gain from.
+bool decodes_in_half_type(const KernelCall& call);
 // Whether a number is an input of the program, so that another value needs no other program.
 bool is_scalar(const KernelCall& call, Object* number);
 // Everything but the results. It cannot wait if its indices cannot be checked beforehand.

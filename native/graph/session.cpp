@@ -34,7 +34,7 @@ Session& Session::open(Account& account, ThreadState& state) {
   if (idle.empty()) idle.push_back(new Session);
   Session& session = *idle.back();
   idle.pop_back();
-  session.account_ = &account, session.work_at_start_ = state.work_done;
+  session.account_ = &account, session.work_at_start_ = state.work_done, session.is_decoding_ = false;
   ++account.calls, account.calls_at_rest += !account.may_defer();
   state.deferral = &session;
   return session;
@@ -135,7 +135,8 @@ void Session::advance(Step& step, Lookup& lookup) {
 
 bool Session::run(const KernelCall& call, Results& results) {
   charge(-kAllowance);
-  if (may_wait(call) && is_ready_to_defer()) {
+  if (!is_decoding_ && decodes_in_half_type(call)) is_decoding_ = true, flush("a model in a half type was decoding");
+  if (!is_decoding_ && may_wait(call) && is_ready_to_defer()) {
     Lookup lookup(segment_);
     if (read(call, lookup)) {
       Step* step = likely_step(lookup);

@@ -117,6 +117,7 @@ class Session final : public Deferral {
   int64_t breaks_ = 0;
   int64_t work_at_start_ = 0;
   bool in_backward_ = false;
+  bool is_decoding_ = false;  // So the rest of this call runs at once.
   // A flush by another thread has failed.
   std::exception_ptr failure_;
 };

@@ -123,3 +123,15 @@ def test_threads_may_look_at_one_cache_together():
     for each in threads:
         each.join()
     assert sums == [values.sum().item()] * 4
+
+
+@pytest.mark.parametrize(("dtype", "programs"), [(rl.float32, 2), (rl.bfloat16, 1)], ids=str)
+def test_what_follows_decoding_in_a_half_type_is_not_deferred(dtype, programs):
+    cache, query = steps(9).to(dtype), QUERY.to(dtype)
+
+    def step():
+        return F.scaled_dot_product_attention(query * 2, cache, cache, scale=0.1) + 1
+
+    compiled = rl.compile(step)
+    assert all(rl.equal(compiled(), step()) for _ in range(8))
+    assert f"Programs in call 8: {programs}" in compiled.explain()
