@@ -90,7 +90,8 @@ struct AttentionCall {
     return p;
   }
 
-  int64_t work() const { return query->size * std::min<int64_t>(sized.keys, 1 << 16); }
+  // Eight terms of each of the two products take about as long as an element of a memory-bound loop.
+  int64_t work() const { return query->size * (std::min<int64_t>(sized.keys, 1 << 16) / 8 + 1); }
 };
 
 }  // namespace

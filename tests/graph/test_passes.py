@@ -160,6 +160,26 @@ def test_attention_masked_by_filling_is_recognized(queries, fill):
     assert attend()[..., 0, :].isfinite().all()
 
 
+def repeated(heads, dim=2):
+    return heads.unsqueeze(dim).expand(*heads.shape[:dim], 2, *heads.shape[dim:]).flatten(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("for_key", "for_value", "copies"),
+    [
+        (repeated, repeated, 0),
+        (rl.Tensor.contiguous, rl.Tensor.contiguous, 0),
+        (repeated, lambda heads: repeated(heads, 1), 2),
+    ],
+)
+def test_attention_needs_no_copies_of_keys_and_values(for_key, for_value, copies):
+    query, (key, value) = rl.randn(2, 4, 13, 8), rl.randn(2, 2, 9, 2, 8).transpose(2, 3)
+    found = instructions_of(
+        lambda: F.scaled_dot_product_attention(query, for_key(key), for_value(value), enable_gqa=True)
+    )
+    assert found == ["copy"] * copies + ["scaled_dot_product_attention"]
+
+
 def test_attention_whose_weights_are_kept_is_left_alone():
     x = rl.randn(2, 2, 4, 8)
 
