@@ -35,6 +35,8 @@ FORMULAS = """
 """
 # Functions of vectors that C++ has under these names. A kernel with a dear one is worth more threads sooner.
 CHEAP, DEAR = ("sign", "sqrt", "trunc"), ("exp", "expm1", "log", "log1p", "sin", "softplus", "lgamma", "Normal")
+# These get a quicker loop, which takes longer to compile.
+ACTIVATIONS = ("sigmoid", "silu", "silu_backward", "gelu", "gelu_backward", "gelu_tanh", "gelu_tanh_backward")
 
 
 def infix(operator: str, reflected: bool = False) -> Callable[[Vector, Any], Any]:
@@ -135,6 +137,7 @@ def row(primitive: Pointwise) -> str:
             lines.append(f"  const auto {name} = {code[key]};\n")
             code[key] = name
     grain = "kDear" if any(step.is_dear for step in steps.values()) else "kCheap"
+    grain = "kActivation" if primitive.name in ACTIVATIONS else grain
     parameters = ", ".join(f"auto {name}" for name in primitive.parameters)
     return f'op("{primitive.name}", {grain}, []({parameters}) {{\n{"".join(lines)}  return {code[str(result)]}; }}),\n'
 

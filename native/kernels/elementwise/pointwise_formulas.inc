@@ -35,7 +35,7 @@ op("frac", kCheap, [](auto input) {
   return (input - trunc(input)); }),
 op("xlogy", kDear, [](auto input, auto other) {
   return select_lazily(((input == 0) & (other == other)), 0, [&] { return (input * log(other)); }); }),
-op("sigmoid", kDear, [](auto input) {
+op("sigmoid", kActivation, [](auto input) {
   return (1 / (1 + exp((-input)))); }),
 op("sigmoid_backward", kCheap, [](auto incoming, auto output) {
   return ((incoming * (1 - output)) * output); }),
@@ -53,19 +53,19 @@ op("prelu", kCheap, [](auto input, auto slope) {
   return select((input > 0), input, (input * slope)); }),
 op("prelu_backward", kCheap, [](auto grad, auto input, auto slope) {
   return select((input > 0), grad, (grad * slope)); }),
-op("silu", kDear, [](auto input) {
+op("silu", kActivation, [](auto input) {
   return (input / (1 + exp((-input)))); }),
-op("silu_backward", kDear, [](auto grad, auto input) {
+op("silu_backward", kActivation, [](auto grad, auto input) {
   const auto v0 = (1 / (1 + exp((-input))));
   return (grad * (v0 * fma(input, (1 - v0), 1))); }),
-op("gelu", kDear, [](auto input) {
+op("gelu", kActivation, [](auto input) {
   return (input * Normal(input).cdf); }),
-op("gelu_backward", kDear, [](auto grad, auto input) {
+op("gelu_backward", kActivation, [](auto grad, auto input) {
   const auto v0 = Normal(input);
   return (grad * fma(input, v0.density, v0.cdf)); }),
-op("gelu_tanh", kDear, [](auto input) {
+op("gelu_tanh", kActivation, [](auto input) {
   return (input / (1 + exp((input * fma((input * input), -0.07135481627260025, -1.5957691216057308))))); }),
-op("gelu_tanh_backward", kDear, [](auto grad, auto input) {
+op("gelu_tanh_backward", kActivation, [](auto grad, auto input) {
   const auto v0 = (input * input);
   const auto v1 = (1 / (1 + exp((-(input * fma(v0, 0.07135481627260025, 1.5957691216057308))))));
   return (grad * fma(((input * v1) * (1 - v1)), fma(v0, 0.21406444881780073, 1.5957691216057308), v1)); }),

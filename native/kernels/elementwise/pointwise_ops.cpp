@@ -19,6 +19,9 @@ using Grain = std::integral_constant<int64_t, kElements>;
 constexpr Grain<kStreamingGrain> kCheap;
 constexpr Grain<kStreamingGrain / 4> kDear;
 constexpr Grain<kStreamingGrain / 32> kDearest;
+// Dear, of one or two operands, and common enough in networks to have a quicker loop.
+constexpr struct Activation {
+} kActivation;
 
 // A cheap op has two more loops, since the stores and the loads are all its cost.
 template <class Function, bool kIsCheap, class T, int... K>
@@ -49,6 +52,37 @@ __attribute__((flatten)) void run_tile(const PointwiseTile& tile) {
     }
     for_each_vector<V>(i, columns, [&](int64_t j, auto lanes) { result(j, lanes).store(out + j, lanes); });
   }
+}
+
+// An activation is one long chain of steps, of which the processor overlaps too few. So the compiler is asked to
+// interleave those of several vectors.
+#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__clang__)
+#define RUSHLIGHT_INTERLEAVED __attribute__((flatten, optimize("schedule-insns", "sched-pressure")))
+#else
+#define RUSHLIGHT_INTERLEAVED __attribute__((flatten))
+#endif
+
+template <class Function, int... K>
+RUSHLIGHT_INTERLEAVED void run_interleaved_tile(const PointwiseTile& tile) {
+  constexpr int kVectors = 3, kLanes = Floats::kLanes;
+  const int64_t whole = (tile.repeats[1 + K] || ...) ? 0 : tile.columns - tile.columns % (kVectors * kLanes);
+  for (int64_t row = 0; whole && row < tile.rows; ++row) {
+    const auto start = [&](int k) { return reinterpret_cast<float*>(tile.data[k] + row * tile.row_stride[k]); };
+    float *const out = start(0), *const in[] = {start(1 + K)...};
+    for (int64_t i = 0; i < whole; i += kVectors * kLanes) {
+      Floats results[kVectors];
+      RUSHLIGHT_UNROLL
+      for (int j = 0; j < kVectors; ++j) results[j] = Function{}(Floats::load(in[K] + i + j * kLanes)...);
+      RUSHLIGHT_UNROLL
+      for (int j = 0; j < kVectors; ++j) results[j].store(out + i + j * kLanes);
+    }
+  }
+  if (whole == tile.columns) return;
+  PointwiseTile rest = tile;
+  rest.columns -= whole, rest.data[0] += whole * sizeof(float), ((rest.data[1 + K] += whole * sizeof(float)), ...);
+  // Through a pointer, so that it is not compiled a second time.
+  void (*volatile const run_rest)(const PointwiseTile&) = run_tile<Function, false, float, K...>;
+  run_rest(rest);
 }
 
 // A word holds two neighbours, which become floats by a shift and by a mask. So no lane moves, and nothing is staged.
@@ -102,6 +136,17 @@ constexpr PointwiseOp op(const char* name, Grain<kGrain>, Function) {
                           : std::is_invocable_v<Function, F, F, F> ? 3
                                                                    : 4;
   return describe<Function, kGrain>(name, std::make_integer_sequence<int, kInputs>());
+}
+
+template <class Function>
+constexpr PointwiseOp op(const char* name, Activation, Function function) {
+  PointwiseOp described = op(name, kDear, function);
+  if constexpr (std::is_invocable_v<Function, Floats>) {
+    described.on_floats = run_interleaved_tile<Function, 0>;
+  } else {
+    described.on_floats = run_interleaved_tile<Function, 0, 1>;
+  }
+  return described;
 }
 
 constexpr PointwiseOp with_condition(PointwiseOp op) {
@@ -183,7 +228,7 @@ constexpr PointwiseOp kOps[] = {
     op("atan", kDear, [](auto x) { return atan(x); }),
     op("sinh", kDear, [](auto x) { return sinh(x); }),
     op("cosh", kDear, [](auto x) { return cosh(x); }),
-    op("tanh", kDear, [](auto x) { return tanh(x); }),
+    op("tanh", kActivation, [](auto x) { return tanh(x); }),
     op("asinh", kDear, [](auto x) { return asinh(x); }),
     op("acosh", kDear, [](auto x) { return acosh(x); }),
     op("atanh", kDear, [](auto x) { return atanh(x); }),
