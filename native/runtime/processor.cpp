@@ -29,6 +29,10 @@ Processor detect() {
   found.avx_vnni = found.avx2 && has(newer, 4);
   found.avx512_vnni = found.avx512 && has(extended.c, 11);
   found.avx512_bf16 = found.avx512 && has(newer, 5);
+  // AMD describes its caches in this leaf. Intel's non-temporal fetches skip the second level too, which would not do.
+  if (const Leaf third(0x8000001d, 3); Leaf(0, 0).b == signature_AMD_ebx && (third.a >> 5 & 7) == 3) {
+    found.bypassed_cache_bytes = ((third.b >> 22) + 1LL) * ((third.b & 0xfff) + 1) * (third.c + 1LL);
+  }
   return found;
 }
 

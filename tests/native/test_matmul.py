@@ -117,3 +117,11 @@ def test_bad_operands_are_refused():
     tall = np.broadcast_to(np.float32(1), (2**28, 1))
     with pytest.raises(MemoryError, match="Unable to allocate"):
         _native.matmul(tall, tall.T)
+
+
+def test_weights_that_outgrow_the_cache(isa):
+    """Some processors then take another loop. These 40 views of one block are read as 160 MB."""
+    input, block = whole_numbers((16, 512), np.float32, 1), whole_numbers((2088, 512), np.float32, 2)
+    expected = input @ block.T
+    for first in [*range(40), *range(40)]:
+        assert np.array_equal(_native.matmul(input, block[first:][:2048].T), expected[:, first:][:, :2048])

@@ -20,14 +20,14 @@ __attribute__((noinline)) void store_partial_sums(const Strip<T>& strip, const T
   }
 }
 
-enum Source { kCached, kGathered, kStreamed };
+enum Source { kCached, kGathered, kStreamed, kStreamedPastCache };
 
 // Computes panels [first, last) of the strip, each `Vectors` wide.
 template <class T, int Rows, int Vectors, Source From>
 void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
   using V = Vec<T>;
   constexpr int kLanes = V::kLanes;
-  constexpr bool Gathered = From == kGathered;
+  constexpr bool Gathered = From == kGathered, Streamed = From >= kStreamed;
   const T* a[Rows];
   RUSHLIGHT_UNROLL
   for (int i = 0; i < Rows; ++i) a[i] = strip.a[i];
@@ -48,12 +48,12 @@ void multiply_panels(const Strip<T>& strip, int64_t first, int64_t last) {
     const int64_t a_step = strip.a_step, b_step = strip.b_step;
     const int64_t* offsets = strip.a_offsets;
     int64_t offset = 0;
-    const char* ahead = From == kStreamed ? strip.ahead->take(strip.depth) : nullptr;
-    const int64_t ahead_step = From == kStreamed ? strip.ahead->step() : 0;
+    const char* ahead = Streamed ? strip.ahead->take(strip.depth) : nullptr;
+    const int64_t ahead_step = Streamed ? strip.ahead->step() : 0;
 #pragma GCC unroll 4
     for (int64_t remaining = strip.depth; remaining > 0; --remaining) {
       if constexpr (Gathered) offset = *offsets++;
-      if constexpr (From == kStreamed) __builtin_prefetch(ahead, 0, 2), ahead += ahead_step;
+      if constexpr (Streamed) __builtin_prefetch(ahead, 0, From == kStreamed ? 2 : 0), ahead += ahead_step;
       V row[Vectors];
       RUSHLIGHT_UNROLL
       for (int j = 0; j < Vectors; ++j) row[j] = V::load(b + j * kLanes);
@@ -104,7 +104,9 @@ void multiply_strip(const Strip<T>& strip) {
   const auto* loops = kPanelLoops<T, kCached>.data();
   if constexpr (std::is_same_v<T, float>) {
     if (strip.a_offsets) loops = kPanelLoops<T, kGathered>.data();
-    if (strip.ahead && !strip.ahead->is_done()) loops = kPanelLoops<T, kStreamed>.data();
+    if (strip.ahead && !strip.ahead->is_done()) {
+      loops = (strip.ahead->bypasses_cache ? kPanelLoops<T, kStreamedPastCache> : kPanelLoops<T, kStreamed>).data();
+    }
   }
   loops += (strip.rows - 1) * kPanelVectors;
   const uint64_t vectors = (strip.columns + Vec<T>::kLanes - 1) / Vec<T>::kLanes;

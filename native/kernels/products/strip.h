@@ -35,6 +35,8 @@ class Lookahead {
     step_ = std::min<int64_t>((length_ - 1) / (std::max<int64_t>(panels / runs, 1) * depth) + 1, 64);
   }
 
+  bool bypasses_cache = false;  // See runtime/residence.h.
+
   bool is_done() const { return runs_ == 0; }
   int64_t step() const { return step_; }
 

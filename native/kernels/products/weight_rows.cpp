@@ -3,6 +3,7 @@
 #include "kernels/products/pieces.h"
 #include "runtime/buffers.h"
 #include "runtime/pool.h"
+#include "runtime/residence.h"
 #include "simd/transpose.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
@@ -13,7 +14,7 @@ constexpr int64_t kLanes = Floats::kLanes, kWidth = kPanelWidth<float>;
 constexpr int64_t kColumns = 8 * kStripRows;
 
 // `sums` has room for the transpose of this piece of C.
-void multiply_columns(const Product<float>& p, const float* packed, float* sums) {
+void multiply_columns(const Product<float>& p, const float* packed, float* sums, bool bypasses_cache) {
   const int64_t width = round_up(p.m, kLanes);
   const int64_t depth = even_block(p.k, kBlockDepth<float>, kLanes);
   if (p.accumulate) {
@@ -26,6 +27,7 @@ void multiply_columns(const Product<float>& p, const float* packed, float* sums)
   }
   const int64_t panels = ceil_div(p.n, kStripRows) * ceil_div(width, kWidth);
   Lookahead ahead(p.b.from(0, kStripRows).data, p.n, p.k, p.k, panels, p.k);
+  ahead.bypasses_cache = bypasses_cache;
   Strip<float> strip;
   strip.ahead = &ahead;
   strip.columns = width, strip.b_step = kWidth, strip.b_panel_step = p.k * kWidth;
@@ -59,12 +61,14 @@ void multiply_by_weight_rows(const Product<float>& p, int64_t threads) {
                     const int64_t first = 16 * begin, depth = std::min(16 * end, p.k) - first;
                     pack_panels(p.a.transposed().from(first, 0), depth, p.m, &packed[first * kWidth], p.k * kWidth);
                   });
+  // With more rows, the interpreter takes too little of the time for this to pay.
+  const bool bypasses_cache = should_bypass_cache(p.b.data, p.n * p.k * sizeof(float)) && p.m <= 48;
   // Small tasks let one thread help another.
   const int64_t units = ceil_div(p.n, kColumns), tasks = threads > 1 && threads == num_threads() ? units : threads;
   parallel_tasks(tasks, [&](int64_t task) {
     const Scratch<float> sums(kColumns * round_up(p.m, kLanes));
     for (int64_t unit = units * task / tasks; unit < units * (task + 1) / tasks; ++unit) {
-      multiply_columns(piece_of(p, 0, p.m, unit * kColumns, kColumns), packed.data(), sums.data());
+      multiply_columns(piece_of(p, 0, p.m, unit * kColumns, kColumns), packed.data(), sums.data(), bypasses_cache);
     }
   });
 }
