@@ -16,6 +16,8 @@ struct Function : Object {
 
   // The schema, which is read at the first call.
   Ref<Object> names;
+  // None if autocast leaves its arguments alone.
+  Ref<Object> form_for_casts;
   Shortcut shortcut = nullptr;
   size_t positional;
   bool takes_more, takes_any_keyword;
@@ -136,6 +138,27 @@ Ref<Object> run(Function& self, Args args, size_t count, PyObject* keywords) {
   return Ref<Object>::adopt(ours(result));  // Null passes Python's error on.
 }
 
+Ref<Object> call_checked(Function& self, Args args, size_t count, PyObject* keywords) {
+  return is_usual(self, args, count, keywords) ? run(self, args, count, keywords)
+                                               : hand_over<"call_unusual">(self, args, count, keywords);
+}
+
+Ref<Object> call_under_autocast(Function& self, Args args, size_t count, PyObject* keywords, ThreadState& state) {
+  if (!self.form_for_casts) {
+    const Ref<Object> form = attribute(&self, "form");
+    self.form_for_casts = attribute(form, "autocast") == host::none ? Ref(host::none) : form;
+  }
+  if (self.form_for_casts != host::none && keywords) return hand_over<"call_overridable">(self, args, count, keywords);
+  const Ref<Object> autocast = state.autocast;
+  // The ops inside a composite run in the dtypes that it chose.
+  const Switched inside(state.autocast, nullptr);
+  Ref<Object> cast;
+  if (self.form_for_casts != host::none) {
+    host::read_items(cast = host::ask<"cast_values">(autocast, self.form_for_casts, host::make_tuple(args)), args);
+  }
+  return call_checked(self, args, count, keywords);
+}
+
 template <bool kMayBeOverridden>
 PyObject* call_function(PyObject* object, PyObject* const* given, size_t flagged_count, PyObject* keywords) {
   return for_python([=] {
@@ -143,14 +166,14 @@ PyObject* call_function(PyObject* object, PyObject* const* given, size_t flagged
     const size_t count = PyVectorcall_NARGS(flagged_count);
     const Args args = ours(given, count + (keywords ? PyTuple_GET_SIZE(keywords) : 0));
     if constexpr (kMayBeOverridden) {
-      const ThreadState& state = thread_state();
+      ThreadState& state = thread_state();
       const auto overrides = [&](Object* arg) { return may_override(arg, state.subclasses_enabled); };
-      if (state.function_modes || state.autocast || std::ranges::any_of(args, overrides)) {
+      if (state.function_modes || std::ranges::any_of(args, overrides)) {
         return hand_over<"call_overridable">(self, args, count, keywords);
       }
+      if (state.autocast) return call_under_autocast(self, args, count, keywords, state);
     }
-    return is_usual(self, args, count, keywords) ? run(self, args, count, keywords)
-                                                 : hand_over<"call_unusual">(self, args, count, keywords);
+    return call_checked(self, args, count, keywords);
   });
 }
 

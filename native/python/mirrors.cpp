@@ -2,8 +2,9 @@
 //
 // NumPy points every view's `base` at the array that holds the memory, its *root*. A storage that NumPy has seen is
 // owned by such a root, so the memory lasts as long as either side uses it. A GPU's roots are of a subclass that
-// refuses to be read, and the meta device's lie over address space that is never written.
-#include "python/core.h"
+// refuses to be read, and stand in for the `gpu::Block` that owned the storage until then, and the meta device's lie
+// over address space that is never written.
+#include "python/gpu.h"
 
 namespace rushlight::core {
 namespace {
@@ -39,6 +40,10 @@ PyArrayObject* root_of(PyArrayObject* array) {
 
 Object* root_of(Storage& storage) {
   settle(storage);
+  if (storage.owner && storage.owner->type == &gpu::block_type) {
+    const Ref<Object> block = storage.owner, root = host::ask<"root_over">(gpu::driver, block, make_int(storage.size));
+    if (storage.owner == block) storage.owner = root;
+  }
   if (storage.owner) return storage.owner;
   if (storage.data) {
     const npy_intp size = storage.size;
@@ -135,6 +140,7 @@ Ref<Array> over_numpy(nb::handle object) {
 bool host::is_private(const Storage& storage) {
   Object* const root = storage.owner;
   if (!root) return true;
+  if (root->type == &gpu::block_type) return !static_cast<gpu::Block*>(root)->shared;
   // Each mirror is the root, or has it as its base.
   intptr_t known = 1;
   for (const Array* array = storage.mirrored; array; array = array->next_mirrored, ++known) {

@@ -72,6 +72,29 @@ Ref<Object> step_arguments(Args args) {
   return host::make_tuple(as_args(found));
 }
 
+void mark_stepped(Args arguments) {
+  const int64_t count = read_int(arguments[0]), width = read_int(arguments[1]);
+  for (int64_t row = 0; row < count; ++row) {
+    for (Object* written : arguments.subspan(3 + row * width, width - 1)) {
+      if (written != host::none) tensor_of(written).mark_written();
+    }
+  }
+}
+
+// `(arguments, counts)`, after another device has taken the step. The counts of steps are on the CPU.
+Ref<Object> note_step(Args args) {
+  Args arguments, counts;
+  host::read_items(&as<Object>(args[0], PyTuple_Type), arguments), host::read_items(args[1], counts);
+  for (Object* each : counts) {
+    if (!is_float_scalar(as_tensor(each))) fail<WrongType>("A count of steps must be one float on the CPU.");
+    const Ref<Array> count = as_tensor(each)->array;
+    settle(*count->storage);
+    const bool is_wide = count->kind->dtype == DType::kFloat64;
+    is_wide ? void(++*reinterpret_cast<double*>(count->data())) : void(++*reinterpret_cast<float*>(count->data()));
+  }
+  return mark_stepped(arguments), host::none;
+}
+
 // `(primitive, arguments)`
 Ref<Object> take_step(Args args) {
   const Primitive& primitive = as<Primitive>(args[0], primitive_type);
@@ -82,13 +105,7 @@ Ref<Object> take_step(Args args) {
   if (!primitive.name.ends_with("_step") || !primitive.kernel || !primitive.kernel(arguments, nothing)) {
     fail<WrongType>(primitive.name, " is no optimizer's step.");
   }
-  const int64_t count = read_int(arguments[0]), width = read_int(arguments[1]);
-  for (int64_t row = 0; row < count; ++row) {
-    for (Object* written : arguments.subspan(3 + row * width, width - 1)) {
-      if (written != host::none) tensor_of(written).mark_written();
-    }
-  }
-  return host::none;
+  return mark_stepped(arguments), host::none;
 }
 
 Ref<Object> drop_grads(Args args) {
@@ -109,6 +126,7 @@ Ref<Object> drop_grads(Args args) {
 RUSHLIGHT_BINDINGS(module) {
   define<5>(module, "step_arguments", [](Args args) { return step_arguments(args); });
   define<2>(module, "take_step", [](Args args) { return take_step(args); });
+  define<2>(module, "note_step", [](Args args) { return note_step(args); });
   define<1>(module, "drop_grads", [](Args args) { return drop_grads(args); });
 }
 

@@ -1,7 +1,7 @@
 // The base class of primitives, and what they leave to Python: forwards over NumPy's arrays, plans and recipes.
 #include "ops/elementwise.h"
 #include "ops/registry.h"
-#include "python/core.h"
+#include "python/gpu.h"
 
 #define NO_IMPORT_UFUNC
 #include <numpy/ufuncobject.h>
@@ -142,9 +142,11 @@ void host::run_forward(Primitive& primitive, Kind& kind, Args args, Results& res
 }
 
 void host::run_on_backend(Primitive& primitive, Args args, Results& results) {
-  const Ref<Object> answer = ask<"compute">(&primitive, make_tuple(args));
-  const Args parts = items_of(answer, 2);
-  take_results(primitive, parts[1], as<Kind>(parts[0], kind_type), args, results);
+  gpu::replay_or_run(&primitive, args, nullptr, results, [&] {
+    const Ref<Object> answer = ask<"compute">(&primitive, make_tuple(args));
+    const Args parts = items_of(answer, 2);
+    return take_results(primitive, parts[1], as<Kind>(parts[0], kind_type), args, results), true;
+  });
 }
 
 void host::run_view(Primitive& primitive, Args args, Results& results) {
@@ -160,12 +162,24 @@ void host::run_view(Primitive& primitive, Args args, Results& results) {
 }
 
 void host::run_elementwise(const Plan& plan, Args operands, Ref<Array>& out) {
-  Values values;
-  add_arrays(operands, values);
-  values.push_back(out ? mirror_of(*out) : none);
-  const Quiet quiet;
-  Ref<Object> made = call(plan.host_kernel, as_args(values));
-  if (!out) out = adopt(std::move(made), *plan.result_kind);
+  Results made;
+  const auto in_python = [&] {
+    Values values;
+    add_arrays(operands, values);
+    values.push_back(out ? mirror_of(*out) : none);
+    const Quiet quiet;
+    Ref<Object> result = call(plan.host_kernel, as_args(values));
+    return out || made.give(adopt(std::move(result), *plan.result_kind));
+  };
+  if (plan.kind->is_cpu) {
+    in_python();
+  } else {
+    Values args;
+    for (Object* operand : operands) args.push_back(operand);
+    if (out) args.push_back(new_tensor(out, false));
+    gpu::replay_or_run(plan.host_kernel, as_args(args), nullptr, made, std::ref(in_python));
+  }
+  if (!out) out = std::move(made.arrays[0]);
 }
 
 void host::fill_plan(Primitive& primitive, Args operands, Plan& plan) {

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 REHEARSAL = "cupy_stand_in" in sys.modules
 DEVICES = {rl: "cuda", torch: "cpu" if REHEARSAL else "cuda"}
-ROUNDS, STEPS = (1, 1) if REHEARSAL else (5, 4)
+ROUNDS = 1 if REHEARSAL else 5
 if REHEARSAL:
     torch.backends.mkldnn.enabled = False  # Its LSTM refuses bfloat16 on many processors.
 for library, device in DEVICES.items():
@@ -84,16 +84,23 @@ def test_model(build, without_tf32, memory_returned, record_property):
 @pytest.mark.parametrize("autocast", [False, True], ids=["float32", "bfloat16"])
 @pytest.mark.parametrize("build", MODELS)
 def test_race(build, autocast, memory_returned, record_property):
-    """Training steps, in turns. Their losses must agree; their times are only reported."""
+    """Training steps, in turns: ours eagerly, ours compiled and PyTorch's. Their losses must agree."""
     steps = {lib: training_step(lib, *twin, autocast) for lib, twin in twins(build).items()}
-    ours, theirs = ([steps[lib]().item() for _ in range(3)] for lib in (rl, torch))
-    assert ours == pytest.approx(theirs, rel=2e-2)
+    compiled = rl.compile(steps[rl])
+    ours = [step().item() for step in [steps[rl]] * 2 + [compiled] * (1 if REHEARSAL else 10)]
+    assert ours == pytest.approx([steps[torch]().item() for _ in ours], rel=2e-2)
 
-    def seconds(lib):
+    def seconds(step, count):
+        step().item()
         start = time.perf_counter()
-        [steps[lib]() for _ in range(STEPS)][-1].item()
-        return (time.perf_counter() - start) / STEPS
+        for _ in range(count):
+            loss = step()
+        loss.item()
+        return (time.perf_counter() - start) / count
 
-    rounds = [(seconds(rl), seconds(torch)) for _ in range(ROUNDS)]
-    speed, milliseconds = np.median([b / a for a, b in rounds]), 1e3 * np.median([b for _, b in rounds])
-    record_property("figures", f"{speed:.2f} times the speed of PyTorch, whose step takes {milliseconds:.1f} ms")
+    count = 1 if REHEARSAL else max(int(0.05 / seconds(steps[torch], 2)), 4)
+    rounds = np.array([[seconds(each, count) for each in (steps[rl], compiled, steps[torch])] for _ in range(ROUNDS)])
+    (eager, graphs, _), milliseconds = np.median(rounds[:, 2:] / rounds, 0), 1e3 * np.median(rounds[:, 2])
+    record_property(
+        "figures", f"{eager:.2f} times the speed of PyTorch's {milliseconds:.2f} ms, and {graphs:.2f} times compiled"
+    )

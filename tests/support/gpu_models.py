@@ -5,6 +5,8 @@
 
 import numpy as np
 
+_TINY_GPT = 32, 8, 8, 2, 2, 2
+
 
 def _labels(lib, below, *shape):
     return lib.tensor(np.random.default_rng(below).integers(below, size=shape))
@@ -23,8 +25,11 @@ def _classifier(lib, *layers):
 
 
 def gpt2_small(lib, tiny=False):
+    return _gpt(lib, *(_TINY_GPT if tiny else (50304, 1024, 768, 12, 12, 4)))
+
+
+def _gpt(lib, words, length, width, heads, depth, batch):
     nn, F = lib.nn, lib.nn.functional
-    words, length, width, heads, depth, batch = (32, 8, 8, 2, 2, 2) if tiny else (50304, 1024, 768, 12, 12, 4)
 
     class Block(nn.Module):
         def __init__(self):
@@ -102,7 +107,19 @@ def small_mlp(lib, tiny=False):
     return model, (_values(lib, width, 64), _labels(lib, 10, width))
 
 
-MODELS = [gpt2_small, resnet50, lstm_tagger, small_mlp]
+def small_convnet(lib, tiny=False):
+    nn, (width, side, batch) = lib.nn, (2, 8, 2) if tiny else (16, 28, 64)
+    layers = [nn.Conv2d(1, width, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
+    layers += [nn.Conv2d(width, 2 * width, 3, padding=1), nn.BatchNorm2d(2 * width), nn.ReLU(), nn.MaxPool2d(2)]
+    model = _classifier(lib, *layers, nn.Flatten(), nn.Linear(2 * width * (side // 4) ** 2, 10))
+    return model, (_values(lib, batch, 1, side, side), _labels(lib, 10, batch))
+
+
+def small_gpt(lib, tiny=False):
+    return _gpt(lib, *(_TINY_GPT if tiny else (96, 64, 128, 4, 2, 16)))
+
+
+MODELS = [gpt2_small, resnet50, lstm_tagger, small_mlp, small_convnet, small_gpt]
 
 
 def training_step(lib, model, batch, autocast):

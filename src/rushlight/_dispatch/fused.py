@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from rushlight._base.dtypes import float32
+from rushlight._base.dtypes import bfloat16, float16, float32
 from rushlight._base.state import current, switched
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
 from rushlight._core.tensor import Tensor, alias_of
@@ -64,9 +64,17 @@ def serves(primitive: Primitive, first: Tensor, *others: Tensor | None) -> bool:
     return kind is CPU_FLOAT32 or (kind.dtype is float32 and first._numel > 0 and kind.backend.has_kernel(primitive))
 
 
+def serves_halves(primitive: Primitive, first: Tensor, *others: Tensor) -> bool:
+    """Whether these are of one half type, on an accelerator that has `primitive`. Its kernel reads them as stored."""
+    kind = first._kind
+    if not kind.is_accelerator or kind.dtype not in (float16, bfloat16) or kind.layout is not None or not fusable():
+        return False
+    return all([each._kind is kind for each in others]) and first._numel > 0 and kind.backend.has_kernel(primitive)
+
+
 def serves_backward(primitive: Primitive, grad: Tensor) -> bool:
     """Like `fusable_backward`, on any device."""
-    return not current.state.grad_enabled and serves(primitive, grad)
+    return not current.state.grad_enabled and (serves(primitive, grad) or serves_halves(primitive, grad))
 
 
 def widened(tensor: MaybeTensor) -> MaybeTensor:
@@ -93,7 +101,7 @@ def pull_back(twin: Callable[..., Tensor], grad: Tensor, needs: Sequence[bool], 
             elif need:
                 operands[place] = alias_of(arg)
                 operands[place]._node = new_leaf_node(operands[place])
-        result = twin(*operands)
+        result = twin(*[widened(each) if isinstance(each, Tensor) else each for each in operands])
     wanted = [operand for operand, need in zip(operands, needs) if need]
-    found = iter(gradients(result, wanted, grad, create_graph=create_graph))
+    found = iter(gradients(result, wanted, widened(grad), create_graph=create_graph))
     return [next(found) if need else None for need in needs]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from rushlight import _native
 from rushlight._base.devices import CPU
 from rushlight._base.quiet import QUIET
 from rushlight._base.state import current
-from rushlight._core.backends import backend_of
+from rushlight._core.backends import Backend, backend_of
 from rushlight._core.kinds import Kind, copier
 from rushlight._core.promotion import common_device
 from rushlight._core.tensor import Tensor, arrays_of, mark_written
@@ -19,6 +20,19 @@ from rushlight._tape.history import check_history_writable, check_memory_writabl
 from rushlight._tape.nodes import Edges, Node
 
 _CPU = backend_of(CPU)
+
+
+def _mutate(
+    backend: Backend, primitive: Primitive, forward: Callable[..., None], args: Sequence[Any], form: Primitive
+) -> None:
+    """A GPU knows the call by its `form`, and may replay it."""
+    _native.replayed(form, lambda *args: backend.mutate(primitive, forward, arrays_of(args)), args)
+
+
+def _assign(target: Tensor, source: Tensor) -> None:
+    backend = target._kind.backend if source._kind.is_cpu else copier(target._kind, source._kind)
+    values = source._stored_like(target) if target._is_lazy else source
+    QUIET.copy().run(backend.assign, target._elements.mirror, values._array)
 
 
 class Mutation(Primitive):
@@ -49,7 +63,7 @@ class Mutation(Primitive):
                 raise RuntimeError(
                     f"{self.name}: cannot write from {device} to {written[0].device}. Move one with `.to`."
                 )
-            written[0]._kind.backend.mutate(self, self.forward, arrays_of(args))
+            _mutate(written[0]._kind.backend, self, self.forward, args, self)
         for target in written:
             mark_written(target)
 
@@ -71,9 +85,7 @@ class Write(Mutation):
         node = self.prepare_node(target, source) if current.state.grad_enabled else None
         check_memory_writable("copy_", target)
         if not target._kind.is_meta:
-            backend = target._kind.backend if source._kind.is_cpu else copier(target._kind, source._kind)
-            values = source._stored_like(target) if target._is_lazy else source
-            QUIET.copy().run(backend.assign, target._elements.mirror, values._array)
+            _native.replayed(self, _assign, args)
         mark_written(target)
         if node is not None:
             rebase(target, node)
@@ -97,10 +109,6 @@ write = Write(
     writes=lambda target, source: (target,),
     operands="target source",
 )
-
-
-def _copy_of(tensor: Tensor) -> Array:
-    return tensor.detach().clone()._array
 
 
 class _UpdateInPlace(Mutation):
@@ -165,11 +173,8 @@ class Update(Primitive):
         if common_device(self.name, (input, *others)) is not kind.device:
             return input.copy_(self(input, *others))
         storage = input._storage_block
-        arrays = [
-            (_copy_of(arg) if arg._storage_block is storage else arg._array) if isinstance(arg, Tensor) else arg
-            for arg in others
-        ]
-        kind.backend.mutate(self, self.update, [input._array, *arrays])
+        apart = [x.detach().clone() if isinstance(x, Tensor) and x._storage_block is storage else x for x in others]
+        _mutate(kind.backend, self, self.update, [input, *apart], self._in_place)
         mark_written(input)
         return input
 

@@ -7,15 +7,13 @@ from typing import Any
 from rushlight import _native
 from rushlight._backends.cuda.driver import started_cupy
 from rushlight._core.types import DeviceLike
-from rushlight.cuda._devices import device_count, index_of, is_initialized, on_device
+from rushlight.cuda._devices import index_of, is_initialized, on_device
 
 
 def _usage(device: DeviceLike) -> tuple[Any, int]:
     """A GPU's `Usage`, brought up to date, and the bytes that its pool holds."""
     with on_device("memory_stats", device) as gpu:
-        from rushlight._backends.cuda.memory import usage
-
-        use, reserved = usage[gpu.id], started_cupy("memory_stats").get_default_memory_pool().total_bytes()
+        use, reserved = _native.gpu_usage(gpu.id), started_cupy("memory_stats").get_default_memory_pool().total_bytes()
     # The pool shrinks only in `empty_cache`, which looks here first, and when memory runs out.
     use.most_reserved = max(use.most_reserved, reserved)
     return use, reserved
@@ -73,11 +71,11 @@ def empty_cache() -> None:
     _native.empty_cache()
     if not is_initialized():
         return
-    from rushlight._backends.cuda.memory import release_finished, usage
+    from rushlight._backends.cuda.memory import release_finished
 
     release_finished()
     # Touching a GPU that holds nothing would start a context on it.
-    for index in [each for each in range(device_count()) if each in usage]:
+    for index in _native.used_gpus():
         _usage(index)
         with on_device("empty_cache", index):
             started_cupy("empty_cache").get_default_memory_pool().free_all_blocks()

@@ -5,14 +5,22 @@ import sys
 import pytest
 
 import rushlight as rl
+from rushlight import _native
 
 rl.cuda.init()
 
 
 @pytest.fixture(autouse=True)
 def exact_convolutions():
-    with rl.backends.cudnn.flags(allow_tf32=False):
+    with rl.backends.cudnn.flags(enabled=True, allow_tf32=False):
         yield
+
+
+@pytest.fixture(autouse=True)
+def fresh_start():
+    """A forward whose limits a test has changed must run again."""
+    rl.manual_seed(0)
+    _native.forget_replays()
 
 
 @pytest.fixture

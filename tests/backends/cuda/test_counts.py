@@ -16,13 +16,14 @@ F = nn.functional
 
 @pytest.fixture
 def cost(stand_in, monkeypatch, record_property):
-    """The launches and the waits of a function's second call."""
+    """The launches and the waits of a function's call, after some others."""
     runtime = stand_in.runtime
     monkeypatch.setattr(runtime.options, "idle", True)
     monkeypatch.setitem(runtime.limits, 0, 80 << 30)
 
-    def cost(function):
-        function()
+    def cost(function, before=1):
+        for _ in range(before):
+            function()
         runtime.counts.clear()
         function()
         record_property("counts", dict(runtime.counts))
@@ -45,11 +46,16 @@ def test_launches_and_waits_are_counted(cost):
     assert cost(lambda: (x @ x + 1).amax().item()) == (3, 1)
 
 
-@pytest.mark.parametrize("autocast, most", [(False, 900), (True, 1250)])
+@pytest.mark.parametrize("autocast, most", [(False, 450), (True, 900)])
 def test_a_step_of_gpt2(autocast, most, cost):
     """Under autocast, each cast of a weight, an activation or a gradient is a launch too."""
     launches, waits = cost(training_step(rl, *gpt2_on_gpu(), autocast))
     assert launches <= most and not waits
+
+
+def test_a_compiled_step_of_gpt2(cost):
+    launches, waits = cost(rl.compile(training_step(rl, *gpt2_on_gpu(), False)), before=4)
+    assert launches <= 450 and not waits
 
 
 @pytest.mark.parametrize("dtype", [rl.float32, rl.bfloat16])

@@ -5,6 +5,7 @@ import math
 from functools import partial
 
 import pytest
+from both_devices import assert_same_on_both
 
 import rushlight as rl
 from rushlight import nn
@@ -12,24 +13,6 @@ from rushlight.testing import assert_close
 
 F = nn.functional
 NAN, INF = math.nan, math.inf
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    rl.manual_seed(0)
-
-
-def assert_same_on_both(function, *tensors, tolerance=1e-4, gradients=True):
-    def outcome(device):
-        inputs = [x.detach().to(device).requires_grad_(gradients and x.dtype is not rl.int64) for x in tensors]
-        results = function(*inputs)
-        results = [*results] if isinstance(results, tuple | list) else [results]
-        if not gradients:
-            return results
-        weights = rl.linspace(0.5, 1.5, results[0].numel()).view(results[0].shape).to(results[0])
-        return [*results, *rl.autograd.grad(results[0], [x for x in inputs if x.requires_grad], weights)]
-
-    assert_close(outcome("cuda"), outcome("cpu"), rtol=tolerance, atol=tolerance, equal_nan=True, check_device=False)
 
 
 @pytest.mark.parametrize("shape, dim", [((3, 300), 1), ((2, 2100), 1), ((2, 40, 3), 1), ((2, 0), 1)])
@@ -88,7 +71,7 @@ def test_a_training_step_runs_the_fused_kernels(stand_in):
     F.cross_entropy(model(x), labels).backward()
     optimizer.step()
     once = ("softmax", "softmax_backward", "class_loss", "class_loss_backward", "adam_step")
-    assert [launches.count(name) for name in (*once, "statistics", "input_gradient")] == [1, 1, 1, 1, 1, 2, 2]
+    assert [launches.count(name) for name in (*once, "normalize", "input_gradient", "channel_moments")] == [1] * 8
     launches.clear()
     F.gelu(x.half().mT)
     assert launches == ["elementwise"] * 2
@@ -242,19 +225,30 @@ def test_recurrent_layers_with_their_states_and_weights(make, bias):
     assert_same_on_both(run, rl.randn(4, 3, 3), rl.randn(4, 3, 5), *layer.parameters())
 
 
-@pytest.mark.parametrize("most_scores", [100, 1300, 1 << 20])
 @pytest.mark.parametrize("causal", [False, True])
-def test_attention_in_parts(most_scores, causal, monkeypatch):
-    monkeypatch.setattr("rushlight._backends.cuda.forwards.attention._MOST_SCORES", most_scores)
-    allowed = rl.rand(3, 1, 40, 5).mT > 0.3
+def test_attention_with_masks_and_shared_keys(causal):
+    allowed = rl.rand(2, 1, 40, 5).mT > 0.3
     allowed[0, 0, 1] = False
     for mask in (lambda x: None, lambda x: allowed.to(x.device), rl.randn(5, 1).to):
         assert_same_on_both(
             lambda q, k, v, mask=mask: F.scaled_dot_product_attention(q, k, v, mask(q), 0, causal, enable_gqa=True),
-            rl.randn(3, 5, 6, 4).transpose(1, 2),
-            rl.randn(3, 3, 40, 4),
-            rl.randn(3, 3, 40, 2),
+            rl.randn(2, 5, 4, 4).transpose(1, 2),
+            rl.randn(2, 2, 40, 4),
+            rl.randn(2, 2, 40, 2),
         )
+
+
+@pytest.mark.parametrize(
+    "queries, keys, depth, width", [(130, 70, 8, 8), (65, 135, 70, 3), (3, 66, 5, 130), (70, 5, 133, 70)]
+)
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_over_several_tiles(queries, keys, depth, width, causal):
+    tensors = rl.randn(1, 1, queries, depth), rl.randn(1, 1, depth, keys).mT, rl.randn(1, 1, keys, width)
+    assert_same_on_both(partial(F.scaled_dot_product_attention, is_causal=causal), *tensors)
+
+
+def test_the_result_of_attention_over_three_dimensions_can_be_overwritten():
+    assert_same_on_both(lambda *operands: F.scaled_dot_product_attention(*operands).mul_(2), *rl.randn(3, 2, 5, 4))
 
 
 def test_attention_passes_nan_on():

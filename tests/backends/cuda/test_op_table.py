@@ -83,9 +83,11 @@ def assert_same(found, expected, dtype, looseness, strides=False):
 
 
 def assert_matches_the_cpu(case, dtype, layout=None):
-    found, expected = (outcome(case, dtype, device, layout) for device in ("cuda", "cpu"))
-    assert_same(found[0], expected[0], dtype, case.tolerance, strides=layout is None and "strides" not in case.skipped)
-    assert_same(found[1], expected[1], dtype, 3 * case.tolerance)
+    """The second time is a replay. The first's results are still alive, so its memory is elsewhere."""
+    expected, strides = outcome(case, dtype, "cpu", layout), layout is None and "strides" not in case.skipped
+    for found in [outcome(case, dtype, "cuda", layout) for _ in range(2)]:
+        assert_same(found[0], expected[0], dtype, case.tolerance, strides)
+        assert_same(found[1], expected[1], dtype, 3 * case.tolerance)
 
 
 @pytest.mark.parametrize("case, dtype", ROWS)

@@ -1,6 +1,5 @@
 """The stand-in against the CuPy that is installed, and the kernel files against NVIDIA's compiler."""
 
-import importlib.util
 import inspect
 import itertools
 import json
@@ -45,8 +44,7 @@ def offered(stand_in):
     found = {}
     for module in stand_in.MODULES.values():
         for name, value in vars(module).items():
-            # The binding of cuBLAS cannot be imported without the library itself.
-            if name[0] != "_" and "cublas" not in (name, module.__name__.rpartition(".")[2]):
+            if name[0] != "_":
                 found[f"{module.__name__}.{name}"] = value
     classes = {name: value for name, value in found.items() if "stand_in" in getattr(value, "__module__", "")}
     classes["cupy.cuda.MemoryPool"] = stand_in.runtime.MemoryPool
@@ -85,16 +83,6 @@ def test_every_name_and_parameter_is_cupys(stand_in):
     assert compared > 60
 
 
-def test_the_product_is_cublass(stand_in):
-    backends = Path(importlib.util.find_spec("cupy_backends").submodule_search_locations[0])
-    (binding,) = (backends / "cuda/libs").glob("cublas.*.so")
-    contents = binding.read_bytes()
-    for function in (stand_in.blas.gemmStridedBatchedEx, stand_in.blas.setMathMode):
-        signature = contents.partition(f"\0{function.__name__}(".encode())[2].partition(b")")[0].decode()
-        assert [each.split()[-1] for each in signature.split(",")] == list(inspect.signature(function).parameters)
-    assert all(name.encode() + b"\0" in contents for name in stand_in.blas.EXPORTS.split())
-
-
 def test_it_refuses_and_wraps_as_cupy_does():
     import cupy
 
@@ -111,13 +99,14 @@ def test_it_notices_a_write_outside_an_allocation(stand_in):
     import cupy
 
     x = rl.empty(4, device="cuda")
-    launching.compiled("KERNEL stray(float* x) { x[4] = 0; }", "stray")((1,), (1,), (x.data_ptr(),))
+    launching.launch(launching.compiled("KERNEL stray(float* x) { x[4] = 0; }", "stray"), 1, 1, [x.data_ptr()])
     del x
     assert stand_in.runtime.stray_writes.pop() == 16 and cupy is stand_in.MODULES["cupy"]
 
 
 REAL, ANY = ["float", "double"], ["float", "Complex<double>"]
 ITEMS = {
+    **dict.fromkeys(["attention.cu", "channels.cu", "norms.cu", "softmax.cu"], ("BFloat16", "Half", "float")),
     "elimination.cu": ANY,
     "gather.cu": ["unsigned char", "Complex<double>"],
     "optimizers.cu": ["float", "BFloat16"],
@@ -132,7 +121,7 @@ ITEMS = {
 @pytest.mark.parametrize("file", sorted(Path(launching.__file__).parent.glob("kernels/*.cu")), ids=lambda x: x.name)
 def test_each_file_compiles_for_old_and_new_gpus(file, stand_in):
     for item, architecture in zip(ITEMS.get(file.name, REAL), itertools.cycle(["sm_120", "sm_75"])):
-        source = f"{launching.source_of('common.cuh')}typedef {item} Item;\n{file.read_text()}"
+        source = launching.source_of("common.cuh") + launching.source_for(file.name, item, 2)
         stand_in.nvrtc.compile(source, ["--std=c++17"], architecture)
 
 

@@ -2,6 +2,7 @@
 
 It has only what rushlight uses, and `test_stand_in.py` checks that much against the real CuPy. It refuses
 what CuPy refuses and wraps indices as CuPy does. Kernel sources are compiled for the CPU by g++, and really run.
+The driver and cuBLASLt are imitated behind their C interfaces.
 """
 
 import sys
@@ -9,7 +10,9 @@ from types import ModuleType
 
 import pytest
 
-from . import arrays, blas, functions, kernels, runtime
+from . import arrays, blas, driver, foreign, functions, kernels, runtime
+
+__all__ = ["blas", "driver"]
 
 
 def _module(name, members, **more):
@@ -26,11 +29,9 @@ MODULES = {
     "cupy": _module("cupy", functions.TOP, __version__="14.2.0", ndarray=arrays.ndarray, RawKernel=kernels.RawKernel,
                     get_default_memory_pool=runtime.get_default_memory_pool),
     "cupy.cuda": _module("cupy.cuda", _exports(runtime)),
-    "cupy.cuda.cublas": _module("cupy.cuda.cublas", _exports(blas)),
-    "cupy.cuda.device": _module("cupy.cuda.device", {}, get_cublas_handle=blas.get_cublas_handle),
     "cupy.cuda.driver": _module("cupy.cuda.driver", runtime.DRIVER_CALLS),
     "cupy.cuda.memory": _module("cupy.cuda.memory", {}, OutOfMemoryError=runtime.OutOfMemoryError),
-    "cupy.cuda.runtime": _module("cupy.cuda.runtime", runtime.CALLS | blas.DATA_TYPES),
+    "cupy.cuda.runtime": _module("cupy.cuda.runtime", runtime.CALLS),
     "cupy.fft": _module("cupy.fft", functions.FFT),
     "cupy.linalg": _module("cupy.linalg", functions.LINALG),
     "cupyx": _module("cupyx", {}, errstate=functions.errstate),
@@ -53,7 +54,9 @@ def pytest_configure(config):
 
 
 @pytest.fixture(autouse=True)
-def no_stray_writes():
+def no_misuse():
     yield
+    failed, foreign.failures[:] = list(foreign.failures), []
+    assert not failed, failed[0]
     found, runtime.stray_writes[:] = list(runtime.stray_writes), []
     assert not found, f"a kernel wrote outside allocations of {found} bytes"

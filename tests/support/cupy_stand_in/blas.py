@@ -1,70 +1,114 @@
-"""cuBLAS's one general product, from its documentation: column-major, with the library's checks on the sizes."""
+"""cuBLASLt's product, from its documentation: column-major, with the library's checks on the sizes."""
 
-import ctypes
+from types import SimpleNamespace
 
 import numpy as np
 
 from . import runtime
+from .driver import enqueue
+from .foreign import Handles, at, exported
 
-CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_GEMM_DEFAULT = 0, 1, -1
-CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_32F_FAST_TF32 = 68, 70, 77
-EXPORTS = """CUBLAS_OP_N CUBLAS_OP_T CUBLAS_GEMM_DEFAULT CUBLAS_COMPUTE_32F CUBLAS_COMPUTE_64F
-    CUBLAS_COMPUTE_32F_FAST_TF32 gemmStridedBatchedEx setMathMode"""
-DATA_TYPES = {"CUDA_R_32F": 0, "CUDA_R_64F": 1, "CUDA_R_16F": 2, "CUDA_C_32F": 4, "CUDA_C_64F": 5, "CUDA_R_16BF": 14}
-# For each data type: its dtype, that of alpha and beta, and the compute types that it goes with.
+_IN_TF32 = 77
+# For each data type: its dtype, the data type of alpha and beta, and the compute types that it goes with.
 _SUPPORTED = {
-    0: ("float32", "float32", (68, 77)),
-    1: ("float64", "float64", (70,)),
-    2: ("float16", "float32", (68,)),
-    4: ("complex64", "complex64", (68, 77)),
-    5: ("complex128", "complex128", (70,)),
-    14: ("bfloat16", "float32", (68,)),
+    0: ("float32", 0, (68, 77)),
+    1: ("float64", 1, (70,)),
+    2: ("float16", 0, (68,)),
+    4: ("complex64", 4, (68, 77)),
+    5: ("complex128", 5, (70,)),
+    14: ("bfloat16", 0, (68,)),
 }
+# For each sort of object: the name, the type and the default of each attribute.
+_OPERATION = {3: ("transa", "i4", 0), 4: ("transb", "i4", 0), 7: ("epilogue", "i4", 1), 8: ("bias", "i8", 0)}
+_LAYOUT = {5: ("count", "i4", 1), 6: ("stride", "i8", 0)}
+_PREFERENCE = {1: ("room", "i8", 0), 3: ("sums", "i4", 7), **{5 + k: (f"align{k}", "i4", 256) for k in range(4)}}
+_objects = Handles()
 
 
-def get_cublas_handle():
-    return 1000 + runtime.current.device
+def _create(place, attributes, **fields):
+    defaults = {name: default for name, _, default in attributes.values()}
+    _objects.add(place, SimpleNamespace(attributes=attributes, **defaults, **fields))
 
 
-def setMathMode(handle, mode):
-    assert handle == get_cublas_handle() and mode & ~16 in range(4)
+def _set(handle, attribute, address, size):
+    name, dtype, _ = _objects[handle].attributes[attribute]
+    assert size == np.dtype(dtype).itemsize
+    setattr(_objects[handle], name, at(address, dtype).item())
 
 
-def _matrices(address, dtype, count, stride, rows, columns, leading):
-    if leading < max(rows, 1) or stride < 0 or address % dtype.itemsize:
-        raise RuntimeError("CUBLAS_STATUS_INVALID_VALUE")
+def _destroy(handle):
+    del _objects[handle]
+
+
+for _sort in ("MatmulDesc", "MatrixLayout", "MatmulPreference"):
+    exported(_set, f"cublasLt{_sort}SetAttribute")
+    exported(_destroy, f"cublasLt{_sort}Destroy")
+
+
+@exported
+def cublasLtCreate(place):
+    _create(place, {}, device=runtime.current.device)
+
+
+@exported
+def cublasLtMatmulDescCreate(place, arithmetic, scale):
+    _create(place, _OPERATION, arithmetic=arithmetic, scale=scale)
+
+
+@exported
+def cublasLtMatrixLayoutCreate(place, stored, rows, columns, leading):
+    assert 0 < rows <= leading and columns > 0
+    _create(place, _LAYOUT, stored=stored, rows=rows, columns=columns, leading=leading)
+
+
+@exported
+def cublasLtMatmulPreferenceCreate(place):
+    _create(place, _PREFERENCE)
+
+
+@exported
+def cublasLtMatmulAlgoGetHeuristic(handle, operation, a, b, c, d, preference, most, results, count):
+    """The method notes the alignments that it was promised."""
+    wishes, method = _objects[preference], at(results, np.int64, 12)
+    method[:4], method[8], at(count, np.int32)[0] = [vars(wishes)[f"align{k}"] for k in range(4)], 256, 1
+
+
+def _matrices(address, layout, transposed=False):
+    dtype = np.dtype(_SUPPORTED[layout.stored][0])
     if address in runtime.on_devices:
         assert runtime.on_devices[address].device_id == runtime.current.device
-    reach = (count - 1) * stride + (columns - 1) * leading + rows
-    memory = (ctypes.c_char * (reach * dtype.itemsize)).from_address(address)
-    return np.ndarray(
-        (count, rows, columns), dtype, memory, 0, [dtype.itemsize * each for each in (stride, 1, leading)]
+    reach = (layout.count - 1) * layout.stride + (layout.columns - 1) * layout.leading + layout.rows
+    strides = [dtype.itemsize * each for each in (layout.stride, 1, layout.leading)]
+    found = np.ndarray(
+        (layout.count, layout.rows, layout.columns), dtype, at(address, "u1", reach * dtype.itemsize), 0, strides
     )
+    return found.mT if transposed else found
 
 
-def _as_tf32(matrices):
-    return (np.ascontiguousarray(matrices).view(np.uint32) + 0x1000 & 0xFFFFE000).view(matrices.dtype)
+def as_tf32(values):
+    return (np.ascontiguousarray(values).view(np.uint32) + 0x1000 & 0xFFFFE000).view(values.dtype)
 
 
-def gemmStridedBatchedEx(
-    handle, transa, transb, m, n, k, alpha, A, Atype, lda, strideA, B, Btype, ldb, strideB, beta, C, Ctype, ldc,
-    strideC, batchCount, computeType, algo,
-):  # fmt: skip
-    types = set(map(type, locals().values()))
-    assert types == {int} and handle == get_cublas_handle()
-    assert Atype == Btype == Ctype and computeType in _SUPPORTED[Atype][2] and algo == CUBLAS_GEMM_DEFAULT
-    runtime.catch_up()
-    runtime.counts["launches"] += 1
-    if runtime.options.idle:
-        return
-    stored, wide = map(np.dtype, _SUPPORTED[Atype][:2])
-    alpha, beta = (np.frombuffer(ctypes.string_at(each, wide.itemsize), wide)[0] for each in (alpha, beta))
-    left = _matrices(A, stored, batchCount, strideA, *((k, m) if transa else (m, k)), lda).astype(wide)
-    right = _matrices(B, stored, batchCount, strideB, *((n, k) if transb else (k, n)), ldb).astype(wide)
-    if computeType == CUBLAS_COMPUTE_32F_FAST_TF32:
-        left, right = _as_tf32(left), _as_tf32(right)
-    out = _matrices(C, stored, batchCount, strideC, m, n, ldc)
-    with np.errstate(all="ignore"):
-        product = (left.mT if transa else left) @ (right.mT if transb else right)
-        product = product if alpha == 1 else alpha * product
-        out[...] = product + beta * out.astype(wide) if beta else product
+@exported
+def cublasLtMatmul(handle, operation, alpha, A, a, B, b, beta, C, c, D, d, method, room, room_size, stream):
+    how, (a, b, c, d) = SimpleNamespace(**vars(_objects[operation])), map(_objects.get, (a, b, c, d))
+    stored, scale, arithmetics = _SUPPORTED[a.stored]
+    assert _objects[handle].device == runtime.current.device and room and room_size == 256
+    assert a.stored == b.stored == c.stored and how.scale == scale and how.arithmetic in arithmetics
+    assert (C, c) == (D, d) and a.count == b.count == c.count and not any([A, B, C, D] % at(method, np.int64, 4))
+    wide = _SUPPORTED[scale][0]
+    alpha, beta = at(alpha, wide)[0], at(beta, wide)[0]
+
+    def work():
+        left, right = _matrices(A, a, how.transa).astype(wide), _matrices(B, b, how.transb).astype(wide)
+        out = _matrices(C, c)
+        with np.errstate(all="ignore"):
+            product = as_tf32(left) @ as_tf32(right) if how.arithmetic == _IN_TF32 else left @ right
+            product = product if alpha == 1 else alpha * product
+            if how.epilogue != 1:
+                assert how.epilogue == 4 and how.bias % 16 == 0
+                product += at(how.bias, stored, c.rows).astype(wide)[:, None]
+            assert product.shape == out.shape
+            out[...] = product + beta * out.astype(wide) if beta else product
+
+    enqueue(stream, work)

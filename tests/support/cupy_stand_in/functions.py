@@ -56,6 +56,7 @@ TOP = {
     "argsort": _argsort,
     "argwhere": lambda a: computed(np.argwhere, _array(a)),
     "asarray": _asarray,
+    "ascontiguousarray": lambda a, dtype=None: a if a.flags.c_contiguous else a.copy(),
     "bincount": lambda x, weights=None, minlength=None: computed(np.bincount, _array(x), minlength=minlength or 0),
     "cumprod": lambda a, axis=None, dtype=None: computed(np.cumprod, _array(a), axis, dtype),
     "cumsum": lambda a, axis=None, dtype=None: computed(np.cumsum, _array(a), axis, dtype),

@@ -8,6 +8,7 @@ from typing import Any
 import cupy
 import numpy as np
 
+from rushlight import _native
 from rushlight._backends.cuda import copying, driver, memory
 from rushlight._backends.cuda.descriptors import Descriptor
 from rushlight._backends.cuda.elementwise import computed_in
@@ -85,9 +86,14 @@ class Backend:
         """Run a primitive that writes into its arrays. `forward` is how it does so on the CPU."""
         self.within(_mutate, primitive, forward, arrays)
 
-    def step(self, name: str, rows: Sequence[Sequence[Any]], settings: list[float]) -> bool:
-        """An optimizer's fused step, as in `_ops/objects/optimizer_steps.py`."""
-        return self.within(optimizers.step, name, rows, settings)
+    def step(self, primitive: Any, width: int, operands: list[Any], settings: list[float], steps: list[float]) -> bool:
+        """An optimizer's fused step, for rows of `width` tensors whose parameters have taken `steps`."""
+        late = optimizers.settings_for(primitive.name, settings, steps)
+
+        def launch(*args: Any) -> bool:
+            return self.within(optimizers.step, primitive.name, *arrays_of(args))
+
+        return late is not None and _native.replayed(primitive, launch, (width, *operands), late)
 
 
 def _with_scalars_moved(arrays: Sequence[Any]) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any
 import cupy
 import numpy as np
 
+from rushlight import _native
 from rushlight._backends.cuda import faults
 from rushlight._backends.cuda.descriptors import Descriptor
 from rushlight._backends.cuda.elementwise import Elementwise, as_bits, identity
@@ -121,6 +122,7 @@ def broadcast(array: OnGpu, shape: tuple[int, ...]) -> OnGpu:
 
 
 def _transfer(destination: int, source: int, nbytes: int) -> Any:
+    _native.cannot_replay()
     stream = cupy.cuda.get_current_stream()
     if nbytes:
         _runtime.memcpyAsync(destination, source, nbytes, _runtime.memcpyDefault, stream.ptr)
@@ -146,12 +148,13 @@ def copy_from_host(destination: OnGpu, source: Array) -> None:
     return None if landing is destination else assign(destination, landing)
 
 
-def uploaded(source: Array, wait: bool = False) -> OnGpu:
-    """A contiguous copy of an array that nobody will change. To be used on other streams too, it must `wait`."""
+def uploaded(source: Array, lasting: bool = False) -> OnGpu:
+    """A contiguous copy of an array that nobody will change. A `lasting` one serves any stream and any replay."""
     source = np.asarray(source, order="C")
     result = empty(source.shape, source.dtype)
     stream = _transfer(result.pointer, source.ctypes.data, source.nbytes)
-    stream.synchronize() if wait else keep_until_done(source, stream)
+    stream.synchronize() if lasting else keep_until_done(source, stream)
+    result.memory.is_constant = lasting
     return result
 
 

@@ -23,7 +23,7 @@ def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
 class Descriptor(np.ndarray[Any, Any]):
     """The shape, strides and place of elements on a GPU. It can be viewed in every way, but not read or written."""
 
-    # Only a root has this: the `Block` of `memory.py` that keeps the memory allocated.
+    # Only a root has this: the `GpuBlock` that keeps the memory allocated.
     block: Any
 
     @cached_property
@@ -59,3 +59,8 @@ def described(block: Any, pointer: int, shape: Shape, dtype: np.dtype[Any]) -> D
     root = Descriptor(shape, dtype, _NOWHERE, pointer)
     root.block, root.pointer = block, pointer
     return root
+
+
+def outline(shape: Shape, dtype: np.dtype[Any], strides: Shape | None) -> Descriptor:
+    """The layout that new memory will have."""
+    return Descriptor(shape, dtype, _NOWHERE, 0, strides and [step * dtype.itemsize for step in strides])

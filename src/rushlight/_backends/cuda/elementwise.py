@@ -10,25 +10,47 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rushlight import _native
-from rushlight._backends.cuda.descriptors import Descriptor
+from rushlight._backends.cuda import launching
+from rushlight._backends.cuda.descriptors import Descriptor, outline
 from rushlight._backends.cuda.expressions import Symbol, Untraceable, c_value
-from rushlight._backends.cuda.launching import THREADS, blocks_for, broadcast_strides, c_type, compiled, source_of, walk
+from rushlight._backends.cuda.launching import THREADS, WALKED_DIMS, alignment_of, broadcast_strides, c_type
 from rushlight._backends.cuda.memory import OnGpu, empty
-from rushlight._memory.layout import Array, Shape, memory_order, root_of, strides_in_order
+from rushlight._memory.layout import Shape, memory_order, root_of, strides_in_order
 
-_FLOAT32, _NUMBERS = np.dtype(np.float32), {int: np.dtype(np.int64), float: np.dtype(np.float64)}
+_FLOAT32 = np.dtype(np.float32)
 _MOST_PLANS = 256
 
 _KERNEL = """
-KERNEL elementwise(Walk<{arrays}> walk, char* result{parameters}) {{
+KERNEL elementwise(Walk<{arrays}, {dims}> walk, char* result{parameters}) {{
   FOR_EACH(i, walk.count) {{
     Long at[{arrays}];
     walk.locate(i, at);
-    {lines}
-    store(({stored}*)(result + at[0]), {value});
+    {loads}
+    Pack<{stored}, {lanes}> made;
+    UNROLL for (int lane = 0; lane < {lanes}; ++lane) {{
+      {lines}
+      store(&made[lane], {value});
+    }}
+    *(decltype(made)*)(result + at[0]) = made;
   }}
 }}
 """
+
+
+class Address(NamedTuple):
+    """An operand that is passed as the number of its address."""
+
+    array: OnGpu
+
+
+_NUMBERS = {int: np.dtype(np.int64), Address: np.dtype(np.int64), float: np.dtype(np.float64)}
+
+
+class _Form(NamedTuple):
+    """The lanes of the result and of each operand that is an array, and the number of dimensions if it is fixed."""
+
+    lanes: tuple[int, ...]
+    dims: int = WALKED_DIMS
 
 
 @cache
@@ -45,10 +67,47 @@ def strides_of_result(shape: Shape, operands: Sequence[OnGpu]) -> Shape | None:
     return strides_in_order(shape, memory_order(model)) if 0 not in shape else None
 
 
+class _Trace(NamedTuple):
+    parameters: str
+    lines: str
+    value: str
+    dtype: np.dtype[Any]
+    # The place and the C type of each operand that is an array.
+    arrays: tuple[tuple[int, str], ...]
+
+
+@cache
+def _kernel(file: str, trace: _Trace, form: _Form) -> Any:
+    loads = [
+        f"const auto pack{place} = *(const Pack<{item}, {lanes}>*)(in{place} + at[{number}]);"
+        f" constexpr int step{place} = {int(lanes > 1)};"
+        for number, ((place, item), lanes) in enumerate(zip(trace.arrays, form.lanes[1:]), 1)
+    ]
+    sizes = {"arrays": len(form.lanes), "dims": form.dims, "lanes": form.lanes[0]}
+    source = _KERNEL.format(**trace._asdict() | sizes, loads="\n    ".join(loads), stored=c_type(trace.dtype))
+    return launching.compiled(launching.source_of(file) + source, "elementwise")
+
+
+def _form_for(dims: list[list[int]], arrays: Sequence[OnGpu]) -> _Form:
+    """The first of `arrays` is the result. Packs need each to be unbroken or constant along the fastest dimension."""
+    single = _Form((1,) * len(arrays))
+    if not dims or dims[0][1] != arrays[0].itemsize:
+        return single
+    (length, *steps), stepped = dims[0], []
+    for place, (array, step) in enumerate(zip(arrays, steps), 1):
+        if step not in (0, array.itemsize):
+            return single
+        if step:
+            stepped.append(array)
+            length = math.gcd(length, *[dim[place] // step for dim in dims[1:]])
+    lanes = launching.lanes_for(stepped, length)
+    return _Form(tuple([lanes if step else 1 for step in steps]), len(dims)) if lanes > 1 else single
+
+
 class _Plan(NamedTuple):
     kernel: Any
-    grid: tuple[int]
-    walk: Array
+    blocks: int
+    walk: bytes
     shape: Shape
     dtype: np.dtype[Any]
     strides: Shape | None
@@ -68,7 +127,7 @@ class Elementwise:
     ) -> None:
         self.function, self.dtype, self.file = function, dtype, file
         self.plans: dict[tuple[Any, ...], _Plan] = {}
-        self.kernels: dict[tuple[Any, ...], tuple[Any, np.dtype[Any]] | None] = {}
+        self.traces: dict[tuple[Any, ...], _Trace | None] = {}
 
     def __call__(self, *operands: Any, out: OnGpu = None) -> OnGpu:
         key = tuple(map(_layout_of, (*operands, out)))
@@ -81,10 +140,7 @@ class Elementwise:
             out = empty(plan.shape, plan.dtype, plan.strides)
         else:
             operands = tuple([_safe_from(out, each) if type(each) is Descriptor else each for each in operands])
-        if plan.grid[0]:
-            passed = [operands[place] for place in plan.passed]
-            values = [each.pointer if type(each) is Descriptor else each for each in passed]
-            plan.kernel(plan.grid, (THREADS,), (plan.walk, out.pointer, *values))
+        launching.launch(plan.kernel, plan.blocks, THREADS, (plan.walk, out, *[operands[k] for k in plan.passed]))
         return out
 
     def _plan(self, operands: Sequence[Any], out: OnGpu) -> _Plan:
@@ -92,31 +148,30 @@ class Elementwise:
         shape = np.broadcast_shapes(*[each.shape for each in arrays]) if out is None else out.shape
         stored = self.dtype if out is None else out.dtype
         key = (stored, *[(each.dtype,) if type(each) is Descriptor else _layout_of(each) for each in operands])
-        if key not in self.kernels:
+        if key not in self.traces:
             try:
-                self.kernels[key] = self._write_kernel(operands, stored)
+                self.traces[key] = self._trace(operands, stored)
             except Untraceable:
-                self.kernels[key] = None
-        if (written := self.kernels[key]) is None:
+                self.traces[key] = None
+        if (trace := self.traces[key]) is None:
             raise Untraceable
-        kernel, dtype = written
         strides = strides_of_result(shape, arrays) if out is None else None
-        if out is None:
-            steps = tuple([step * dtype.itemsize for step in strides or strides_in_order(shape, range(len(shape)))])
-        else:
-            steps = out.strides
-        route = walk(shape, steps, *[broadcast_strides(each, shape) for each in arrays])
+        out = outline(shape, trace.dtype, strides) if out is None else out
+        dims = launching.merged_dims(shape, out.strides, *[broadcast_strides(each, shape) for each in arrays])
+        form = _form_for(dims, [out, *arrays])
+        route = launching.walk_along(launching.in_packs(dims, form.lanes[0]), len(form.lanes), form.dims)
         passed = [place for place, each in enumerate(operands) if type(each) is Descriptor or type(each) in _NUMBERS]
-        return _Plan(kernel, (blocks_for(math.prod(shape)),), route, shape, dtype, strides, passed)
+        blocks = launching.blocks_for(out.size // form.lanes[0])
+        return _Plan(_kernel(self.file, trace, form), blocks, route, shape, trace.dtype, strides, passed)
 
-    def _write_kernel(self, operands: Sequence[Any], stored: np.dtype[Any] | None) -> tuple[Any, np.dtype[Any]]:
+    def _trace(self, operands: Sequence[Any], stored: np.dtype[Any] | None) -> _Trace:
         lines: list[str] = []
-        symbols, parameters, arrays = list(operands), "", 1
+        symbols, parameters, arrays = list(operands), "", []
         for place, each in enumerate(operands):
             if type(each) is Descriptor:
-                load = f"widened(*(const {c_type(each.dtype)}*)(in{place} + at[{arrays}]))"
-                symbols[place] = Symbol(lines, load, computed_in(each.dtype))
-                parameters, arrays = f"{parameters}, const char* in{place}", arrays + 1
+                symbols[place] = Symbol(lines, f"widened(pack{place}[lane * step{place}])", computed_in(each.dtype))
+                parameters += f", const char* in{place}"
+                arrays.append((place, c_type(each.dtype)))
             elif type(each) in _NUMBERS:
                 symbols[place] = Symbol(lines, f"in{place}", _NUMBERS[type(each)], weak=True)
                 parameters += f", {c_type(_NUMBERS[type(each)])} in{place}"
@@ -124,14 +179,12 @@ class Elementwise:
         if not isinstance(result, Symbol) or (stored is not None and stored.kind == "c"):
             raise Untraceable
         stored = result.dtype if stored is None else stored
-        value, body = c_value(result, result.dtype), "\n    ".join(lines)
-        source = _KERNEL.format(arrays=arrays, parameters=parameters, lines=body, stored=c_type(stored), value=value)
-        return compiled(source_of(self.file) + source, "elementwise"), stored
+        return _Trace(parameters, "\n      ".join(lines), c_value(result, result.dtype), stored, tuple(arrays))
 
 
 def _layout_of(operand: Any) -> Any:
     if type(operand) is Descriptor:
-        return operand.shape, operand.strides, operand.dtype
+        return operand.shape, operand.strides, operand.dtype, alignment_of(operand)
     return type(operand) if type(operand) in _NUMBERS or type(operand) is complex else operand
 
 
@@ -142,7 +195,7 @@ def _safe_from(out: OnGpu, operand: OnGpu) -> OnGpu:
     in_step = operand.pointer == out.pointer and (operand.shape, operand.strides) == (out.shape, out.strides)
     if (in_step and operand.itemsize == out.itemsize) or not np.may_share_memory(operand, out):
         return operand
-    # The plan has the operand's strides, so the copy must have them too.
+    # The plan has the operand's strides, so the copy must have them too. With packs, `before` keeps them aligned.
     reach = [(size - 1) * stride for size, stride in zip(operand.shape, operand.strides)]
     before, nbytes = -sum(each for each in reach if each < 0), sum(map(abs, reach)) + operand.itemsize
     twin = Descriptor(operand.shape, operand.dtype, empty((nbytes,), np.dtype(np.uint8)), before, operand.strides)

@@ -13,8 +13,8 @@ from functools import cache
 import cupy
 import numpy as np
 
+from rushlight import _native
 from rushlight._backends.cuda.driver import Using
-from rushlight._backends.cuda.memory import empty, usage
 from rushlight._memory.layout import Array
 from rushlight._memory.mapping import PinnedBlock
 
@@ -24,7 +24,7 @@ _LATE = "A GPU found this in an earlier op. To have that op raise it, set CUDA_L
 
 _complaints: dict[int, tuple[type[Exception], str]] = {}
 _records: list[Array] = []
-_numbers = itertools.count(0x5EED_C0DE_71C4_E701)
+_numbers = itertools.count(1)
 
 
 @cache
@@ -38,22 +38,12 @@ def complaint(error: type, message: str) -> tuple[int, int]:
     return _records[0].ctypes.data, number
 
 
-class Verdict:
-    """Whether one call's indices were refused, for its later kernels: they were if `word` holds `ticket`.
-
-    No two calls have the same ticket, so the word needs no launch to clear it.
-    """
-
-    def __init__(self) -> None:
-        self.word, self.ticket = empty((), np.dtype(np.int64)), next(_numbers)
-
-
 def raise_any() -> None:
     """Raise the first fault that kernels have noted. To be called after a wait."""
     if not _records or not _records[0][0]:
         return
     # Kernels that are still running could note the same fault again.
-    for index in list(usage):
+    for index in _native.used_gpus():
         with Using(index) as gpu:
             gpu.synchronize()
     number, value, size = _records[0].tolist()
@@ -68,5 +58,6 @@ def raise_any() -> None:
 
 def after_check() -> None:
     if at_once:
+        _native.cannot_replay()
         cupy.cuda.get_current_stream().synchronize()
         raise_any()

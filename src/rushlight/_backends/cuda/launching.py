@@ -12,13 +12,16 @@ from typing import Any
 import cupy
 import numpy as np
 
-from rushlight._backends.cuda.descriptors import Descriptor
+from rushlight import _native
+from rushlight._backends.cuda.libraries import cuda
 from rushlight._memory.layout import Array, Shape
 
 THREADS = 256
 # Kernels loop, so a grid need only be large enough to fill any GPU.
 _MOST_BLOCKS = 1 << 16
-_WALKED_DIMS = 16
+WALKED_DIMS = 16
+# Loading several elements at once pays for compiling another kernel from this many on.
+_FEWEST_PACKED = 1 << 12
 
 _C_TYPES = {
     "bool": "bool",
@@ -57,8 +60,31 @@ def compiled(source: str, name: str) -> Any:
     return cupy.RawKernel(source_of("common.cuh") + source, name, ("--std=c++17",))
 
 
+def launch(kernel: Any, blocks: int, threads: int, args: Sequence[Any]) -> None:
+    """A tuple among `args` is a struct. `launch` in `_native.pyi` tells what else they may be."""
+    if blocks:
+        grid = blocks, 1, 1, threads, 1, 1, 0, _native.STREAM
+        _native.launch(kernel, (cuda.LaunchKernel, kernel.kernel.ptr, *grid, [[each] for each in args], None))
+
+
 def blocks_for(count: int) -> int:
     return min(-(-count // THREADS), _MOST_BLOCKS)
+
+
+def alignment_of(array: Any) -> int:
+    """Up to 16 bytes, which is all that a replay tells apart."""
+    return math.gcd(array.pointer, 16)
+
+
+def lanes_for(arrays: Sequence[Any], *lengths: int) -> int:
+    """How many elements of these arrays a thread can take at once, if no pack may cross a multiple of `lengths`."""
+    if max([each.size for each in arrays]) < _FEWEST_PACKED:
+        return 1
+    return math.gcd(8, *lengths, *[alignment_of(each) // each.itemsize or 1 for each in arrays])
+
+
+def source_for(file: str, item: str, lanes: int) -> str:
+    return f"typedef {item} Item;\nconstexpr int kLanes = {lanes};\n{source_of('items.cuh')}{source_of(file)}"
 
 
 class Kernel:
@@ -66,45 +92,27 @@ class Kernel:
 
     def __init__(self, file: str, name: str) -> None:
         self.file, self.name = file, name
-        self.by_dtype: dict[np.dtype[Any], Any] = {}
+        self.forms: dict[tuple[np.dtype[Any], int], Any] = {}
 
-    def launch(self, blocks: int, threads: int, dtype: np.dtype[Any], *args: Any) -> None:
-        kernel = self.by_dtype.get(dtype)
+    def launch(self, blocks: int, threads: int, dtype: np.dtype[Any], *args: Any, lanes: int = 1) -> None:
+        kernel = self.forms.get((dtype, lanes))
         if kernel is None:
-            kernel = self.by_dtype[dtype] = compiled(
-                f"typedef {c_type(dtype)} Item;\n{source_of(self.file)}", self.name
-            )
-        if blocks:
-            kernel((blocks,), (threads,), tuple(map(_argument, args)))
+            kernel = self.forms[dtype, lanes] = compiled(source_for(self.file, c_type(dtype), lanes), self.name)
+        launch(kernel, blocks, threads, args)
 
     def each(self, count: int, dtype: np.dtype[Any], *args: Any) -> None:
         """With threads for `count` independent pieces of work."""
         self.launch(blocks_for(count), THREADS, dtype, *args)
 
-    def in_blocks(self, count: int, length: int, dtype: np.dtype[Any], *args: Any) -> None:
+    def in_blocks(self, count: int, length: int, dtype: np.dtype[Any], *args: Any, lanes: int = 1) -> None:
         """With blocks for `count` pieces of work, whose threads share `length` elements."""
-        threads = 32 if length <= 256 else 128 if length <= 2048 else 512
-        self.launch(min(count, _MOST_BLOCKS), threads, dtype, *args)
+        threads = 32 if length <= 256 else 64 if length <= 256 * lanes else 128 if length <= 1024 * lanes else 512
+        self.launch(min(count, _MOST_BLOCKS), threads, dtype, *args, lanes=lanes)
 
 
-def _argument(value: Any) -> Any:
-    """CuPy passes an int as 64 bits, which also serve as a pointer, and a bool as 8."""
-    if type(value) is Descriptor:
-        return value.pointer
-    return 0 if value is None else int(value) if type(value) is bool else value
-
-
-@cache
-def _record(words: int) -> np.dtype[Any]:
-    return np.dtype([("words", np.int64, (words,))])
-
-
-def by_value(fields: Sequence[Any], words: int = 0) -> Array:
-    """A struct of ints, floats and pointers, with zeros up to `words`. CuPy passes an array of one record by value."""
-    words = max(words, len(fields))
-    layout = "".join(["d" if type(field) is float else "q" for field in fields])
-    packed = struct.pack(layout, *map(_argument, fields)).ljust(8 * words, b"\0")
-    return np.frombuffer(packed, _record(words))
+def by_value(fields: Sequence[Any], words: int = 0) -> tuple[Any, ...]:
+    """A struct of ints, floats and pointers, with zeros up to `words`."""
+    return *fields, bytes(8 * max(words - len(fields), 0))
 
 
 def merged_dims(shape: Shape, *byte_strides: Shape) -> list[list[int]]:
@@ -118,17 +126,24 @@ def merged_dims(shape: Shape, *byte_strides: Shape) -> list[list[int]]:
     return dims
 
 
-@lru_cache(maxsize=1024)
-def walk(shape: Shape, *byte_strides: Shape) -> Array:
+def in_packs(dims: list[list[int]], lanes: int) -> list[list[int]]:
+    return [[dims[0][0] // lanes, *[step * lanes for step in dims[0][1:]]], *dims[1:]] if lanes > 1 else dims
+
+
+def walk_along(dims: list[list[int]], arrays: int, room: int = WALKED_DIMS) -> bytes:
     """The `Walk` of `common.cuh`."""
-    dims = merged_dims(shape, *byte_strides)
-    if len(dims) > _WALKED_DIMS:
+    if len(dims) > WALKED_DIMS:
         raise RuntimeError(
-            f"A GPU kernel can step along {_WALKED_DIMS} dimensions, but tensors of shape {shape} need {len(dims)}. "
+            f"A GPU kernel can step along {WALKED_DIMS} dimensions, but these tensors need {len(dims)}. "
             "Merge some with `reshape`."
         )
-    fields = [math.prod(shape), len(dims), *[number for dim in dims for number in dim]]
-    return by_value(fields, 2 + _WALKED_DIMS * (1 + len(byte_strides)))
+    fields = [math.prod([dim[0] for dim in dims]), len(dims), *[number for dim in dims for number in dim]]
+    return struct.pack(f"{len(fields)}q", *fields).ljust(8 * (2 + room * (1 + arrays)), b"\0")
+
+
+@lru_cache(maxsize=1024)
+def walk(shape: Shape, *byte_strides: Shape) -> bytes:
+    return walk_along(merged_dims(shape, *byte_strides), len(byte_strides))
 
 
 def broadcast_strides(array: Array, shape: Shape) -> Shape:

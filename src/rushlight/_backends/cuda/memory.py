@@ -6,36 +6,27 @@ Here and in the modules above, new memory and new work go to the current GPU, wh
 from __future__ import annotations
 
 import math
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import cupy
 import numpy as np
 
+from rushlight import _native
+from rushlight._backends.cuda import libraries
 from rushlight._backends.cuda.descriptors import Descriptor, described
 from rushlight._backends.cuda.driver import Using
+from rushlight._base import system
 from rushlight._base.errors import OutOfMemoryError
-from rushlight._memory.layout import Shape, span, strided_view
+from rushlight._core.generators import default_generator
+from rushlight._memory.layout import span, strided_view
 
 # A `Descriptor`. NumPy's stubs would take its views for plain arrays.
 OnGpu: TypeAlias = Any
 
 _BYTE = np.dtype(np.uint8)
-_NO_STREAMS: frozenset[tuple[int, Any]] = frozenset()
-
-
-@dataclass(slots=True)
-class Usage:
-    """The bytes that one GPU's tensors take, and the most that they and the pool have taken."""
-
-    allocated: int = 0
-    most_allocated: int = 0
-    most_reserved: int = 0
-
-
-usage: defaultdict[int, Usage] = defaultdict(Usage)
 _in_use: deque[tuple[Any, Any]] = deque()
 
 
@@ -56,50 +47,40 @@ def release_finished() -> None:
             return
 
 
-class Block:
-    """One allocation. The pool reuses freed memory on the stream that allocated it, so only other `streams` matter."""
-
-    __slots__ = ("allocation", "counted", "device", "owner", "shared", "streams", "usage")
-
-    owner: Any
-
-    def __init__(self, allocation: Any, counted: int, device: int) -> None:
-        self.allocation, self.counted, self.device, self.shared = allocation, counted, device, False
-        self.streams = _NO_STREAMS
-        use = self.usage = usage[device]
-        use.allocated += counted
-        if use.allocated > use.most_allocated:
-            use.most_allocated = use.allocated
-
-    def __del__(self) -> None:
-        self.usage.allocated -= self.counted
-        for device, stream in self.streams:
-            with Using(device):
-                keep_until_done(self.allocation, stream)
+def _keep_for_streams(allocation: Any, streams: frozenset[tuple[int, Any]]) -> None:
+    for device, stream in streams:
+        with Using(device):
+            keep_until_done(allocation, stream)
 
 
 def out_of_memory(error: Exception) -> OutOfMemoryError:
     return OutOfMemoryError(f"CUDA out of memory. {error} Use a smaller batch or model, or free tensors with `del`.")
 
 
-def _root_over(allocation: Any, shape: Shape, dtype: np.dtype[Any]) -> OnGpu:
-    # The pool hands out multiples of 512 bytes.
-    counted = (math.prod(shape) * dtype.itemsize + 511) & -512
-    return described(Block(allocation, counted, cupy.cuda.runtime.getDevice()), allocation.ptr, shape, dtype)
+def _allocate_or_refuse(nbytes: int) -> Any:
+    try:
+        return cupy.cuda.alloc(nbytes)
+    except MemoryError as error:
+        raise out_of_memory(error) from None
 
 
 def empty(shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int] | None = None) -> OnGpu:
     if strides is not None:
         return strided_view(empty((span(shape, strides) * dtype.itemsize,), _BYTE), dtype, shape, strides, 0)
     try:
-        allocation = cupy.cuda.alloc(math.prod(shape) * dtype.itemsize)
-    except (MemoryError, OverflowError) as error:
+        block = _native.gpu_allocate(math.prod(shape) * dtype.itemsize, cupy.cuda.runtime.getDevice())
+    except OverflowError as error:
         raise out_of_memory(error) from None
-    return _root_over(allocation, tuple(shape), dtype)
+    return described(block, block.address, tuple(shape), dtype)
+
+
+def scratch(nbytes: int) -> OnGpu:
+    return empty((nbytes,), _BYTE) if nbytes else None
 
 
 def as_cupy(array: OnGpu) -> Any:
     """CuPy's array over the same memory."""
+    _native.cannot_replay()
     if not array.size:
         return cupy.empty(array.shape, array.dtype)
     allocation = array.memory.allocation
@@ -110,7 +91,7 @@ def as_cupy(array: OnGpu) -> Any:
 def shared_with(array: Any, owner: Any = None) -> OnGpu:
     """A descriptor of someone else's CuPy array, whose strides are not negative."""
     strides = [stride // array.itemsize for stride in array.strides]
-    block = Block(array.data, 0, array.device.id)
+    block = _native.GpuBlock(array.data, 0, array.device.id)
     block.shared, block.owner = True, owner
     memory = described(block, array.data.ptr, (span(array.shape, strides) * array.itemsize,), _BYTE)
     return strided_view(memory, array.dtype, array.shape, strides, 0)
@@ -118,13 +99,31 @@ def shared_with(array: Any, owner: Any = None) -> OnGpu:
 
 def through_cupy(function: Callable[..., Any], *args: Any) -> Any:
     """Call a function of CuPy's arrays with descriptors. Each result is contiguous, and has its memory to itself."""
+    _native.cannot_replay()
     taken = [each.memory.allocation.mem for each in args if type(each) is Descriptor]
 
     def own(made: Any) -> OnGpu:
         if not made.flags.c_contiguous or any(made.data.mem is memory for memory in taken):
             made = made.copy()
         taken.append(made.data.mem)
-        return _root_over(made.data, made.shape, made.dtype)
+        block = _native.GpuBlock(made.data, made.size * made.itemsize, cupy.cuda.runtime.getDevice())
+        return described(block, made.data.ptr, made.shape, made.dtype)
 
     made = function(*[as_cupy(each) if type(each) is Descriptor else each for each in args])
     return tuple(map(own, made)) if isinstance(made, tuple | list) else own(made)
+
+
+_native.drive_gpus(
+    SimpleNamespace(
+        address_of=lambda name: getattr(libraries.cuda, name.removeprefix("cu")),
+        allocate=cupy.cuda.alloc,
+        allocate_or_refuse=_allocate_or_refuse,
+        current_stream=cupy.cuda.get_current_stream,
+        default_generator=default_generator,
+        descriptor=Descriptor,
+        keep_for_streams=_keep_for_streams,
+        refuse=libraries.refuse,
+        root_over=lambda block, nbytes: described(block, block.address, (nbytes,), _BYTE),
+    )
+)
+system.register_at_fork(after_in_child=lambda: _native.drive_gpus(None))

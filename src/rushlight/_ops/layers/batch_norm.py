@@ -27,6 +27,7 @@ from rushlight._ops.layers.normalization import (
     in_format_of,
     norm_shapes,
     normalize_groups,
+    run_norm,
     scale_and_shift,
 )
 
@@ -152,17 +153,14 @@ def _batch_norm(
     """The result and, in training, the batch's mean and biased variance."""
     _check_statistics("batch_norm", input, means, variances, not training)
     check_parameters("batch_norm", input, input._shape[1:2], weight=weight, bias=bias)
-    given, fused = input, fusable(input, weight, bias, means, variances)
+    fused = fusable(input, weight, bias, means, variances)
     if not fused:
         check_dtype("batch_norm", input.dtype, dtypes.REAL_FLOATS)
-        input, weight, bias = widened(input), widened(weight), widened(bias)
-        fused = fusable(input, weight, bias)
     mean = variance = None
     if not input._numel:
         result = scale_and_shift(input.clone(), weight, bias, input.ndim - 2)
     elif training:
-        run = _fused if serves(_fused, input, weight, bias) else _twin
-        result, mean, variance = run(input, weight, bias, float(eps))
+        result, mean, variance = run_norm(_fused, _twin, input, (weight, bias), float(eps))
         if means is not None and variances is not None:
             _track(means, variances, mean, variance, momentum, input._numel // input._shape[1])
     elif means is not None and variances is not None:
@@ -170,10 +168,8 @@ def _batch_norm(
         if is_recording(current.state, (input, weight, bias)):
             # A step of training may move them before this call's backward pass.
             frozen = [each.clone() for each in frozen]
-        fused = fused and frozen[0]._kind is frozen[1]._kind is input._kind
-        normalize = _fused_frozen if serves(_fused_frozen, input, weight, bias, *frozen) else _frozen_twin
-        result = normalize(input, weight, bias, frozen[0], frozen[1], float(eps))
-    return narrowed(result if fused else in_format_of(input, result), given), mean, variance
+        result = run_norm(_fused_frozen, _frozen_twin, input, (weight, bias, *frozen), float(eps))
+    return narrowed(result if fused else in_format_of(input, result), input), mean, variance
 
 
 @public(name="batch_norm", into=FUNCTIONAL)

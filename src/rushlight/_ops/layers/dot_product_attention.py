@@ -13,7 +13,16 @@ from rushlight._core.arguments import check_dtype, check_same_dtype
 from rushlight._core.kinds import CPU_FLOAT32
 from rushlight._core.promotion import broadcast_shape, broadcasts_to
 from rushlight._core.tensor import Tensor
-from rushlight._dispatch.fused import Fused, fusable, narrowed, pull_back, serves, serves_backward, widened
+from rushlight._dispatch.fused import (
+    Fused,
+    fusable,
+    narrowed,
+    pull_back,
+    serves,
+    serves_backward,
+    serves_halves,
+    widened,
+)
 from rushlight._dispatch.primitive import is_recording
 from rushlight._dispatch.public import FUNCTIONAL, public
 from rushlight._dispatch.recomputed import Recomputed
@@ -150,23 +159,51 @@ def _backward(
     return pull_back(_grouped_twin, grad, needs, query, key, value, mask, scale, causal)
 
 
+def _backward_from_result(
+    grad: Tensor,
+    needs: Sequence[bool],
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    scale: float,
+    causal: bool,
+    result: tuple[Tensor, Tensor],
+) -> Sequence[Tensor | None]:
+    if not needs[3] and serves_backward(_gradients_from_result, grad):
+        return _gradients_from_result(grad, *result, query, key, value, mask, scale, causal)
+    return pull_back(_grouped_twin, grad, needs, query, key, value, mask, scale, causal)
+
+
+def _form(backward: Any, registered: bool) -> Fused:
+    return Fused(
+        _OP,
+        "query key value mask scale causal",
+        backward=backward,
+        auxiliary=True,
+        operands="query key value mask?",
+        shape=lambda query, key, value, *_: [
+            ((*query.shape[:-1], value.shape[-1]), query.dtype),
+            ((*query.shape[:-1], 2), query._kind.wide.dtype),
+        ],
+        registered=registered,
+    )
+
+
 _gradients = Fused(
     f"{_OP}_backward",
     "grad statistics query key value mask scale causal",
     operands="grad statistics query key value mask?",
     shape=like_arguments(2, 3, 4),
 )
-_fused = Fused(
-    _OP,
-    "query key value mask scale causal",
-    backward=_backward,
-    auxiliary=True,
-    operands="query key value mask?",
-    shape=lambda query, key, value, *_: [
-        ((*query.shape[:-1], value.shape[-1]), query.dtype),
-        ((*query.shape[:-1], 2), query._kind.wide.dtype),
-    ],
+_gradients_from_result = Fused(
+    "attention_backward_from_result",
+    "grad result statistics query key value mask scale causal",
+    operands="grad result statistics query key value mask?",
+    shape=like_arguments(3, 4, 5),
 )
+# An accelerator's kernels need the result to be saved too.
+_fused, _fused_on_accelerator = _form(_backward, True), _form(_backward_from_result, False)
 
 
 def _batch_shape(query: Shape, key: Shape, value: Shape, enable_gqa: bool) -> Shape:
@@ -242,19 +279,25 @@ def scaled_dot_product_attention(
     is_plain = queries[:-2] == batch and len(batch) == 2 and keys[:-2] == values[:-2] == (batch[0], keys[-3])
     if fused and is_plain and _reads_halves(query, key, value, mask):
         return _fused(query, key, value, None if mask is None else _added_mask(mask, query), scale, causal)[0]
+    if fused and is_plain and serves_halves(_fused_on_accelerator, query, key, value):
+        added = _added_mask(mask, query) if mask is not None and mask.dtype is dtypes.bool_ else mask
+        return _fused_on_accelerator(query, key, value, added, scale, causal)[0]
     given, query, key, value = query, widened(query), widened(key), widened(value)
 
     fused = fused and serves(_fused, query, key, value)
     if fused and mask is not None:
         mask = _added_mask(mask, query)
         fused = serves(_fused, query, mask)
+    run = _fused_on_accelerator if query._kind.is_accelerator else _fused
     if fused and is_plain:
-        return narrowed(_fused(query, key, value, mask, scale, causal)[0], given)
+        return narrowed(run(query, key, value, mask, scale, causal)[0], given)
     if enable_gqa and batch:
         key, value = _for_each_head(key, batch[-1]), _for_each_head(value, batch[-1])
     if not fused:
         return narrowed(_twin(query, key, value, mask, scale, causal, dropout_p), given)
     if mask is not None and len(batch) > 2 and mask.ndim > 2:
         mask = _as_heads(mask, batch)
-    result = _fused(*[_as_heads(each, batch) for each in (query, key, value)], mask, scale, causal)[0]
+    result = run(*[_as_heads(each, batch) for each in (query, key, value)], mask, scale, causal)[0]
+    if run is _fused_on_accelerator and result.requires_grad:
+        result = result.clone()  # With these shapes, PyTorch lets the result be overwritten.
     return narrowed(result.reshape(*batch, queries[-2], values[-1]), given)

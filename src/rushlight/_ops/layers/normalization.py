@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -18,10 +18,12 @@ from rushlight._dispatch.fused import (
     pull_back,
     serves,
     serves_backward,
+    serves_halves,
     widened,
 )
 from rushlight._dispatch.public import FUNCTIONAL, TORCH, public
 from rushlight._memory.layout import Shape
+from rushlight._ops.base.conversion import cast
 from rushlight._ops.base.joining import cat
 
 # A result, and the two statistics that made it.
@@ -86,7 +88,17 @@ def _layer_backward(
 
 def norm_shapes(input: Tensor, shape: Sequence[int], wanted: bool = True) -> list[Any]:
     """What a norm's kernels give: one result like `input`, or empty if it is not wanted, and two of `shape`."""
-    return [(input.shape if wanted else (0,), input.dtype), (shape, input.dtype), (shape, input.dtype)]
+    wide = input._kind.wide.dtype
+    return [(input.shape if wanted else (0,), input.dtype), (shape, wide), (shape, wide)]
+
+
+def run_norm(fused: Fused, twin: Callable[..., Any], input: Tensor, parameters: Sequence[Any], *options: Any) -> Any:
+    """The kernel where there is one. Parameters are always widened, and the input unless the kernel can read it."""
+    parameters = [*map(widened, parameters)]
+    if serves_halves(fused, input):
+        return fused(input, *parameters, *options)
+    input = widened(input)
+    return (fused if serves(fused, input, *parameters) else twin)(input, *parameters, *options)
 
 
 _layer_gradients = Fused(
@@ -126,9 +138,7 @@ def _layer_norm(
     if fusable(input, weight, bias):
         return _fused_layer(input, weight, bias, len(shape), float(eps), True)
     check_dtype("layer_norm", input.dtype, dtypes.REAL_FLOATS)
-    operands = widened(input), widened(weight), widened(bias)
-    run = _fused_layer if serves(_fused_layer, *operands) else _layer_twin
-    result, mean, rstd = run(*operands, len(shape), float(eps), True)
+    result, mean, rstd = run_norm(_fused_layer, _layer_twin, input, (weight, bias), len(shape), float(eps), True)
     return narrowed(result, input), mean, rstd
 
 
@@ -177,12 +187,11 @@ def rms_norm(
     """
     shape = _trailing_shape("rms_norm", input, normalized_shape)
     check_dtype("rms_norm", input.dtype, dtypes.FLOATS)
-    wide = widened(input)
-    scale = None if weight is None else narrowed(weight, wide)
-    check_parameters("rms_norm", wide, shape, weight=scale)
-    eps = _precision(wide.dtype) if eps is None else float(eps)
-    run = _fused_layer if serves(_fused_layer, wide, scale) else _layer_twin
-    return narrowed(run(wide, scale, None, len(shape), eps, False)[0], input)
+    wide = input._kind.wide.dtype
+    scale = None if weight is None else cast(weight, wide)
+    check_parameters("rms_norm", input, shape, weight=scale)
+    eps = _precision(wide) if eps is None else float(eps)
+    return narrowed(run_norm(_fused_layer, _layer_twin, input, (scale, None), len(shape), eps, False)[0], input)
 
 
 def _group_twin(input: Tensor, weight: Tensor | None, bias: Tensor | None, groups: int, eps: float) -> Normalized:
@@ -238,9 +247,7 @@ def normalize_groups(
     if fusable(input, weight, bias):
         return _fused_group(input, weight, bias, groups, float(eps))
     check_dtype(op, input.dtype, dtypes.REAL_FLOATS)
-    operands = widened(input), widened(weight), widened(bias)
-    run = _fused_group if serves(_fused_group, *operands) else _group_twin
-    result, mean, rstd = run(*operands, groups, float(eps))
+    result, mean, rstd = run_norm(_fused_group, _group_twin, input, (weight, bias), groups, float(eps))
     return narrowed(result, input), mean, rstd
 
 

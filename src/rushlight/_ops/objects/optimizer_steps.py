@@ -15,7 +15,7 @@ from rushlight import _native
 from rushlight._base.dtypes import bfloat16, float32
 from rushlight._base.state import current
 from rushlight._core.kinds import CPU_FLOAT32, CPU_FLOAT64
-from rushlight._core.tensor import Tensor, arrays_of, mark_written
+from rushlight._core.tensor import Tensor
 from rushlight._dispatch import Mutation
 from rushlight._dispatch.levels import intercepted, transforming
 
@@ -60,11 +60,14 @@ class _Step(Mutation):
         ):
             return False
         count, width = args[:2]
-        rows = [arrays_of(args[start : start + width]) for start in range(2, 2 + count * width, width)]
-        if not kind.backend.step(self.name, rows, [*map(float, settings)]):
+        operands, counts = [*args[2 : 2 + count * width]], []
+        if scalars:
+            counts = operands[width - 1 :: width]
+            del operands[width - 1 :: width]
+        steps = [each.item() for each in counts] or [0] * count
+        if not kind.backend.step(self, width - len(scalars), operands, [*map(float, settings)], steps):
             return False
-        for written in _written(*args):
-            mark_written(written)
+        _native.note_step(args, counts)
         return True
 
 

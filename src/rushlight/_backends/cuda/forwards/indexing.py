@@ -15,8 +15,7 @@ import numpy as np
 
 from rushlight._backends.cuda import faults
 from rushlight._backends.cuda.copying import assign, broadcast, contiguous, copy, downloaded, full, reshaped, uploaded
-from rushlight._backends.cuda.elementwise import Elementwise, computed_in, strides_of_result
-from rushlight._backends.cuda.faults import Verdict
+from rushlight._backends.cuda.elementwise import Address, Elementwise, computed_in, strides_of_result
 from rushlight._backends.cuda.forwards.table import Rejected, forward, require
 from rushlight._backends.cuda.launching import Kernel, broadcast_strides, walk
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
@@ -26,6 +25,7 @@ from rushlight._memory.layout import Shape, moved_shape, restrided
 from rushlight._memory.taps import Plan, taps_of
 
 _gather, _scatter = Kernel("gather.cu", "gather"), Kernel("scatter.cu", "scatter")
+_count_up = Kernel("gather.cu", "count_up")
 _HOW = ("replace", "add", "multiply", "maximum", "minimum")
 _INT64 = np.dtype(np.int64)
 _MOVED_AS: dict[int, np.dtype[Any]] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)} | {16: np.dtype(complex)}
@@ -46,11 +46,16 @@ def _offset_after(offset: Any, stride: Any, index: Any, low: Any, size: Any, *fa
 _keep_in_range, _add_offset = Elementwise(_in_range, file="checks.cu"), Elementwise(_offset_after, file="checks.cu")
 
 
-def _fault(error: type, message: str, verdict: Verdict | None) -> tuple[int, ...]:
-    return *faults.complaint(error, message), *((verdict.word.pointer, verdict.ticket) if verdict else (0, 0))
+def _new_verdict() -> OnGpu:
+    """Tells a call's later kernels whether its indices were refused."""
+    return full((), _INT64, 0)
 
 
-def _checked(index: OnGpu, size: int, error: type[Exception], message: str, verdict: Verdict | None = None) -> OnGpu:
+def _fault(error: type, message: str, verdict: OnGpu) -> tuple[Any, ...]:
+    return *faults.complaint(error, message), 0 if verdict is None else Address(verdict)
+
+
+def _checked(index: OnGpu, size: int, error: type[Exception], message: str, verdict: OnGpu = None) -> OnGpu:
     """`index` as int64, with 0 for any that is not from 0 to `size - 1`. Those are raised as `faults.py` says."""
     if index.size and not size:
         raise Rejected
@@ -63,7 +68,7 @@ def _out_of_bounds(dim: int) -> str:
     return f"index {{value}} is out of bounds for dimension {dim} with size {{size}}."
 
 
-def _checked_along(op: str, table: OnGpu, dim: int, index: OnGpu, verdict: Verdict | None = None) -> OnGpu:
+def _checked_along(op: str, table: OnGpu, dim: int, index: OnGpu, verdict: OnGpu = None) -> OnGpu:
     message = f"{op}: {_out_of_bounds(dim)} Use indices from 0 to {{last}}."
     return _checked(index, table.shape[dim], OutOfBounds, message, verdict)
 
@@ -73,7 +78,9 @@ def require_between(index: OnGpu, low: int, high: int) -> None:
 
 
 def numbers_below(count: int) -> OnGpu:
-    return through_cupy(cupy.arange, 0, count, 1, np.int64)
+    numbers = empty((count,), _INT64)
+    _count_up.each(count, _MOVED_AS[8], numbers, count)
+    return numbers
 
 
 def _without(strides: Shape, dim: int) -> Shape:
@@ -100,7 +107,7 @@ def _write(
     index: OnGpu,
     source: OnGpu,
     how: str,
-    verdict: Verdict | None,
+    verdict: OnGpu,
 ) -> None:
     """`source` has the shape of the moved elements, and so do the strides that lead through `table`."""
     shape, index_strides, turns = source.shape, _index_strides(index, dim, source.ndim), 1
@@ -109,13 +116,10 @@ def _write(
     route = walk(shape, source.strides, table_strides, index_strides)
     dtype = _MOVED_AS[table.itemsize] if how == "replace" else table.dtype
     order = _HOW.index(how), turns, source.strides[dim], index_strides[dim]
-    refusal = (verdict.word, verdict.ticket) if verdict else (None, 0)
-    _scatter.each(math.prod(shape), dtype, route, source, table, index, step, *order, *refusal)
+    _scatter.each(math.prod(shape), dtype, route, source, table, index, step, *order, verdict)
 
 
-def combine_along(
-    table: OnGpu, dim: int, index: OnGpu, source: OnGpu, how: str, verdict: Verdict | None = None
-) -> None:
+def combine_along(table: OnGpu, dim: int, index: OnGpu, source: OnGpu, how: str, verdict: OnGpu = None) -> None:
     """For indices that are known to be in range. Nothing is written if `verdict` says that some were not."""
     if how == "replace" or table.dtype.char in "fdlq":
         source = broadcast(source, moved_shape(table.shape, dim, index.shape))
@@ -146,7 +150,7 @@ def gather(input: OnGpu, dim: int, index: OnGpu, op: str) -> OnGpu:
 
 
 def _checked_scatter(how: str, input: OnGpu, dim: int, index: OnGpu, source: OnGpu, op: str) -> None:
-    verdict = Verdict()
+    verdict = _new_verdict()
     combine_along(input, dim, _checked_along(op, input, dim, index, verdict), source, how, verdict)
 
 
@@ -154,9 +158,7 @@ for _name, _how in zip(("scatter", "scatter_add", "scatter_prod", "scatter_amax"
     forward(_name)(partial(_checked_scatter, _how))
 
 
-def _byte_offsets(
-    table: OnGpu, dim: int, indices: Sequence[OnGpu], verdict: Verdict | None = None, adds: bool = False
-) -> OnGpu:
+def _byte_offsets(table: OnGpu, dim: int, indices: Sequence[OnGpu], verdict: OnGpu = None, adds: bool = False) -> OnGpu:
     """Where the elements lie that `indices` pick from the dimensions from `dim` on."""
     if not all([index.size for index in indices]):
         return empty(np.broadcast_shapes(*[index.shape for index in indices]), _INT64)
@@ -188,7 +190,7 @@ def pick(input: OnGpu, dim: int, *indices: OnGpu) -> OnGpu:
 
 @forward("index_put")
 def put(input: OnGpu, values: OnGpu, accumulate: bool, dim: int, *indices: OnGpu) -> None:
-    end, how, verdict = dim + len(indices), "add" if accumulate else "replace", Verdict()
+    end, how, verdict = dim + len(indices), "add" if accumulate else "replace", _new_verdict()
 
     def update(table: OnGpu, values: OnGpu) -> None:
         if accumulate and table.dtype.char not in "fdlq":

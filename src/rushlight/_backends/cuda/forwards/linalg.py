@@ -21,7 +21,6 @@ from rushlight._backends.cuda.forwards.products import multiply_into
 from rushlight._backends.cuda.forwards.table import Rejected, forward, require
 from rushlight._backends.cuda.launching import Kernel, by_value
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
-from rushlight._memory.layout import Array
 
 _substitution, _elimination, _swaps = (Kernel("elimination.cu", x) for x in ("substitute", "eliminate", "swap_rows"))
 _BLOCK, _INT32 = 32, np.dtype(np.int32)
@@ -33,7 +32,7 @@ def _stacked(array: OnGpu, rank: int = 2) -> OnGpu:
     return reshaped(array, math.prod(array.shape[:-rank]), *array.shape[-rank:])
 
 
-def _struct(stack: OnGpu) -> Array:
+def _struct(stack: OnGpu) -> tuple[Any, ...]:
     return by_value([stack, *stack.shape, *[stride // stack.itemsize for stride in stack.strides]])
 
 

@@ -1,105 +1,77 @@
 """Matrix products, by cuBLAS.
 
 CuPy's `matmul` copies a batch's operands, computes a batch of half types outside cuBLAS or in float32, and ignores TF32
-there. So every product is one call of `gemmStridedBatchedEx`.
+there. So every product is one call of `blas.py`.
 """
 
 from __future__ import annotations
 
 import math
-from functools import cache
-from typing import Any
 
 import cupy
 import numpy as np
-from cupy.cuda import cublas
 
+from rushlight._backends.cuda import blas
 from rushlight._backends.cuda.copying import assign, broadcast, copy, fill, reshaped
-from rushlight._backends.cuda.elementwise import Elementwise, computed_in
+from rushlight._backends.cuda.elementwise import Elementwise
 from rushlight._backends.cuda.forwards.table import forward
+from rushlight._backends.cuda.launching import alignment_of
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
 from rushlight._base.settings import settings
-from rushlight._memory.layout import Array, Shape
+from rushlight._memory.layout import Shape
 
-_STORED_AS = {
-    "float16": "CUDA_R_16F",
-    "bfloat16": "CUDA_R_16BF",
-    "float32": "CUDA_R_32F",
-    "float64": "CUDA_R_64F",
-    "complex64": "CUDA_C_32F",
-    "complex128": "CUDA_C_64F",
-}
-# CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, for which CuPy has no name.
-_NO_REDUCED_PRECISION_SUMS = 16
 _scaled_sum = Elementwise(lambda old, beta, product, alpha: old * beta + product * alpha)
 
 
-@cache
-def _types(dtype: np.dtype[Any], tf32: bool) -> tuple[int, int] | None:
-    """cuBLAS's names for the elements and for the arithmetic."""
-    if dtype.name not in _STORED_AS:
-        return None
-    stored = getattr(cupy.cuda.runtime, _STORED_AS[dtype.name])
-    if dtype.char in "dD":
-        return stored, cublas.CUBLAS_COMPUTE_64F
-    return stored, cublas.CUBLAS_COMPUTE_32F_FAST_TF32 if tf32 and dtype.char in "fF" else cublas.CUBLAS_COMPUTE_32F
-
-
-@cache
-def _factor(dtype: np.dtype[Any], value: int) -> tuple[int, Array]:
-    """The address of a number on the host, and the array that keeps it."""
-    number = np.array(value, computed_in(dtype))
-    return number.ctypes.data, number
-
-
-def _operand(matrices: OnGpu, batch: Shape) -> tuple[OnGpu, int, int, int]:
-    """An array that cuBLAS can read as the transposes: itself, its flag, its leading dimension and its batch stride."""
+def _operand(matrices: OnGpu, batch: Shape) -> tuple[OnGpu, blas.Matrices]:
+    """An array whose transposes cuBLAS can read, and how they lie."""
     (rows, columns), size = matrices.shape[-2:], matrices.itemsize
     down, across = matrices.strides[-2] // size, matrices.strides[-1] // size
     if (across == 1 or columns == 1) and (down >= columns or rows == 1):
-        flag, leading = cublas.CUBLAS_OP_N, down if rows > 1 else columns
+        transposed, leading = False, down if rows > 1 else columns
     elif (down == 1 or rows == 1) and (across >= rows or columns == 1):
-        flag, leading = cublas.CUBLAS_OP_T, across if columns > 1 else rows
+        transposed, leading = True, across if columns > 1 else rows
     else:
         return _operand(copy(matrices), batch)
-    if not batch:
-        return matrices, flag, leading, 0
     stack = broadcast(matrices, (*batch, rows, columns))
     try:
         stack = stack.reshape(-1, rows, columns, copy=False)
     except ValueError:
         return _operand(copy(stack), batch)
-    return stack, flag, leading, stack.strides[0] // size
+    stride = stack.strides[0] if len(stack) > 1 else 0
+    return stack, blas.Matrices(transposed, leading, stride // size, math.gcd(alignment_of(stack), stride))
 
 
-def multiply_into(out: OnGpu, left: OnGpu, right: OnGpu, alpha: int = 1, beta: int = 0, tf32: bool = False) -> None:
-    """`out = beta * out + alpha * (left @ right)`. `out` has unbroken rows, and one stride for its batch."""
-    *batch, rows, columns = out.shape
-    dtype, types = out.dtype, _types(out.dtype, tf32)
-    if not out.size or not left.shape[-1]:
-        return None if beta else fill(out, 0)
-    if types is None:
+def multiply_into(
+    out: OnGpu, left: OnGpu, right: OnGpu, alpha: int = 1, beta: int = 0, tf32: bool = False, bias: OnGpu = None
+) -> None:
+    """`out = beta * out + alpha * (left @ right)`. `out` has unbroken rows, and one stride for its batch.
+
+    A `bias` for each column stands in for `beta * out`.
+    """
+    (*batch, rows, columns), depth, dtype = out.shape, left.shape[-1], out.dtype
+    if not out.size or not depth:
+        return assign(out, bias) if bias is not None else None if beta else fill(out, 0)
+    if dtype.name not in blas.DATA_TYPES:
         if dtype.kind not in "iu":
             raise NotImplementedError("matmul: on a GPU, this dtype can only be stored and moved. Convert it first.")
-        _scaled_sum(out, beta, through_cupy(cupy.matmul, left, right), alpha, out=out)
+        old = (out, beta) if bias is None else (bias, 1)
+        _scaled_sum(*old, through_cupy(cupy.matmul, left, right), alpha, out=out)
         return None
     # cuBLAS reads columns where we keep rows, so it is asked for the transposed product.
-    first, first_flag, first_leading, first_stride = _operand(right, tuple(batch))
-    second, second_flag, second_leading, second_stride = _operand(left, tuple(batch))
-    stack, size = out.reshape(-1, rows, columns, copy=False), out.itemsize
-    handle = cupy.cuda.device.get_cublas_handle()
-    if size == 2:
-        cublas.setMathMode(handle, _NO_REDUCED_PRECISION_SUMS)
-    cublas.gemmStridedBatchedEx(
-        handle, first_flag, second_flag, columns, rows, left.shape[-1],
-        _factor(dtype, alpha)[0],
-        first.pointer, types[0], first_leading, first_stride,
-        second.pointer, types[0], second_leading, second_stride,
-        _factor(dtype, beta)[0],
-        out.pointer, types[0], stack.strides[1] // size if rows > 1 else columns, stack.strides[0] // size,
-        len(stack), types[1], cublas.CUBLAS_GEMM_DEFAULT,
-    )  # fmt: skip
-    return None
+    (first, second, _), layouts = zip(*[_operand(each, tuple(batch)) for each in (right, left, out)])
+    described = dtype, tf32, (math.prod(batch), columns, rows, depth)
+    if bias is not None:
+        is_readable = dtype.kind != "c" and bias.flags.c_contiguous and alignment_of(bias) == 16
+        if is_readable and (product := blas.product(*described, True, *layouts)).exists:
+            return product(out, first, second, alpha, 0, bias)
+        assign(out, bias)
+    if not (product := blas.product(*described, False, *layouts)).exists:
+        raise RuntimeError(
+            f"matmul: cuBLAS cannot multiply {dtype} of shapes {left.shape} and {right.shape} on this GPU. "
+            "Use another dtype, or smaller parts."
+        )
+    return product(out, first, second, alpha, beta if bias is None else 1, None)
 
 
 @forward("bmm", as_stored=True)
@@ -119,9 +91,7 @@ def _as_rows(array: OnGpu) -> OnGpu:
 @forward("linear", as_stored=True)
 def linear(input: OnGpu, weight: OnGpu, bias: OnGpu) -> OnGpu:
     result = empty((*input.shape[:-1], len(weight)), input.dtype)
-    if bias is not None:
-        assign(result, bias)
-    multiply_into(_as_rows(result), _as_rows(input), weight.T, 1, int(bias is not None), settings.tf32_products)
+    multiply_into(_as_rows(result), _as_rows(input), weight.T, tf32=settings.tf32_products, bias=bias)
     return result
 
 

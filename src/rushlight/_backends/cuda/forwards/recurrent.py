@@ -11,14 +11,14 @@ from rushlight._backends.cuda.forwards.table import forward
 from rushlight._backends.cuda.launching import Kernel, by_value
 from rushlight._backends.cuda.memory import OnGpu, empty
 from rushlight._base.settings import settings
-from rushlight._memory.layout import Array, Shape
+from rushlight._memory.layout import Shape
 
 _step, _step_backward = Kernel("cells.cu", "cell_step"), Kernel("cells.cu", "cell_step_backward")
 # The `Mode` of `cells.cu`, and how many vectors its memo has.
 _MODES = {"lstm": (0, 7), "gru": (1, 5), "rnn_tanh": (2, 2), "rnn_relu": (3, 2)}
 
 
-def _layer(mode: str, weight: OnGpu) -> Array:
+def _layer(mode: str, weight: OnGpu) -> tuple[Any, ...]:
     (number, memos), (gates, width) = _MODES[mode], weight.shape
     return by_value([number, width, gates // width, memos])
 

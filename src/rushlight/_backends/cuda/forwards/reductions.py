@@ -12,14 +12,16 @@ import numpy as np
 
 from rushlight._backends.cuda.copying import contiguous, copy, full, reshaped
 from rushlight._backends.cuda.elementwise import Elementwise
+from rushlight._backends.cuda.forwards.channels import sum_channels
 from rushlight._backends.cuda.forwards.table import Rejected, forward, require
 from rushlight._backends.cuda.launching import THREADS, Kernel, lines_along, walk
 from rushlight._backends.cuda.memory import OnGpu, empty, through_cupy
-from rushlight._memory.layout import Array, Shape, contiguous_strides
+from rushlight._memory.layout import Shape, contiguous_strides
 
 _running_extremes, _running_log_sums = Kernel("scans.cu", "running_extremes"), Kernel("scans.cu", "running_log_sums")
 _linear_recurrence = Kernel("recurrence.cu", "linear_recurrence")
 _sum, _join_shares = Kernel("sums.cu", "sum"), Kernel("sums.cu", "join_shares")
+_channel_totals = Kernel("channels.cu", "channel_totals")
 # A sum is shared out until this many threads have work, as long as each has this many terms.
 _BUSY_THREADS, _TERMS_EACH = 1 << 18, 32
 _INT64, _BOOL = np.dtype(np.int64), np.dtype(bool)
@@ -43,8 +45,8 @@ def _reduced(function: Callable[..., Any], input: OnGpu, dims: Shape, keepdim: b
 
 class _Sum(NamedTuple):
     kept_shape: Shape
-    kept: Array
-    summed: Array
+    kept: bytes
+    summed: bytes
     terms: int
     shares: int
     by_block: bool
@@ -66,6 +68,15 @@ def _plan_sum(shape: Shape, strides: Shape, itemsize: int, dims: Shape) -> _Sum:
     return _Sum(kept_shape, *walks, terms, shares, by_block)
 
 
+def _as_channels(shape: Shape, dims: Shape) -> Shape | None:
+    """The (outer, kept, inner) of a long sum over the first and the last dimensions, if `channels.cu` suits it."""
+    kept = [dim for dim, size in enumerate(shape) if dim not in dims and size != 1] or [0]
+    first, end = (kept[0], kept[-1] + 1) if kept[0] not in dims else (0, 0)
+    outer, count, inner = math.prod(shape[:first]), math.prod(shape[first:end]), math.prod(shape[end:])
+    are_neighbours = all([shape[dim] == 1 for dim in dims if first <= dim < end])
+    return (outer, count, inner) if are_neighbours and count and outer * inner >= 64 and not 1 < inner < 32 else None
+
+
 def _divided_sum(input: OnGpu, dims: Shape, keepdim: bool, averaged: bool) -> OnGpu:
     if input.dtype.kind == "c" or input.dtype.names:
         pairs = input[..., None].view(f"f{input.itemsize // 2}")
@@ -73,6 +84,9 @@ def _divided_sum(input: OnGpu, dims: Shape, keepdim: bool, averaged: bool) -> On
     plan, dtype = _plan_sum(input.shape, input.strides, input.itemsize, tuple(dims)), input.dtype
     shape = [1 if dim in dims else size for dim, size in enumerate(input.shape)] if keepdim else plan.kept_shape
     result, divisor = empty(shape, dtype), float(plan.terms) if averaged else 1.0
+    if input.flags.c_contiguous and (division := _as_channels(input.shape, dims)):
+        sum_channels(_channel_totals, division, [input], result, input, divisor)
+        return result
     partial_sums = empty((plan.shares, result.size), np.dtype(float)) if plan.shares > 1 else None
     arguments = plan.kept, plan.summed, result, partial_sums, input, plan.shares, plan.by_block, divisor
     if plan.by_block:

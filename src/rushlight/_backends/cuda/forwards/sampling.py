@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import struct
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -38,10 +40,10 @@ _shifted_and_scaled = Elementwise(lambda noise, mean, std: noise * std + mean)
 _finishing_time = Elementwise(lambda distance, weight: np.log(distance) - np.log(weight.astype(np.float64)))
 
 
-def _position(generator: Any) -> tuple[int, int]:
-    """The seed and a fresh offset, as a launch carries them."""
-    seed, offset = gpu_stream(generator, cupy.cuda.runtime.getDevice())
-    return _signed(seed), _signed(offset)
+def _position(generator: Any) -> Callable[[Any], bytes]:
+    """The seed and a fresh offset, asked for at every launch."""
+    device = cupy.cuda.runtime.getDevice()
+    return lambda _: struct.pack("2Q", *[each % 2**64 for each in gpu_stream(generator, device)])
 
 
 def _signed(word: int) -> int:
@@ -50,7 +52,7 @@ def _signed(word: int) -> int:
 
 def _drawn(law: str, out: OnGpu, generator: Any, first: float, second: float = 0.0) -> OnGpu:
     """Fill an array of float32 or float64 that has no gaps."""
-    _draw.each(out.size, out.dtype, out, out.size, *_position(generator), _LAWS.index(law), float(first), float(second))
+    _draw.each(out.size, out.dtype, out, out.size, _position(generator), _LAWS.index(law), float(first), float(second))
     return out
 
 
@@ -77,7 +79,7 @@ for _law in _LAWS:
 
 def _integers(count: int, generator: Any, low: int, choices: int) -> OnGpu:
     values = empty((count,), _INT64)
-    _draw_integers.each(count, _FLOAT32, values, count, *_position(generator), _signed(low), _signed(choices))
+    _draw_integers.each(count, _FLOAT32, values, count, _position(generator), _signed(low), _signed(choices))
     return values
 
 
@@ -136,7 +138,7 @@ def shift_and_scale(noise: OnGpu, mean: Any, std: Any) -> OnGpu:
 
 def _each_drawn(law: int, generator: Any, first: OnGpu, second: OnGpu = None) -> OnGpu:
     result, parameters = empty(first.shape, _FLOAT64), [contiguous(each, _FLOAT64) for each in (first, second)]
-    _draw_each.each(result.size, _FLOAT64, result, result.size, *_position(generator), law, *parameters)
+    _draw_each.each(result.size, _FLOAT64, result, result.size, _position(generator), law, *parameters)
     return result
 
 

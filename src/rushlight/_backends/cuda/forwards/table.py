@@ -21,8 +21,8 @@ from rushlight._base.quiet import quietly
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_FAMILIES = """attention convolution ctc indexing layers linalg ordering pieces products recurrent reductions sampling
-    shapes signal"""
+_FAMILIES = """attention convolution ctc indexing layers linalg norms ordering pieces pooling products recurrent
+    reductions sampling shapes signal"""
 _PORTABLE = frozenset({"histc", "nonzero", "nonzero_indices", "nonzero_static"})
 # docs/cuda.md lists these.
 ON_HOST = frozenset(

@@ -1,12 +1,12 @@
 // For traced expressions that check their operands, and for the division of integers. The kernel is appended.
 
 // `value` if `holds`. If not, 0, and the fault is noted for `faults.py`: in the host's record, unless that has an
-// earlier one, and as `ticket` at the address `verdict`, if there is one.
-INLINE Long checked(bool holds, Long value, Long size, Long record, Long complaint, Long verdict = 0, Long ticket = 0) {
+// earlier one, and as a 1 at the address `verdict`, if there is one.
+INLINE Long checked(bool holds, Long value, Long size, Long record, Long complaint, Long verdict = 0) {
   if (holds) return value;
   volatile Long* fault = (volatile Long*)record;
   if (!fault[0]) fault[1] = value, fault[2] = size, fault[0] = complaint;
-  if (verdict) *(Long*)verdict = ticket;
+  if (verdict) *(Long*)verdict = 1;
   return 0;
 }
 

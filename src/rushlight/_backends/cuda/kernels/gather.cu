@@ -7,3 +7,5 @@ KERNEL gather(Walk<3> walk, char* result, const char* table, const char* indices
     *(Item*)(result + at[0]) = *(const Item*)(table + at[1] + *(const Long*)(indices + at[2]) * step);
   }
 }
+
+KERNEL count_up(Long* numbers, Long count) { FOR_EACH(i, count) numbers[i] = i; }

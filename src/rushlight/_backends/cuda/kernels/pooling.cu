@@ -25,7 +25,7 @@ struct Windows {
       for (Long j = down.start; j < down.stop; j += y.step) {
         for (Long k = across.start; k < across.stop; k += x.step) {
           const Long place = (i * y.size + j) * x.size + k;
-          visit(plane[place], place);
+          visit(widened(plane[place]), place);
         }
       }
     }
@@ -36,20 +36,20 @@ struct Windows {
 // The first of equal maxima wins, but the last NaN. `indices` may be null.
 KERNEL max_pool(Windows windows, Item* result, Long* indices, const Item* input, Long count) {
   FOR_EACH(window, count) {
-    Item best = 0;
+    Real best = 0;
     Long found = -1;
-    windows.for_each_member(input, window, [&](Item value, Long place) {
+    windows.for_each_member(input, window, [&](Real value, Long place) {
       if (found < 0 || value > best || value != value) best = value, found = place;
     });
-    result[window] = best;
+    store(result + window, best);
     if (indices) indices[window] = found;
   }
 }
 
 KERNEL mean_pool(Windows windows, Item* result, const Item* input, Long count) {
   FOR_EACH(window, count) {
-    Item total = 0;
-    const Long divisor = windows.for_each_member(input, window, [&](Item value, Long) { total += value; });
-    result[window] = total / (Item)divisor;
+    Real total = 0;
+    const Long divisor = windows.for_each_member(input, window, [&](Real value, Long) { total += value; });
+    store(result + window, total / (Real)divisor);
   }
 }

@@ -1,11 +1,15 @@
 // Random draws from Philox 4x32-10 (Salmon and others, 2011). Each element has a stream of its own, named by the seed,
 // the generator's offset and the element's number, so the values do not depend on how the launch is shaped.
 
+struct Position {
+  Long seed, offset;
+};
+
 struct Stream {
   Word seed, offset, element;
   unsigned used, words[4];
 
-  INLINE Stream(Long seed, Long offset, Long element) : seed(seed), offset(offset), element(element), used(0) {}
+  INLINE Stream(Position at, Long element) : seed(at.seed), offset(at.offset), element(element), used(0) {}
 
   CALLED unsigned next() {
     if (used % 4 == 0) {
@@ -89,10 +93,10 @@ struct Stream {
 
 enum Law { kUniform, kNormal, kMask, kExponential, kCauchy, kLogNormal, kGeometric };
 
-KERNEL draw(Item* result, Long count, Long seed, Long offset, Long law, double first, double second) {
+KERNEL draw(Item* result, Long count, Position at, Long law, double first, double second) {
   const Item a = (Item)first, b = (Item)second;
   FOR_EACH(i, count) {
-    Stream stream(seed, offset, i);
+    Stream stream(at, i);
     Item value;
     if (law == kUniform) {
       value = a + (b - a) * stream.level();
@@ -113,9 +117,9 @@ KERNEL draw(Item* result, Long count, Long seed, Long offset, Long law, double f
 }
 
 // A range of 0 stands for 2^64.
-KERNEL draw_integers(Long* result, Long count, Long seed, Long offset, Long low, Long range) {
+KERNEL draw_integers(Long* result, Long count, Position at, Long low, Long range) {
   FOR_EACH(i, count) {
-    Stream stream(seed, offset, i);
+    Stream stream(at, i);
     Word bits = stream.bits();
     // The lowest words would make the low remainders more likely than the others.
     while (range && bits < (0 - (Word)range) % (Word)range) bits = stream.bits();
@@ -125,9 +129,9 @@ KERNEL draw_integers(Long* result, Long count, Long seed, Long offset, Long low,
 
 enum ElementLaw { kGamma, kPoisson, kBinomial };
 
-KERNEL draw_each(Item* result, Long count, Long seed, Long offset, Long law, const Item* first, const Item* second) {
+KERNEL draw_each(Item* result, Long count, Position at, Long law, const Item* first, const Item* second) {
   FOR_EACH(i, count) {
-    Stream stream(seed, offset, i);
+    Stream stream(at, i);
     result[i] = (Item)(law == kGamma     ? stream.gamma(first[i])
                        : law == kPoisson ? stream.poisson(first[i])
                                          : stream.binomial(first[i], second[i]));

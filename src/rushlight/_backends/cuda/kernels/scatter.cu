@@ -38,10 +38,10 @@ INLINE void combine(Long how, Long* place, Long value) {
 }
 
 // Each thread makes `turns` writes in order. If the walk leaves out the indexed dimension, no two threads meet.
-// Nothing is written if there is a `verdict` and it holds `ticket`, since some index was out of range.
+// Nothing is written if there is a `verdict` and it is not 0, since some index was out of range.
 KERNEL scatter(Walk<3> walk, const char* source, char* table, const char* indices, Long step, Long how, Long turns,
-               Long source_stride, Long index_stride, const Long* verdict, Long ticket) {
-  if (verdict && *verdict == ticket) return;
+               Long source_stride, Long index_stride, const Long* verdict) {
+  if (verdict && *verdict) return;
   FOR_EACH(i, walk.count) {
     Long at[3];
     walk.locate(i, at);
