@@ -50,8 +50,10 @@ void multiply_columns(const Product<float>& p, const float* packed, float* sums,
 
 bool prefers_weight_rows(const Product<float>& p, int64_t threads) {
   const bool is_weight = p.b.row_stride == 1 && p.b.column_stride == p.k && p.k >= 128 && p.n * p.k >= 1 << 15;
-  return is_weight && 4 * p.m >= 3 * round_up(p.m, kLanes) && p.m <= std::min<int64_t>(p.n, 128) &&
-         p.m * p.k <= 1 << 18 && (threads == 1 || p.n >= kColumns * threads);
+  // A large weight is seldom in cache, and then empty lanes cost less than the stalls of dot products.
+  const bool fills_vectors = 4 * p.m >= 3 * round_up(p.m, kLanes) || (p.m > 8 && p.n * p.k >= 1 << 17);
+  return is_weight && fills_vectors && p.m <= std::min<int64_t>(p.n, 128) && p.m * p.k <= 1 << 18 &&
+         (threads == 1 || p.n >= kColumns * threads);
 }
 
 void multiply_by_weight_rows(const Product<float>& p, int64_t threads) {
