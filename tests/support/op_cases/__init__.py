@@ -42,7 +42,9 @@ class T:
             values = values + 1j * uniform(bits, self.low, self.high, self.shape)
         elif dtype.kind != "f":
             values = values > (self.low + self.high) / 2 if dtype.kind == "b" else np.floor(values)
-        return np.array(self.make(values) if self.make else values).astype(dtype)
+        made = np.array(self.make(values) if self.make else values)
+        # What a negative float becomes in an unsigned type depends on the processor.
+        return (made.astype(np.int64) if dtype == "uint8" else made).astype(dtype)
 
     def __repr__(self):
         return f"T({','.join(map(str, self.shape))})"
