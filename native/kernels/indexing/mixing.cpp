@@ -21,7 +21,7 @@ RUSHLIGHT_INLINE void mix_row(const T* input, const Term<T>* first, const Term<T
   constexpr int64_t kRowsAtOnce = 8;
   const Term<T>* from = first;
   do {
-    const Term<T>* const to = from + std::min(kRowsAtOnce, last - from);
+    const Term<T>* const to = from + std::min<int64_t>(kRowsAtOnce, last - from);
     for_each_vector<V>(0, width, [=](int64_t i, auto lanes) __attribute__((always_inline)) {
       V sum = from == first ? V(empty_sum(first, last)) : V::load(out + i, lanes);
       for (const Term<T>* term = from; term < to; ++term) {
