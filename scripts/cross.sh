@@ -63,6 +63,7 @@ case $target in
     # Under Wine, Python takes only pipes as its streams.
     : | WINEPREFIX=$tree/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n WINEPATH=$root/Library/bin \
       wine "$root/python.exe" -m pytest "$@" 2>&1 | cat ;;
-  aarch64) qemu-aarch64 -L /usr/aarch64-linux-gnu "$root/bin/python" -m pytest "$@" ;;
+  # On the default processor, which has every extension, NumPy's products are slow and report false errors.
+  aarch64) qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu "$root/bin/python" -m pytest "$@" ;;
   *) echo "Linked $site/rushlight/$module, which cannot run here." ;;
 esac
