@@ -59,6 +59,13 @@ if(RUSHLIGHT_SANITIZED)
   target_link_options(common INTERFACE ${sanitizers})
 endif()
 
+if(RUSHLIGHT_ZIG)
+  # nanobind would give macOS's linker a file of options, which Zig's does not read. It lists Python's symbols, and
+  # FindPython's `-undefined dynamic_lookup` covers those.
+  function(nanobind_link_options name)
+  endfunction()
+endif()
+
 file(GLOB module_sources CONFIGURE_DEPENDS native/python/*.cpp)
 file(GLOB library_sources CONFIGURE_DEPENDS native/core/*.cpp native/ops/*.cpp native/graph/*.cpp native/runtime/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)

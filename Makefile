@@ -87,7 +87,7 @@ fuzz: .venv/examples.stamp
 sanitize:
 	PYTHON=$(PYTHON) scripts/sanitize.sh $(ARGS)
 
-# For another platform: windows, macos, aarch64 or musl. The tests run too, where it can be emulated.
+# For another platform: windows, macos or aarch64. The tests run too, where it can be emulated.
 cross:
 	PYTHON=$(PYTHON) scripts/cross.sh $(TARGET) $(ARGS)
 

@@ -22,6 +22,9 @@ ROOT = Path(__file__).resolve().parent.parent
 LARGEST_WHEEL, LARGEST_INSTALL = 8e6, 15e6
 LEAST_ACCURACY = 95
 
+# Reported at the end, so that a long run still shows whether the packages work.
+oversized: list[str] = []
+
 
 def run(*command: str | Path, folder: Path) -> str:
     """Run a command where nothing of the checkout can be imported, and return what it prints."""
@@ -41,7 +44,7 @@ def run(*command: str | Path, folder: Path) -> str:
 def check_size(what: str, size: int, limit: float) -> None:
     print(f"{what}: {size / 1e6:.1f} MB", flush=True)
     if size > limit:
-        sys.exit(f"That is more than {limit / 1e6:.0f} MB.")
+        oversized.append(f"{what}: more than {limit / 1e6:.0f} MB.")
 
 
 def build(folder: Path) -> tuple[Path, Path]:
@@ -105,6 +108,8 @@ def main() -> None:
         url = f"git+{(folder / 'checkout').as_uri()}"
         for name, source in {"wheel": wheel, "source archive": archive, "git URL": url}.items():
             install_and_train(str(source), folder / name)
+    if oversized:
+        sys.exit("\n".join(oversized))
 
 
 if __name__ == "__main__":

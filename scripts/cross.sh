@@ -2,7 +2,7 @@
 # Builds rushlight on x86-64 Linux for another platform, and runs tests there if it can be emulated.
 #
 #   scripts/cross.sh windows|aarch64 [PYTEST ARGUMENTS]   needs wine, or g++-aarch64-linux-gnu and qemu-user
-#   scripts/cross.sh macos|musl                           only compiles and links
+#   scripts/cross.sh macos                                only compiles and links
 #
 # The target's Python has the version of $PYTHON, and micromamba fetches it. ISAS="avx2" shortens the build.
 set -euo pipefail
@@ -26,10 +26,7 @@ case $target in
   aarch64)
     conda=linux-aarch64 wheels=manylinux_2_28_aarch64 system=Linux processor=aarch64 module=_native.so
     options=-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ ;;
-  musl)  # conda-forge has no Python for musl, whose types are glibc's.
-    conda=linux-64 wheels=musllinux_1_2_x86_64 system=Linux processor=x86_64 module=_native.so
-    options="$zig=x86_64-linux-musl" ;;
-  *) echo "usage: $0 windows|macos|aarch64|musl [PYTEST ARGUMENTS]" >&2; exit 2 ;;
+  *) echo "usage: $0 windows|macos|aarch64 [PYTEST ARGUMENTS]" >&2; exit 2 ;;
 esac
 shift
 
