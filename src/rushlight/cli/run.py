@@ -56,7 +56,8 @@ def _set_up(argv: list[str], search_first: str) -> None:
 
 
 def _run_path(command: list[str], namespace: dict[str, Any]) -> int:
-    path = os.path.join(os.getcwd(), command[0])
+    # Python tidies the path only on Windows.
+    path = os.path.abspath(command[0]) if system.IS_WINDOWS else os.path.join(os.getcwd(), command[0])
     if _holds_modules(path):
         sys.argv[:] = command
         sys.path.insert(0, path)
