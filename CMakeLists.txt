@@ -20,14 +20,17 @@ if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
-execute_process(
-  COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
-  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
-if(NB_FREE_THREADED)
-  message(FATAL_ERROR "rushlight does not run on free-threaded Python, since its core counts references under the "
-    "global lock. Use the usual build of Python ${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}.")
+option(RUSHLIGHT_PYTHON "Build the module for Python. Without it, only the C++ API is built" ON)
+if(RUSHLIGHT_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_package(nanobind CONFIG REQUIRED)
+  if(NB_FREE_THREADED)
+    message(FATAL_ERROR "rushlight does not run on free-threaded Python, since its core counts references under the "
+      "global lock. Use the usual build of Python ${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}.")
+  endif()
 endif()
 
 # Instruction sets, lowest first.
@@ -75,10 +78,6 @@ add_library(rushlight OBJECT ${library_sources})
 target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(rushlight PRIVATE common)
 
-nanobind_add_module(_native NB_STATIC NOMINSIZE ${module_sources})
-target_compile_options(_native PRIVATE -Wno-invalid-offsetof $<$<CONFIG:Release>:-O2>)
-target_link_libraries(_native PRIVATE rushlight common Python::NumPy Threads::Threads)
-
 # An inline function outside the per-set namespaces (std::vector's, say) is compiled once for every set that uses it,
 # and the linker keeps the first copy that it meets. Linking the lowest set first makes that copy one that all of its
 # callers can run. For the same reason there is no link-time optimisation, and no archive, whose members some linkers
@@ -91,8 +90,15 @@ foreach(isa IN LISTS isas)
     target_compile_definitions(kernels_${isa} PRIVATE RUSHLIGHT_ISA=${isa} RUSHLIGHT_ISA_${upper})
     target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} $<$<CONFIG:Release>:-O2>)
     target_link_libraries(kernels_${isa} PRIVATE common)
-    target_link_libraries(_native PRIVATE kernels_${isa})
+    list(APPEND kernels kernels_${isa})
   endif()
 endforeach()
 
-install(TARGETS _native LIBRARY DESTINATION rushlight)
+if(RUSHLIGHT_PYTHON)
+  nanobind_add_module(_native NB_STATIC NOMINSIZE ${module_sources})
+  target_compile_options(_native PRIVATE -Wno-invalid-offsetof $<$<CONFIG:Release>:-O2>)
+  target_link_libraries(_native PRIVATE rushlight ${kernels} common Python::NumPy Threads::Threads)
+  install(TARGETS _native LIBRARY DESTINATION rushlight)
+endif()
+
+add_subdirectory(native/api)

@@ -11,7 +11,7 @@ ARGS ?=
 CLIENTS ?= gpytorch kornia pyro-ppl tensorboard timm
 
 PIP := -m pip --disable-pip-version-check --quiet
-NATIVE_SOURCES := CMakeLists.txt $(shell find native -name '*.cpp' -o -name '*.h')
+NATIVE_SOURCES := CMakeLists.txt $(shell find native -name '*.cpp' -o -name '*.h' -o -name '*.txt' -o -name '*.cmake')
 PYTHON_SOURCES := $(shell find src -name '*.py' -o -name '*.cu' -o -name '*.cuh')
 # In pip's throwaway build environment the headers' paths change every time, and everything would be recompiled.
 IN_PLACE := --no-build-isolation
@@ -46,6 +46,7 @@ parity: .venv-parity/rushlight.stamp
 record: .venv-parity/rushlight.stamp
 	PYTHONPATH=tests/support .venv-parity/bin/python scripts/record_op_values.py
 	PYTHONPATH=tests/support .venv-parity/bin/python scripts/record_torchscript.py
+	.venv-parity/bin/python scripts/record_libtorch.py
 
 clients: .venv-clients/rushlight.stamp
 	.venv-clients/bin/rushlight install --quiet --no-compile --constraint tests/clients/versions.txt $(CLIENTS)
@@ -64,6 +65,7 @@ lint: .venv/lint.stamp
 	.venv/bin/ruff format --check .
 	.venv/bin/python scripts/write_stubs.py --check
 	.venv/bin/python scripts/write_kernels.py --check
+	.venv/bin/python scripts/write_cpp.py --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
@@ -140,7 +142,8 @@ build/wheel.stamp: .venv/examples.stamp $(PYTHON_SOURCES)
 
 build/gpu-proof/site.stamp: pyproject.toml $(NATIVE_SOURCES) $(PYTHON_SOURCES)
 	$(PYTHON) $(PIP) install $(IN_PLACE) --no-index --no-deps --upgrade --target build/gpu-proof/site \
-		--config-settings build-dir=build/gpu-proof/objects --config-settings cmake.define.RUSHLIGHT_ISAS=baseline .
+		--config-settings build-dir=build/gpu-proof/objects --config-settings cmake.define.RUSHLIGHT_ISAS=baseline \
+		--config-settings cmake.define.RUSHLIGHT_CPP_API=OFF .
 	touch $@
 
 .venv-cuda/rushlight.stamp: build/wheel.stamp
