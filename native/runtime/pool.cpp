@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "runtime/denormal_mode.h"
+#include "runtime/read_ahead.h"
 #include "runtime/system.h"
 
 namespace rushlight {
@@ -61,14 +62,16 @@ void relax() {
   }
 }
 
-// Spins until `done()`, giving the core away now and then. Returns false once `kSpinTime` has passed.
+// Spins until `done()`, giving the core away now and then. Returns false once `kSpinTime` has passed. A worker gives
+// its number, and reads ahead meanwhile.
 template <class Done>
-bool spin_until(const Done& done) {
+bool spin_until(const Done& done, int worker = 0) {
   if (done()) return true;
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
   do {
     for (int i = 0; i < 64; ++i) {
       if (done()) return true;
+      if (worker) read_ahead(worker);
       relax();
     }
     std::this_thread::yield();
@@ -91,7 +94,7 @@ class Pool {
       shares_[i].next.store(count * i / threads_, std::memory_order_relaxed);
       shares_[i].end = count * (i + 1) / threads_;
     }
-    open_ = true;
+    open_.store(true, std::memory_order_release);
     for (int i = 1; i < threads_; ++i) doorbells_[i].ring();
 
     // The caller takes whatever nobody has claimed, so it never waits for a worker that is asleep or has no core.
@@ -129,15 +132,15 @@ class Pool {
       }
     }
 
-    void wait() {
+    void wait(int worker) {
       const auto was_rung = [this] { return rung.load(); };
-      if (!spin_until(was_rung)) {
+      if (!spin_until(was_rung, worker)) {
         std::unique_lock lock(mutex);
         asleep = true;
         wake.wait(lock, was_rung);
         asleep = false;
       }
-      rung = false;
+      rung.store(false, std::memory_order_relaxed);
     }
   };
 
@@ -152,10 +155,13 @@ class Pool {
     this_thread.is_worker = true;
     [[maybe_unused]] volatile int unwinding = std::uncaught_exceptions();
     while (true) {
-      doorbells_[self].wait();
+      doorbells_[self].wait(self);
+      // Between cores that share no cache each line takes a quarter of a microsecond, so they are asked for together.
+      __builtin_prefetch(&inside_, 1), __builtin_prefetch(&shares_[self], 1);
       // Announce, then look: either the caller waits for us, or we see that its job is over.
       ++inside_;
       if (open_ && self < threads_) {
+        for (int at = 0; at < 256; at += 64) __builtin_prefetch(static_cast<const char*>(context_) + at);
         set_flush_denormals(flush_denormals_);
         work(self);
       }

@@ -287,3 +287,17 @@ def test_a_weight_gives_its_values_or_raises_wherever_it_is_taken():
     assert repr(layer.weight) == repr(layer.dequantize())
     with pytest.raises(RuntimeError, match="storage"):
         layer.weight.as_subclass(rl.Tensor).sum()
+
+
+@pytest.mark.parametrize("bits", [16, 8, 4])
+def test_weights_that_outgrow_the_cache_give_the_same_bits_however_threads_share_them(bits):
+    first = nn.Linear(1024, 1056).bfloat16().requires_grad_(False)
+    first = first if bits == 16 else rl.quantize(first, bits)
+    layers = [copy.deepcopy(first) for _ in range(70 * 8 // bits)]
+    x, before = rl.randn(1, 1024).bfloat16(), rl.get_num_threads()
+    expected = first(x)
+    rl.set_num_threads(3)
+    try:
+        assert all(rl.equal(layer(x), expected) for _ in range(8) for layer in layers)
+    finally:
+        rl.set_num_threads(before)

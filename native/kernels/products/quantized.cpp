@@ -8,6 +8,7 @@
 #include "kernels/products/strip.h"
 #include "runtime/buffers.h"
 #include "runtime/pool.h"
+#include "runtime/read_ahead.h"
 #include "simd/transpose.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
@@ -37,40 +38,56 @@ struct Activations {
   int32_t total;
 };
 
-void round_activations(const float* values, Activations& block) {
+// Rounds a vector's worth of blocks, or `count` fewer. Each gets a lane for its size and for its total.
+void round_activations(const float* values, int count, Activations* blocks) {
+  constexpr int kVectors = kBlockColumns / kLanes;
+  const auto part = [=](int block, int i) { return Floats::load(values + block * kBlockColumns + i * kLanes); };
+  const auto across = [](Ints* rows, auto combine) {
+    transpose(rows);
+    RUSHLIGHT_UNROLL
+    for (int i = 1; i < kLanes; ++i) rows[0] = combine(rows[0], rows[i]);
+    return rows[0];
+  };
   // Compared as integers, so that a NaN is the largest, and spoils the scale as it would have spoilt the sum.
-  Ints sizes = 0, total = 0;
-  RUSHLIGHT_UNROLL
-  for (int i = 0; i < kBlockColumns; i += kLanes)
-    sizes = max(sizes, bit_cast<int32_t>(Floats::load(values + i)) & kSizeBits);
-  const int32_t top = reduce_max(sizes);
-  const float size = std::bit_cast<float>(top);
-  block.scale = size / 127;
-  if (top >= kInfinityBits || size < 0x1p-120f)
-    return std::memset(block.codes, 0, kBlockColumns), void(block.total = 0);
-  int32_t codes[kBlockColumns];
-  RUSHLIGHT_UNROLL
-  for (int i = 0; i < kBlockColumns; i += kLanes) {
-    const Ints rounded = convert<int32_t>(nearest(Floats::load(values + i) * (127 / size)));
-    rounded.store(codes + i), total += rounded;
+  Ints sizes[kLanes] = {}, totals[kLanes] = {};
+  for (int block = 0; block < count; ++block) {
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < kVectors; ++i) sizes[block] = max(sizes[block], bit_cast<int32_t>(part(block, i)) & kSizeBits);
   }
-  for (int i = 0; i < kBlockColumns; ++i) block.codes[i] = codes[i];
-  block.total = reduce_add(total);
+  const Ints top = across(sizes, [](Ints a, Ints b) { return max(a, b); });
+  const Floats size = bit_cast<float>(top), scales = size / 127.0f, factors = 127.0f / size;
+  const Ints is_usable = (top < kInfinityBits) & (size >= 0x1p-120f);
+  for (int block = 0; block < count; ++block) {
+    int32_t codes[kBlockColumns];
+    RUSHLIGHT_UNROLL
+    for (int i = 0; i < kVectors; ++i) {
+      const Ints rounded = is_usable[block] ? convert<int32_t>(nearest(part(block, i) * factors[block])) : Ints(0);
+      rounded.store(codes + i * kLanes), totals[block] += rounded;
+    }
+    for (int i = 0; i < kBlockColumns; ++i) blocks[block].codes[i] = codes[i];
+  }
+  const Ints total = across(totals, [](Ints a, Ints b) { return a + b; });
+  for (int block = 0; block < count; ++block) blocks[block].scale = scales[block], blocks[block].total = total[block];
 }
 
 // Adds the products of `count` bands of the weight and `rows` rows to rows of sums, 16 for each band. It takes a band
-// from each quarter at a time: a core fetches four long streams half as fast again as it does one.
-template <class Blocks, bool Fused, bool OneRow>
+// from each quarter at a time: a core fetches four long streams half as fast again as it does one. With
+// `Once`, it asks for them not to be kept.
+template <class Blocks, bool Fused, bool OneRow, bool Once = false>
 void multiply_bands(const uint8_t* bands, int64_t count, int64_t blocks, const Activations* a, int64_t rows,
                     float* sums) {
   constexpr int kBytes = block_bytes(Blocks::kBits), kAhead = 768;
   const int64_t quarter = ceil_div(count, 4);
+  for (int64_t band = 0; band < count; band += quarter) {
+    for (int line = 0; line < kAhead; line += 64)
+      __builtin_prefetch(bands + band * blocks * kBytes + line, 0, Once ? 0 : 3);
+  }
   for (int64_t first = 0; first < quarter; ++first) {
     for (int64_t b = 0; b < blocks; ++b) {
       for (int64_t band = first; band < count; band += quarter) {
         const uint8_t* const block = bands + (band * blocks + b) * kBytes;
         RUSHLIGHT_UNROLL
-        for (int line = 0; line < kBytes; line += 64) __builtin_prefetch(block + kAhead + line);
+        for (int line = 0; line < kBytes; line += 64) __builtin_prefetch(block + kAhead + line, 0, Once ? 0 : 3);
         RUSHLIGHT_UNROLL
         for (int lane = 0; lane < kBlockRows; lane += kLanes) {
           Ints codes[8];
@@ -90,7 +107,9 @@ void multiply_bands(const uint8_t* bands, int64_t count, int64_t blocks, const A
 }
 
 template <class Blocks>
-auto band_loop(bool one_row) {
+auto band_loop(bool one_row, bool once) {
+  if (one_row && once)
+    return has_integer_dots() ? multiply_bands<Blocks, true, true, true> : multiply_bands<Blocks, false, true, true>;
   if (has_integer_dots()) return one_row ? multiply_bands<Blocks, true, true> : multiply_bands<Blocks, true, false>;
   return one_row ? multiply_bands<Blocks, false, true> : multiply_bands<Blocks, false, false>;
 }
@@ -166,6 +185,11 @@ void dequantize_row(const Quantized& weight, int64_t row, float* to) {
 void multiply_quantized(int64_t m, Stored a, Quantized weight, StoredResult c) {
   if (m == 0 || weight.rows == 0) return;
   const int64_t blocks = weight.blocks_across(), depth = blocks * kBlockColumns, bands = weight.blocks_down();
+  const int64_t threads = std::clamp<double>(double(m + 2) * weight.rows * depth / kProductGrain, 1, num_threads());
+  WeightPass pass(weight.blocks, m <= 32 ? weight.band(bands) - weight.blocks : 0, threads);
+  // These have long left the cache, and are asked for together.
+  for (int64_t i = 0; i < std::min<int64_t>(weight.columns, 2048); i += 32)
+    __builtin_prefetch(weight.column_scales + i);
   const Scratch<Activations> rounded(m * blocks);
   parallel_for(m, ceil_div(kStreamingGrain, depth + 1), [&](int64_t begin, int64_t end) {
     const Scratch<float> values(depth);
@@ -173,26 +197,38 @@ void multiply_quantized(int64_t m, Stored a, Quantized weight, StoredResult c) {
     for (int64_t row = begin; row < end; ++row) {
       unpack_rows(a, row, 0, 1, weight.columns, values.data());
       scale_columns(weight, values.data(), std::multiplies());
-      for (int64_t b = 0; b < blocks; ++b) round_activations(&values[b * kBlockColumns], rounded[row * blocks + b]);
+      for (int64_t b = 0; b < blocks; b += kLanes) {
+        round_activations(&values[b * kBlockColumns], std::min<int64_t>(kLanes, blocks - b),
+                          &rounded[row * blocks + b]);
+      }
     }
   });
 
-  // Tasks are as wide as makes long streams, and yet lets a thread that falls behind be helped.
-  const int64_t threads = std::clamp<double>(double(m + 2) * weight.rows * depth / kProductGrain, 1, num_threads());
-  const int64_t height = even_block(m, 32), widest = std::clamp<int64_t>(16384 / (depth + 1), 8, 32);
-  const int64_t span = ceil_div(bands, round_up(ceil_div(bands, widest), threads)), across = ceil_div(bands, span);
-  const auto multiply = weight.bits == 8 ? band_loop<Blocks8>(m == 1) : band_loop<Blocks4>(m == 1);
-  const auto run = [&](int64_t index) {
-    const int64_t row = index / across * height, rows = std::min(height, m - row), first = index % across * span;
-    const int64_t count = std::min(span, bands - first), width = count * kBlockRows, column = first * kBlockRows;
+  const bool once = pass.spares_caches;
+  const auto multiply = weight.bits == 8 ? band_loop<Blocks8>(m == 1, once) : band_loop<Blocks4>(m == 1, once);
+  const auto run = [=, a = rounded.data()](int64_t row, int64_t rows, int64_t first, int64_t count) {
+    const int64_t width = count * kBlockRows, column = first * kBlockRows;
+    for (int64_t i = 0; i < std::min<int64_t>(blocks, 64); ++i) __builtin_prefetch(a + row * blocks + i);
     allow_interrupt(rows * width * depth);
     const Scratch<float> sums(rows * width);
     std::fill_n(sums.data(), rows * width, 0.0f);
-    multiply(weight.band(first), count, blocks, &rounded[row * blocks], rows, sums.data());
+    multiply(weight.band(first), count, blocks, a + row * blocks, rows, sums.data());
     for (int64_t i = 0; i < rows; ++i)
       store_sums(c, row + i, column, &sums[i * width], std::min(width, weight.rows - column));
   };
-  run_shared(threads, across * ceil_div(m, height), run);
+  if (pass.is_uneven) {
+    return pass.share(bands, [=](int64_t begin, int64_t end) {
+      for (const int64_t span = even_block(end - begin, 32); begin < end; begin += span)
+        run(0, m, begin, std::min(span, end - begin));
+    });
+  }
+  // Tasks are as wide as makes long streams, and yet lets a thread that falls behind be helped.
+  const int64_t height = even_block(m, 32), widest = std::clamp<int64_t>(16384 / (depth + 1), 8, 32);
+  const int64_t span = ceil_div(bands, round_up(ceil_div(bands, widest), threads)), across = ceil_div(bands, span);
+  run_shared(threads, across * ceil_div(m, height), [=](int64_t index) {
+    const int64_t row = index / across * height, first = index % across * span;
+    run(row, std::min(height, m - row), first, std::min(span, bands - first));
+  });
 }
 
 bool quantize_blocks(Stored source, Quantized weight) {

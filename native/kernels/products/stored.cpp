@@ -9,7 +9,7 @@
 #include "kernels/products/formats/formats.h"
 #include "kernels/products/strip.h"
 #include "runtime/buffers.h"
-#include "runtime/pool.h"
+#include "runtime/read_ahead.h"
 
 namespace rushlight::RUSHLIGHT_ISA {
 namespace {
@@ -25,6 +25,7 @@ struct Slab {
   const Stored& weight;
   typename Row::Sum* c;
   int64_t c_stride;
+  bool spares_caches = false;
 };
 
 // Dot products
@@ -39,6 +40,7 @@ void dot_tiles(const Slab<Row>& s, int64_t row, int64_t begin, int64_t end) {
   const auto* a = s.a + row * s.a_stride;
   Sum* const c = s.c + row * s.c_stride;
   const int64_t a_stride = s.a_stride, depth = s.k, quarter = ceil_div(end - begin, kDotColumns);
+  const bool once = Rows == 1 && s.spares_caches;
   for (int64_t first = begin; first < begin + quarter; ++first) {
     const auto column = [=](int j) { return std::min(first + j * quarter, end - 1); };
     Row weights[kDotColumns];
@@ -63,7 +65,10 @@ void dot_tiles(const Slab<Row>& s, int64_t row, int64_t begin, int64_t end) {
     int64_t k = 0;
     for (; k + kLine <= depth; k += kLine) {
       RUSHLIGHT_UNROLL
-      for (int j = 0; j < kDotColumns; ++j) __builtin_prefetch(weights[j].at(k) + kBytesAhead);
+      for (int j = 0; j < kDotColumns; ++j) {
+        const char* const ahead = weights[j].at(k) + kBytesAhead;
+        once ? __builtin_prefetch(ahead, 0, 0) : __builtin_prefetch(ahead);
+      }
       RUSHLIGHT_UNROLL
       for (int i = 0; i < kLine / Row::kStep; ++i) step(k + i * Row::kStep, i % kChains);
     }
@@ -172,14 +177,24 @@ template <class Row>
 void multiply_few_rows(const StoredProduct& p, const typename Row::Activation* a, int64_t a_stride,
                        void (*method)(const Slab<Row>&), int64_t widest) {
   const int64_t threads = useful_threads(p.m, p.n, p.k);
-  const int64_t width = round_up(ceil_div(p.n, round_up(ceil_div(p.n, widest), threads)), 32);
-  const auto run = [&](int64_t index) {
-    const int64_t first = index * width, n = std::min(width, p.n - first);
+  // Only dot products sum each column in the same way wherever a slab begins.
+  const bool is_streamed = p.weight.column_stride == 1 && p.weight.row_stride == p.k && p.n % 32 == 0;
+  WeightPass pass(p.weight.data, is_streamed ? Row::bytes(p.n * p.k) : 0, threads);
+  const auto run = [=, once = p.m == 1 && pass.spares_caches](int64_t first, int64_t n) {
+    for (int64_t i = 0; i < std::min<int64_t>(p.k, 1024); i += 16) __builtin_prefetch(a + i);
     const Scratch<float> sums(p.m * n);
-    method({p.m, n, p.k, first, a, a_stride, p.weight, sums.data(), n});
+    method({p.m, n, p.k, first, a, a_stride, p.weight, sums.data(), n, once});
     for (int64_t row = 0; row < p.m; ++row) store_sums(p.c, row, first, &sums[row * n], n);
   };
-  run_shared(threads, ceil_div(p.n, width), run);
+  if (pass.is_uneven) {
+    return pass.share(p.n / 32, [=](int64_t begin, int64_t end) {
+      for (const int64_t span = even_block(end - begin, 16); begin < end; begin += span)
+        run(32 * begin, 32 * std::min(span, end - begin));
+    });
+  }
+  const int64_t width = round_up(ceil_div(p.n, round_up(ceil_div(p.n, widest), threads)), 32);
+  run_shared(threads, ceil_div(p.n, width),
+             [&](int64_t index) { run(index * width, std::min(width, p.n - index * width)); });
 }
 
 void multiply_by_strips(const StoredProduct& p, int64_t row, int64_t m, int64_t column, int64_t n, int64_t depth) {

@@ -1,6 +1,7 @@
 // From an `Encoding` to its traits, and what else products over stored rows share.
 #pragma once
 
+#include "kernels/elementwise/casts.h"
 #include "kernels/products/formats/grouped_int4.h"
 #include "kernels/products/formats/int8.h"
 #include "kernels/products/matmul.h"
@@ -58,7 +59,9 @@ inline void store_sums(const StoredResult& c, int64_t row, int64_t column, float
   }
   const int64_t first = row * c.row_stride + column;
   if (c.encoding == Encoding::kFloat32) return void(std::memcpy((float*)c.data + first, sums, count * sizeof(float)));
-  (c.encoding == Encoding::kBFloat16 ? narrow<BrainFloat> : narrow<Half>)((uint16_t*)c.data + first, sums, count);
+  const CastRow narrow =
+      find_cast(c.encoding == Encoding::kBFloat16 ? Castable::kBFloat16 : Castable::kFloat16, Castable::kFloat32);
+  narrow((char*)c.data + 2 * first, 2, (const char*)sums, sizeof(float), count);
 }
 
 }  // namespace rushlight::RUSHLIGHT_ISA
