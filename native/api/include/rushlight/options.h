@@ -101,8 +101,8 @@ class Scalar {
   T to() const {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
       using Limits = std::numeric_limits<T>;
-      const bool fits =
-          isFloatingPoint() ? real_ > Limits::min() - 1.0 && real_ < Limits::max() + 1.0 : int64_t(T(whole_)) == whole_;
+      const bool fits = isFloatingPoint() ? real_ > Limits::min() - 1.0 && real_ < double(Limits::max()) + 1
+                                          : int64_t(T(whole_)) == whole_;
       TORCH_CHECK(fits, "The value ", *this, " cannot be converted to this type of integer without overflow.");
     }
     return isFloatingPoint() ? T(real_) : T(whole_);
