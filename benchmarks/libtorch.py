@@ -52,9 +52,9 @@ def race(programs, pattern, *arguments):
 
 
 def write_noise(folder):
-    """As many images as the example's digits, in MNIST's files."""
+    """MNIST's files. LibTorch reads them only at their full size."""
     draw = random.Random(0)
-    for part, count in (("train", 4000), ("t10k", 1000)):
+    for part, count in (("train", 60000), ("t10k", 10000)):
         images, labels = draw.randbytes(count * 28 * 28), bytes(draw.choices(range(10), k=count))
         (folder / f"{part}-images-idx3-ubyte").write_bytes(struct.pack(">4I", 0x803, count, 28, 28) + images)
         (folder / f"{part}-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, count) + labels)
@@ -74,7 +74,7 @@ def main():
             report(f"A small training step, with {label}", "µs", *times)
         digits, seconds = zip(*[timed_build(each, examples / "mnist.cpp", folder) for each in both])
         write_noise(folder)
-        report("Training the MNIST example", "s", *next(race(digits, r"Trained in (\S+)", folder)))
+        report("An epoch of the MNIST example", "s", *next(race(digits, r"Trained in (\S+)", folder, "1")))
         report("Compiling it, in processor time", "s", *seconds)
         shipped = [[next(home_of(each).glob(f"lib/lib{name}.*")) for name in libraries_of(each)] for each in both]
         sizes = [sum(file.stat().st_size for file in (program, *files)) for program, files in zip(digits, shipped)]

@@ -124,7 +124,7 @@ MODULES = {
     "utils._mode_utils": Row(takes={"_aten.operators": "no_dispatch=without_dispatch"}),
     "utils.cpp_extension": Row(
         "BuildExtension CUDAExtension CppExtension load load_inline",
-        "there is no C++ API. Write the op in Python, as an autograd.Function",
+        "C++ extensions do not load. Write the op in Python, as an autograd.Function",
         values={"CUDA_HOME": None},
     ),
     # What other libraries' transforms and loaders are built on.
