@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/layouts.h"
 #include "python/core.h"
 
 namespace rushlight::core {
@@ -44,7 +45,7 @@ bool surely_in_range(Args args) {
   const Ref<Array> array = tensor_of(args[0]).array;
   const DType dtype = array->kind->dtype;
   const auto is_number = [](Object* bound) { return PyFloat_CheckExact(py(bound)) || PyLong_CheckExact(py(bound)); };
-  if (thread_state().level || !is_number(args[1]) || !is_number(args[2])) return false;
+  if (thread_state().level || has_layout(*array->kind) || !is_number(args[1]) || !is_number(args[2])) return false;
   const Range range{host::read_number(args[1]).real, host::read_number(args[2]).real, read_bool(args[3]),
                     read_bool(args[4]), read_bool(args[5])};
   settle(*array->storage);

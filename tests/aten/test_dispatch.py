@@ -112,6 +112,15 @@ def test_a_wrapper_is_copied_pickled_read_and_freed():
     assert inner() is None
 
 
+def test_checks_on_values_see_those_of_a_wrapper():
+    zero, one, two = (Box(rl.tensor([value])) for value in (0.0, 1.0, 2.0))
+    assert rl.distributions.Normal(zero, one).log_prob(zero).item() == pytest.approx(-0.9189385)
+    with pytest.raises(ValueError, match="probs must satisfy"):
+        rl.distributions.Bernoulli(two)
+    with pytest.raises(RuntimeError, match="between 0 and 1"):
+        rl.nn.functional.binary_cross_entropy(two, one)
+
+
 def test_backward_notices_a_write_into_a_wrapper():
     weight, box = rl.ones(1, requires_grad=True), Box(rl.ones(1))
     loss = (weight * box).sum()

@@ -78,7 +78,7 @@ def _inspect_range(
         raise refusal(complaint, f"the value {outside[0]!s}{others}")
 
 
-def _inside(values: Array, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool) -> Array:
+def _inside(values: Any, low: Any, high: Any, open_low: bool, open_high: bool, whole: bool) -> Any:
     inside = (values > low if open_low else values >= low) & (values < high if open_high else values <= high)
     return inside & (values % 1 == 0) if whole else inside
 
@@ -93,13 +93,20 @@ _in_range = _check("check_range", "values low? high?", _inspect_range)
 _is_true = _check("check_true", "holds values", _inspect_truth)
 
 
+def _any_has_layout(*operands: Operand) -> bool:
+    """The values of such a tensor, as of a wrapper subclass, can be reached only through its ops."""
+    return any([isinstance(each, Tensor) and each._kind.layout is not None for each in operands])
+
+
 def check_range(
     values: Tensor, low: Operand, high: Operand, open_low: bool, open_high: bool, whole: bool, complaint: Complaint
 ) -> None:
     """Raise the complaint unless all values lie between the bounds and, if `whole`, are integers. NaN never passes."""
     if _native.surely_in_range(values, low, high, open_low, open_high, whole):
         return
-    if not intercepted() and common_device("check_range", (values, low, high)) is CPU:
+    if _any_has_layout(values, low, high):
+        check_true(_inside(values, low, high, open_low, open_high, whole), values, complaint)
+    elif not intercepted() and common_device("check_range", (values, low, high)) is CPU:
         _inspect_range(*arrays_of((values, low, high, open_low, open_high, whole, complaint)))
     else:
         _in_range(values, low, high, open_low, open_high, whole, _as_data(complaint))
@@ -107,7 +114,10 @@ def check_range(
 
 def check_true(holds: Tensor, values: Tensor, complaint: Complaint) -> None:
     """Raise the complaint, which shows `values`, unless `holds` is true throughout."""
-    if not intercepted() and holds._kind.is_cpu and values._kind.is_cpu:
+    if _any_has_layout(holds, values):
+        if not holds.all():
+            raise refusal(complaint, f"invalid values in a {type(values).__name__} of shape {tuple(values.shape)}")
+    elif not intercepted() and holds._kind.is_cpu and values._kind.is_cpu:
         _inspect_truth(holds._array, values._array, complaint)
     else:
         _is_true(holds, values, _as_data(complaint))
