@@ -104,6 +104,8 @@ def test_each_twin_of_a_function_agrees_with_it_over_the_op_table():
 @pytest.mark.parametrize(
     "expression",
     [
+        "x.view(2, 2).view(4) + x[:3].view(n + 3).sum() + x.view(-1)",
+        "x.view(torch.int32).view(x.dtype) + x.view(torch.int32)",
         "x.unique_consecutive()",
         "torch.unique_consecutive(x, return_inverse=True)",
         "torch.unique_consecutive(x, return_counts=True)",

@@ -380,6 +380,10 @@ class Expressions:
                 return self.written(f"{owner}.to", args, kwargs)
             if name in _AS_FUNCTIONS and not isinstance(function, _Loaded):
                 return self.call(getattr(rl, name), [Code(owner), *args], kwargs)
+            if name == "view" and len(args) == 1 and not isinstance(function, _Loaded):
+                # A dtype is saved as a number, which the method would take for a size.
+                if isinstance(args[0], rl.dtype) or self.text(args[0]).endswith(".dtype"):
+                    return self.written("torch.view", [Code(owner), *args], kwargs)
             if name == "polygamma" and not isinstance(function, _Loaded):
                 return self.written("torch.polygamma", [*args, *kwargs.values(), Code(owner)], {})
             if not is_operator(name) and not isinstance(function, _Loaded):

@@ -296,6 +296,9 @@ def _resolve(namespace: str, name: str, args: tuple[Any, ...], kwargs: dict[str,
         return lambda input, **others: packet(input, **others)
     if is_method and name == "where" and len(args) == 3:
         return lambda input, condition, other: packet(condition, input, other)
+    # A dtype is a number here too, but the files that mean one call `torch.view`.
+    if is_method and name == "view" and len(args) == 2 and type(args[1]) is int:
+        return lambda input, size: packet(input, [size])
     if (found := packet.match(args, kwargs, False)) is None:
         return (args and not packet.match(args, kwargs, True) and _packed(packet, args, kwargs, is_method)) or packet
     op, schema = found[0], found[0]._schema
