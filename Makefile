@@ -70,8 +70,7 @@ lint: .venv/lint.stamp
 	.venv/bin/lint-imports
 
 bench: .venv-parity/rushlight.stamp
-	.venv-parity/bin/python $(PIP) install matplotlib
-	.venv-parity/bin/python benchmarks/whole_steps.py --chart docs/speed.png $(ARGS)
+	.venv-parity/bin/python benchmarks/whole_steps.py $(ARGS)
 
 bench-cuda: .venv-parity/rushlight.stamp
 	.venv-parity/bin/python $(PIP) install "$$(echo build/wheel/*.whl)[cuda]"

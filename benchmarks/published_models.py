@@ -1,6 +1,6 @@
-"""Serve published models on rushlight, PyTorch, ONNX Runtime and OpenVINO; then draw their speeds.
+"""Serve published models on rushlight, PyTorch, ONNX Runtime and OpenVINO.
 
-    python benchmarks/published_models.py [--only REGEX] [--threads N] [--peers NAME...] [--chart FILE]
+    python benchmarks/published_models.py [--only REGEX] [--threads N] [--peers NAME...]
 
 It needs torch, transformers, onnx, onnxruntime and openvino, and downloads about 1 GB of weights on first use. Each
 model is transformers' own code in float32. rushlight runs it under `torch.compile`, PyTorch eagerly, and the other two
@@ -27,7 +27,7 @@ ROUNDS, ROUND_SECONDS = 7, 0.3
 SETTLE_SECONDS = 0.1  # Lets the last contender's threads stop spinning.
 TOLERANCE = 1e-3  # Of the largest output.
 OURS = "rushlight"
-COLORS = {OURS: "#d9822b", "ONNX Runtime": "#5c4a72", "OpenVINO": "#5b8fa3", "PyTorch": "#a0a0a0"}
+PEERS = ["ONNX Runtime", "OpenVINO", "PyTorch"]
 
 
 class Model(NamedTuple):
@@ -153,32 +153,11 @@ def race(label: str, peers: list[str], threads: int) -> tuple[float, dict[str, f
     return statistics.median(each[OURS] for each in rounds), ratios
 
 
-def draw(rows: dict[str, tuple[float, dict[str, float]]], peers: list[str], path: str) -> None:
-    from matplotlib.figure import Figure
-
-    contenders = [OURS, *peers]
-    figure = Figure(figsize=(8, 1.1 + 0.17 * len(rows) * len(contenders)), layout="constrained")
-    axes, height = figure.subplots(), 0.8 / len(contenders)
-    for place, contender in enumerate(contenders):
-        times = [(ours, ratios.get(contender, 1)) for ours, ratios in rows.values()]
-        places = [row - 0.4 + (place + 0.5) * height for row in range(len(rows))]
-        bars = axes.barh(places, [ratio for _, ratio in times], height, color=COLORS[contender], label=contender)
-        axes.bar_label(bars, [f"{1e3 * ours * ratio:.1f} ms" for ours, ratio in times], padding=2, fontsize=7)
-    axes.set(xlabel="Time of one call, where rushlight's is 1. Shorter is better.")
-    axes.set_yticks(range(len(rows)), list(rows))
-    axes.invert_yaxis()
-    axes.margins(x=0.1, y=0.02)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=len(contenders), frameon=False)
-    figure.savefig(path, dpi=110)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", default="", metavar="REGEX", help="run the models whose labels match")
     parser.add_argument("--threads", type=int, default=0, help="default: each library's own choice")
-    parser.add_argument("--peers", nargs="+", choices=list(COLORS)[1:], default=list(COLORS)[1:])
-    parser.add_argument("--chart", metavar="FILE")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.serve:
@@ -194,8 +173,6 @@ def main() -> None:
         print(f"| {label} | {1e3 * ours:.1f} | {' | '.join(f'{ratios[peer]:.2f}' for peer in peers)} |", flush=True)
     means = [statistics.geometric_mean(ratios[peer] for _, ratios in rows.values()) for peer in peers]
     print(f"| **Geometric mean** | | {' | '.join(f'**{mean:.2f}**' for mean in means)} |")
-    if args.chart:
-        draw(rows, peers, args.chart)
 
 
 if __name__ == "__main__":

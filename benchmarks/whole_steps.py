@@ -1,6 +1,6 @@
-"""Time the whole steps of `workloads.py` on PyTorch, on rushlight, and on rushlight compiled; then draw them.
+"""Time the whole steps of `workloads.py` on PyTorch, on rushlight, and on rushlight compiled.
 
-    python benchmarks/whole_steps.py [--only REGEX] [--threads N] [--chart FILE] [--device cuda]
+    python benchmarks/whole_steps.py [--only REGEX] [--threads N] [--device cuda]
 
 Each contender has a process of its own, and they take turns. A figure is the median over the rounds of PyTorch's
 median time for a step divided by ours. The first results of all three must agree. With `--device cuda` nothing is
@@ -94,35 +94,10 @@ def race(name: str, contenders: list[str], threads: int | None, round_count: int
     return {**row, "ms": milliseconds, "their MB": rounds[-1]["PyTorch"][1], "our MB": rounds[-1]["eager"][1]}
 
 
-def draw(rows: dict[str, Row], path: str) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(9, 3), layout="constrained")  # Low enough for the README's first screen.
-    axes = figure.subplots()
-    for shift, contender, color in ((-0.22, "eager", "#d9822b"), (0.22, "compiled", "#5c4a72")):
-        if not any(contender in row for row in rows.values()):
-            continue
-        places, ratios = zip(
-            *[(at + shift, row[contender]) for at, row in enumerate(rows.values()) if contender in row]
-        )
-        bars = axes.bar(places, [ratio - 1 for ratio in ratios], 0.44, bottom=1, color=color, label=contender)
-        axes.bar_label(bars, [f"{ratio:.{int(ratio < 9.95)}f}" for ratio in ratios], padding=1, fontsize=7)
-    axes.axhline(1, color="black", linewidth=0.8)
-    axes.set(yscale="log", xlim=(-0.6, len(rows) - 0.4))
-    axes.set_title("Speed of a whole step, where PyTorch 2.13 is 1", fontsize=10)
-    axes.set_yticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
-    axes.minorticks_off()
-    axes.set_xticks(range(len(rows)), list(rows), rotation=30, ha="right", rotation_mode="anchor", fontsize=8)
-    axes.legend(loc="upper right", frameon=False)
-    axes.spines[["top", "right", "bottom"]].set_visible(False)
-    figure.savefig(path, dpi=110)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX")
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--chart", metavar="FILE")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -154,8 +129,6 @@ def main() -> None:
         means = [f"**{statistics.geometric_mean(filter(None, each)):.2f}**" if any(each) else "" for each in columns]
         if chosen:
             print(f"| **{group}**, geometric mean | | {' | '.join(means)} | | |")
-    if args.chart:
-        draw(rows, args.chart)
 
 
 if __name__ == "__main__":

@@ -50,26 +50,24 @@ def test_a_result_beyond_the_address_space(name):
 @caps_memory
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_kernel_whose_working_space_does_not_fit(threads):
-    """Each task of this attention needs 384 MB for its scores, though the arguments and the result are small."""
+    """Each task of this backward pass needs hundreds of MB for its scores, far more than its arguments take."""
     lines = run_isolated(
         f"""
         rl.set_num_threads({threads})
-        query, keys = rl.ones(1, 6, 96, 1), rl.ones(1, 6, 1_000_000, 1)
-        attend = lambda keys: F.scaled_dot_product_attention(query, keys, keys).mean().item()
-        attend(keys[:, :, :4096])
+        query, keys = rl.ones(1, 2, 96, 1, requires_grad=True), rl.ones(1, 2, 1_000_000, 1)
+        long, short = (F.scaled_dot_product_attention(query, x, x).sum() for x in (keys, keys[:, :, :4096]))
+        slope = lambda total: rl.autograd.grad(total, query, retain_graph=True)[0].abs().max().item()
+        slope(short)
         with spare_memory(200 << 20):
             for _ in range(3):
                 try:
-                    attend(keys)
+                    slope(long)
                 except RuntimeError as error:
                     print(error)
-            print(attend(keys[:, :, :4096]))
+            print(slope(short))
         """
     )
-    assert [line.partition(". ")[0] for line in lines] == [
-        *["scaled_dot_product_attention: not enough memory: std::bad_alloc"] * 3,
-        "1.0",
-    ]
+    assert ["not enough memory" in line for line in lines[:3]] == [True] * 3 and lines[3:] == ["0.0"]
 
 
 @caps_memory

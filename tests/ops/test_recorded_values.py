@@ -72,4 +72,5 @@ def test_the_table_runs_every_fused_kernel():
             if "float32" in (case := row.values[1]).dtypes:
                 outcome(rl, case, "float32")
     assert len(fused) > 30
-    assert sorted(each.name for each in fused - level.seen) == []
+    # Only a GPU has this one, and `tests/backends/cuda` runs it.
+    assert sorted(each.name for each in fused - level.seen) == ["attention_backward_from_result"]

@@ -210,6 +210,8 @@ struct Blocking {
     // during the one before, and a row-major B has shallow blocks with long rows.
     const bool by_rows = p.b.column_stride == 1, by_columns = p.b.row_stride == 1;
     fetches_b = std::is_same_v<T, float> && p.n * p.k >= 1 << 15 && p.m <= (by_columns ? 512 : by_rows ? 128 : 0);
+    // Each block rounds the sums once more, so a very deep product keeps deep blocks.
+    fetches_b &= by_columns || p.k <= 1 << 14;
     is_shallow = fetches_b && !by_columns;
     // Rows a large power of two apart would share a few cache sets.
     stays_in_place = is_shallow && p.m <= 8 * kStripRows && p.b.row_stride * sizeof(T) % 2048;
