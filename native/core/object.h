@@ -64,8 +64,11 @@ class Ref {
   Object* object() const { return reinterpret_cast<Object*>(pointer_); }
 
   // The host may mark a value of its own as immortal by setting bit 31 of its count, as Python does from 3.12 on.
-  bool is_counted() const {
-    return pointer_ && (!std::is_same_v<T, Object> || static_cast<int32_t>(object()->references) >= 0);
+  __attribute__((always_inline)) bool is_counted() const {
+#ifdef RUSHLIGHT_IMMORTALS
+    if constexpr (std::is_same_v<T, Object>) return pointer_ && static_cast<int32_t>(object()->references) >= 0;
+#endif
+    return pointer_;
   }
 
   T* pointer_ = nullptr;

@@ -5,6 +5,10 @@
 #include "python/broadcast.h"
 #include "runtime/system.h"
 
+#if PY_VERSION_HEX >= 0x030C0000 && !defined(RUSHLIGHT_IMMORTALS)
+#error "This Python has immortal objects, so the core must be built with RUSHLIGHT_IMMORTALS."
+#endif
+
 #ifdef Py_GIL_DISABLED
 #error "rushlight does not run on free-threaded Python: its core counts references under the global lock."
 #endif
